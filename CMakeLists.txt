@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(delta-bench VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+
+# From the bottom row up (docs/architecture.md).
+add_subdirectory(base)
+add_subdirectory(proto)
+add_subdirectory(analysis)
+add_subdirectory(report)
+add_subdirectory(security)
+add_subdirectory(agent)
+add_subdirectory(controller)
+add_subdirectory(cli)
+add_subdirectory(tests EXCLUDE_FROM_ALL)
+
+# The programs find the project profiles at ../share/delta-bench, from their own folder.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/delta-bench)
+foreach(folder configs harness)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder}
+       ${PROJECT_BINARY_DIR}/share/delta-bench/${folder} SYMBOLIC)
+endforeach()

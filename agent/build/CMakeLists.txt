@@ -1,0 +1,1 @@
+bench_library(bench_agent_build SOURCES builder.cc cache.cc USES bench_agent_context bench_sandbox)

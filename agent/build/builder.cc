@@ -1,0 +1,193 @@
+#include "agent/build/builder.h"
+
+#include <thread>
+
+#include "base/digest.h"
+#include "base/text.h"
+#include "security/sandbox/script.h"
+
+namespace bench {
+namespace {
+
+constexpr const char* kIntermediates = "intermediates";
+
+// Changes when a toolchain or a system program is installed or replaced.
+std::string ToolchainStamp(std::vector<fs::path> toolchains) {
+  toolchains.insert(toolchains.end(), {"/usr", "/usr/local"});
+  std::string stamp;
+  for (const fs::path& toolchain : toolchains) {
+    std::error_code ignored;
+    const auto changed = fs::last_write_time(toolchain / "bin", ignored).time_since_epoch();
+    stamp += fmt::format("{} {}\n", toolchain.string(), changed.count());
+  }
+  return stamp;
+}
+
+// A commit's code sees only its tree, so two commits with one tree build the same thing.
+std::string SourceId(const v1::Side& side) {
+  return side.tree().empty() ? side.ref() + " " + side.commit() : side.tree();
+}
+
+absl::StatusOr<std::string> ReadManifest(const fs::path& deps) {
+  const fs::path path = deps / "manifest";
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(path, ignored);
+  if (!fs::exists(status)) return "";
+  absl::StatusOr<std::string> manifest =
+      fs::is_regular_file(status) ? ReadFile(path, kMiB) : absl::UnknownError("");
+  if (!manifest.ok()) return Failure("$BENCH_DEPS/manifest must be a plain file of at most 1 MiB.");
+  return manifest;
+}
+
+absl::Status Sleep(double seconds, const Cancelled& cancelled) {
+  for (const Stopwatch waited; waited.Seconds() < seconds;) {
+    if (cancelled()) return Interrupted();
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Builder::Unpack(const std::string& tree, const fs::path& folder) {
+  ASSIGN_OR_RETURN(const TemporaryFolder download, cache_.NewFolder());
+  RETURN_IF_ERROR(job_.download_tree(tree, download.path() / "tree.tar"));
+  // With --touch, no build tool can take a file for older than another commit's objects.
+  const Script untar{"unpacking the sources",
+                     R"(tar --extract --touch --no-same-owner --file "$BENCH_ARCHIVE/tree.tar")",
+                     {},
+                     job_.settings().step_timeout_seconds()};
+  const Sandbox sandbox{
+      .isolated = !job_.settings().no_sandbox(),
+      .folders = {{"BENCH_SRC", folder, true}, {"BENCH_ARCHIVE", download.path()}}};
+  return RunScript(sandbox, untar, job_.cancelled, [](const auto&) { return absl::OkStatus(); });
+}
+
+absl::Status Builder::ShareFilesAndToolchain(BuiltSide& built) {
+  const v1::Recipe& recipe = built.side->recipe();
+  built.sandbox.isolated = !job_.settings().no_sandbox();
+  if (!built.side->version().empty()) {
+    built.sandbox.variables = {{"BENCH_VERSION", built.side->version()},
+                               {"BENCH_DIGEST", built.side->commit()}};
+  }
+  fs::path files;
+  if (!recipe.files_tree().empty()) {
+    ASSIGN_OR_RETURN(files, cache_.FindOrMake("files", recipe.files_tree(), [&](auto& folder) {
+      return Unpack(recipe.files_tree(), folder);
+    }));
+    built.sandbox.folders.push_back({"BENCH_FILES", files});
+  }
+  if (recipe.toolchain().empty()) return absl::OkStatus();
+
+  const auto [known, is_new] = toolchains_.try_emplace(recipe.files_tree() + recipe.toolchain());
+  if (is_new) {
+    ASSIGN_OR_RETURN(known->second, FindToolchains(recipe.toolchain(), files, job_.cancelled));
+  }
+  built.sandbox.toolchains = known->second;
+  return absl::OkStatus();
+}
+
+// A copy, so that a failed, interrupted or untrusted build leaves nothing for the next one.
+absl::StatusOr<fs::path> Builder::Intermediates() {
+  if (intermediates_) return intermediates_->path();
+  ASSIGN_OR_RETURN(TemporaryFolder copy, cache_.NewFolder());
+  if (const auto kept = cache_.Find(kIntermediates, job_.spec.scope())) {
+    ASSIGN_OR_RETURN(
+        const Completed copied,
+        Run({{"cp", "--archive", "--reflink=auto", *kept / ".", copy.path()}}, job_.cancelled));
+    if (!copied.succeeded()) return Outage("cannot copy the build cache: {}", copied.errors);
+  }
+  return intermediates_.emplace(std::move(copy)).path();
+}
+
+absl::Status Builder::RunStep(const BuiltSide& built, const std::string& step,
+                              const std::string& script, const std::vector<SharedFolder>& folders) {
+  const std::string name = fmt::format("the {} ({})", built.role, built.side->ref());
+  const std::string phase = fmt::format("{}ing {}", step, name);
+  job_.journal.SetProgress(phase, "");
+  ASSIGN_OR_RETURN(const fs::path intermediates, Intermediates());
+  ASSIGN_OR_RETURN(const TemporaryFolder checkout, cache_.NewFolder());
+  if (!built.side->tree().empty()) RETURN_IF_ERROR(Unpack(built.side->tree(), checkout.path()));
+
+  Sandbox sandbox = built.sandbox;
+  sandbox.network = step == "fetch";
+  sandbox.folders.insert(sandbox.folders.begin(), {{"BENCH_SRC", checkout.path(), true},
+                                                   {"BENCH_CACHE", intermediates, true}});
+  sandbox.folders.insert(sandbox.folders.end(), folders.begin(), folders.end());
+  const Script command{
+      fmt::format("the {} of {}", step, name), script, {}, job_.settings().step_timeout_seconds()};
+  const std::string source = built.role + " " + step;
+  return RunScript(sandbox, command, job_.cancelled, [&](const SandboxedProcess::Line& line) {
+    job_.journal.Log(source, line.text);
+    job_.journal.SetProgress(phase, line.text);
+    return absl::OkStatus();
+  });
+}
+
+absl::Status Builder::Fetch(const BuiltSide& built, const BuiltSide* base, const fs::path& deps) {
+  std::vector<SharedFolder> folders = {{"BENCH_DEPS", deps, true}};
+  if (base != nullptr && base->deps) folders.push_back({"BENCH_BASE_DEPS", *base->deps});
+  for (int attempt = 1;; ++attempt) {
+    absl::Status fetched = RunStep(built, "fetch", built.side->recipe().fetch(), folders);
+    if (fetched.ok()) return ReadManifest(deps).status();
+    if (!absl::IsFailedPrecondition(fetched) || attempt >= job_.settings().fetch_attempts()) {
+      return fetched;
+    }
+    job_.journal.Log("agent", "the fetch failed, and is tried again");
+    intermediates_.reset();
+    RETURN_IF_ERROR(RemoveTree(deps));
+    RETURN_IF_ERROR(MakeFolders(deps));
+    RETURN_IF_ERROR(Sleep(job_.settings().fetch_retry_delay_seconds(), job_.cancelled));
+  }
+}
+
+absl::StatusOr<BuiltSide> Builder::Build(const v1::Side& side, const BuiltSide* base) {
+  const Stopwatch building;
+  const v1::Recipe& recipe = side.recipe();
+  BuiltSide built{.role = base == nullptr ? "base" : "candidate", .side = &side};
+  RETURN_IF_ERROR(ShareFilesAndToolchain(built));
+  const std::string inputs =
+      ContentKey({job_.spec.scope(), SourceId(side), recipe.files_tree(), recipe.fetch(),
+                  built.sandbox.isolated ? "sandbox" : "no sandbox"});
+  const std::string stamp = ToolchainStamp(built.sandbox.toolchains);
+  const bool is_twin = base != nullptr && SourceId(*base->side) == SourceId(side);
+  const bool is_seeded = base != nullptr && base->deps && !recipe.fetch().empty() && !is_twin;
+  const std::string untrusted_seed = is_seeded && !base->trusted ? base->deps_key : "";
+  built.trusted = side.trusted() && untrusted_seed.empty();
+
+  if (!recipe.fetch().empty()) {
+    const std::string seed = is_seeded ? "seeded by\n" + base->manifest : "";
+    built.deps_key = ContentKey({inputs, stamp, seed, untrusted_seed});
+    ASSIGN_OR_RETURN(built.deps, cache_.FindOrMake("deps", built.deps_key, [&](auto& folder) {
+      return Fetch(built, base, folder);
+    }));
+    ASSIGN_OR_RETURN(built.manifest, ReadManifest(*built.deps));
+  }
+
+  // A manifest names the toolchain exactly. Without one, any change to the system counts.
+  built.key = ContentKey(
+      {inputs, recipe.build(), built.manifest.empty() ? stamp : built.manifest, untrusted_seed});
+  bool cached = true;
+  ASSIGN_OR_RETURN(built.out, cache_.FindOrMake("builds", built.key, [&](auto& folder) {
+    cached = false;
+    std::vector<SharedFolder> folders = {{"BENCH_OUT", folder, true}};
+    if (built.deps) folders.push_back({"BENCH_DEPS", *built.deps});
+    return RunStep(built, "build", recipe.build(), folders);
+  }));
+  if (auto used = std::exchange(intermediates_, std::nullopt); used && built.trusted) {
+    RETURN_IF_ERROR(cache_.Keep(kIntermediates, job_.spec.scope(), *std::move(used)).status());
+  }
+
+  job_.journal.Log("agent", fmt::format("the {} is {}", built.role, cached ? "cached" : "built"));
+  job_.journal.Record([&](v1::Event& event) {
+    v1::Build& build = *event.mutable_build();
+    build.set_of_candidate(base != nullptr);
+    build.set_manifest(Printable(built.manifest));
+    build.set_cached(cached);
+    build.set_seconds(building.Seconds());
+    build.set_key(built.key);
+  });
+  return built;
+}
+
+}  // namespace bench

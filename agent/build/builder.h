@@ -1,0 +1,49 @@
+// Fetches and builds the sides of a job, or finds them in the cache (docs/architecture.md).
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "agent/build/cache.h"
+#include "agent/job_context.h"
+#include "security/sandbox/sandbox.h"
+
+namespace bench {
+
+struct BuiltSide {
+  std::string role;  // "base" or "candidate".
+  const v1::Side* side = nullptr;
+  // Whether nothing untrusted had a hand in it: neither its commit, nor the base that seeded it.
+  bool trusted = false;
+  Sandbox sandbox;  // What all of its commands get: the profile's files and toolchain.
+  std::string deps_key;
+  std::optional<fs::path> deps;
+  std::string manifest;
+  std::string key;
+  fs::path out;
+};
+
+class Builder {
+ public:
+  Builder(const JobContext& job, const Cache& cache) : job_(job), cache_(cache) {}
+
+  // For the candidate, `base` is the other side, whose dependencies it starts from.
+  absl::StatusOr<BuiltSide> Build(const v1::Side& side, const BuiltSide* base);
+
+ private:
+  absl::Status Unpack(const std::string& tree, const fs::path& folder);
+  absl::Status ShareFilesAndToolchain(BuiltSide& built);
+  absl::Status Fetch(const BuiltSide& built, const BuiltSide* base, const fs::path& deps);
+  // Runs `script` in a fresh checkout, with $BENCH_CACHE and `folders`.
+  absl::Status RunStep(const BuiltSide& built, const std::string& step, const std::string& script,
+                       const std::vector<SharedFolder>& folders);
+  absl::StatusOr<fs::path> Intermediates();
+
+  const JobContext& job_;
+  const Cache& cache_;
+  std::map<std::string, std::vector<fs::path>> toolchains_;  // By files and command.
+  std::optional<TemporaryFolder> intermediates_;             // This side's copy of $BENCH_CACHE.
+};
+
+}  // namespace bench

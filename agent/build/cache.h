@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/files.h"
+
+namespace bench {
+
+// Folders by kind and key. An entry is filled elsewhere and then moved into place, so it is whole
+// or absent however the agent ends. One agent uses a cache at a time.
+class Cache {
+ public:
+  // Removes what an earlier agent left unfinished, and entries unused for 30 days.
+  static absl::StatusOr<Cache> Open(const fs::path& root);
+
+  std::optional<fs::path> Find(const std::string& kind, const std::string& key) const;
+  // For work in progress. All such folders have paths of one length.
+  absl::StatusOr<TemporaryFolder> NewFolder() const;
+  // Replaces an entry that is there. Returns the entry's path.
+  absl::StatusOr<fs::path> Keep(const std::string& kind, const std::string& key,
+                                TemporaryFolder folder) const;
+  // The entry, made by `fill` in an empty folder if it is missing.
+  absl::StatusOr<fs::path> FindOrMake(
+      const std::string& kind, const std::string& key,
+      const std::function<absl::Status(const fs::path&)>& fill) const;
+
+ private:
+  explicit Cache(fs::path root) : root_(std::move(root)) {}
+  fs::path root_;
+};
+
+}  // namespace bench

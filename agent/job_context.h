@@ -1,0 +1,20 @@
+#pragma once
+
+#include "agent/journal.h"
+#include "base/files.h"
+#include "proto/job.pb.h"
+
+namespace bench {
+
+// What every phase of an attempt works with.
+struct JobContext {
+  const v1::JobSpec& spec;
+  Journal& journal;
+  Cancelled cancelled;
+  // Saves one of the job's git trees as a tar archive.
+  std::function<absl::Status(const std::string& tree, const fs::path& archive)> download_tree;
+
+  const v1::Settings& settings() const { return spec.settings(); }
+};
+
+}  // namespace bench

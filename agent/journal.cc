@@ -1,0 +1,72 @@
+#include "agent/journal.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace bench {
+namespace {
+
+constexpr size_t kLogEventBytes = size_t{64} << 10;
+constexpr size_t kMessageBytes = size_t{2} << 20;
+
+}  // namespace
+
+v1::Event& Journal::Append() {
+  v1::Event& event = events_.emplace_back();
+  event.set_sequence(++last_sequence_);
+  event.set_at_seconds(age_.Seconds());
+  return event;
+}
+
+void Journal::FlushLog() {
+  if (!pending_log_.empty()) Append().set_log(std::exchange(pending_log_, ""));
+}
+
+void Journal::Record(const std::function<void(v1::Event&)>& fill) {
+  const std::lock_guard lock(mutex_);
+  FlushLog();
+  fill(Append());
+}
+
+void Journal::Log(std::string_view source, std::string_view line) {
+  const std::lock_guard lock(mutex_);
+  if (log_bytes_ > kMaxLogBytes) return;
+  const std::string text =
+      fmt::format("[{:7.1f}s {}] {}\n", age_.Seconds(), source, Printable(line));
+  pending_log_ += text;
+  log_bytes_ += text.size();
+  if (log_bytes_ > kMaxLogBytes) {
+    pending_log_ +=
+        fmt::format("[the log is cut here, at its limit of {} MiB]\n", kMaxLogBytes >> 20);
+  }
+  if (pending_log_.size() >= kLogEventBytes) FlushLog();
+}
+
+void Journal::SetProgress(std::string_view phase, std::string_view detail,
+                          std::optional<double> seconds_left) {
+  const std::lock_guard lock(mutex_);
+  progress_.Clear();
+  progress_.set_phase(PrintableLine(phase));
+  progress_.set_detail(Shorten(PrintableLine(Trim(detail)), 120));
+  if (seconds_left) progress_.set_seconds_left(*seconds_left);
+}
+
+void Journal::AddTo(v1::RunnerState& state) {
+  const std::lock_guard lock(mutex_);
+  FlushLog();
+  *state.mutable_progress() = progress_;
+  size_t bytes = 0;
+  for (auto event = events_.begin(); event != events_.end() && bytes < kMessageBytes; ++event) {
+    *state.add_events() = *event;
+    bytes += event->ByteSizeLong();
+  }
+}
+
+bool Journal::Acknowledge(int64_t sequence) {
+  const std::lock_guard lock(mutex_);
+  while (!events_.empty() && events_.front().sequence() <= sequence) events_.pop_front();
+  return !events_.empty();
+}
+
+}  // namespace bench

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string_view>
+
+#include "base/stopwatch.h"
+#include "proto/services.pb.h"
+
+namespace bench {
+
+// What one attempt has to tell the controller, kept until the controller has stored it. The job's
+// thread writes, and the link's thread reads.
+class Journal {
+ public:
+  static constexpr size_t kMaxLogBytes = size_t{8} << 20;
+
+  // `fill` sets the event's body.
+  void Record(const std::function<void(v1::Event&)>& fill);
+  // `line` may be any bytes. Past kMaxLogBytes, the log says so and takes no more.
+  void Log(std::string_view source, std::string_view line);
+  void SetProgress(std::string_view phase, std::string_view detail,
+                   std::optional<double> seconds_left = std::nullopt);
+
+  // Adds the progress, and as many of the unacknowledged events as fit a message.
+  void AddTo(v1::RunnerState& state);
+  // Returns whether events are left.
+  bool Acknowledge(int64_t sequence);
+
+ private:
+  v1::Event& Append();
+  void FlushLog();
+
+  std::mutex mutex_;
+  Stopwatch age_;
+  std::deque<v1::Event> events_;
+  int64_t last_sequence_ = 0;
+  v1::Progress progress_;
+  std::string pending_log_;
+  size_t log_bytes_ = 0;
+};
+
+}  // namespace bench

@@ -1,0 +1,99 @@
+#include "agent/measure/answers.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/digest.h"
+#include "base/json_text.h"
+#include "base/text.h"
+
+namespace bench {
+namespace {
+
+using nlohmann::json;
+
+// From a picosecond to a year, which keeps every ratio finite.
+constexpr double kLeastMilliseconds = 1e-9;
+constexpr double kMostMilliseconds = 3.2e10;
+
+// Null for log text. A line that names one of `keys` was meant as an answer, so it must parse:
+// passing over it would look like a hang.
+absl::StatusOr<json> ParseObject(std::string_view line, std::initializer_list<const char*> keys) {
+  if (!Trim(line).ends_with('}') && !Trim(line).starts_with('{')) return json();
+  absl::StatusOr<json> parsed = ParseJson(line);
+  if (parsed.ok()) return parsed;
+  for (const char* key : keys) {
+    if (line.find(fmt::format("\"{}\"", key)) != std::string_view::npos) {
+      return Failure("answered {}, which is not valid JSON.", Quote(line));
+    }
+  }
+  return json();
+}
+
+bool IsName(const std::string& text) {
+  return !text.empty() && text.size() <= kMaxNameBytes && PrintableLine(text) == text;
+}
+
+absl::StatusOr<v1::Sample> ParseSample(const json& object) {
+  const json& elapsed = Member(object, "elapsed_ms");
+  if (!elapsed.is_number() || elapsed < kLeastMilliseconds || elapsed > kMostMilliseconds) {
+    return Failure("gave no time above zero: its elapsed_ms is {}.", Describe(elapsed));
+  }
+  v1::Sample sample;
+  sample.set_elapsed_ms(elapsed);
+  const json& metrics = Member(object, "metrics");
+  if (!metrics.is_null() && (!metrics.is_object() || metrics.size() > kMaxMetrics)) {
+    return Failure("gave metrics that are not an object of at most {} numbers.", kMaxMetrics);
+  }
+  for (const auto& [name, value] : metrics.items()) {
+    if (value.is_null()) continue;
+    if (!IsName(name) || !value.is_number()) {
+      return Failure("gave the metric {} as {}, where a short name and a number belong.",
+                     Quote(name), Describe(value));
+    }
+    (*sample.mutable_metrics())[name] = value;
+  }
+  return sample;
+}
+
+}  // namespace
+
+absl::StatusOr<std::optional<Answer>> ParseAnswer(Request request, std::string_view line) {
+  const auto keys = {"elapsed_ms", "result_hash", "unsupported"};
+  ASSIGN_OR_RETURN(const json object, ParseObject(line, keys));
+  const auto has = [&](const char* key) { return object.contains(key); };
+  if (!object.is_object() || (!object.empty() && std::ranges::none_of(keys, has))) {
+    return std::nullopt;
+  }
+  Answer answer;
+  if (const json& why = Member(object, "unsupported"); !why.is_null()) {
+    answer.unsupported =
+        Shorten(Printable(why.is_string() ? why.get<std::string>() : why.dump()), 1000);
+  } else if (request == Request::kTime) {
+    ASSIGN_OR_RETURN(answer.sample, ParseSample(object));
+  } else if (const json& hash = Member(object, "result_hash"); !hash.is_null()) {
+    if (!hash.is_string()) return Failure("gave {} as result_hash, not text.", Describe(hash));
+    answer.result_hash = IsName(hash) ? hash.get<std::string>() : Sha256(hash.get<std::string>());
+  }
+  return answer;
+}
+
+absl::StatusOr<std::optional<v1::Case>> ParseListedCase(std::string_view line) {
+  ASSIGN_OR_RETURN(const json object, ParseObject(line, {"case"}));
+  if (!object.contains("case")) return std::nullopt;
+  for (const char* key : {"suite", "case"}) {
+    if (const json& name = Member(object, key); !name.is_string() || !IsName(name)) {
+      return Failure(
+          "listed a case whose \"{}\" is {}. It must be printable text of 1 to {} bytes.", key,
+          Describe(name), kMaxNameBytes);
+    }
+  }
+  v1::Case listed;
+  listed.set_suite(object["suite"].get<std::string>());
+  listed.set_name(object["case"].get<std::string>());
+  if (const json& description = Member(object, "description"); description.is_string()) {
+    listed.set_description(Shorten(PrintableLine(description.get<std::string>()), kMaxNameBytes));
+  }
+  return listed;
+}
+
+}  // namespace bench

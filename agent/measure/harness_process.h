@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+
+#include "agent/job_context.h"
+#include "agent/measure/answers.h"
+#include "security/sandbox/script.h"
+
+namespace bench {
+
+// One `run CASE` of a harness. When the case crashes, hangs, talks nonsense or is unsupported,
+// that goes to `trial()`, and all later calls do nothing. An error is the whole job's.
+class HarnessProcess {
+ public:
+  HarnessProcess(const JobContext& job, std::string log_source, TemporaryFolder scratch,
+                 std::unique_ptr<SandboxedProcess> process);
+
+  const v1::Trial& trial() const { return trial_; }
+  bool works() const { return trial_.result() == v1::Trial::WORKED; }
+
+  // The process runs only until it has answered, and is then stopped until the next request.
+  absl::StatusOr<Answer> Ask(Request request);
+  // Lets the process end by itself. Both sides of a pair can do that at once.
+  void EndInput();
+  // After EndInput. Returns the peak memory in bytes.
+  absl::StatusOr<int64_t> AwaitExit();
+
+ private:
+  // Reads up to an answer to `request` or, without one, to the end of the process.
+  absl::StatusOr<std::optional<Answer>> Read(std::optional<Request> request);
+  absl::Status Fail(const std::string& what);
+
+  const JobContext& job_;
+  std::string log_source_;
+  TemporaryFolder scratch_;  // Declared first, so that it outlives the process.
+  std::unique_ptr<SandboxedProcess> process_;
+  OutputTail tail_{12};
+  v1::Trial trial_;
+};
+
+}  // namespace bench

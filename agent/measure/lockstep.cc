@@ -1,0 +1,80 @@
+#include "agent/measure/lockstep.h"
+
+#include <array>
+
+#include "analysis/schedule.h"
+
+namespace bench {
+
+absl::Status CheckResult(const Harness& harness, const Workload& workload, v1::Trial& trial) {
+  ASSIGN_OR_RETURN(const auto process, harness.Run(workload.case_name, workload.fixtures));
+  ASSIGN_OR_RETURN(const Answer answer, process->Ask(Request::kCheck));
+  process->EndInput();
+  RETURN_IF_ERROR(process->AwaitExit().status());
+  trial.MergeFrom(process->trial());
+  if (answer.result_hash) trial.add_result_hashes(*answer.result_hash);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Observation> MeasurePair(const Harness& base, const Harness& candidate,
+                                        const Workload& workload, double& step_seconds,
+                                        std::mt19937_64& random) {
+  Observation seen;
+  seen.pair.set_case_name(workload.case_name);
+  struct Runner {
+    const Harness* harness;
+    v1::Process* record;
+    v1::Trial* trial;
+    std::unique_ptr<HarnessProcess> process;
+  };
+  std::array<Runner, 2> sides = {{{&base, seen.pair.mutable_base(), &seen.base},
+                                  {&candidate, seen.pair.mutable_candidate(), &seen.candidate}}};
+  // From here on nothing knows which side is which, so nothing can favour one.
+  std::shuffle(sides.begin(), sides.end(), random);
+  for (Runner& side : sides) {
+    ASSIGN_OR_RETURN(side.process, side.harness->Run(workload.case_name, workload.fixtures));
+  }
+
+  // Both sides finish a turn even if one fails, to tell whether the fault is one side's alone.
+  const auto take_turns = [&](int turns, bool timed) {
+    for (const bool in_order : DrawTurnOrder(turns, random)) {
+      if (!sides[0].process->works() || !sides[1].process->works()) break;
+      const Stopwatch turn;
+      for (Runner* side : {&sides[in_order ? 0 : 1], &sides[in_order ? 1 : 0]}) {
+        ASSIGN_OR_RETURN(Answer answer, side->process->Ask(Request::kTime));
+        if (timed) *side->record->add_samples() = std::move(answer.sample);
+      }
+      step_seconds = std::min(step_seconds, turn.Seconds() / 2);
+    }
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(take_turns(workload.warmup_steps, false));
+  RETURN_IF_ERROR(take_turns(StepsPerPair(step_seconds), true));
+
+  for (Runner& side : sides) side.process->EndInput();
+  for (Runner& side : sides) {
+    ASSIGN_OR_RETURN(const int64_t peak_bytes, side.process->AwaitExit());
+    side.record->set_peak_bytes(peak_bytes);
+    *side.trial = side.process->trial();
+  }
+  return seen;
+}
+
+absl::StatusOr<Observation> MeasureAlone(const Harness& base, const Workload& workload, int steps) {
+  Observation seen;
+  seen.pair.set_case_name(workload.case_name);
+  ASSIGN_OR_RETURN(const auto process, base.Run(workload.case_name, workload.fixtures));
+  for (int step = -workload.warmup_steps; step < steps && process->works(); ++step) {
+    ASSIGN_OR_RETURN(Answer answer, process->Ask(Request::kTime));
+    if (step >= 0 && process->works()) {
+      *seen.pair.mutable_base()->add_samples() = std::move(answer.sample);
+    }
+  }
+  process->EndInput();
+  ASSIGN_OR_RETURN(const int64_t peak_bytes, process->AwaitExit());
+  seen.pair.mutable_base()->set_peak_bytes(peak_bytes);
+  seen.base = process->trial();
+  return seen;
+}
+
+}  // namespace bench

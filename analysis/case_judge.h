@@ -1,0 +1,22 @@
+// A case's status, from what each side made of it.
+#pragma once
+
+#include "analysis/case_series.h"
+#include "proto/report.pb.h"
+
+namespace bench {
+
+// Whether two results differ though the base agrees with itself.
+bool IsMismatch(const v1::CaseTrials& trials);
+// Whether the base gave two different results, so that nothing can be checked against it.
+bool IsUnstable(const v1::Trial& trial);
+// Whether timing the case would compare like with like.
+bool IsWorthTiming(const v1::CaseTrials& trials);
+
+// Fills in all but the names. `trials` has no candidate in a job with one side.
+v1::CaseReport JudgeCase(const v1::CaseTrials& trials, const CaseSeries& series, const Rule& rule);
+
+// Whether the case has an answer on time, or one that makes time beside the point.
+bool IsSettled(const v1::CaseReport& report);
+
+}  // namespace bench

@@ -1,0 +1,44 @@
+// The pairs of one case, each reduced to one observation.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/rule.h"
+#include "proto/report.pb.h"
+
+namespace bench {
+
+class CaseSeries {
+ public:
+  // Timings must be positive, and as many for the candidate as for the base. Without a candidate,
+  // only the base's values are kept.
+  void Add(const v1::Pair& pair);
+  void AddTimings(std::span<const double> base_ms, std::span<const double> candidate_ms);
+
+  int pairs() const { return static_cast<int>(time_.base.size()); }
+  v1::Estimate JudgeTime(const Rule& rule) const { return time_.Judge(rule); }
+  v1::Estimate JudgeMemory(const Rule& rule) const { return memory_.Judge(rule); }
+  std::vector<v1::Metric> CompareMetrics() const;
+
+  // Whether to stop: at a look where all that was measured has a verdict, or at the last look.
+  bool IsFinished(const Rule& rule) const;
+
+ private:
+  struct Values {
+    std::vector<double> base;
+    std::vector<double> candidate;
+  };
+  struct Measure : Values {
+    v1::Estimate Judge(const Rule& rule) const;
+    std::vector<double> log_ratios;
+  };
+
+  Measure time_;
+  Measure memory_;
+  std::map<std::string, Values> metrics_;
+};
+
+}  // namespace bench

@@ -1,0 +1,79 @@
+#include "analysis/schedule.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bench {
+
+int StepsPerPair(double step_seconds) {
+  constexpr double kSecondsPerSide = 0.2;
+  constexpr double kMostSteps = 30;
+  // Three steps let the trimmed mean drop a wild one. A long step averages its own noise.
+  const double fewest = step_seconds < kSecondsPerSide ? 3 : 1;
+  return static_cast<int>(
+      std::clamp(std::round(kSecondsPerSide / step_seconds), fewest, kMostSteps));
+}
+
+std::vector<bool> DrawTurnOrder(int turns, std::mt19937_64& random) {
+  std::vector<bool> base_first(turns);
+  const int odd_turn = std::bernoulli_distribution()(random) ? turns % 2 : 0;
+  std::fill_n(base_first.begin(), turns / 2 + odd_turn, true);
+  std::shuffle(base_first.begin(), base_first.end(), random);
+  return base_first;
+}
+
+Schedule::Schedule(const Rule& rule, size_t cases, double budget_seconds, bool to_settle)
+    : rule_(rule), cases_(cases), budget_left_(budget_seconds), to_settle_(to_settle) {
+  for (Entry& entry : cases_) entry.expected_pairs = ExpectedPairs(entry.series);
+}
+
+std::optional<size_t> Schedule::Next() {
+  for (size_t tried = 0; tried < cases_.size(); ++tried) {
+    const size_t index = next_++ % cases_.size();
+    if (cases_[index].open && (budget_left_ > 0 || Pairs(index) == 0)) return index;
+  }
+  return std::nullopt;
+}
+
+void Schedule::Record(size_t index, const v1::Pair& pair, double seconds) {
+  Entry& entry = cases_[index];
+  entry.series.Add(pair);
+  entry.seconds += seconds;
+  entry.expected_pairs = ExpectedPairs(entry.series);
+  entry.open = to_settle_ ? !entry.series.IsFinished(rule_) : Pairs(index) < entry.expected_pairs;
+  budget_left_ -= seconds;
+}
+
+int Schedule::ExpectedPairs(const CaseSeries& series) const {
+  const int first_decisive_look = rule_.NextLook(rule_.FewestPairsForChange());
+  if (!to_settle_) return first_decisive_look;
+  int expected = series.pairs() + 1;
+  for (const v1::Estimate& estimate : {series.JudgeTime(rule_), series.JudgeMemory(rule_)}) {
+    if (estimate.verdict() != v1::INCONCLUSIVE) continue;
+    int needed = estimate.has_noise() ? rule_.max_pairs() : first_decisive_look;
+    if (estimate.has_pairs_to_settle()) needed = estimate.pairs_to_settle();
+    expected = std::max(expected, needed);
+  }
+  return rule_.NextLook(expected);
+}
+
+size_t Schedule::OpenCases() const { return std::ranges::count(cases_, true, &Entry::open); }
+
+std::optional<double> Schedule::SecondsLeft() const {
+  double seconds = 0;
+  int pairs = 0;
+  for (const Entry& entry : cases_) {
+    seconds += entry.seconds;
+    pairs += entry.series.pairs();
+  }
+  if (pairs == 0) return std::nullopt;
+  double left = 0;
+  for (const Entry& entry : cases_) {
+    const int done = entry.series.pairs();
+    const double each = done > 0 ? entry.seconds / done : seconds / pairs;
+    if (entry.open) left += each * (entry.expected_pairs - done);
+  }
+  return std::clamp(budget_left_, 0.0, left);
+}
+
+}  // namespace bench

@@ -1,0 +1,52 @@
+// What to measure next.
+#pragma once
+
+#include <optional>
+#include <random>
+#include <vector>
+
+#include "analysis/case_series.h"
+
+namespace bench {
+
+// How many timed steps each side takes in a pair, if one step keeps it busy for `step_seconds`.
+// Starting the processes costs the same whatever the case, so short cases take more steps.
+int StepsPerPair(double step_seconds);
+
+// For each turn, whether the base goes first. It does in half of them, chosen at random.
+std::vector<bool> DrawTurnOrder(int turns, std::mt19937_64& random);
+
+// Gives the cases one pair each, round by round, until each is finished or the budget is spent.
+// Every case gets its first pair, whatever the budget.
+class Schedule {
+ public:
+  // `to_settle` is false for a calibration, whose cases all stop at the first look that could
+  // show a change.
+  Schedule(const Rule& rule, size_t cases, double budget_seconds, bool to_settle);
+
+  std::optional<size_t> Next();
+  void Record(size_t index, const v1::Pair& pair, double seconds);
+  void Drop(size_t index) { cases_[index].open = false; }
+
+  int Pairs(size_t index) const { return cases_[index].series.pairs(); }
+  size_t OpenCases() const;
+  // Nothing before the first pair.
+  std::optional<double> SecondsLeft() const;
+
+ private:
+  struct Entry {
+    CaseSeries series;
+    bool open = true;
+    double seconds = 0;
+    int expected_pairs = 0;
+  };
+  int ExpectedPairs(const CaseSeries& series) const;
+
+  const Rule& rule_;
+  std::vector<Entry> cases_;
+  double budget_left_;
+  bool to_settle_;
+  size_t next_ = 0;
+};
+
+}  // namespace bench

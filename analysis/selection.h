@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "base/status.h"
+#include "proto/job.pb.h"
+
+namespace bench {
+
+// The cases that the job's suite and globs name, in their order. A suite or a glob that names none
+// is bad input, and the error gives the nearest match.
+absl::StatusOr<std::vector<v1::Case>> SelectCases(std::vector<v1::Case> cases,
+                                                  const v1::Settings& settings);
+
+}  // namespace bench

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bench {
+
+// In lower-case hex.
+std::string Sha256(std::string_view bytes);
+
+// 32 hex digits that name `parts`. Moving text from one part to the next changes them.
+std::string ContentKey(const std::vector<std::string>& parts);
+
+}  // namespace bench

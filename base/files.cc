@@ -1,0 +1,111 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <fstream>
+
+#include "base/text.h"
+#include "base/unique_fd.h"
+
+namespace bench {
+namespace {
+
+absl::Status Check(const std::error_code& error, std::string_view action, const fs::path& path) {
+  if (!error) return absl::OkStatus();
+  return SystemError(fmt::format("{} {}", action, path.string()), error.value());
+}
+
+void AllowWriting(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_directory(fs::symlink_status(path, ignored))) return;
+  fs::permissions(path, fs::perms::owner_all, fs::perm_options::add, ignored);
+  for (const auto& entry : fs::directory_iterator(path, ignored)) AllowWriting(entry.path());
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ReadFile(const fs::path& path, size_t max_bytes) {
+  const auto unreadable = [&](int error) {
+    return BadInput("cannot read {}: {}", path.string(), std::generic_category().message(error));
+  };
+  const auto too_large = [&] {
+    return BadInput("{} is larger than the limit of {} MiB", path.string(), max_bytes / kMiB);
+  };
+  const UniqueFd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.is_open()) return unreadable(errno);
+  std::string content;
+  std::error_code no_size;  // Pipes have none.
+  if (const size_t size = fs::file_size(path, no_size); !no_size) {
+    if (size > max_bytes) return too_large();
+    content.reserve(size);
+  }
+  std::array<char, 65536> buffer;
+  while (const ssize_t got = TEMP_FAILURE_RETRY(read(file.get(), buffer.data(), buffer.size()))) {
+    if (got < 0) return unreadable(errno);
+    content.append(buffer.data(), got);
+    if (content.size() > max_bytes) return too_large();
+  }
+  return content;
+}
+
+std::string ReadSystemFile(const fs::path& path) {
+  return std::string(Trim(ReadFile(path, 16 * kMiB).value_or("")));
+}
+
+absl::Status WriteFile(const fs::path& path, std::string_view content) {
+  if (path.has_parent_path()) RETURN_IF_ERROR(MakeFolders(path.parent_path()));
+  const fs::path staged = fmt::format("{}.{}.part", path.string(), gettid());
+  std::ofstream file(staged, std::ios::binary);
+  file << content;
+  file.close();
+  absl::Status written = file ? Rename(staged, path) : SystemError("write " + path.string());
+  if (!written.ok()) RemoveTree(staged).IgnoreError();
+  return written;
+}
+
+bool Exists(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+bool IsFolder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+absl::Status MakeFolders(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  return Check(error, "create", path);
+}
+
+absl::Status Rename(const fs::path& from, const fs::path& to) {
+  std::error_code error;
+  fs::rename(from, to, error);
+  return Check(error, "write", to);
+}
+
+absl::Status RemoveTree(const fs::path& path) {
+  std::error_code error;
+  fs::remove_all(path, error);
+  if (error) {
+    AllowWriting(path);
+    fs::remove_all(path, error);
+  }
+  return Check(error, "remove", path);
+}
+
+absl::StatusOr<TemporaryFolder> TemporaryFolder::Create(const fs::path& parent) {
+  RETURN_IF_ERROR(MakeFolders(parent));
+  std::string path = parent / "XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) return SystemError("create a folder in " + parent.string());
+  return TemporaryFolder(path);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  if (!path_.empty()) RemoveTree(path_).IgnoreError();
+}
+
+}  // namespace bench

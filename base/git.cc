@@ -1,0 +1,51 @@
+#include "base/git.h"
+
+#include "base/text.h"
+
+namespace bench {
+
+bool IsGitUrl(std::string_view repository) { return repository.find(':') < repository.find('/'); }
+
+Git::Git(fs::path folder, Cancelled cancelled)
+    : folder_(std::move(folder)), cancelled_(std::move(cancelled)), environment_(OwnEnvironment()) {
+  for (const char* name :
+       {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_PREFIX"}) {
+    environment_.erase(name);
+  }
+  environment_["GIT_TERMINAL_PROMPT"] = "0";
+  environment_["GIT_OPTIONAL_LOCKS"] = "0";
+  environment_["LC_ALL"] = "C";
+}
+
+Git Git::With(const std::string& variable, const std::string& value) const {
+  Git copy = *this;
+  copy.environment_[variable] = value;
+  return copy;
+}
+
+absl::StatusOr<std::string> Git::Run(const std::vector<std::string>& arguments,
+                                     const OutputSink& sink) const {
+  Command command{.arguments = {"git", "-C", folder_}, .environment = environment_};
+  // No hooks, and nothing that stays behind in the background.
+  for (const char* setting : {"core.hooksPath=/dev/null", "core.fsmonitor=false",
+                              "gc.autoDetach=false", "maintenance.autoDetach=false"}) {
+    command.arguments.insert(command.arguments.end(), {"-c", setting});
+  }
+  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+  ASSIGN_OR_RETURN(Completed done, bench::Run(command, cancelled_, sink));
+  if (!done.succeeded()) {
+    return Failure("git {} {}: {}", arguments[0], DescribeExit(done.wait_status),
+                   Printable(Trim(done.errors)));
+  }
+  if (done.output.ends_with('\n')) done.output.pop_back();
+  return std::move(done.output);
+}
+
+std::optional<std::string> Git::Ask(const std::vector<std::string>& arguments) const {
+  absl::StatusOr<std::string> answer = Run(arguments);
+  if (!answer.ok()) return std::nullopt;
+  return *std::move(answer);
+}
+
+}  // namespace bench

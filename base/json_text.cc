@@ -1,0 +1,131 @@
+#include "base/json_text.h"
+
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+
+#include <nlohmann/json.hpp>
+#include <vector>
+
+#include "base/text.h"
+
+namespace bench {
+namespace {
+
+using nlohmann::json;
+
+// Builds the document from the library's events, and so knows the path at an error.
+class Builder final : public json::json_sax_t {
+ public:
+  explicit Builder(json& document) : document_(document) {}
+  const std::string& error() const { return error_; }
+
+  bool null() override { return Add(nullptr); }
+  bool boolean(bool value) override { return Add(value); }
+  bool number_integer(int64_t value) override { return Add(value); }
+  bool number_unsigned(uint64_t value) override { return Add(value); }
+  bool number_float(double value, const std::string& /*text*/) override { return Add(value); }
+  bool string(std::string& value) override { return Add(value); }
+  bool binary(json::binary_t& /*value*/) override { return false; }
+  bool start_object(size_t /*size*/) override { return Open(json::value_t::object); }
+  bool start_array(size_t /*size*/) override { return Open(json::value_t::array); }
+  bool end_object() override { return Close(); }
+  bool end_array() override { return Close(); }
+
+  bool key(std::string& name) override {
+    Level& level = levels_.back();
+    const auto [member, is_new] = level.container->get_ref<json::object_t&>().try_emplace(name);
+    level.member = &*member;
+    return is_new || Fail("the key appears twice");
+  }
+
+  bool parse_error(size_t /*position*/, const std::string& /*token*/,
+                   const json::exception& exception) override {
+    const std::string_view what = exception.what();
+    return Fail(Shorten(PrintableLine(what.substr(what.find(' ') + 1)), 240));  // Without its id.
+  }
+
+ private:
+  struct Level {
+    json* container;
+    json::object_t::value_type* member = nullptr;
+  };
+
+  json& Slot() {
+    if (levels_.empty()) return document_;
+    const Level& level = levels_.back();
+    return level.member != nullptr ? level.member->second : level.container->emplace_back();
+  }
+
+  template <typename Value>
+  bool Add(const Value& value) {
+    Slot() = value;
+    return true;
+  }
+
+  bool Open(json::value_t kind) {
+    if (levels_.size() == kMaxJsonDepth) {
+      return Fail(fmt::format("nested deeper than the limit of {} levels", kMaxJsonDepth));
+    }
+    levels_.push_back({&(Slot() = kind)});
+    return true;
+  }
+
+  bool Close() {
+    levels_.pop_back();
+    return true;
+  }
+
+  bool Fail(std::string_view reason) {
+    std::string path;
+    for (const Level& level : levels_) {
+      if (level.member != nullptr) {
+        path += (path.empty() ? "" : ".") + PrintableLine(level.member->first);
+      } else if (level.container->is_array()) {
+        const size_t open_elements = &level == &levels_.back() ? 0 : 1;
+        path += fmt::format("[{}]", level.container->size() - open_elements);
+      }
+    }
+    error_ = fmt::format("{}{}{}", Shorten(path, 120), path.empty() ? "" : ": ", reason);
+    return false;
+  }
+
+  json& document_;
+  std::vector<Level> levels_;
+  std::string error_;
+};
+
+}  // namespace
+
+absl::StatusOr<json> ParseJson(std::string_view text) {
+  json document;
+  Builder builder(document);
+  if (!json::sax_parse(text, &builder)) return BadInput("{}", builder.error());
+  return document;
+}
+
+absl::Status ForEachJsonLine(const std::string& file, std::string_view text,
+                             const std::function<absl::Status(const json&)>& visit) {
+  absl::string_view rest = absl::StripPrefix({text.data(), text.size()}, "\xEF\xBB\xBF");
+  size_t number = 0;
+  for (const absl::string_view line : absl::StrSplit(rest, '\n')) {
+    ++number;
+    const std::string_view trimmed = Trim({line.data(), line.size()});
+    if (trimmed.empty()) continue;
+    const absl::StatusOr<json> document = ParseJson(trimmed);
+    const absl::Status visited = document.ok() ? visit(*document) : document.status();
+    if (!visited.ok()) return BadInput("{}:{}: {}", file, number, Message(visited));
+  }
+  return absl::OkStatus();
+}
+
+const json& Member(const json& object, std::string_view key) {
+  static const json kNull;
+  const auto found = object.find(key);
+  return found == object.end() ? kNull : *found;
+}
+
+std::string Describe(const json& value) {
+  return value.is_null() ? "missing or null" : Quote(value.dump(), 60);
+}
+
+}  // namespace bench

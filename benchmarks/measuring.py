@@ -1,0 +1,75 @@
+"""What the benchmarks share: running benchctl, and watching the agent's memory."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+BENCHCTL = ROOT / "benchctl"
+
+
+@dataclass
+class Comparison:
+    report: dict[str, Any]
+    started: float
+    """As time.time() gives it."""
+    seconds: float
+    agent_peak_bytes: int
+
+
+def agent_peak_bytes(client: int) -> int:
+    """The high-water mark of the agent that `client` started, or 0 if there is none just now."""
+    try:
+        for child in Path(f"/proc/{client}/task/{client}/children").read_text().split():
+            lines = Path(f"/proc/{child}/status").read_text().splitlines()
+            status = dict(line.split(":", 1) for line in lines)
+            if status["Name"].strip() == "bench-agent" and "VmHWM" in status:
+                return int(status["VmHWM"].split()[0]) * 1024
+    except (FileNotFoundError, ProcessLookupError):
+        pass
+    return 0
+
+
+def compare(home: Path, *arguments: str | Path) -> Comparison:
+    """Runs `benchctl compare` with its state and caches in `home`."""
+    command = [BENCHCTL, "compare", "--format=json", *arguments]
+    environment = {**os.environ, "DELTA_BENCH_HOME": str(home)}
+    started, clock, peak = time.time(), time.monotonic(), 0
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as client:
+        while True:
+            peak = max(peak, agent_peak_bytes(client.pid))
+            try:
+                output, _ = client.communicate(timeout=0.5)
+                break
+            except subprocess.TimeoutExpired:
+                continue
+    if client.returncode != 0:
+        sys.exit(f"benchctl exited with status {client.returncode}")
+    return Comparison(json.loads(output), started, time.monotonic() - clock, peak)
+
+
+def git(repository: Path, *arguments: str) -> None:
+    identity = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.org"]
+    subprocess.run(["git", "-C", repository, *identity, *arguments], check=True)
+
+
+class Targets:
+    """Prints each figure beside its target, and remembers whether all were met."""
+
+    def __init__(self) -> None:
+        self.all_met = True
+
+    def at_most(self, what: str, value: float, limit: float, unit: str) -> None:
+        self.holds(f"{what}: {value:.3g} {unit} (target: at most {limit:g})", value <= limit)
+
+    def holds(self, what: str, met: bool) -> None:
+        self.all_met &= met
+        print(f"{'met   ' if met else 'MISSED'} {what}", flush=True)
+
+    def exit(self) -> None:
+        sys.exit(0 if self.all_met else 1)

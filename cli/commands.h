@@ -1,0 +1,25 @@
+// benchctl's commands, one to a file.
+#pragma once
+
+#include "base/command_line.h"
+
+namespace bench {
+
+struct CliCommand {
+  CommandSyntax syntax;
+  // Gives the exit status, or an error that implies one.
+  absl::StatusOr<int> (*run)(const Arguments&);
+};
+
+CliCommand CompareCommand();
+CliCommand CalibrateCommand();
+CliCommand RunCommand();
+CliCommand DataCommand();
+CliCommand ListCommand();
+CliCommand DoctorCommand();
+CliCommand ReportCommand();
+CliCommand WatchCommand();
+CliCommand LogsCommand();
+CliCommand CancelCommand();
+
+}  // namespace bench

@@ -1,0 +1,45 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "cli/fixture_folder.h"
+#include "cli/job_flags.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "cli/session.h"
+#include "report/json_report.h"
+
+namespace bench {
+namespace {
+
+using namespace options;
+
+absl::StatusOr<int> Data(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
+  ASSIGN_OR_RETURN(const v1::Submission submission, ReadSubmission(arguments, v1::DATA));
+  ASSIGN_OR_RETURN(Session session, Session::Open());
+  ASSIGN_OR_RETURN(const v1::Report report, session.Run(submission));
+  RETURN_IF_ERROR(RequireSuccess(report));
+  const v1::Settings& settings = submission.settings();
+  const FixtureFolder folder(arguments.Text(kFixturesDir), settings);
+  ASSIGN_OR_RETURN(const bool written, folder.Update(report));
+  RETURN_IF_ERROR(Print(output.is_json()
+                            ? Dump({{"folder", fs::absolute(folder.path())},
+                                    {"scale", settings.scale()},
+                                    {"seed", settings.seed()},
+                                    {"written", written}})
+                            : fmt::format("The fixtures are {}in {}\n", written ? "" : "already ",
+                                          folder.path().string())));
+  return 0;
+}
+
+}  // namespace
+
+CliCommand DataCommand() {
+  return {{"data", "Write the fixtures to <fixtures-dir>/<scale>",
+           WithBuildOptions({kRef, kScale, kSeed, kForce, kFormat}),
+           "  benchctl data pypi:1.5.0 --scale sf10\n"
+           "  benchctl data --seed 7 --force"},
+          Data};
+}
+
+}  // namespace bench

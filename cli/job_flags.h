@@ -1,0 +1,22 @@
+// From flags to what the controller is asked.
+#pragma once
+
+#include "base/command_line.h"
+#include "proto/services.pb.h"
+
+namespace bench {
+
+// `own`, followed by the options of every command that builds something.
+std::vector<Option> WithBuildOptions(std::vector<Option> own);
+
+v1::ProjectChoice ReadProject(const Arguments& arguments);
+absl::StatusOr<double> ReadThreshold(const Arguments& arguments);
+absl::StatusOr<v1::Settings> ReadSettings(const Arguments& arguments);
+// All but the candidate. The base is BASE or REF.
+absl::StatusOr<v1::Submission> ReadSubmission(const Arguments& arguments, v1::JobKind kind);
+absl::StatusOr<int64_t> ReadJobId(const Arguments& arguments, const Option& option);
+
+// The working copy that stands in for --repo, or an empty path.
+std::string CheckoutFolder(const Arguments& arguments);
+
+}  // namespace bench

@@ -1,0 +1,84 @@
+// Every flag of benchctl, with its variable and its default. Commands list the ones they take.
+#pragma once
+
+#include "base/command_line.h"
+
+namespace bench::options {
+
+using enum Option::Kind;
+
+// Accepted before or after any command.
+inline const Option kProject{"--project", "NAME|FILE", "The project profile", "delta-rs",
+                             "DELTA_BENCH_PROJECT"};
+inline const Option kFixturesDir{"--fixtures-dir", "DIR", "Where `data` puts fixtures", "fixtures",
+                                 "DELTA_BENCH_FIXTURES"};
+inline const Option kResultsDir{"--results-dir", "DIR", "Where result files go", "results",
+                                "DELTA_BENCH_RESULTS"};
+inline const Option kLabel{"--label", "LABEL", "The folder of `run`'s result file", "local",
+                           "DELTA_BENCH_LABEL"};
+inline const Option kGitSha{"--git-sha", "SHA", "The commit to record in `run`'s result file"};
+inline const Option kStorageBackend{"--storage-backend", "NAME", "Where tables are kept", "local",
+                                    "DELTA_BENCH_STORAGE_BACKEND"};
+inline const Option kStorageOption{.names = "--storage-option",
+                                   .value_name = "KEY=VALUE",
+                                   .help = "Not used by the local backend",
+                                   .kind = kRepeated};
+
+// What to measure.
+inline const Option kBase{
+    .names = "BASE", .help = "A branch, tag, commit, pr:N or release", .kind = kRequired};
+inline const Option kCandidate{.names = "CANDIDATE",
+                               .help = "The same, or . for the working tree at --repo",
+                               .kind = kRequired};
+inline const Option kRef{"REF", "", "Default: the checkout, else the default branch", "",
+                         "DELTA_RS_BRANCH"};
+inline const Option kSuiteArgument{"SUITE", "", "One suite, or all", "all"};
+inline const Option kSuite{"--suite,--target", "NAME", "One suite, or all", "all"};
+inline const Option kCase{.names = "--case",
+                          .value_name = "GLOB",
+                          .help = "Only these cases; may be repeated",
+                          .kind = kRepeated};
+inline const Option kRepo{"--repo", "URL|PATH", "In place of the profile's repository", "",
+                          "DELTA_RS_REPO_URL"};
+inline const Option kCheckout{"--checkout", "DIR", "A working copy to use if there is no --repo",
+                              "", "DELTA_RS_DIR"};
+inline const Option kScale{"--scale", "SCALE", "sf1, sf10 or sf100", "sf1"};
+inline const Option kSeed{"--seed", "N", "Of the fixtures", "42"};
+
+// How to measure.
+inline const Option kMaxPairs{"--max-pairs", "N", "For each case", "40"};
+inline const Option kBudget{"--budget", "TIME", "Of measuring", "6m"};
+inline const Option kWarmup{"--warmup", "N", "Steps of each process that don't count", "1"};
+inline const Option kIterations{"--iterations,--iters", "N", "Timed steps of each case", "5"};
+inline const Option kTimeout{"--timeout", "TIME",
+                             "For one fetch, build or answer. Default: 2h, and\nfor an answer a "
+                             "sixth of the budget, from 15s up",
+                             "", "BENCH_TIMEOUT_SECONDS"};
+inline const Option kRetryAttempts{"--retry-attempts", "N", "Of a fetch, in all", "2",
+                                   "BENCH_RETRY_ATTEMPTS"};
+inline const Option kRetryDelay{"--retry-delay", "TIME", "Between them", "5s",
+                                "BENCH_RETRY_DELAY_SECONDS"};
+inline const Option kNoSandbox{.names = "--no-sandbox",
+                               .help = "Run the code under test with your own rights",
+                               .kind = kSwitch};
+inline const Option kForce{.names = "--force", .help = "Write the fixtures again", .kind = kSwitch};
+inline const Option kDetach{
+    .names = "--detach", .help = "Print the job's number, and don't wait", .kind = kSwitch};
+
+// Verdicts and output.
+inline const Option kJob{.names = "JOB", .help = "A job's number", .kind = kRequired};
+inline const Option kNoiseThreshold{"--noise-threshold", "SHARE",
+                                    "Smaller changes count as the same", "0.05",
+                                    "BENCH_NOISE_THRESHOLD"};
+inline const Option kFormat{"--format", "FORMAT", "text, markdown or json", "text"};
+inline const Option kIncludeMetrics{
+    .names = "--include-metrics", .help = "Also show metrics that did not change", .kind = kSwitch};
+inline const Option kCi{
+    .names = "--ci", .help = "Exit 1 on regressions, 3 if nothing settled", .kind = kSwitch};
+inline const Option kMaxRegressions{"--max-allowed-regressions", "N", "With --ci", "0"};
+inline const Option kWriteResults{
+    .names = "--write-results",
+    .help = "Also write a result file for each side;\nimplied by --results-dir",
+    .kind = kSwitch};
+
+}  // namespace bench::options

@@ -1,0 +1,75 @@
+#include "cli/output.h"
+
+#include <absl/strings/numbers.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "analysis/case_judge.h"
+#include "base/folders.h"
+#include "base/text.h"
+#include "cli/options.h"
+#include "cli/progress.h"
+
+namespace bench {
+
+using namespace options;
+
+absl::Status Print(std::string_view text) {
+  const bool written =
+      std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+  // A reader such as `head` may leave early.
+  return written || errno == EPIPE ? absl::OkStatus() : SystemError("write the output");
+}
+
+std::vector<Option> Output::WithOptions(std::vector<Option> own) {
+  own.insert(own.end(), {kFormat, kIncludeMetrics, kCi, kMaxRegressions});
+  return own;
+}
+
+absl::StatusOr<Output> Output::Read(const Arguments& arguments) {
+  Output output;
+  ASSIGN_OR_RETURN(const std::string format,
+                   arguments.Choice(kFormat, {"text", "markdown", "json"}));
+  if (format != "text")
+    output.render_.format = format == "json" ? Format::kJson : Format::kMarkdown;
+  output.render_.include_metrics = arguments.Has(kIncludeMetrics);
+  std::optional<size_t> columns = TerminalColumns(STDOUT_FILENO);
+  if (size_t given = 0; absl::SimpleAtoi(Variable("COLUMNS"), &given)) columns = given;
+  output.render_.columns = std::clamp<size_t>(columns.value_or(80), 40, 140);
+  output.render_.shorten_names = columns.has_value();
+  output.is_gate_ = arguments.Has(kCi);
+  ASSIGN_OR_RETURN(output.allowed_regressions_, arguments.Count(kMaxRegressions, 0, 1000000));
+  return output;
+}
+
+absl::Status RequireSuccess(const v1::Report& report) {
+  if (report.state() == v1::SUCCEEDED) return absl::OkStatus();
+  if (report.state() != v1::FAILED) return Failure("job {} was cancelled.", report.job());
+  if (report.ending().cause() == v1::Ending::BAD_INPUT)
+    return BadInput("{}", report.ending().message());
+  return Failure("{}\nThe whole log: benchctl logs {}", report.ending().message(), report.job());
+}
+
+absl::StatusOr<int> Output::Conclude(const v1::Report& report) const {
+  RETURN_IF_ERROR(Print(Render(report, render_)));
+  if (report.state() == v1::FAILED && isatty(STDOUT_FILENO) == 1) {
+    return Failure("the whole log: benchctl logs {}",
+                   report.job());  // The reason is on the screen.
+  }
+  if (report.state() == v1::FAILED || report.state() == v1::CANCELLED)
+    return RequireSuccess(report);
+  if (!is_gate_) return 0;
+  const auto regressions = std::ranges::count_if(report.cases(), &v1::CaseReport::regression);
+  if (regressions > allowed_regressions_) {
+    Say(fmt::format("benchctl: --ci found {}, and allows {}.", Count(regressions, "regression"),
+                    allowed_regressions_));
+    return 1;
+  }
+  if (std::ranges::none_of(report.cases(), IsSettled))
+    return Failure("--ci can't pass: no case was settled.");
+  return 0;
+}
+
+}  // namespace bench

@@ -1,0 +1,33 @@
+// What benchctl prints on standard output, and the exit status that goes with it.
+#pragma once
+
+#include "base/command_line.h"
+#include "proto/report.pb.h"
+#include "report/render.h"
+
+namespace bench {
+
+// Fails if the text could not be written, as on a full disk.
+absl::Status Print(std::string_view text);
+
+// Read before the work starts, so that a bad flag costs no time.
+class Output {
+ public:
+  static absl::StatusOr<Output> Read(const Arguments& arguments);
+  // `own`, followed by the options that `Read` takes.
+  static std::vector<Option> WithOptions(std::vector<Option> own);
+
+  bool is_json() const { return render_.format == Format::kJson; }
+  // Prints the report, and gives the exit status.
+  absl::StatusOr<int> Conclude(const v1::Report& report) const;
+
+ private:
+  RenderOptions render_;
+  bool is_gate_ = false;
+  int allowed_regressions_ = 0;
+};
+
+// For a command whose result is not the report itself.
+absl::Status RequireSuccess(const v1::Report& report);
+
+}  // namespace bench

@@ -1,0 +1,61 @@
+#include "cli/progress.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <iostream>
+
+#include "base/folders.h"
+#include "base/text.h"
+
+namespace bench {
+namespace {
+
+constexpr double kSecondsBetweenLines = 15;
+constexpr size_t kNarrowestTerminal = 40;
+constexpr const char* kClearLine = "\r\x1b[K";
+
+std::string Clock(double seconds) {
+  const auto whole = static_cast<int64_t>(std::ceil(seconds));
+  return fmt::format("{}:{:02}", whole / 60, whole % 60);
+}
+
+}  // namespace
+
+void Say(std::string_view line) { std::cerr << Printable(line) + "\n"; }
+
+std::optional<size_t> TerminalColumns(int fd) {
+  winsize size{};
+  if (ioctl(fd, TIOCGWINSZ, &size) != 0 || Variable("TERM") == "dumb") return std::nullopt;
+  return size.ws_col == 0 ? 80 : std::max<size_t>(size.ws_col, kNarrowestTerminal);
+}
+
+ProgressDisplay::~ProgressDisplay() {
+  if (TerminalColumns(STDERR_FILENO)) std::cerr << kClearLine;
+}
+
+void ProgressDisplay::Show(const v1::JobStatus& status) {
+  const v1::Progress& progress = status.progress();
+  std::string phase = progress.phase();
+  if (phase.empty()) phase = status.state() == v1::QUEUED ? "queued" : "preparing";
+  std::string line =
+      fmt::format("Job {} [{}] {}", job_, Clock(std::floor(running_.Seconds())), phase);
+  if (progress.has_seconds_left())
+    line += fmt::format(", about {} left", Clock(progress.seconds_left()));
+  if (!progress.detail().empty()) line += ": " + progress.detail();
+  line = PrintableLine(line);
+
+  if (const auto columns = TerminalColumns(STDERR_FILENO)) {
+    std::cerr << kClearLine + Shorten(line, *columns - 1, /*tail=*/0);
+  } else if (phase != last_phase_ || progress.has_seconds_left() != had_estimate_ ||
+             since_last_line_.Seconds() >= kSecondsBetweenLines) {
+    Say(line);
+    since_last_line_ = {};
+  }
+  last_phase_ = phase;
+  had_estimate_ = progress.has_seconds_left();
+}
+
+}  // namespace bench

@@ -1,0 +1,35 @@
+// What benchctl says on standard error.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/stopwatch.h"
+#include "proto/services.pb.h"
+
+namespace bench {
+
+void Say(std::string_view line);
+
+// The width of the terminal at `fd`, if that is one which can redraw a line.
+std::optional<size_t> TerminalColumns(int fd);
+
+// A terminal gets one line, redrawn, and cleared at the end. A pipe gets a plain line for each
+// phase, and one now and then within it.
+class ProgressDisplay {
+ public:
+  explicit ProgressDisplay(int64_t job) : job_(job) {}
+  ProgressDisplay(const ProgressDisplay&) = delete;
+  ~ProgressDisplay();
+
+  void Show(const v1::JobStatus& status);
+
+ private:
+  int64_t job_;
+  Stopwatch running_;
+  Stopwatch since_last_line_;
+  std::string last_phase_;
+  bool had_estimate_ = false;
+};
+
+}  // namespace bench

@@ -1,0 +1,59 @@
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/job_flags.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "cli/session.h"
+#include "report/pairs_file.h"
+#include "report/result_file.h"
+
+namespace bench {
+namespace {
+
+using namespace options;
+
+const Option kSource{
+    .names = "SOURCE", .help = "A job's number, PAIRS.jsonl or BASE.json", .kind = kRequired};
+const Option kCandidateFile{"CANDIDATE", "", "The result file to compare with BASE.json"};
+
+absl::StatusOr<v1::Report> FindReport(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const v1::Settings settings, ReadSettings(arguments));
+  const std::string source = arguments.Text(kSource);
+  const absl::StatusOr<int64_t> job = ReadJobId(arguments, kSource);
+  if (!job.ok() && !arguments.Has(kCandidateFile)) {
+    if (!Exists(source)) return BadInput("{} is neither a job's number nor a file.", Quote(source));
+    absl::StatusOr<v1::Report> replayed = ReplayPairsFile(source, settings);
+    if (replayed.ok() || !ResultFile::Read(source).ok()) return replayed;
+    return BadInput(
+        "{} is a result file, and those come in twos: benchctl report BASE.json CANDIDATE.json",
+        source);
+  }
+  if (arguments.Has(kMaxPairs)) return BadInput("--max-pairs applies only to a file of pairs.");
+  if (arguments.Has(kCandidateFile)) {
+    return CompareResultFiles(source, arguments.Text(kCandidateFile), settings.noise_threshold());
+  }
+  v1::ReportRequest request;
+  request.set_job(*job);
+  if (arguments.HasFlag(kNoiseThreshold)) request.set_noise_threshold(settings.noise_threshold());
+  ASSIGN_OR_RETURN(Session session, Session::Open());
+  return session.Report(request);
+}
+
+absl::StatusOr<int> Report(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
+  ASSIGN_OR_RETURN(const v1::Report report, FindReport(arguments));
+  return output.Conclude(report);
+}
+
+}  // namespace
+
+CliCommand ReportCommand() {
+  return {{"report", "Report on a job, recorded pairs or result files",
+           Output::WithOptions({kSource, kCandidateFile, kNoiseThreshold, kMaxPairs}),
+           "  benchctl report 17 --format markdown\n"
+           "  benchctl report pairs.jsonl --noise-threshold 3%\n"
+           "  benchctl report results/before/all.json results/after/all.json"},
+          Report};
+}
+
+}  // namespace bench

@@ -1,0 +1,42 @@
+#include "cli/commands.h"
+#include "cli/fixture_folder.h"
+#include "cli/job_flags.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "cli/result_files.h"
+#include "cli/session.h"
+
+namespace bench {
+namespace {
+
+using namespace options;
+
+absl::StatusOr<int> RunOneSide(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
+  RETURN_IF_ERROR(ReadLabel(arguments).status());
+  ASSIGN_OR_RETURN(v1::Submission submission, ReadSubmission(arguments, v1::RUN));
+  v1::Settings& settings = *submission.mutable_settings();
+  if (!arguments.Has(kSeed)) {
+    ASSIGN_OR_RETURN(const auto seed, FixtureFolder(arguments.Text(kFixturesDir), settings).Seed());
+    settings.set_seed(seed.value_or(settings.seed()));
+  }
+  ASSIGN_OR_RETURN(Session session, Session::Open());
+  ASSIGN_OR_RETURN(const v1::Report report, session.Run(submission));
+  absl::StatusOr<int> status = output.Conclude(report);
+  if (report.state() == v1::SUCCEEDED)
+    RETURN_IF_ERROR(WriteResultFiles(arguments, session, report));
+  return status;
+}
+
+}  // namespace
+
+CliCommand RunCommand() {
+  return {{"run", "Measure one version, into a result file",
+           WithBuildOptions({kRef, kSuiteArgument, kSuite, kCase, kScale, kSeed, kWarmup,
+                             kIterations, kFormat, kIncludeMetrics}),
+           "  benchctl run pypi:1.5.0 --suite read_scan --label before\n"
+           "  DELTA_RS_DIR=~/delta-rs benchctl run --scale sf10 --iters 9"},
+          RunOneSide};
+}
+
+}  // namespace bench

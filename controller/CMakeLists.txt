@@ -1,0 +1,5 @@
+add_subdirectory(store)
+add_subdirectory(jobs)
+add_subdirectory(queue)
+add_subdirectory(rpc)
+bench_program(bench-controller SOURCES embedded_lifetime.cc main.cc USES bench_controller_rpc)

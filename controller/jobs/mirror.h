@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/git.h"
+#include "proto/job.pb.h"
+
+namespace bench {
+
+// The controller's bare copy of a project's repository. It also holds snapshots of folders, so
+// that all which an agent needs is a git tree. The repository itself is only ever read.
+class Mirror {
+ public:
+  // Creates the mirror if need be, and fetches nothing yet.
+  static absl::StatusOr<Mirror> Open(const fs::path& folder, std::string repository,
+                                     const Cancelled& cancelled);
+  // Exactly the tree's bytes, whatever its .gitattributes say.
+  static absl::Status Archive(const fs::path& folder, const std::string& tree,
+                              const OutputSink& sink);
+
+  // Fills in commit, tree and trust. `ref` is a revision, `pr:N`, "." for a local working tree,
+  // or empty for the default branch. What is pinned stays, even after a force-push.
+  absl::StatusOr<v1::Side> Pin(const std::string& ref,
+                               const std::vector<std::string>& trusted_refs);
+  absl::StatusOr<std::string> MergeBase(const v1::Side& base, const v1::Side& candidate);
+  // The tree of all files in `folder`.
+  absl::StatusOr<std::string> Snapshot(const fs::path& folder);
+
+ private:
+  Mirror(const fs::path& folder, std::string repository, const Cancelled& cancelled)
+      : folder_(folder),
+        repository_(std::move(repository)),
+        cancelled_(cancelled),
+        git_(folder, cancelled) {}
+
+  absl::Status Fetch(const std::vector<std::string>& refspecs);
+  absl::Status Update();
+  std::optional<std::string> Commit(const std::string& revision);
+  absl::StatusOr<std::string> Resolve(const std::string& ref);
+  absl::StatusOr<std::string> SnapshotWorkingTree();
+  absl::StatusOr<std::string> WriteTree(const fs::path& folder,
+                                        const std::vector<std::vector<std::string>>& commands);
+  absl::StatusOr<bool> IsReached(const std::string& commit, std::vector<std::string> globs);
+  absl::Status KeepForEver(const std::string& object);
+
+  fs::path folder_;
+  std::string repository_;
+  Cancelled cancelled_;
+  Git git_;
+  bool updated_ = false;
+  std::string default_branch_;
+};
+
+}  // namespace bench

@@ -1,0 +1,68 @@
+#include "controller/jobs/releases.h"
+
+#include "base/digest.h"
+#include "base/text.h"
+#include "security/sandbox/script.h"
+
+namespace bench {
+namespace {
+
+constexpr double kResolveTimeoutSeconds = 600;
+constexpr size_t kMaxVersions = 100000;
+
+absl::StatusOr<std::string> LookUp(const std::string& kind, const v1::Side& side,
+                                   const Steps& steps, bool isolated, const Cancelled& cancelled) {
+  Sandbox sandbox{.isolated = isolated, .network = true};
+  sandbox.variables["BENCH_VERSION"] = side.version();
+  if (!steps.files.empty()) sandbox.folders.push_back({"BENCH_FILES", steps.files});
+  if (isolated) RETURN_IF_ERROR(CheckSandbox());
+  if (!steps.recipe.toolchain().empty()) {
+    ASSIGN_OR_RETURN(sandbox.toolchains,
+                     FindToolchains(steps.recipe.toolchain(), steps.files, cancelled));
+  }
+
+  std::vector<std::string> known;
+  std::string digest;
+  const Script script{"looking up " + side.ref(), steps.resolve, {}, kResolveTimeoutSeconds};
+  RETURN_IF_ERROR(RunScript(sandbox, script, cancelled, [&](const SandboxedProcess::Line& line) {
+    const std::vector<std::string> words = Split(PrintableLine(line.text), ' ');
+    if (line.is_error || words.empty() || known.size() == kMaxVersions) return absl::OkStatus();
+    known.push_back(kind + ":" + words[0]);
+    if (words[0] == side.version() && words.size() > 1) digest = words[1];
+    return absl::OkStatus();
+  }));
+  if (!digest.empty()) return digest;
+  return BadInput("unknown ref {}: there is no such release.{}", Quote(side.ref()),
+                  Suggestion(side.ref(), known));
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Side> PinRelease(const std::string& kind, const std::string& version,
+                                    const Steps& steps, const v1::Settings& settings, Store& store,
+                                    const Cancelled& cancelled) {
+  v1::Side side;
+  if (version.empty() || PrintableLine(version) != version) {
+    return BadInput("the ref {} needs a version after the colon.", Quote(kind + ":" + version));
+  }
+  side.set_ref(kind + ":" + version);
+  side.set_version(version);
+  side.set_trusted(true);
+  if (steps.resolve.empty()) return side;
+
+  const std::string name = side.ref() + " " + ContentKey({steps.files, steps.resolve});
+  RETURN_IF_ERROR(store.Transact([&](Tables& tables) {
+    side.set_commit(tables.FindRelease(name).value_or(""));
+    return absl::OkStatus();
+  }));
+  if (!side.commit().empty()) return side;
+  ASSIGN_OR_RETURN(*side.mutable_commit(),
+                   LookUp(kind, side, steps, !settings.no_sandbox(), cancelled));
+  RETURN_IF_ERROR(store.Transact([&](Tables& tables) {
+    tables.AddRelease(name, side.commit());
+    return absl::OkStatus();
+  }));
+  return side;
+}
+
+}  // namespace bench

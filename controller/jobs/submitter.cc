@@ -1,0 +1,94 @@
+#include "controller/jobs/submitter.h"
+
+#include <algorithm>
+
+#include "analysis/rule.h"
+#include "analysis/selection.h"
+#include "base/digest.h"
+#include "base/text.h"
+#include "controller/jobs/releases.h"
+
+namespace bench {
+namespace {
+
+// Refuses now what would else be refused after a long build.
+absl::Status CheckSettings(const v1::Settings& settings, const Profile& profile) {
+  if (settings.max_pairs() < 1 || settings.max_pairs() > kMostPairs) {
+    return BadInput("max_pairs must be from 1 to {}.", kMostPairs);
+  }
+  const auto& scales = profile.scales;
+  if (std::ranges::find(scales, settings.scale()) == scales.end()) {
+    return BadInput("unknown scale {}.{} The scales are: {}.", Quote(settings.scale()),
+                    Suggestion(settings.scale(), scales), Join(scales, ", "));
+  }
+  const auto& catalog = profile.description.catalog();
+  if (catalog.empty()) return absl::OkStatus();
+  return SelectCases({catalog.begin(), catalog.end()}, settings).status();
+}
+
+}  // namespace
+
+absl::StatusOr<Profile> Submitter::LoadProfile(const v1::ProjectChoice& choice) const {
+  ASSIGN_OR_RETURN(Profile profile, Profile::Load(choice.project(), shipped_profiles_));
+  if (!choice.repository().empty()) profile.repository = choice.repository();
+  return profile;
+}
+
+absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, const Profile& profile,
+                                            Mirror& mirror, const v1::Settings& settings,
+                                            const Cancelled& cancelled) {
+  // No git ref has a colon in its name.
+  const size_t colon = ref.find(':');
+  const std::string kind = Lowercase(ref.substr(0, colon));
+  const Steps* steps = &profile.commits;
+  v1::Side side;
+  if (colon == std::string::npos || kind == "pr") {
+    ASSIGN_OR_RETURN(side, mirror.Pin(ref, profile.trusted_refs));
+  } else if (const auto release = profile.releases.find(kind); release != profile.releases.end()) {
+    steps = &release->second;
+    ASSIGN_OR_RETURN(side,
+                     PinRelease(kind, ref.substr(colon + 1), *steps, settings, store_, cancelled));
+  } else {
+    std::vector<std::string> known = {"pr" + ref.substr(colon)};
+    for (const auto& [name, unused] : profile.releases) known.push_back(name + ref.substr(colon));
+    return BadInput("unknown ref {}: the project has no {} releases.{}", Quote(ref), Quote(kind),
+                    Suggestion(ref, known));
+  }
+  *side.mutable_recipe() = steps->recipe;
+  if (!steps->files.empty()) {
+    ASSIGN_OR_RETURN(*side.mutable_recipe()->mutable_files_tree(), mirror.Snapshot(steps->files));
+  }
+  return side;
+}
+
+absl::StatusOr<v1::JobSpec> Submitter::Pin(const v1::Submission& submission,
+                                           const Cancelled& cancelled) {
+  ASSIGN_OR_RETURN(const Profile profile, LoadProfile(submission.project()));
+  RETURN_IF_ERROR(CheckSettings(submission.settings(), profile));
+  v1::JobSpec spec;
+  spec.set_kind(submission.kind());
+  spec.set_project(profile.description.name());
+  spec.set_scope(ContentKey({spec.project(), profile.repository}));
+  *spec.mutable_settings() = submission.settings();
+
+  const std::lock_guard lock(mirror_mutex_);
+  ASSIGN_OR_RETURN(Mirror mirror, Mirror::Open(MirrorFolder(spec), profile.repository, cancelled));
+  const auto pin = [&](const std::string& ref) {
+    return PinSide(ref, profile, mirror, spec.settings(), cancelled);
+  };
+  ASSIGN_OR_RETURN(*spec.mutable_base(), pin(submission.base_ref()));
+  if (spec.kind() == v1::CALIBRATE) *spec.mutable_candidate() = spec.base();
+  if (spec.kind() != v1::COMPARE) return spec;
+
+  ASSIGN_OR_RETURN(*spec.mutable_candidate(), pin(submission.candidate_ref()));
+  // What the base gained since the pull request branched off is not the pull request's doing.
+  if (Lowercase(submission.candidate_ref()).starts_with("pr:") && !spec.base().tree().empty()) {
+    ASSIGN_OR_RETURN(const std::string fork_point, mirror.MergeBase(spec.base(), spec.candidate()));
+    const std::string name = spec.base().ref();
+    ASSIGN_OR_RETURN(*spec.mutable_base(), pin(fork_point));
+    spec.mutable_base()->set_ref(name);
+  }
+  return spec;
+}
+
+}  // namespace bench

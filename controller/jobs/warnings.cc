@@ -1,0 +1,141 @@
+#include "controller/jobs/warnings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+
+namespace bench {
+namespace {
+
+constexpr double kNotableSteal = 0.02;
+constexpr double kNotableBusyCpus = 0.5;
+// The kernel counts in ticks, too coarse for a shorter time.
+constexpr double kShortestWatchSeconds = 1;
+constexpr size_t kNamesInWarning = 5;
+
+std::map<std::string, std::set<std::string>> VersionsByName(const std::string& manifest) {
+  std::map<std::string, std::set<std::string>> versions;
+  for (const std::string& whole : Split(manifest, '\n')) {
+    const std::string_view line = Trim(whole);
+    const size_t end = std::min(line.find_first_of(" \t="), line.size());
+    const size_t rest = std::min(line.find_first_not_of(" \t=", end), line.size());
+    if (line.empty()) continue;
+    versions[std::string(line.substr(0, end))].emplace(rest == line.size() ? "present"
+                                                                           : line.substr(rest));
+  }
+  return versions;
+}
+
+std::string FirstFew(std::vector<std::string> names) {
+  if (names.size() <= kNamesInWarning) return Join(names, ", ");
+  const size_t more = names.size() - kNamesInWarning;
+  names.resize(kNamesInWarning);
+  return fmt::format("{} and {} more", Join(names, ", "), more);
+}
+
+bool LooksUnoptimised(const v1::Side& side, const v1::Build& build) {
+  const std::string text = side.recipe().build() + "\n" + build.manifest();
+  return std::ranges::any_of(
+      std::array{" -O0", "unoptimised", "unoptimized", "opt-level=0", "profile=dev",
+                 "profile dev\n"},
+      [&](const char* sign) { return text.find(sign) != std::string::npos; });
+}
+
+void WarnOfBuilds(const v1::Report& report, std::vector<std::string>& warnings) {
+  const v1::JobSpec& spec = report.spec();
+  for (const v1::Build& build : report.builds()) {
+    if (!LooksUnoptimised(build.of_candidate() ? spec.candidate() : spec.base(), build)) continue;
+    warnings.emplace_back(
+        "The build is unoptimised, so its timings say little about a release. Build with "
+        "optimisation.");
+    break;
+  }
+  if (spec.has_candidate() &&
+      spec.base().recipe().harness() != spec.candidate().recipe().harness()) {
+    warnings.emplace_back(
+        "The two sides ran different harnesses, so a change may be the harness's. Compare refs of "
+        "one kind.");
+  }
+  std::vector<std::string> changes;
+  for (const v1::DependencyDifference& change : report.dependency_differences()) {
+    const auto shown = [](const std::string& versions) {
+      return versions.empty() ? "none" : Shorten(versions, 60);
+    };
+    changes.push_back(Quote(fmt::format("{} {} to {}", change.name(), shown(change.base()),
+                                        shown(change.candidate()))));
+  }
+  if (!changes.empty()) {
+    warnings.push_back(fmt::format(
+        "The dependencies differ, so a change may come from them: {}. The JSON report lists all.",
+        FirstFew(changes)));
+  }
+}
+
+void WarnOfMachine(const v1::Conditions& conditions, std::vector<std::string>& warnings) {
+  if (conditions.swapped_pages() > 0) {
+    warnings.push_back(fmt::format(
+        "The machine was swapping ({} pages), which distorts time and memory. Free some memory.",
+        conditions.swapped_pages()));
+  }
+  if (conditions.seconds() < kShortestWatchSeconds) return;
+  if (conditions.steal_share() >= kNotableSteal) {
+    warnings.push_back(fmt::format(
+        "CPU steal was {:.0f}%: other virtual machines took this one's time. Use dedicated CPUs.",
+        100 * conditions.steal_share()));
+  }
+  if (conditions.other_busy_cpus() >= kNotableBusyCpus) {
+    warnings.push_back(fmt::format(
+        "The machine was busy: other programs used {:.1f} CPUs on average. Stop them for tighter "
+        "intervals.",
+        conditions.other_busy_cpus()));
+  }
+}
+
+}  // namespace
+
+std::vector<v1::DependencyDifference> CompareManifests(const std::string& base,
+                                                       const std::string& candidate) {
+  std::map<std::string, v1::DependencyDifference> all;
+  for (const auto& [name, versions] : VersionsByName(base)) {
+    all[name].set_base(Join({versions.begin(), versions.end()}, ", "));
+  }
+  for (const auto& [name, versions] : VersionsByName(candidate)) {
+    all[name].set_candidate(Join({versions.begin(), versions.end()}, ", "));
+  }
+  std::vector<v1::DependencyDifference> differences;
+  for (auto& [name, difference] : all) {
+    difference.set_name(name);
+    if (difference.base() != difference.candidate()) differences.push_back(std::move(difference));
+  }
+  return differences;
+}
+
+std::vector<std::string> Warnings(const v1::Report& report, const Rule& rule,
+                                  const std::vector<std::string>& unstable) {
+  std::vector<std::string> warnings;
+  if (report.spec().settings().no_sandbox()) {
+    warnings.emplace_back(
+        "This job ran with --no-sandbox: the code under test could reach your files and the "
+        "network.");
+  }
+  WarnOfBuilds(report, warnings);
+  WarnOfMachine(report.conditions(), warnings);
+  if (!unstable.empty()) {
+    std::vector<std::string> quoted(unstable.size());
+    std::ranges::transform(unstable, quoted.begin(), [](auto& name) { return Quote(name); });
+    warnings.push_back(fmt::format(
+        "The results of {} were not checked, because the base does not agree with itself. Make the "
+        "harness's result_hash deterministic.",
+        FirstFew(quoted)));
+  }
+  if (report.paired() && !report.cases().empty()) {
+    if (auto advice = rule.TooFewPairsAdvice()) warnings.push_back(*std::move(advice));
+  }
+  return warnings;
+}
+
+}  // namespace bench

@@ -1,0 +1,1 @@
+bench_library(bench_controller_queue SOURCES queue.cc USES bench_controller_jobs)

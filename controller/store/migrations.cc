@@ -1,0 +1,62 @@
+#include "controller/store/migrations.h"
+
+#include <soci/soci.h>
+
+#include <vector>
+
+namespace bench {
+namespace {
+
+// Entry i takes the schema from version i to i + 1. A released entry never changes. Each string
+// is one statement, since SQLite would silently skip a second.
+std::vector<std::vector<const char*>> Migrations() {
+  return {{
+      "CREATE TABLE last_job_id (id BIGINT NOT NULL)",
+      "INSERT INTO last_job_id VALUES (0)",
+      R"(CREATE TABLE jobs (
+           id BIGINT PRIMARY KEY,
+           state TEXT NOT NULL,
+           spec TEXT NOT NULL,
+           submitted_us BIGINT NOT NULL,
+           attempt INTEGER NOT NULL,
+           runner TEXT NOT NULL,
+           session TEXT NOT NULL,
+           lease_ends_us BIGINT NOT NULL,
+           last_sequence BIGINT NOT NULL))",
+      "CREATE INDEX jobs_by_state ON jobs (state, id)",
+      R"(CREATE TABLE events (
+           job BIGINT NOT NULL REFERENCES jobs (id),
+           attempt INTEGER NOT NULL,
+           sequence BIGINT NOT NULL,
+           kind TEXT NOT NULL,
+           body TEXT NOT NULL,
+           PRIMARY KEY (job, attempt, sequence)))",
+      "CREATE TABLE reports (job BIGINT PRIMARY KEY REFERENCES jobs (id), body TEXT NOT NULL)",
+      "CREATE TABLE releases (name TEXT PRIMARY KEY, digest TEXT NOT NULL)",
+  }};
+}
+
+}  // namespace
+
+absl::Status Migrate(soci::session& sql) {
+  const auto migrations = Migrations();
+  const int latest = static_cast<int>(migrations.size());
+  soci::transaction transaction(sql);
+  sql << "CREATE TABLE IF NOT EXISTS schema_versions (version INTEGER PRIMARY KEY)";
+  int version = 0;
+  sql << "SELECT COALESCE(MAX(version), 0) FROM schema_versions", soci::into(version);
+  if (version > latest) {
+    return Failure(
+        "the database is from a newer release of Delta Bench (schema {}; this release reads up to "
+        "{}). Upgrade, or set DELTA_BENCH_HOME to another folder.",
+        version, latest);
+  }
+  while (version < latest) {
+    for (const char* statement : migrations.at(version++)) sql << statement;
+    sql << "INSERT INTO schema_versions VALUES (:version)", soci::use(version);
+  }
+  transaction.commit();
+  return absl::OkStatus();
+}
+
+}  // namespace bench

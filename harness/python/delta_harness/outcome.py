@@ -1,0 +1,35 @@
+"""What one step of a case took and yielded, and the digest of its logical result."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+from deltalake import DeltaTable
+
+from . import tables
+
+
+def _lines(table: pa.Table) -> list[str]:
+    columns = [column.cast(pa.string()).to_pylist() for column in table.columns]
+    return [",".join(cell or "" for cell in row) for row in zip(*columns, strict=True)]
+
+
+@dataclass
+class Outcome:
+    seconds: float
+    metrics: dict[str, int]
+    rows: pa.Table | None = None
+    """The rows that a query gave."""
+    changed_table: str | None = None
+    """The location of a table that the step changed. Only a check reads it back."""
+    facts: list[str] = field(default_factory=list)
+    """Whatever else belongs to the result, such as `deleted=20`."""
+
+    def result_hash(self) -> str:
+        """SHA-256 of the sorted rows and facts as text: order, layout and types play no part."""
+        lines = list(self.facts)
+        if self.rows is not None:
+            lines += _lines(self.rows)
+        if self.changed_table is not None:
+            lines += _lines(tables.query(DeltaTable(self.changed_table), "SELECT * FROM sales"))
+        return hashlib.sha256("\n".join(sorted(lines)).encode()).hexdigest()

@@ -1,0 +1,47 @@
+"""Open a table, plan a query and run it."""
+
+import re
+from functools import cache
+from time import perf_counter
+
+from deltalake import DeltaTable
+
+from .. import fixtures, tables
+from ..outcome import Outcome
+from ..workspace import Workspace
+
+EVERYTHING = "SELECT * FROM sales"
+SUM_BY_REGION = "SELECT region, SUM(value_i64) FROM sales GROUP BY region"
+COUNT_FLAGGED = "SELECT COUNT(*) FROM sales WHERE flag AND value_i64 > 0"
+
+
+def _counter(plan: str, name: str) -> int | None:
+    """The sum of a counter over the plan, unless it is absent or rounded, as in `10.67 K`."""
+    values = re.findall(rf"\b{name}=([^,\]]+)", plan)
+    return sum(map(int, values)) if values and all(map(str.isdigit, values)) else None
+
+
+@cache
+def _scan_counters(location: str, sql: str) -> dict[str, int]:
+    """Python shows counters only through EXPLAIN ANALYZE, a run of its own: do it once."""
+    table = DeltaTable(location)
+    plan = "".join(tables.query(table, f"EXPLAIN ANALYZE {sql}")["plan"].to_pylist())
+    counters = {}
+    if (scanned := _counter(plan, "(?:count_)?files_scanned")) is not None:
+        counters["files_scanned"] = scanned
+        counters["files_pruned"] = len(table.file_uris()) - scanned
+    if (size := _counter(plan, "bytes_scanned")) is not None:
+        counters["bytes_scanned"] = size
+    return counters
+
+
+def scan(workspace: Workspace, sql: str) -> Outcome:
+    location = workspace.fixture(fixtures.NARROW_SALES)
+    counters = _scan_counters(location, sql)
+
+    start = perf_counter()
+    table = DeltaTable(location)
+    result = tables.query(table, sql)
+    seconds = perf_counter() - start
+
+    return Outcome(seconds, {"rows_processed": result.num_rows, **counters}, rows=result)

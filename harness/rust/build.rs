@@ -1,0 +1,44 @@
+//! Finds out which delta-rs API is under test, for `src/compat.rs`.
+//!
+//! It reads the source, because signatures change in patch releases and a branch's version number
+//! lags its code.
+
+use std::{env, fs, io, path::Path};
+
+/// A `cfg` name, the folder of `deltalake-core` to search, and the text that turns it on.
+const PROBES: [(&str, &str, &str); 2] = [
+    (
+        "operations_on_table",
+        "operations",
+        "pub async fn try_from_url(",
+    ),
+    (
+        "table_provider_builder",
+        "delta_datafusion",
+        "pub fn table_provider(",
+    ),
+];
+
+fn mentions(path: &Path, text: &str) -> io::Result<bool> {
+    if path.is_file() {
+        return Ok(String::from_utf8_lossy(&fs::read(path)?).contains(text));
+    }
+    for entry in fs::read_dir(path)? {
+        if mentions(&entry?.path(), text)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-env-changed=DELTALAKE_CORE_SRC");
+    let source = env::var("DELTALAKE_CORE_SRC")?;
+    for (name, folder, text) in PROBES {
+        println!("cargo::rustc-check-cfg=cfg({name})");
+        if mentions(&Path::new(&source).join(folder), text)? {
+            println!("cargo::rustc-cfg={name}");
+        }
+    }
+    Ok(())
+}

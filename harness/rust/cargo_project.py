@@ -1,0 +1,64 @@
+"""Lays out the harness as a Cargo project that depends on the delta-rs under test.
+
+Cargo runs in that project, never in the checkout, so the commit's `.cargo/config.toml` and
+`rust-toolchain.toml` are not read.
+"""
+
+import json
+import shutil
+import sys
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+HARNESS = Path(__file__).parent
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text()) if path.is_file() else {}
+
+
+def toml_lines(table: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    """A table as dotted keys. JSON's strings, numbers and lists are TOML's too."""
+    for key, value in table.items():
+        name = prefix + json.dumps(key)
+        if isinstance(value, dict):
+            yield from toml_lines(value, name + ".")
+        else:
+            yield f"{name} = {json.dumps(value)}\n"
+
+
+def _lay_out(project: Path, dependencies: dict[str, Any], patches: dict[str, Any]) -> None:
+    # Plain copies get new modification times, so Cargo can't take them for built.
+    shutil.rmtree(project, ignore_errors=True)
+    shutil.copytree(HARNESS / "src", project / "src", copy_function=shutil.copyfile)
+    shutil.copyfile(HARNESS / "build.rs", project / "build.rs")
+    dependencies["deltalake"]["features"] = ["datafusion"]
+    manifest = [(HARNESS / "Cargo.toml").read_text(), *toml_lines(dependencies)]
+    manifest += ["[patch]\n", *toml_lines(patches)]
+    (project / "Cargo.toml").write_text("".join(manifest))
+
+
+def for_checkout(project: Path, checkout: Path) -> None:
+    for crate in ("crates/deltalake", "crates/core"):
+        if not (checkout / crate / "Cargo.toml").is_file():
+            sys.exit(f"this commit has no {crate}/Cargo.toml: is the repository delta-rs?")
+    # Cargo reads [patch] from the root project only, so carry the workspace's over.
+    patches = read_toml(checkout / "Cargo.toml").get("patch", {})
+    for source in patches.values():
+        for patch in source.values():
+            if "path" in patch:
+                patch["path"] = str(checkout / patch["path"])
+    # Whatever asks for the published core must get the commit's.
+    patches.setdefault("crates-io", {})["deltalake-core"] = {"path": str(checkout / "crates/core")}
+    _lay_out(project, {"deltalake": {"path": str(checkout / "crates/deltalake")}}, patches)
+
+
+def for_release(project: Path, version: str, core_version: str) -> None:
+    # The facade alone would accept any later patch release of the core.
+    dependencies = {
+        "deltalake": {"version": f"={version}"},
+        "deltalake-core": {"version": f"={core_version}", "default-features": False},
+    }
+    _lay_out(project, dependencies, {})

@@ -1,0 +1,52 @@
+//! Open a table, plan a query and run it.
+
+use std::time::Instant;
+
+use deltalake::datafusion::physical_plan::ExecutionPlan;
+
+use crate::{compat, fixtures, outcome::Outcome, tables, workspace::Workspace, Result};
+
+pub const EVERYTHING: &str = "SELECT * FROM sales";
+pub const SUM_BY_REGION: &str = "SELECT region, SUM(value_i64) FROM sales GROUP BY region";
+pub const COUNT_FLAGGED: &str = "SELECT COUNT(*) FROM sales WHERE flag AND value_i64 > 0";
+
+/// The sum of a counter over the plan, or `None` if no node has it.
+fn counter(plan: &dyn ExecutionPlan, name: &str) -> Option<u64> {
+    let own = plan.metrics().and_then(|metrics| metrics.sum_by_name(name));
+    plan.children()
+        .into_iter()
+        .filter_map(|child| counter(child.as_ref(), name))
+        .chain(own.map(|value| value.as_usize() as u64))
+        .reduce(|sum, value| sum + value)
+}
+
+pub async fn scan(workspace: &Workspace, sql: &str) -> Result<Outcome> {
+    let location = workspace.fixture(fixtures::NARROW_SALES);
+
+    let start = Instant::now();
+    let table = tables::open(&location).await?;
+    let (rows, plan) = tables::query(&table, sql).await?;
+    let elapsed = start.elapsed();
+
+    let active = tables::file_count(&table)?;
+    let scanned = compat::FILES_SCANNED
+        .iter()
+        .find_map(|name| counter(plan.as_ref(), name));
+    let pruned = scanned.and_then(|scanned| active.checked_sub(scanned));
+    let row_count = rows.iter().map(|batch| batch.num_rows() as u64).sum();
+    let metrics = [
+        ("rows_processed", Some(row_count)),
+        ("files_scanned", scanned),
+        ("files_pruned", pruned),
+        ("bytes_scanned", counter(plan.as_ref(), "bytes_scanned")),
+    ];
+    Ok(Outcome {
+        elapsed,
+        metrics: metrics
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect(),
+        rows,
+        ..Outcome::default()
+    })
+}

@@ -1,0 +1,26 @@
+#include "report/document.h"
+
+#include "base/text.h"
+
+namespace bench {
+
+std::string Literal(std::string_view text) {
+  return text.empty() ? "" : kLiteralStart + PrintableLine(text) + kLiteralEnd;
+}
+
+std::string MarkQuoted(std::string_view sentence) {
+  const size_t space = sentence.find(" '");
+  if (space == std::string_view::npos) return PrintableLine(sentence);
+  const size_t start = space + 1;
+  const size_t end = sentence.rfind('\'') + 1;
+  return PrintableLine(sentence.substr(0, start)) + Literal(sentence.substr(start, end - start)) +
+         PrintableLine(sentence.substr(end));
+}
+
+std::string WithoutMarks(std::string_view text) {
+  std::string plain(text);
+  std::erase_if(plain, [](char c) { return c == kLiteralStart || c == kLiteralEnd; });
+  return plain;
+}
+
+}  // namespace bench

@@ -1,0 +1,154 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/case_judge.h"
+#include "analysis/robust.h"
+#include "base/text.h"
+#include "report/document.h"
+#include "report/phrases.h"
+
+namespace bench {
+namespace {
+
+using v1::CaseReport;
+
+template <typename Predicate>
+size_t CountCases(const v1::Report& report, Predicate predicate) {
+  return std::ranges::count_if(report.cases(), predicate);
+}
+
+size_t CountStatus(const v1::Report& report, CaseReport::Status status) {
+  return CountCases(report, [&](const CaseReport& judged) { return judged.status() == status; });
+}
+
+// "1 is faster, 2 are new and 3 fail".
+class Tally {
+ public:
+  Tally& Add(size_t number, std::string_view one, std::string_view many) {
+    if (number > 0) parts_.push_back(fmt::format("{} {}", number, number == 1 ? one : many));
+    return *this;
+  }
+  Tally& AddAre(size_t number, const std::string& what) {
+    return Add(number, "is " + what, "are " + what);
+  }
+
+  // `lead`, then the parts. Nothing if there are none.
+  std::string After(const std::string& lead) const {
+    if (parts_.size() <= 1) return parts_.empty() ? "" : lead + parts_[0];
+    return lead + Join({parts_.begin(), parts_.end() - 1}, ", ") + " and " + parts_.back();
+  }
+
+ private:
+  std::vector<std::string> parts_;
+};
+
+Tally& AddUncompared(const v1::Report& report, Tally& tally) {
+  const size_t broken_before = CountCases(report, [](const CaseReport& judged) {
+    return judged.status() == CaseReport::FAILED && !judged.regression();
+  });
+  return tally.Add(broken_before, "fails on the base", "fail on the base")
+      .AddAre(CountStatus(report, CaseReport::NEW), "new")
+      .AddAre(CountStatus(report, CaseReport::UNSUPPORTED), "unsupported");
+}
+
+std::string DescribeRegression(const CaseReport& judged) {
+  if (judged.status() == CaseReport::MISMATCH) return "gives a different result";
+  if (judged.status() == CaseReport::REMOVED) return "was removed";
+  if (judged.status() != CaseReport::COMPARED) return "fails on the candidate";
+  std::vector<std::string> parts;
+  if (judged.time().verdict() == v1::WORSE) {
+    parts.push_back("is " + ChangeInWords(judged.time().ratio(), kTime));
+  }
+  if (judged.memory().verdict() == v1::WORSE) {
+    parts.push_back("uses " + ChangeInWords(judged.memory().ratio(), kMemory));
+  }
+  return Join(parts, " and ");
+}
+
+std::string Regressed(const v1::Report& report, size_t regressions) {
+  const auto cases = WorstFirst(report);
+  const CaseReport& worst = **std::ranges::find_if(cases, &CaseReport::regression);
+  Tally rest;
+  AddUncompared(report, rest);
+  return fmt::format("{} of {} regressed{} {} {}{}.", regressions, Count(cases.size(), "case"),
+                     regressions == 1 ? ":" : "; the worst,",
+                     Literal(worst.name()) + (regressions == 1 ? "" : ","),
+                     DescribeRegression(worst), rest.After("; also, "));
+}
+
+std::string NotRegressed(const v1::Report& report) {
+  const auto compared = [&](auto predicate) {
+    return CountCases(report, [&](const CaseReport& judged) {
+      return judged.status() == CaseReport::COMPARED && predicate(judged);
+    });
+  };
+  const auto with_time = [&](v1::Verdict verdict) {
+    return compared([&](const CaseReport& judged) { return judged.time().verdict() == verdict; });
+  };
+  const auto with_memory = [&](v1::Verdict verdict) {
+    return compared([&](const CaseReport& judged) {
+      return judged.has_memory() && judged.memory().verdict() == verdict;
+    });
+  };
+  const double threshold = 100 * report.spec().settings().noise_threshold();
+  Tally tally;
+  tally.AddAre(with_time(v1::BETTER), "faster")
+      .AddAre(with_time(v1::SAME), fmt::format("within {:g}% in time", threshold))
+      .AddAre(with_time(v1::INCONCLUSIVE), "inconclusive")
+      .Add(with_memory(v1::BETTER), "uses less memory", "use less memory")
+      .AddAre(with_memory(v1::INCONCLUSIVE), "inconclusive in memory")
+      .Add(compared(HasChangedMetric), "has changed counters", "have changed counters");
+  const char* verdict = compared(IsSettled) > 0 ? "No regression found" : "No verdict";
+  return AddUncompared(report, tally)
+             .After(fmt::format("{}: of {}, ", verdict, Count(report.cases_size(), "case"))) +
+         ".";
+}
+
+std::string Compared(const v1::Report& report) {
+  const size_t regressions = CountCases(report, &CaseReport::regression);
+  const size_t removed = CountStatus(report, CaseReport::REMOVED);
+  if (regressions == removed && CountStatus(report, CaseReport::COMPARED) == 0) {
+    Tally tally;
+    tally.Add(removed, "was removed", "were removed");
+    const std::string lead = fmt::format(": of {}, ", Count(report.cases_size(), "case"));
+    return "Nothing was compared" + AddUncompared(report, tally).After(lead) + ".";
+  }
+  return regressions > 0 ? Regressed(report, regressions) : NotRegressed(report);
+}
+
+std::string Calibrated(const v1::Report& report) {
+  std::vector<double> changes;
+  for (const CaseReport& judged : report.cases()) {
+    if (judged.time().has_smallest_change()) changes.push_back(judged.time().smallest_change());
+  }
+  if (changes.empty()) return "No noise figure: no case got enough pairs.";
+  return fmt::format(
+      "In {} pairs, this machine can show a change in time of {} in a typical case, and of {} in "
+      "the noisiest.",
+      report.spec().settings().max_pairs(), Percent(Median(changes)),
+      Percent(std::ranges::max(changes)));
+}
+
+}  // namespace
+
+std::string Headline(const v1::Report& report) {
+  if (report.state() == v1::FAILED)
+    return fmt::format("Job {} failed, so there is no verdict.", report.job());
+  if (report.state() == v1::CANCELLED) return fmt::format("Job {} was cancelled.", report.job());
+  if (report.state() != v1::SUCCEEDED) {
+    const std::string& phase = report.progress().phase();
+    return fmt::format("Job {} is {}{}{}.", report.job(), Word(report.state()),
+                       phase.empty() ? "" : ": ", Literal(phase));
+  }
+  if (report.spec().kind() == v1::COMPARE) return Compared(report);
+  if (report.spec().kind() == v1::CALIBRATE) return Calibrated(report);
+  if (report.spec().kind() != v1::RUN) return fmt::format("Job {} succeeded.", report.job());
+  Tally tally;
+  tally.Add(CountStatus(report, CaseReport::FAILED), "failed", "failed")
+      .AddAre(CountStatus(report, CaseReport::UNSUPPORTED), "unsupported");
+  return fmt::format("Measured {} of {}{}.", CountStatus(report, CaseReport::MEASURED),
+                     Count(report.cases_size(), "case"), tally.After("; "));
+}
+
+}  // namespace bench

@@ -1,0 +1,144 @@
+#include "report/json_report.h"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "report/document.h"
+#include "report/phrases.h"
+
+namespace bench {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kReportVersion = 1;
+
+Json Known(bool known, Json value) { return known ? std::move(value) : Json(); }
+Json Known(const std::string& text) { return Known(!text.empty(), text); }
+
+Json EstimateJson(const v1::Estimate& estimate, const char* unit, bool judged) {
+  Json json = {{"verdict", Known(judged, Word(estimate.verdict()))},
+               {"unit", unit},
+               {"base", Known(estimate.has_base(), estimate.base())},
+               {"candidate", Known(estimate.has_candidate(), estimate.candidate())},
+               {"ratio", Known(estimate.has_ratio(), estimate.ratio())},
+               {"low", Known(estimate.has_low(), estimate.low())},
+               {"high", Known(estimate.has_high(), estimate.high())}};
+  if (estimate.has_confidence()) json["confidence"] = estimate.confidence();
+  if (estimate.has_pairs_to_settle()) json["pairs_to_settle"] = estimate.pairs_to_settle();
+  if (estimate.has_noise()) json["noise"] = estimate.noise();
+  if (estimate.has_smallest_change()) json["smallest_change"] = estimate.smallest_change();
+  return json;
+}
+
+Json CaseJson(const v1::CaseReport& judged) {
+  Json json = {{"suite", Known(judged.suite())},
+               {"case", judged.name()},
+               {"status", Word(judged.status())},
+               {"regression", judged.regression()},
+               {"pairs", judged.pairs()}};
+  if (!judged.message().empty()) json["message"] = judged.message();
+  if (!judged.label().empty()) json["label"] = judged.label();
+  const bool compared = judged.status() == v1::CaseReport::COMPARED;
+  if (judged.has_time()) json["time"] = EstimateJson(judged.time(), "ms", compared);
+  if (judged.has_memory()) json["memory"] = EstimateJson(judged.memory(), "bytes", compared);
+  Json& metrics = json["metrics"] = Json::object();
+  for (const v1::Metric& metric : judged.metrics()) {
+    metrics[metric.name()] = {
+        {"base", Known(metric.has_base(), JsonNumber(metric.base()))},
+        {"candidate", Known(metric.has_candidate(), JsonNumber(metric.candidate()))}};
+    if (metric.changed()) metrics[metric.name()]["changed"] = true;
+  }
+  return json;
+}
+
+Json SideJson(const v1::Report& report, bool candidate) {
+  const v1::Side& side = candidate ? report.spec().candidate() : report.spec().base();
+  Json json = {{"ref", Known(side.ref())}, {"commit", Known(side.commit())}};
+  if (report.job() != 0) json["trusted"] = side.trusted();
+  if (side.uncommitted_edits()) json["uncommitted_edits"] = true;
+  const auto build = std::ranges::find(report.builds(), candidate, &v1::Build::of_candidate);
+  if (build != report.builds().end()) {
+    json["build"] = {
+        {"key", build->key()}, {"cached", build->cached()}, {"seconds", build->seconds()}};
+  }
+  return json;
+}
+
+Json RunnerJson(const v1::Report& report) {
+  Json json = {{"name", Known(report.runner())}};
+  if (!report.has_machine()) return json;
+  json["cpus"] = report.machine().cpus();
+  const auto& facts = report.machine().facts();
+  for (const auto& [name, value] : std::map(facts.begin(), facts.end())) json[name] = value;
+  return json;
+}
+
+Json SettingsJson(const v1::Report& report) {
+  const v1::Settings& settings = report.spec().settings();
+  Json json = {{"scale", Known(settings.scale())}, {"noise_threshold", settings.noise_threshold()}};
+  if (report.paired()) json["max_pairs"] = settings.max_pairs();
+  if (report.job() == 0) return json;
+  json.update({{"suite", settings.suite()},
+               {"cases", std::vector(settings.cases().begin(), settings.cases().end())},
+               {"seed", settings.seed()},
+               {"budget_seconds", settings.budget_seconds()},
+               {"warmup", settings.warmup()},
+               {"sandbox", !settings.no_sandbox()}});
+  return json;
+}
+
+Json MeasuringJson(const v1::Report& report) {
+  const v1::Conditions& conditions = report.conditions();
+  return {
+      {"seconds", conditions.seconds()},
+      {"first_pair_seconds", Known(report.has_first_pair_seconds(), report.first_pair_seconds())},
+      {"budget_ended", conditions.budget_ended()},
+      {"steal_share", conditions.steal_share()},
+      {"other_busy_cpus", conditions.other_busy_cpus()},
+      {"swapped_pages", conditions.swapped_pages()}};
+}
+
+}  // namespace
+
+Json JsonNumber(double value) {
+  const bool whole = value == std::round(value) && std::abs(value) < 9e15;
+  return whole ? Json(static_cast<int64_t>(value)) : Json(value);
+}
+
+std::string Dump(const Json& document) {
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string ToJson(const v1::Report& report) {
+  const bool one_side = report.job() != 0 && !report.spec().has_candidate();
+  Json json = {{"report_version", kReportVersion},
+               {"job", Known(report.job() != 0, std::to_string(report.job()))},
+               {"kind", Lowercase(v1::JobKind_Name(report.spec().kind()))},
+               {"state", Word(report.state())},
+               {"summary", WithoutMarks(Headline(report))},
+               {"message", Known(report.ending().message())},
+               {"project", Known(report.spec().project())},
+               {"submitted_at", Known(report.submitted_at())},
+               {"paired", report.paired()},
+               {"warnings", std::vector(report.warnings().begin(), report.warnings().end())},
+               {"base", SideJson(report, false)},
+               {"candidate", Known(!one_side, SideJson(report, true))},
+               {"runner", RunnerJson(report)},
+               {"settings", SettingsJson(report)},
+               {"measuring", Known(report.has_conditions(), MeasuringJson(report))},
+               {"dependency_differences", Json::array()},
+               {"cases", Json::array()}};
+  for (const v1::DependencyDifference& change : report.dependency_differences()) {
+    json["dependency_differences"].push_back({{"name", change.name()},
+                                              {"base", Known(change.base())},
+                                              {"candidate", Known(change.candidate())}});
+  }
+  Json& cases = json["cases"];
+  for (const v1::CaseReport* judged : WorstFirst(report)) cases.push_back(CaseJson(*judged));
+  return Dump(json);
+}
+
+}  // namespace bench

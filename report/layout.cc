@@ -1,0 +1,217 @@
+#include "report/layout.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "report/phrases.h"
+
+namespace bench {
+namespace {
+
+using v1::CaseReport;
+using Cases = std::vector<const CaseReport*>;
+
+// The first line of a message is a sentence, and the rest is a program's output.
+Note NoteFrom(const std::string& lead, const std::string& message) {
+  const size_t end = std::min(message.find('\n'), message.size());
+  return {lead + MarkQuoted(message.substr(0, end)), message.substr(end)};
+}
+
+std::string DescribeSide(const v1::Side& side) {
+  constexpr size_t kDigits = 12;
+  const std::string commit = side.commit().substr(0, side.commit().find(':') + 1 + kDigits);
+  return Literal(side.ref()) + (commit.empty() ? "" : " at " + Literal(commit)) +
+         (side.uncommitted_edits() ? ", with uncommitted edits" : "");
+}
+
+Section Provenance(const v1::Report& report) {
+  const v1::JobSpec& spec = report.spec();
+  Section section;
+  if (!spec.base().ref().empty()) section.notes.push_back({"Base: " + DescribeSide(spec.base())});
+  if (spec.kind() == v1::COMPARE && spec.has_candidate()) {
+    section.notes.push_back({"Candidate: " + DescribeSide(spec.candidate())});
+  }
+  if (report.has_machine()) {
+    const auto& facts = report.machine().facts();
+    section.notes.push_back({fmt::format(
+        "Runner: {}, {}{}", Literal(report.runner()), Count(report.machine().cpus(), "CPU"),
+        facts.contains("cpu_model") ? " of " + Literal(facts.at("cpu_model")) : "")});
+  }
+  std::vector<std::string> parts;
+  if (report.job() != 0) {
+    parts = {fmt::format("Job {} of {}", report.job(), Literal(spec.project())),
+             "scale " + Literal(spec.settings().scale())};
+  }
+  if (report.paired()) {
+    parts.push_back(fmt::format("{}hreshold {:g}%, at most {} pairs", parts.empty() ? "T" : "t",
+                                100 * spec.settings().noise_threshold(),
+                                spec.settings().max_pairs()));
+  }
+  section.notes.push_back({Join(parts, ", ")});
+  return section;
+}
+
+Section NotCompared(const Cases& cases) {
+  Section section{.title = "Not measured"};
+  for (const CaseReport* judged : cases) {
+    if (judged->has_time() || judged->status() == CaseReport::PENDING) continue;
+    section.notes.push_back(
+        NoteFrom(fmt::format("{}: {}. ", Literal(judged->name()), Word(judged->status())),
+                 judged->message()));
+  }
+  return section;
+}
+
+// Of the cases whose verdict is `same`, or of all the others.
+Section Estimates(const Cases& cases, const Measure& measure, bool same) {
+  Section section{
+      .table = {{"Case", "Base", "Candidate", "Change", "Interval", "Verdict"}, "lrrrll"},
+      .folded = same};
+  for (const CaseReport* judged : cases) {
+    const v1::Estimate& estimate = measure.Of(*judged);
+    if (!estimate.has_ratio() || (estimate.verdict() == v1::SAME) != same) continue;
+    section.table.rows.push_back(
+        {Literal(judged->name()), measure.amount(estimate.base()),
+         measure.amount(estimate.candidate()), Change(estimate.ratio()),
+         estimate.has_low() ? Change(estimate.low()) + ".." + Change(estimate.high()) : "-",
+         Word(estimate.verdict())});
+  }
+  section.title = &measure == &kTime ? "Time" : "Peak memory";
+  if (same) section.title += ", unchanged in " + Count(section.table.rows.size(), "case");
+  return section;
+}
+
+std::string WhatWouldSettle(const v1::Report& report, const CaseReport& judged,
+                            const v1::Estimate& estimate) {
+  const int max_pairs = report.spec().settings().max_pairs();
+  const char* more = report.job() == 0 ? "record more" : "raise --budget";
+  if (!estimate.has_noise()) {
+    return fmt::format("More pairs would settle it: {}.",
+                       judged.pairs() < max_pairs ? more : "raise --max-pairs");
+  }
+  if (!estimate.has_pairs_to_settle()) {
+    return "It is too near the threshold for more pairs to settle it: use a quieter machine, or "
+           "another --noise-threshold.";
+  }
+  const int needed = estimate.pairs_to_settle();
+  std::string advice = needed > max_pairs ? fmt::format("pass --max-pairs {}", needed) : more;
+  if (needed > max_pairs && judged.pairs() < max_pairs) advice += fmt::format(" and {}", more);
+  return fmt::format("About {} pairs would settle it: {}.", needed, advice);
+}
+
+Section Inconclusive(const v1::Report& report, const Cases& cases) {
+  Section section{.title = "Inconclusive"};
+  for (const CaseReport* judged : cases) {
+    for (const Measure* measure : {&kTime, &kMemory}) {
+      const v1::Estimate& estimate = measure->Of(*judged);
+      if (!estimate.has_ratio() || estimate.verdict() != v1::INCONCLUSIVE) continue;
+      const std::string known =
+          estimate.has_low()
+              ? fmt::format("between {} and {}", ChangeInWords(estimate.low(), *measure),
+                            ChangeInWords(estimate.high(), *measure))
+              : fmt::format("no interval for {}", measure->name);
+      section.notes.push_back({fmt::format("{}: {} after {}. {}", Literal(judged->name()), known,
+                                           Count(judged->pairs(), "pair"),
+                                           WhatWouldSettle(report, *judged, estimate))});
+    }
+  }
+  return section;
+}
+
+Section Metrics(const Cases& cases, bool changed) {
+  Section section{.title = changed ? "Counters that changed in every pair" : "Other metrics",
+                  .folded = !changed};
+  for (const CaseReport* judged : cases) {
+    std::vector<std::string> parts;
+    for (const v1::Metric& metric : judged->metrics()) {
+      if (metric.changed() != changed) continue;
+      std::string part =
+          Literal(metric.name()) + " " + (metric.has_base() ? Number(metric.base()) : "-");
+      if (judged->status() == CaseReport::COMPARED) {
+        part += " to " + (metric.has_candidate() ? Number(metric.candidate()) : "-");
+      }
+      const double difference = metric.candidate() - metric.base();
+      if (changed) part += fmt::format(" ({}{})", difference > 0 ? "+" : "", Number(difference));
+      parts.push_back(std::move(part));
+    }
+    if (!parts.empty())
+      section.notes.push_back({Literal(judged->name()) + ": " + Join(parts, ", ")});
+  }
+  return section;
+}
+
+Section Noise(const Cases& cases) {
+  Section section{
+      .paragraph =
+          "Noise is one pair's standard deviation. Next to it is the smallest change that "
+          "a comparison finds 9 times in 10, if it is beyond the threshold.",
+      .table = {{"Case", "Time", "Noise", "Smallest", "Memory", "Noise", "Smallest"}, "lrrrrrr"}};
+  for (const CaseReport* judged : cases) {
+    if (!judged->has_time()) continue;
+    auto& row = section.table.rows.emplace_back(1, Literal(judged->name()));
+    for (const Measure* measure : {&kTime, &kMemory}) {
+      const v1::Estimate& estimate = measure->Of(*judged);
+      row.push_back(measure->amount(estimate.base()));
+      row.push_back(estimate.has_noise() ? Percent(estimate.noise()) : "-");
+      row.push_back(estimate.has_smallest_change() ? Percent(estimate.smallest_change()) : "-");
+    }
+  }
+  return section;
+}
+
+Section OneSide(const Cases& cases) {
+  Section section{.table = {{"Case", "Median time", "Peak memory"}, "lrr"}};
+  for (const CaseReport* judged : cases) {
+    if (!judged->has_time()) continue;
+    section.table.rows.push_back({Literal(judged->name()), kTime.amount(judged->time().base()),
+                                  kMemory.amount(judged->memory().base())});
+  }
+  return section;
+}
+
+Section Warnings(const v1::Report& report) {
+  Section section{.title = "Warnings"};
+  for (const std::string& warning : report.warnings())
+    section.notes.push_back({MarkQuoted(warning)});
+  return section;
+}
+
+}  // namespace
+
+std::string DescribeOmitted(size_t omitted) {
+  return fmt::format(
+      "Omitted for length: the {} that matter least. The text and JSON reports have all.",
+      Count(omitted, "case"));
+}
+
+Document LayOut(const v1::Report& report, bool include_metrics, size_t most_cases) {
+  Cases cases = WorstFirst(report);
+  const size_t omitted = cases.size() - most_cases;
+  cases.resize(most_cases);
+
+  Document document{.headline = Headline(report)};
+  const auto add = [&](Section section) {
+    if (section.table.rows.empty() && section.notes.empty()) return;
+    document.sections.push_back(std::move(section));
+  };
+  add(Provenance(report));
+  if (report.state() == v1::FAILED)
+    add({.title = "Why", .notes = {{"The job ended with:", report.ending().message()}}});
+  add(Warnings(report));
+  add(NotCompared(cases));
+  if (report.spec().kind() == v1::COMPARE) {
+    add(Estimates(cases, kTime, false));
+    add(Estimates(cases, kMemory, false));
+    add(Metrics(cases, true));
+    add(Inconclusive(report, cases));
+    add(Estimates(cases, kTime, true));
+    add(Estimates(cases, kMemory, true));
+  } else {
+    add(report.spec().kind() == v1::CALIBRATE ? Noise(cases) : OneSide(cases));
+  }
+  if (include_metrics) add(Metrics(cases, false));
+  if (omitted > 0) document.sections.push_back({.paragraph = DescribeOmitted(omitted)});
+  return document;
+}
+
+}  // namespace bench

@@ -1,0 +1,90 @@
+#include "report/pairs_file.h"
+
+#include <nlohmann/json.hpp>
+#include <unordered_map>
+
+#include "analysis/case_judge.h"
+#include "base/json_text.h"
+#include "base/text.h"
+#include "report/input_limits.h"
+
+namespace bench {
+namespace {
+
+using nlohmann::json;
+
+struct Recording {
+  std::string name;
+  std::string suite;
+  std::vector<std::pair<std::vector<double>, std::vector<double>>> pairs;
+};
+
+absl::StatusOr<std::vector<double>> ReadTimings(const json& line, const char* field) {
+  const json& value = Member(line, field);
+  std::vector<double> timings;
+  timings.reserve(value.size());
+  // Iterating over a single number gives that number.
+  for (const json& timing : value) {
+    if (value.is_object() || !timing.is_number() || !IsPlausibleTime(timing)) break;
+    timings.push_back(timing);
+  }
+  if (timings.empty() || timings.size() != value.size()) {
+    return BadInput("{} must be a time above zero, or a list of them, but is {}.", field,
+                    Describe(value));
+  }
+  return timings;
+}
+
+absl::StatusOr<std::vector<Recording>> ReadRecordings(const fs::path& file, size_t max_pairs) {
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(file, kMaxInputBytes));
+  std::vector<Recording> recordings;
+  std::unordered_map<std::string, size_t> index_of;
+  RETURN_IF_ERROR(ForEachJsonLine(file.string(), text, [&](const json& line) {
+    ASSIGN_OR_RETURN(const std::string name, ReadCaseName(line, "case"));
+    ASSIGN_OR_RETURN(auto base, ReadTimings(line, "base_ms"));
+    ASSIGN_OR_RETURN(auto candidate, ReadTimings(line, "candidate_ms"));
+    if (base.size() != candidate.size()) {
+      return BadInput("base_ms has {} and candidate_ms has {}. In lockstep, they have as many.",
+                      Count(base.size(), "timing"), candidate.size());
+    }
+    const auto [known, is_new] = index_of.try_emplace(name, recordings.size());
+    if (is_new) {
+      if (recordings.size() == kMaxInputCases) return TooManyCases();
+      const json& suite = Member(line, "suite");
+      recordings.push_back({name, suite.is_string() ? suite.get<std::string>() : ""});
+    }
+    auto& pairs = recordings[known->second].pairs;
+    if (pairs.size() < max_pairs) pairs.emplace_back(std::move(base), std::move(candidate));
+    return absl::OkStatus();
+  }));
+  if (recordings.empty()) return BadInput("{} is empty: it holds no pair.", file.string());
+  return recordings;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Report> ReplayPairsFile(const fs::path& file, const v1::Settings& settings) {
+  ASSIGN_OR_RETURN(const auto recordings, ReadRecordings(file, settings.max_pairs()));
+  v1::Report report;
+  report.set_state(v1::SUCCEEDED);
+  report.set_paired(true);
+  *report.mutable_spec()->mutable_settings() = settings;
+  const Rule rule(settings, static_cast<int>(recordings.size()));
+  if (auto advice = rule.TooFewPairsAdvice()) report.add_warnings(*std::move(advice));
+
+  v1::CaseTrials both_worked;
+  both_worked.mutable_candidate();
+  for (const Recording& recording : recordings) {
+    CaseSeries series;
+    for (const auto& [base, candidate] : recording.pairs) {
+      series.AddTimings(base, candidate);
+      if (series.IsFinished(rule)) break;
+    }
+    v1::CaseReport& judged = *report.add_cases() = JudgeCase(both_worked, series, rule);
+    judged.set_name(recording.name);
+    judged.set_suite(recording.suite);
+  }
+  return report;
+}
+
+}  // namespace bench

@@ -1,0 +1,43 @@
+// Numbers, words and the order of cases, alike in every format.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "proto/report.pb.h"
+
+namespace bench {
+
+// How one of the two measures is spoken of.
+struct Measure {
+  const char* name;
+  const char* more;
+  const char* less;
+  const v1::Estimate& (v1::CaseReport::*estimate)() const;
+  std::string (*amount)(double);
+
+  const v1::Estimate& Of(const v1::CaseReport& judged) const { return (judged.*estimate)(); }
+};
+extern const Measure kTime;
+extern const Measure kMemory;
+
+// 0.031 is "3.1%", and 0.31 is "31%".
+std::string Percent(double share);
+// A ratio of 1.31 is "+31%".
+std::string Change(double ratio);
+// A ratio of 0.98 is "2.0% faster".
+std::string ChangeInWords(double ratio, const Measure& measure);
+// Whole numbers in full, others to six digits.
+std::string Number(double value);
+// The words of the JSON report: "worse", "mismatch", "succeeded".
+std::string Word(v1::Verdict verdict);
+std::string Word(v1::CaseReport::Status status);
+std::string Word(v1::JobState state);
+
+bool HasChangedMetric(const v1::CaseReport& judged);
+std::vector<const v1::CaseReport*> WorstFirst(const v1::Report& report);
+
+// One sentence that a reviewer can act on, with the marks of document.h.
+std::string Headline(const v1::Report& report);
+
+}  // namespace bench

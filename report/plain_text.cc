@@ -1,0 +1,96 @@
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "base/text.h"
+#include "report/document.h"
+
+namespace bench {
+namespace {
+
+constexpr size_t kGap = 2;
+constexpr size_t kNarrowestNames = 8;
+
+class TextWriter {
+ public:
+  TextWriter(size_t columns, bool shorten_names)
+      : columns_(columns), shorten_names_(shorten_names) {}
+  std::string Finish() && { return std::move(text_); }
+
+  void Line(std::string_view line) {
+    text_ += line.substr(0, line.find_last_not_of(' ') + 1);
+    text_ += '\n';
+  }
+
+  void Wrap(std::string_view marked, const std::string& bullet = "") {
+    std::string line = bullet;
+    bool has_word = false;
+    for (const std::string& whole : Split(WithoutMarks(marked), ' ')) {
+      const std::string word = Fit(whole, columns_ - bullet.size());
+      if (has_word && Length(line) + 1 + Length(word) > columns_) {
+        Line(std::exchange(line, std::string(bullet.size(), ' ')));
+        has_word = false;
+      }
+      line += (std::exchange(has_word, true) ? " " : "") + word;
+    }
+    Line(line);
+  }
+
+  // A first cell too long for its column gets a line of its own, so that the numbers line up.
+  void Write(const Table& table) {
+    std::vector<std::vector<std::string>> rows = table.rows;
+    if (!table.header[0].empty()) rows.insert(rows.begin(), table.header);
+    std::vector<size_t> widths(table.header.size(), 0);
+    for (auto& row : rows) {
+      for (std::string& cell : row) cell = WithoutMarks(cell);
+      for (size_t i = 1; i < row.size(); ++i) widths[i] = std::max(widths[i], Length(row[i]));
+    }
+    const size_t rest = std::accumulate(widths.begin(), widths.end(), kGap * (widths.size() - 1));
+    const size_t room = std::max(columns_, rest + kNarrowestNames + 1) - rest;
+    for (const auto& row : rows) {
+      if (Length(row[0]) <= room) widths[0] = std::max(widths[0], Length(row[0]));
+    }
+
+    for (auto& row : rows) {
+      if (Length(row[0]) > widths[0]) Line(Fit(std::exchange(row[0], ""), columns_));
+      std::string line;
+      for (size_t i = 0; i < row.size(); ++i) {
+        const std::string padding(widths[i] - Length(row[i]), ' ');
+        line += table.alignment[i] == 'r' ? padding + row[i] : row[i] + padding;
+        line.append(kGap, ' ');
+      }
+      Line(line);
+    }
+  }
+
+  void Write(const Note& note) {
+    Wrap(note.text, "- ");
+    for (const std::string& line : Split(Printable(note.output), '\n')) Line("    " + line);
+  }
+
+ private:
+  std::string Fit(const std::string& word, size_t room) const {
+    return shorten_names_ ? Shorten(word, room) : word;
+  }
+
+  size_t columns_;
+  bool shorten_names_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string ToPlainText(const Document& document, size_t columns, bool shorten_names) {
+  TextWriter writer(columns, shorten_names);
+  writer.Wrap(document.headline);
+  for (const Section& section : document.sections) {
+    writer.Line("");
+    if (!section.title.empty()) writer.Line(section.title);
+    if (!section.paragraph.empty()) writer.Wrap(section.paragraph);
+    if (!section.table.rows.empty()) writer.Write(section.table);
+    for (const Note& note : section.notes) writer.Write(note);
+  }
+  return std::move(writer).Finish();
+}
+
+}  // namespace bench

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "proto/report.pb.h"
+
+namespace bench {
+
+enum class Format { kText, kMarkdown, kJson };
+
+struct RenderOptions {
+  Format format = Format::kText;
+  bool include_metrics = false;  // Also those that did not change. JSON always has them.
+  size_t columns = 80;           // Of text.
+  bool shorten_names = false;    // Those too long for a line. For a terminal, not for a pipe.
+};
+
+// Ends with a newline. Markdown is kept to what fits a GitHub comment.
+std::string Render(const v1::Report& report, const RenderOptions& options);
+
+}  // namespace bench

@@ -1,0 +1,2 @@
+add_subdirectory(preflight)
+add_subdirectory(sandbox)

@@ -1,0 +1,91 @@
+#include "security/preflight/machine.h"
+
+#include <absl/strings/ascii.h>
+#include <sys/utsname.h>
+
+#include <thread>
+
+#include "base/digest.h"
+#include "base/folders.h"
+#include "base/text.h"
+#include "security/preflight/machine_load.h"
+
+namespace bench {
+namespace {
+
+std::string CpuInfo(const std::string& all, std::string_view field) {
+  for (const std::string& line : Split(all, '\n')) {
+    const size_t colon = line.find(':');
+    if (colon != std::string::npos && Trim(line.substr(0, colon)) == field) {
+      return std::string(Trim(line.substr(colon + 1)));
+    }
+  }
+  return "";
+}
+
+std::string NumaTopology() {
+  std::vector<std::string> nodes;
+  for (int node = 0;; ++node) {
+    const fs::path list = fmt::format("/sys/devices/system/node/node{}/cpulist", node);
+    if (!Exists(list)) break;
+    nodes.push_back(fmt::format("node{}={}", node, ReadSystemFile(list)));
+  }
+  return nodes.empty() ? "" : fmt::format("nodes={};{}", nodes.size(), Join(nodes, ";"));
+}
+
+fs::path PathFrom(const std::string& variable, const char* fallback) {
+  const std::string path = Variable(variable);
+  return path.empty() ? fallback : path;
+}
+
+std::string FileDigest(const fs::path& path) {
+  const auto content = ReadFile(path, 64 * kMiB);
+  return content.ok() ? Sha256(*content) : "";
+}
+
+// What the operator recorded about this machine. A variable beats each file.
+std::map<std::string, std::string> Markers() {
+  std::map<std::string, std::string> markers = {
+      {"image_version", ReadSystemFile("/etc/delta-bench/image-version")},
+      {"hardening_profile_id", ReadSystemFile("/etc/delta-bench/hardening-profile-id")},
+      {"hardening_profile_sha256", FileDigest(PathFrom("DELTA_BENCH_HARDENING_PROFILE_PATH",
+                                                       "/etc/delta-bench/cis-tailoring.xml"))},
+      {"egress_policy_sha256",
+       FileDigest(PathFrom("DELTA_BENCH_EGRESS_POLICY_PATH", "/etc/nftables.conf"))},
+      {"run_mode",
+       ReadSystemFile(PathFrom("DELTA_BENCH_RUN_MODE_PATH", "/etc/delta-bench/security-mode"))},
+      {"maintenance_window_id", ""},
+  };
+  for (auto& [name, value] : markers) {
+    const std::string given = Variable("DELTA_BENCH_" + absl::AsciiStrToUpper(name));
+    if (!given.empty()) value = given;
+  }
+  return markers;
+}
+
+}  // namespace
+
+v1::Machine DescribeMachine() {
+  utsname system{};
+  uname(&system);
+  const std::string cpu_info = ReadSystemFile("/proc/cpuinfo");
+  std::map<std::string, std::string> facts = Markers();
+  facts["cpu_model"] = CpuInfo(cpu_info, "model name");
+  facts["cpu_microcode"] = CpuInfo(cpu_info, "microcode");
+  facts["kernel"] = system.release;
+  facts["boot_params"] = ReadSystemFile("/proc/cmdline");
+  facts["numa_topology"] = NumaTopology();
+
+  v1::Machine machine;
+  machine.set_host(PrintableLine(system.nodename));
+  machine.set_cpus(static_cast<int>(std::thread::hardware_concurrency()));
+  for (const auto& [name, value] : facts) {
+    if (!value.empty()) (*machine.mutable_facts())[name] = PrintableLine(value);
+  }
+  if (const MachineLoad load = MachineLoad::Read(); load.all_cpu_seconds > 0) {
+    machine.set_steal_percent_since_boot(100 * load.steal_seconds / load.all_cpu_seconds);
+  }
+  return machine;
+}
+
+}  // namespace bench

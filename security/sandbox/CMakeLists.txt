@@ -1,0 +1,7 @@
+bench_library(bench_sandbox
+  SOURCES network_settings.cc sandbox.cc sandboxed_process.cc script.cc
+  USES bench_base)
+
+# Static, so that it starts at once and stays far smaller than anything it measures.
+bench_program(bench-launcher SOURCES launcher_main.cc)
+target_link_options(bench-launcher PRIVATE -static)

@@ -1,0 +1,109 @@
+// bench-launcher PROGRAM ARGUMENT...
+//
+// The first process of a sandbox. It starts the command, stops and continues all of its processes
+// on request, and reports their peak memory. The agent cannot take that figure itself: a child
+// inherits its parent's peak, and a PID namespace's init hides that of its children.
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "security/sandbox/launcher_protocol.h"
+
+namespace bench::launcher {
+namespace {
+
+constexpr int kCannotStart = 127;
+
+// As init, -1 reaches every process of the namespace at once, whatever its group or session.
+void SignalAll(pid_t command, int signal) { kill(getpid() == 1 ? -1 : -command, signal); }
+
+// Without a namespace, a daemon leaves the group, but falls to us as the subreaper.
+void KillAdoptedChildren() {
+  DIR* processes = opendir("/proc");
+  if (processes == nullptr) return;
+  while (const dirent* entry = readdir(processes)) {
+    const auto pid = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
+    if (pid > 0 && waitpid(pid, nullptr, WNOHANG) == 0) kill(pid, SIGKILL);
+  }
+  closedir(processes);
+}
+
+// Returns the command's wait status once it ends, or a kill's once the agent hangs up.
+int Supervise(pid_t command, int child_signals) {
+  std::array<pollfd, 2> ready{{{kControlFd, POLLIN}, {child_signals, POLLIN}}};
+  while (true) {
+    if (poll(ready.data(), ready.size(), -1) < 0) continue;
+    if (ready[1].revents != 0) {
+      signalfd_siginfo signal{};
+      if (read(child_signals, &signal, sizeof signal) < 0) continue;
+      int status = 0;
+      for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+        if (ended == command) return status;
+      }
+    }
+    if (ready[0].revents != 0) {
+      char request = 0;
+      if (read(kControlFd, &request, 1) != 1) return SIGKILL;
+      SignalAll(command, request == kPause ? SIGSTOP : SIGCONT);
+      send(kControlFd, &request, 1, MSG_NOSIGNAL);
+    }
+  }
+}
+
+int Launch(char** arguments) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  prctl(PR_SET_DUMPABLE, 0);  // The command can neither trace us nor open our descriptors.
+  const rlimit no_core_files{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core_files);
+  fcntl(kControlFd, F_SETFD, FD_CLOEXEC);
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGCHLD);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+  const int child_signals = signalfd(-1, &signals, SFD_CLOEXEC);
+
+  const pid_t command = child_signals < 0 ? -1 : fork();
+  if (command == 0) {
+    setpgid(0, 0);
+    sigprocmask(SIG_UNBLOCK, &signals, nullptr);
+    execv(arguments[0], arguments);
+  }
+  if (command <= 0) {
+    std::perror(arguments[0]);
+    return kCannotStart;
+  }
+  setpgid(command, command);  // Here too, in case a request comes before the child has run.
+
+  Ending ending{.wait_status = Supervise(command, child_signals)};
+  SignalAll(command, SIGKILL);
+  for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
+    if (ended > 0) continue;
+    if (getpid() != 1) KillAdoptedChildren();
+    waitpid(-1, nullptr, 0);
+  }
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  ending.peak_bytes = usage.ru_maxrss * 1024;
+  send(kControlFd, &ending, sizeof ending, MSG_NOSIGNAL);
+  // Closing with a request unread would reset the socket, and lose that message.
+  shutdown(kControlFd, SHUT_RD);
+  for (char request = 0; recv(kControlFd, &request, 1, MSG_DONTWAIT) > 0;) {
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace bench::launcher
+
+int main(int argc, char** argv) { return argc < 2 ? 2 : bench::launcher::Launch(argv + 1); }

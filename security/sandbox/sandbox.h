@@ -1,0 +1,44 @@
+// What code under test may see: the system's programs and libraries, read-only, and the folders
+// named here. It gets no other files, variables, processes or network.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/subprocess.h"
+
+namespace bench {
+
+struct SharedFolder {
+  // Holds the folder's path inside. That path follows from the name alone: BENCH_OUT is
+  // /bench/out, whatever the job or the side.
+  std::string variable;
+  fs::path path;
+  bool writable = false;
+};
+
+struct Sandbox {
+  // False for --no-sandbox: the variables are still cleared and the processes still cleaned up,
+  // but nothing is hidden or protected.
+  bool isolated = true;
+  // With the machine's proxy, mirror and certificate settings.
+  bool network = false;
+  std::vector<SharedFolder> folders;  // The command starts in the first.
+  std::vector<fs::path> toolchains;   // Read-only at their own paths, with bin/ first in PATH.
+  Environment variables;
+};
+
+// Runs `script` with sh under bench-launcher. `arguments` are appended to it as words.
+Command SandboxCommand(const Sandbox& sandbox, const std::string& script,
+                       const std::vector<std::string>& arguments);
+
+// Runs a profile's `toolchain` command, outside any sandbox or checkout, and gives the folders
+// that it prints.
+absl::StatusOr<std::vector<fs::path>> FindToolchains(const std::string& command,
+                                                     const fs::path& files,
+                                                     const Cancelled& cancelled);
+
+// Whether this user can make a sandbox here. The error says how to allow it.
+absl::Status CheckSandbox();
+
+}  // namespace bench

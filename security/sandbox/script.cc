@@ -1,0 +1,48 @@
+#include "security/sandbox/script.h"
+
+#include "base/stopwatch.h"
+#include "base/text.h"
+
+namespace bench {
+
+void OutputTail::Add(std::string_view line) {
+  constexpr size_t kMaxLength = 300;
+  if (Trim(line).empty()) return;
+  if (lines_.size() == most_lines_) lines_.pop_front();
+  lines_.push_back(Shorten(Printable(line), kMaxLength));
+}
+
+std::string OutputTail::Explain(const std::string& what) const {
+  if (lines_.empty()) return what + ".";
+  return what + ":\n" + Join({lines_.begin(), lines_.end()}, "\n");
+}
+
+bool TellsOfFullDisk(std::string_view output) {
+  return output.find("No space left on device") != std::string_view::npos;
+}
+
+absl::Status RunScript(const Sandbox& sandbox, const Script& script, const Cancelled& cancelled,
+                       const LineHandler& on_line) {
+  ASSIGN_OR_RETURN(auto process, SandboxedProcess::Start(sandbox, script.text, script.arguments));
+  process->CloseInput();
+  const Stopwatch running;
+  OutputTail tail(30);
+  while (true) {
+    auto line = process->ReadLine(script.timeout_seconds - running.Seconds(), cancelled);
+    if (absl::IsDeadlineExceeded(line.status())) {
+      return Failure("{}", tail.Explain(fmt::format("{} timed out after {:g} s (see --timeout)",
+                                                    script.title, script.timeout_seconds)));
+    }
+    ASSIGN_OR_RETURN(const auto next, std::move(line));
+    if (!next) break;
+    tail.Add(next->text);
+    RETURN_IF_ERROR(on_line(*next));
+  }
+  const int status = static_cast<int>(process->ending().wait_status);
+  if (status == 0) return absl::OkStatus();
+  const std::string message = tail.Explain(script.title + " " + DescribeExit(status));
+  if (TellsOfFullDisk(message)) return Outage("{}", message);
+  return Failure("{}", message);
+}
+
+}  // namespace bench

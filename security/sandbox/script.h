@@ -1,0 +1,44 @@
+// Runs one of a profile's commands to its end.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "security/sandbox/sandboxed_process.h"
+
+namespace bench {
+
+// The last lines of a command's output, printable and of bounded size, for an error message.
+class OutputTail {
+ public:
+  explicit OutputTail(size_t lines) : most_lines_(lines) {}
+  void Add(std::string_view line);
+  // `what`, followed by the lines if there are any.
+  std::string Explain(const std::string& what) const;
+
+ private:
+  size_t most_lines_;
+  std::deque<std::string> lines_;
+};
+
+// A full disk is the machine's fault, and says nothing about the code under test.
+bool TellsOfFullDisk(std::string_view output);
+
+struct Script {
+  std::string title;  // Starts the error message, as in "the build of main".
+  std::string text;
+  std::vector<std::string> arguments;
+  double timeout_seconds;
+};
+
+// An error from it ends the script.
+using LineHandler = std::function<absl::Status(const SandboxedProcess::Line&)>;
+
+// A non-zero exit or a timeout is a Failure that ends with the last lines of output. If those
+// tell of a full disk, it is an Outage.
+absl::Status RunScript(const Sandbox& sandbox, const Script& script, const Cancelled& cancelled,
+                       const LineHandler& on_line);
+
+}  // namespace bench

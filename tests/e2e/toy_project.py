@@ -1,0 +1,146 @@
+"""Real benchctl processes, on a small real git repository whose cases are shell code."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = ROOT / "tests/data"
+PROFILE = {
+    "name": "toy",
+    "repository": "repo",
+    "files": str(ROOT / "tests/toy"),
+    "build": 'echo building; if [ -e build ]; then . ./build; fi; cp -r . "$BENCH_OUT"',
+    "harness": '"$BENCH_FILES/harness"',
+}
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return value
+
+
+def by_name(report):
+    return {case["case"]: case for case in report["cases"]}
+
+
+class User:
+    """Someone with a folder to work in, and a DELTA_BENCH_HOME of their own."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = folder / "home"
+        self.command = [ROOT / "build/bin/benchctl"]
+        ours = ("DELTA_", "BENCH_", "COLUMNS")
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+        self.env["DELTA_BENCH_HOME"] = str(self.home)
+        self.env["DELTA_BENCH_MACHINE_LOCK"] = str(folder / "machine.lock")
+
+    def start(self, *arguments, env=None, **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(
+            [*self.command, *arguments],
+            env={**self.env, **(env or {})},
+            cwd=self.folder,
+            text=True,
+            **{**pipes, **options},
+        )
+
+    def run(self, *arguments, status=0, env=None, timeout=180):
+        process = self.start(*arguments, env=env)
+        out, err = process.communicate(timeout=timeout)
+        assert process.returncode == status, f"status {process.returncode}\n{out}\n{err}"
+        return subprocess.CompletedProcess(arguments, status, out, err)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--format=json", **options).stdout)
+
+    def processes(self):
+        """Process ids to command lines, for all that runs on this user's behalf."""
+        table = {}
+        for entry in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                traces = [(entry / name).read_bytes() for name in ("cmdline", "environ", "mountinfo")]
+                if traces[0] and any(bytes(self.home) in trace for trace in traces):
+                    table[int(entry.name)] = traces[0].replace(b"\0", b" ").decode(errors="replace")
+        return table
+
+    def find_process(self, text):
+        return next((pid for pid, line in self.processes().items() if text in line), None)
+
+    def kill_leftovers(self):
+        for pid in self.processes():
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+
+    def cache_entries(self, kind):
+        return list((self.home / "cache/v1" / kind).glob("*"))
+
+
+class ToyProject:
+    """Starts with one case, `quick/steady`, on main."""
+
+    def __init__(self, user):
+        self.user = user
+        self.repo = user.folder / "repo"
+        self.profile = user.folder / "toy.yaml"
+        self.repo.mkdir()
+        self.git("init", "--initial-branch=main")
+        self.commit("main", {"cases/quick/steady": "answer 0.001"})
+        self.configure()
+
+    def configure(self, **keys):
+        lines = (f"{key}: {json.dumps(value)}\n" for key, value in {**PROFILE, **keys}.items())
+        self.profile.write_text("".join(lines))
+
+    def git(self, *arguments):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+        command = ["git", "-C", self.repo, *identity, *arguments]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+    def write(self, files):
+        """A file whose text is None is removed."""
+        for name, text in files.items():
+            path = self.repo / name
+            if text is None:
+                path.unlink()
+            else:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(text + "\n")
+
+    def commit(self, branch, files):
+        """Commits to main, or to a branch that starts anew from main."""
+        if branch != "main":
+            self.git("switch", "--force-create", branch, "main")
+        self.write(files)
+        self.git("add", "--all")
+        self.git("commit", "--allow-empty", f"--message=Change {len(files)} files")
+        commit = self.git("rev-parse", "HEAD")
+        self.git("switch", "main")
+        return commit
+
+    def run(self, *arguments, **options):
+        return self.user.run("--project", self.profile, *arguments, **options)
+
+    def start(self, *arguments, **options):
+        return self.user.start("--project", self.profile, *arguments, **options)
+
+    def json(self, *arguments, **options):
+        return self.user.json("--project", self.profile, *arguments, **options)
+
+    def compare(self, *arguments, **options):
+        return self.json("compare", *arguments, **options)
+
+    def glance(self, *arguments, **options):
+        """A comparison of one pair, where verdicts don't matter."""
+        return self.compare(*arguments, "--max-pairs=1", **options)
+
+    def log(self, report):
+        return self.run("logs", report["job"]).stdout
