@@ -13,7 +13,9 @@ add_subdirectory(security)
 add_subdirectory(agent)
 add_subdirectory(controller)
 add_subdirectory(cli)
-add_subdirectory(tests EXCLUDE_FROM_ALL)
+if(BUILD_TESTING)
+  add_subdirectory(tests EXCLUDE_FROM_ALL)
+endif()
 
 # The programs find the project profiles at ../share/delta-bench, from their own folder.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/delta-bench)

@@ -46,16 +46,19 @@ void Journal::Log(std::string_view source, std::string_view line) {
 void Journal::SetProgress(std::string_view phase, std::string_view detail,
                           std::optional<double> seconds_left) {
   const std::lock_guard lock(mutex_);
-  progress_.Clear();
+
   progress_.set_phase(PrintableLine(phase));
   progress_.set_detail(Shorten(PrintableLine(Trim(detail)), 120));
-  if (seconds_left) progress_.set_seconds_left(*seconds_left);
+  expected_end_ = age_.Seconds() + seconds_left.value_or(0);
 }
 
 void Journal::AddTo(v1::RunnerState& state) {
   const std::lock_guard lock(mutex_);
   FlushLog();
   *state.mutable_progress() = progress_;
+  if (const double left = expected_end_ - age_.Seconds(); left > 0) {
+    state.mutable_progress()->set_seconds_left(left);
+  }
   size_t bytes = 0;
   for (auto event = events_.begin(); event != events_.end() && bytes < kMessageBytes; ++event) {
     *state.add_events() = *event;

@@ -21,6 +21,7 @@ class Journal {
   void Record(const std::function<void(v1::Event&)>& fill);
   // `line` may be any bytes. Past kMaxLogBytes, the log says so and takes no more.
   void Log(std::string_view source, std::string_view line);
+  // `seconds_left` counts down from now, and is dropped once it has run out.
   void SetProgress(std::string_view phase, std::string_view detail,
                    std::optional<double> seconds_left = std::nullopt);
 
@@ -38,6 +39,7 @@ class Journal {
   std::deque<v1::Event> events_;
   int64_t last_sequence_ = 0;
   v1::Progress progress_;
+  double expected_end_ = 0;  // Of the phase, by `age_`.
   std::string pending_log_;
   size_t log_bytes_ = 0;
 };

@@ -28,9 +28,12 @@ Schedule::Schedule(const Rule& rule, size_t cases, double budget_seconds, bool t
 }
 
 std::optional<size_t> Schedule::Next() {
-  for (size_t tried = 0; tried < cases_.size(); ++tried) {
-    const size_t index = next_++ % cases_.size();
-    if (cases_[index].open && (budget_left_ > 0 || Pairs(index) == 0)) return index;
+  for (const bool skip_settled_times : {true, false}) {
+    for (size_t tried = 0; tried < cases_.size(); ++tried) {
+      const size_t index = next_++ % cases_.size();
+      if (skip_settled_times && cases_[index].time_is_settled) continue;
+      if (cases_[index].open && (budget_left_ > 0 || Pairs(index) == 0)) return index;
+    }
   }
   return std::nullopt;
 }
@@ -41,6 +44,8 @@ void Schedule::Record(size_t index, const v1::Pair& pair, double seconds) {
   entry.seconds += seconds;
   entry.expected_pairs = ExpectedPairs(entry.series);
   entry.open = to_settle_ ? !entry.series.IsFinished(rule_) : Pairs(index) < entry.expected_pairs;
+  entry.time_is_settled = to_settle_ && rule_.IsLook(Pairs(index)) &&
+                          entry.series.JudgeTime(rule_).verdict() != v1::INCONCLUSIVE;
   budget_left_ -= seconds;
 }
 

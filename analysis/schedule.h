@@ -17,7 +17,8 @@ int StepsPerPair(double step_seconds);
 std::vector<bool> DrawTurnOrder(int turns, std::mt19937_64& random);
 
 // Gives the cases one pair each, round by round, until each is finished or the budget is spent.
-// Every case gets its first pair, whatever the budget.
+// Every case gets its first pair, whatever the budget. One that lacks only a verdict on memory
+// waits until all have one on time, since memory can sit at the threshold and never settle.
 class Schedule {
  public:
   // `to_settle` is false for a calibration, whose cases all stop at the first look that could
@@ -37,6 +38,7 @@ class Schedule {
   struct Entry {
     CaseSeries series;
     bool open = true;
+    bool time_is_settled = false;
     double seconds = 0;
     int expected_pairs = 0;
   };

@@ -16,8 +16,6 @@ BENCHCTL = ROOT / "benchctl"
 @dataclass
 class Comparison:
     report: dict[str, Any]
-    started: float
-    """As time.time() gives it."""
     seconds: float
     agent_peak_bytes: int
 
@@ -39,7 +37,7 @@ def compare(home: Path, *arguments: str | Path) -> Comparison:
     """Runs `benchctl compare` with its state and caches in `home`."""
     command = [BENCHCTL, "compare", "--format=json", *arguments]
     environment = {**os.environ, "DELTA_BENCH_HOME": str(home)}
-    started, clock, peak = time.time(), time.monotonic(), 0
+    start, peak = time.monotonic(), 0
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as client:
         while True:
             peak = max(peak, agent_peak_bytes(client.pid))
@@ -50,7 +48,7 @@ def compare(home: Path, *arguments: str | Path) -> Comparison:
                 continue
     if client.returncode != 0:
         sys.exit(f"benchctl exited with status {client.returncode}")
-    return Comparison(json.loads(output), started, time.monotonic() - clock, peak)
+    return Comparison(json.loads(output), time.monotonic() - start, peak)
 
 
 def git(repository: Path, *arguments: str) -> None:

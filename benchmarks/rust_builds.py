@@ -2,7 +2,7 @@
 """Optimised Rust builds from an empty cache, and a slowdown planted in merge.
 
 Lays out a git repository like delta-rs from its published crates, slows merge down on a branch,
-and compares the two. Then it repeats the comparison, and compares two crate releases.
+and compares the two. Then it repeats the comparison, and compares the release with main.
 """
 
 import argparse
@@ -16,7 +16,6 @@ from pathlib import Path
 from measuring import ROOT, Targets, compare, git
 
 VERSION = "1.1.2"
-EARLIER_VERSION = "1.1.1"
 MERGE_STARTS = "    let exec_start = Instant::now();\n"
 SLOWDOWN = "    std::thread::sleep(std::time::Duration::from_millis(10));\n"
 
@@ -82,8 +81,7 @@ def main() -> None:
     targets.holds("a repeated comparison builds nothing", cached)
     targets.at_most("that whole command, with one pair", again.seconds, 3, "s")
 
-    releases = [f"crate:{EARLIER_VERSION}", f"crate:{VERSION}"]
-    crates = compare(home, *releases, "metadata", "--repo", repository)
+    crates = compare(home, f"crate:{VERSION}", "main", "metadata", "--repo", repository)
     print(crates.report["summary"])
     statuses = {case["status"] for case in crates.report["cases"]}
     targets.holds("crate: refs are compared", statuses == {"compared"})

@@ -49,13 +49,13 @@ void ProgressDisplay::Show(const v1::JobStatus& status) {
 
   if (const auto columns = TerminalColumns(STDERR_FILENO)) {
     std::cerr << kClearLine + Shorten(line, *columns - 1, /*tail=*/0);
-  } else if (phase != last_phase_ || progress.has_seconds_left() != had_estimate_ ||
+  } else if (phase != last_phase_ || (progress.has_seconds_left() && !had_estimate_) ||
              since_last_line_.Seconds() >= kSecondsBetweenLines) {
     Say(line);
     since_last_line_ = {};
   }
+  had_estimate_ = progress.has_seconds_left() || (had_estimate_ && phase == last_phase_);
   last_phase_ = phase;
-  had_estimate_ = progress.has_seconds_left();
 }
 
 }  // namespace bench

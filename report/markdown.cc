@@ -15,7 +15,7 @@ std::string FenceFor(std::string_view text, size_t least) {
     run = c == '`' ? run + 1 : 0;
     least = std::max(least, run + 1);
   }
-  return std::string(least, '`');  // NOLINT(modernize-return-braced-init-list): not a list.
+  return std::string(least, '`');
 }
 
 // Within code, GitHub makes no mention, link, emoji or HTML. Only a table's pipe still counts.

@@ -117,11 +117,19 @@ absl::Status Builder::RunStep(const BuiltSide& built, const std::string& step,
   const Script command{
       fmt::format("the {} of {}", step, name), script, {}, job_.settings().step_timeout_seconds()};
   const std::string source = built.role + " " + step;
-  return RunScript(sandbox, command, job_.cancelled, [&](const SandboxedProcess::Line& line) {
+  // A build from cold says nothing about one that starts from intermediate files.
+  const bool is_warm = cache_.Find(kIntermediates, job_.spec.scope()).has_value();
+  const std::string kind = ContentKey({job_.spec.scope(), script, is_warm ? "warm" : "cold"});
+  const double expected_seconds = cache_.RecallSeconds(kind).value_or(0);
+  const Stopwatch running;
+  job_.journal.SetProgress(phase, "", expected_seconds);
+  RETURN_IF_ERROR(RunScript(sandbox, command, job_.cancelled, [&](const auto& line) {
     job_.journal.Log(source, line.text);
-    job_.journal.SetProgress(phase, line.text);
+    job_.journal.SetProgress(phase, line.text, expected_seconds - running.Seconds());
     return absl::OkStatus();
-  });
+  }));
+  cache_.NoteSeconds(kind, running.Seconds());
+  return absl::OkStatus();
 }
 
 absl::Status Builder::Fetch(const BuiltSide& built, const BuiltSide* base, const fs::path& deps) {

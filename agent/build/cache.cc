@@ -1,5 +1,6 @@
 #include "agent/build/cache.h"
 
+#include <absl/strings/numbers.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@ namespace {
 
 constexpr const char* kLayout = "v1";
 constexpr const char* kWork = "work";
+constexpr const char* kDurations = "durations";
 constexpr auto kKeepUnused = std::chrono::days(30);
 
 void MarkUsed(const fs::path& entry) {
@@ -61,6 +63,16 @@ absl::StatusOr<fs::path> Cache::Keep(const std::string& kind, const std::string&
   RETURN_IF_ERROR(Rename(folder.path(), entry));
   MarkUsed(entry);
   return entry;
+}
+
+std::optional<double> Cache::RecallSeconds(const std::string& key) const {
+  double seconds = 0;
+  if (!absl::SimpleAtod(ReadSystemFile(root_ / kDurations / key), &seconds)) return std::nullopt;
+  return seconds;
+}
+
+void Cache::NoteSeconds(const std::string& key, double seconds) const {
+  WriteFile(root_ / kDurations / key, std::to_string(seconds)).IgnoreError();
 }
 
 absl::StatusOr<fs::path> Cache::FindOrMake(

@@ -25,6 +25,10 @@ class Cache {
       const std::string& kind, const std::string& key,
       const std::function<absl::Status(const fs::path&)>& fill) const;
 
+  // How long the work that `key` names took the last time, for an estimate.
+  std::optional<double> RecallSeconds(const std::string& key) const;
+  void NoteSeconds(const std::string& key, double seconds) const;
+
  private:
   explicit Cache(fs::path root) : root_(std::move(root)) {}
   fs::path root_;

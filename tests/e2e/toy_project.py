@@ -67,7 +67,9 @@ class User:
         table = {}
         for entry in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
-                traces = [(entry / name).read_bytes() for name in ("cmdline", "environ", "mountinfo")]
+                traces = [
+                    (entry / name).read_bytes() for name in ("cmdline", "environ", "mountinfo")
+                ]
                 if traces[0] and any(bytes(self.home) in trace for trace in traces):
                     table[int(entry.name)] = traces[0].replace(b"\0", b" ").decode(errors="replace")
         return table

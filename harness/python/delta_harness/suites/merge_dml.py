@@ -32,7 +32,9 @@ def _share(ids: range, percent: int) -> list[int]:
     return [row for row in ids if row * percent % 100 < percent]
 
 
-def _merge(workspace: Workspace, ids: list[int], new_rows: int = 0, delete: bool = False) -> Outcome:
+def _merge(
+    workspace: Workspace, ids: list[int], new_rows: int = 0, delete: bool = False
+) -> Outcome:
     new_ids = range(workspace.row_count, workspace.row_count + new_rows)
     source = rows.generate([*ids, *new_ids], workspace.seed + 1)
     location = workspace.copy_of(fixtures.MERGE_TARGET)

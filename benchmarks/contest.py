@@ -1,0 +1,185 @@
+#!/usr/bin/python3
+"""A live contest between Delta Bench, the best-of-5 rule and asv.
+
+All three measure the same files of one real wheel, with a threshold of 5% and otherwise their
+defaults. Each trial compares two commits that differ at most in a planted busy-wait. The tools take
+turns, trial by trial, so that each meets the same moods of the machine.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from measuring import BENCHCTL, ROOT, git
+
+WHEEL = "deltalake==1.5.1"
+CASES = ["read_projection_region", "read_filter_flag_true", "metadata_table_load"]
+SLOWDOWNS = [0.10, 0.25]
+
+Verdicts = dict[str, str]
+"""`worse` or `better`, for each case that a tool flagged."""
+
+
+class Arena:
+    """A folder with the wheel, the fixtures, a repository, and each tool's settings."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.site = folder / "site"
+        self.repository = folder / "repo"
+        self.asv_tools = subprocess.check_output(
+            [ROOT / "scripts/python-tools", ROOT / "benchmarks/requirements.txt"], text=True
+        ).strip()
+        self.environment = {
+            **os.environ,
+            "PATH": f"{self.asv_tools}:{os.environ['PATH']}",
+            "DELTA_BENCH_HOME": str(folder / "home"),
+            "ASV_PYTHONPATH": str(self.site),
+            "CONTEST_CASES": " ".join(CASES),
+            "BENCH_FIXTURES": str(folder / "fixtures/sf1"),
+            "BENCH_SCALE": "sf1",
+            "BENCH_SEED": "42",
+        }
+        self.install()
+        self.configure()
+        self.benchctl("data")
+        self.run("asv", "machine", "--yes", home=folder)
+
+    def install(self) -> None:
+        shutil.copytree(ROOT / "benchmarks/contestants", self.site)
+        shutil.copytree(ROOT / "harness/python/delta_harness", self.site / "delta_harness")
+        self.run(sys.executable, "-m", "pip", "install", f"--target={self.site}", WHEEL, "pyarrow")
+        self.repository.mkdir()
+        git(self.repository, "init", "--quiet", "--initial-branch=main")
+        self.commit("main", {})
+
+    def configure(self) -> None:
+        profile = {
+            "name": "contest",
+            "repository": "repo",
+            "toolchain": f"echo {self.site}",
+            "build": 'cp planted.json "$BENCH_OUT"',
+            "harness": f"{sys.executable} -S {self.site}/planted_harness.py",
+        }
+        (self.folder / "contest.yaml").write_text(json.dumps(profile))
+        asv = {
+            "version": 1,
+            "project": "contest",
+            "repo": "repo",
+            "branches": ["main"],
+            "environment_type": "virtualenv",
+            "benchmark_dir": "site/asv_suite",
+            "build_command": [],
+            "install_command": ["cp {build_dir}/planted.json {env_dir}"],
+            "uninstall_command": [],
+        }
+        (self.folder / "asv.conf.json").write_text(json.dumps(asv))
+
+    def commit(self, branch: str, slowdowns: dict[str, float]) -> None:
+        if branch != "main":
+            git(self.repository, "switch", "--quiet", "--create", branch, "main")
+        (self.repository / "planted.json").write_text(json.dumps({**slowdowns, branch: 0}))
+        git(self.repository, "add", "--all")
+        git(self.repository, "commit", "--quiet", f"--message={branch}")
+
+    def run(self, *command: str | Path, home: Path | None = None, most_status: int = 0) -> str:
+        environment = {**self.environment, "HOME": str(home or Path.home())}
+        done = subprocess.run(
+            command, cwd=self.folder, env=environment, capture_output=True, text=True, check=False
+        )
+        if not 0 <= done.returncode <= most_status:
+            sys.exit(f"{command} failed:\n{done.stdout}{done.stderr}")
+        return done.stdout
+
+    def benchctl(self, *arguments: str) -> str:
+        return self.run(BENCHCTL, "--project=contest.yaml", *arguments)
+
+    def delta_bench(self, branch: str) -> Verdicts:
+        cases = [f"--case={name}" for name in CASES]
+        report = json.loads(self.benchctl("compare", "main", branch, *cases, "--format=json"))
+        return {
+            case["case"]: verdict
+            for case in report["cases"]
+            for verdict in (case["memory"]["verdict"], case["time"]["verdict"])
+            if verdict in ("worse", "better")
+        }
+
+    def best_of_five(self, branch: str) -> Verdicts:
+        for label, ref in [("base", "main"), ("candidate", branch)]:
+            self.benchctl("run", ref, f"--label={label}", *(f"--case={name}" for name in CASES))
+        files = ["results/base/all.json", "results/candidate/all.json"]
+        report = json.loads(self.benchctl("report", *files, "--format=json"))
+        return {
+            case["case"]: "worse" if case["label"].endswith("slower") else "better"
+            for case in report["cases"]
+            if case["label"] != "no change"
+        }
+
+    def asv(self, branch: str) -> Verdicts:
+        command = ["asv", "continuous", "--factor=1.05", "--interleave-rounds", "main", branch]
+        output = self.run(*command, home=self.folder, most_status=1)  # 1 means "slower".
+        if "failed" in output or not re.search("PERFORMANCE|BENCHMARKS", output):
+            sys.exit(f"asv gave no comparison:\n{output}")
+        rows = re.findall(r"^\| ([+-]) .*time_case\('(\w+)'\)", output, re.MULTILINE)
+        return {name: "worse" if sign == "+" else "better" for sign, name in rows}
+
+
+@dataclass
+class Score:
+    judge: Callable[[str], Verdicts]
+    false_alarms: int = 0
+    found: dict[float, int] = field(default_factory=lambda: dict.fromkeys(SLOWDOWNS, 0))
+    seconds: float = 0
+
+    def play(self, branch: str, planted: dict[str, float]) -> Verdicts:
+        start = time.monotonic()
+        verdicts = self.judge(branch)
+        self.seconds += time.monotonic() - start
+        self.false_alarms += bool(verdicts and not planted)
+        for name, share in planted.items():
+            self.found[share] += verdicts.get(name) == "worse"
+        return verdicts
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--equal", type=int, default=20, help="comparisons of equal builds")
+    parser.add_argument("--planted", type=int, default=9, help="comparisons with both slowdowns")
+    counts = parser.parse_args()
+    trials: list[dict[str, float]] = [{}] * counts.equal
+    for turn in range(counts.planted):
+        trials.append({CASES[(turn + n) % len(CASES)]: share for n, share in enumerate(SLOWDOWNS)})
+
+    with tempfile.TemporaryDirectory() as folder:
+        arena = Arena(Path(folder))
+        scores = {
+            "Delta Bench": Score(arena.delta_bench),
+            "Best of 5": Score(arena.best_of_five),
+            "asv": Score(arena.asv),
+        }
+        arena.run("asv", "setup", home=arena.folder)
+        for number, planted in enumerate(trials):
+            arena.commit(f"trial-{number}", planted)
+            for tool, score in scores.items():
+                verdicts = score.play(f"trial-{number}", planted)
+                print(f"{number} {planted} {tool}: {verdicts}", file=sys.stderr, flush=True)
+
+    print("| Tool | Equal builds with a false alarm | 10% found | 25% found | Time for each |")
+    print("|---|---|---|---|---|")
+    for tool, score in scores.items():
+        found = " | ".join(f"{score.found[share]} of {counts.planted}" for share in SLOWDOWNS)
+        seconds = score.seconds / len(trials)
+        print(f"| {tool} | {score.false_alarms} of {counts.equal} | {found} | {seconds:.0f} s |")
+
+
+if __name__ == "__main__":
+    main()

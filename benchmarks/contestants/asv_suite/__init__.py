@@ -1,0 +1,20 @@
+"""The same cases for asv, which times a whole call. The contest's cases have no set-up."""
+
+import os
+import sys
+from pathlib import Path
+from typing import ClassVar
+
+from delta_harness.workspace import Workspace
+from planted import plant
+
+
+class Cases:
+    params: ClassVar = os.environ["CONTEST_CASES"].split()
+
+    def setup(self, name: str) -> None:
+        self.case = plant(Path(sys.prefix))[name]
+        self.workspace = Workspace.from_environment()
+
+    def time_case(self, name: str) -> None:
+        self.case(self.workspace)

@@ -1,0 +1,66 @@
+"""Runs clang-tidy on each of our sources, unless it has passed before with the same inputs.
+
+Usage: clang_tidy.py CACHE_FOLDER, from the root of a built checkout.
+"""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+TIDY = "clang-tidy-19"
+ROOT = Path.cwd()
+BUILD = ROOT / "build"
+
+
+@cache
+def digest(path: Path) -> bytes:
+    return hashlib.sha256(path.read_bytes()).digest()
+
+
+def inputs_by_object() -> dict[str, list[Path]]:
+    """Each object file's source and headers, as the compiler told Ninja."""
+    inputs = {}
+    for block in subprocess.check_output(["ninja", "-t", "deps"], cwd=BUILD, text=True).split(
+        "\n\n"
+    ):
+        heading, *files = block.splitlines() or [""]
+        inputs[heading.partition(":")[0]] = [BUILD / file.strip() for file in files]
+    return inputs
+
+
+def main() -> None:
+    passed = Path(sys.argv[1])
+    passed.mkdir(parents=True, exist_ok=True)
+    inputs = inputs_by_object()
+    settings = subprocess.check_output([TIDY, "--version"]).splitlines()[0]
+    settings += digest(ROOT / ".clang-tidy") + digest(ROOT / "tests/.clang-tidy")
+
+    def check(entry: dict[str, str]) -> bool:
+        key = hashlib.sha256(settings + entry["command"].replace(str(ROOT), "").encode())
+        for path in inputs[entry["command"].split(" -o ")[1].split()[0]]:
+            key.update(digest(path))
+        if (passed / key.hexdigest()).exists():
+            return True
+        command = [TIDY, "--quiet", "-p", str(BUILD), entry["file"]]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            print(done.stdout or done.stderr, flush=True)
+            return False
+        (passed / key.hexdigest()).touch()
+        return True
+
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    ours = [entry for entry in entries if not Path(entry["file"]).is_relative_to(BUILD)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = list(pool.map(check, ours))
+    if not results or not all(results):
+        sys.exit(f"clang-tidy found faults in {results.count(False)} of {len(results)} files")
+
+
+if __name__ == "__main__":
+    main()

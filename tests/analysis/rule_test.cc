@@ -1,0 +1,103 @@
+#include "analysis/rule.h"
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace bench {
+namespace {
+
+// Up to 40 log ratios around a common centre, with ties.
+std::vector<double> AnyRatios() {
+  const auto within = [](int low, int high) {
+    return rc::gen::resize(100, rc::gen::inRange(low, high));
+  };
+  const int centre = *within(-150, 150);
+  const int spread = *within(1, 200);
+  std::vector<double> ratios(*within(1, 41));
+  for (double& ratio : ratios) ratio = (centre + *within(-spread, spread)) / 1024.0;
+  return ratios;
+}
+
+// tests/run sets the seed, in RC_PARAMS.
+TEST(RuleProperty, VerdictsAgreeWithTheirIntervals) {
+  const Rule rule(0.05, 40, 12);
+  EXPECT_TRUE(rc::check([&] {
+    const v1::Estimate estimate = rule.Judge(AnyRatios());
+    if (estimate.has_low())
+      RC_ASSERT(estimate.low() <= estimate.ratio() && estimate.ratio() <= estimate.high());
+    if (estimate.verdict() == v1::WORSE) RC_ASSERT(estimate.low() > 1 && estimate.ratio() > 1.05);
+    if (estimate.verdict() == v1::BETTER)
+      RC_ASSERT(estimate.high() < 1 && estimate.ratio() < 1 / 1.05);
+    if (estimate.verdict() == v1::SAME)
+      RC_ASSERT(estimate.low() > 1 / 1.05 && estimate.high() < 1.05);
+  }));
+}
+
+TEST(RuleProperty, SwappingTheSidesMirrorsTheVerdict) {
+  const Rule rule(0.05, 40, 12);
+  const std::map<v1::Verdict, v1::Verdict> mirror = {{v1::WORSE, v1::BETTER},
+                                                     {v1::BETTER, v1::WORSE},
+                                                     {v1::SAME, v1::SAME},
+                                                     {v1::INCONCLUSIVE, v1::INCONCLUSIVE}};
+  EXPECT_TRUE(rc::check([&] {
+    std::vector<double> ratios = AnyRatios();
+    const v1::Estimate forward = rule.Judge(ratios);
+    for (double& ratio : ratios) ratio = -ratio;
+    std::ranges::reverse(ratios);
+    const v1::Estimate backward = rule.Judge(ratios);
+    RC_ASSERT(backward.verdict() == mirror.at(forward.verdict()));
+    RC_ASSERT(std::abs(forward.ratio() * backward.ratio() - 1) < 1e-12);
+  }));
+}
+
+TEST(RuleProperty, AFurtherSlowdownStaysWorse) {
+  const Rule rule(0.05, 40, 12);
+  EXPECT_TRUE(rc::check([&] {
+    std::vector<double> ratios = AnyRatios();
+    const bool was_worse = rule.Judge(ratios).verdict() == v1::WORSE;
+    for (double& ratio : ratios) ratio += *rc::gen::inRange(0, 100) / 100.0;
+    RC_ASSERT(!was_worse || rule.Judge(ratios).verdict() == v1::WORSE);
+  }));
+}
+
+TEST(Rule, LooksShareTheAllowanceWhateverTheSettings) {
+  for (const int cases : {1, 12, 200, 10000}) {
+    for (const int max_pairs : {1, 9, 14, 40, 100}) {
+      const Rule rule(0.05, max_pairs, cases);
+      EXPECT_TRUE(rule.IsLook(max_pairs));
+      double spent = 0;
+      for (int pairs = 1; pairs <= max_pairs; ++pairs) {
+        const v1::Estimate doubled = rule.Judge(std::vector(pairs, std::log(2)));
+        EXPECT_EQ(doubled.verdict() == v1::WORSE, pairs >= rule.FewestPairsForChange());
+        if (rule.IsLook(pairs) && doubled.verdict() == v1::WORSE) spent += 1 - doubled.confidence();
+      }
+      EXPECT_LE(spent * cases * 2, 0.01 + 1e-9) << cases << " cases, " << max_pairs << " pairs";
+    }
+  }
+}
+
+TEST(Rule, TheLooksAreThoseOfTheManual) {
+  const Rule rule(0.05, 40, 16);
+  std::vector<int> looks;
+  for (int pairs = 1; pairs <= 40; ++pairs) {
+    if (rule.IsLook(pairs)) looks.push_back(pairs);
+  }
+  EXPECT_EQ(looks, (std::vector{8, 10, 13, 16, 17, 21, 26, 32, 40}));
+  EXPECT_EQ(rule.FewestPairsForChange(), 16);
+}
+
+TEST(Rule, TheAdviceForTooFewPairsIsEnough) {
+  const Rule few(0.05, 5, 16);
+  EXPECT_TRUE(few.TooFewPairsAdvice());
+  EXPECT_FALSE(Rule(0.05, few.FewestPairsForChange(), 16).TooFewPairsAdvice());
+}
+
+TEST(Rule, AClearChangeWithinTheThresholdIsTheSame) {
+  EXPECT_EQ(Rule(0.05, 40, 1).Judge(std::vector(20, std::log(1.03))).verdict(), v1::SAME);
+}
+
+}  // namespace
+}  // namespace bench

@@ -1,0 +1,87 @@
+#include "analysis/schedule.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+namespace bench {
+namespace {
+
+v1::Pair PairOf(double candidate_ms) {
+  v1::Pair pair;
+  pair.mutable_base()->add_samples()->set_elapsed_ms(10);
+  pair.mutable_candidate()->add_samples()->set_elapsed_ms(candidate_ms);
+  return pair;
+}
+
+// Case 0 never differs, and case 1 is too noisy to settle. Each pair takes a second.
+std::vector<size_t> Drain(Schedule& schedule) {
+  std::vector<size_t> order;
+  while (const auto next = schedule.Next()) {
+    const double noisy = schedule.Pairs(*next) % 2 == 0 ? 5 : 20;
+    schedule.Record(*next, PairOf(*next == 0 ? 10 : noisy), 1);
+    order.push_back(*next);
+  }
+  return order;
+}
+
+TEST(Schedule, CasesTakeTurnsAndSettledOnesStop) {
+  const Rule rule(0.05, 40, 2);
+  Schedule schedule(rule, 2, 1000, true);
+  const std::vector<size_t> order = Drain(schedule);
+  EXPECT_EQ(std::vector(order.begin(), order.begin() + 4), (std::vector<size_t>{0, 1, 0, 1}));
+  EXPECT_EQ(schedule.Pairs(0), rule.NextLook(1));
+  EXPECT_EQ(schedule.Pairs(1), 40);
+  EXPECT_EQ(schedule.SecondsLeft(), 0);
+}
+
+TEST(Schedule, TheBudgetEndsItButEveryCaseGetsAPair) {
+  const Rule rule(0.05, 40, 3);
+  Schedule roomy(rule, 3, 7, true);
+  EXPECT_EQ(Drain(roomy).size(), 7);
+  Schedule tight(rule, 3, 0.5, true);
+  EXPECT_EQ(Drain(tight), (std::vector<size_t>{0, 1, 2}));
+  EXPECT_EQ(tight.OpenCases(), 3);
+}
+
+TEST(Schedule, TimeGetsTheBudgetBeforeMemory) {
+  const Rule rule(0.05, 40, 2);
+  Schedule schedule(rule, 2, 50, true);
+  while (const auto next = schedule.Next()) {
+    const int swing = schedule.Pairs(*next) % 2 == 0 ? 5 : 20;
+    v1::Pair pair = PairOf(*next == 0 ? 10 : swing);
+    pair.mutable_base()->set_peak_bytes(10);
+    pair.mutable_candidate()->set_peak_bytes(swing);
+    schedule.Record(*next, pair, 1);
+  }
+  EXPECT_EQ(schedule.Pairs(1), 40);
+  EXPECT_EQ(schedule.Pairs(0), 10);
+}
+
+TEST(Schedule, ACalibrationTakesAsManyPairsOfEveryCase) {
+  const Rule rule(0.05, 40, 2);
+  Schedule schedule(rule, 2, 1000, false);
+  Drain(schedule);
+  EXPECT_EQ(schedule.Pairs(0), rule.FewestPairsForChange());
+  EXPECT_EQ(schedule.Pairs(1), rule.FewestPairsForChange());
+}
+
+TEST(Schedule, ShortCasesTakeMoreSteps) {
+  EXPECT_EQ(StepsPerPair(0.0001), 30);
+  EXPECT_EQ(StepsPerPair(0.02), 10);
+  EXPECT_EQ(StepsPerPair(0.1), 3);
+  EXPECT_EQ(StepsPerPair(60), 1);
+}
+
+TEST(Schedule, EachSideGoesFirstHalfTheTime) {
+  std::mt19937_64 random(1);
+  int base_opens = 0;
+  for (int draw = 0; draw < 1000; ++draw) {
+    EXPECT_EQ(std::ranges::count(DrawTurnOrder(6, random), true), 3);
+    base_opens += static_cast<int>(DrawTurnOrder(1, random)[0]);
+  }
+  EXPECT_NEAR(base_opens, 500, 60);
+}
+
+}  // namespace
+}  // namespace bench

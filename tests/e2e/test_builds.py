@@ -1,0 +1,105 @@
+"""Fetching, building and the cache."""
+
+COUNT_BUILDS = 'echo "cache: $(ls "$BENCH_CACHE" | xargs)"; touch "$BENCH_CACHE/$(cat name)"'
+
+
+def cached(report):
+    return [report[side]["build"]["cached"] for side in ("base", "candidate")]
+
+
+def test_builds_are_cached_by_content(toy):
+    toy.commit("x", {"note": "x"})
+    assert cached(toy.glance("main", "x")) == [False, False]
+    again = toy.glance("x", "main")
+    assert cached(again) == [True, True]
+    assert "building" not in toy.log(again)
+
+    toy.git("branch", "reworded", toy.git("commit-tree", "x^{tree}", "-m", "Other words"))
+    assert cached(toy.glance("main", "reworded")) == [True, True]
+    toy.configure(build='cp -r . "$BENCH_OUT" # another recipe')
+    assert cached(toy.glance("main", "x")) == [False, False]
+
+
+def test_the_profiles_files_are_part_of_the_key(toy):
+    files = toy.user.folder / "files"
+    files.mkdir()
+    toy.configure(files="files", harness='sh "$BENCH_FILES/harness"')
+    for name in ("one", "two"):
+        (files / "harness").write_text(f"""echo '{{"suite": "s", "case": "{name}"}}'""")
+        assert [case["case"] for case in toy.json("list")["cases"]] == [name]
+    assert len(toy.user.cache_entries("builds")) == 2
+
+
+def test_only_a_trusted_and_successful_build_leaves_intermediate_files(toy):
+    toy.commit("main", {"name": "main", "build": COUNT_BUILDS})
+    toy.commit("stranger", {"name": "stranger"})
+    assert "candidate build] cache: main\n" in toy.log(toy.glance("main", "stranger"))
+
+    toy.commit("main", {"name": "broken", "build": COUNT_BUILDS + "; exit 1"})
+    toy.glance("main", "main", status=3)
+    toy.commit("main", {"name": "next", "build": COUNT_BUILDS})
+    assert "base build] cache: main\n" in toy.log(toy.glance("main", "main"))
+
+
+def test_sources_are_newer_than_any_intermediate_file(toy):
+    rule = """[ cases/quick/steady -ot "$BENCH_CACHE/made" ] && echo stale
+        touch "$BENCH_CACHE/made" """
+    toy.commit("x", {"build": rule, "note": "x"})
+    toy.commit("main", {"build": rule})
+    assert "stale" not in toy.log(toy.glance("main", "x"))
+
+
+def test_the_candidate_starts_from_the_bases_dependencies_and_differences_show(toy):
+    toy.configure(
+        fetch="""cat "${BENCH_BASE_DEPS:-/nowhere}/manifest" needs 2>/dev/null |
+            sort -u >"$BENCH_DEPS/manifest" """
+    )
+    toy.commit("main", {"needs": "arrow 57", "build": 'cat "$BENCH_DEPS/manifest"'})
+    toy.commit("x", {"needs": "tokio 1.4"})
+    report = toy.glance("main", "x")
+    assert "candidate build] arrow 57" in toy.log(report)
+    assert report["dependency_differences"] == [{"name": "tokio", "base": None, "candidate": "1.4"}]
+    assert any("tokio none to 1.4" in warning for warning in report["warnings"])
+
+
+def test_what_an_untrusted_base_seeded_serves_no_other_job(toy):
+    toy.configure(
+        fetch="""cat "${BENCH_BASE_DEPS:-/nowhere}/lock" lock >"$BENCH_DEPS/lock"
+            echo tool 1 >"$BENCH_DEPS/manifest" """
+    )
+    toy.commit("main", {"lock": "clean", "build": 'cat "$BENCH_DEPS/lock"; ls "$BENCH_CACHE"'})
+    toy.commit("stranger", {"lock": "poison"})
+    assert "candidate build] poison" in toy.log(toy.glance("stranger", "main"))
+    log = toy.log(toy.glance("main", "main"))
+    assert "base build] clean" in log
+    assert "poison" not in log
+
+
+def test_a_build_error_shows_the_compilers_last_lines(toy):
+    toy.commit("x", {"build": "seq 500; cc broken.c || exit", "broken.c": "int main() { oops; }"})
+    done = toy.run("compare", "main", "x", status=3)
+    for text in (done.stdout, done.stderr):
+        assert "the build of the candidate (x) exited with status 1" in text
+        assert "oops" in text
+        assert "250" not in text
+    report = toy.json("report", "1", status=3)
+    assert (report["state"], report["cases"]) == ("failed", [])
+    assert "] 250\n" in toy.log(report)
+    assert "attempt 2" not in toy.log(report)
+    assert len(toy.user.cache_entries("builds")) == 1
+
+
+def test_a_full_disk_is_the_runners_fault(toy):
+    toy.commit("main", {"build": "head -c 1 /dev/zero >/dev/full || exit"})
+    assert "[attempt 3]" in toy.log(toy.glance("main", "main", status=3))
+    assert not toy.user.cache_entries("builds")
+
+
+def test_the_timeout_and_retry_variables_apply(toy):
+    toy.configure(fetch="echo trying; exit 1")
+    env = {"BENCH_RETRY_ATTEMPTS": "3", "BENCH_RETRY_DELAY_SECONDS": "0"}
+    assert toy.log(toy.glance("main", "main", status=3, env=env)).count("trying") == 3
+
+    toy.configure(build="sleep 1000")
+    report = toy.glance("main", "main", status=3, env={"BENCH_TIMEOUT_SECONDS": "2"})
+    assert "timed out after 2 s" in report["message"]

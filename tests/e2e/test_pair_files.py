@@ -1,0 +1,67 @@
+"""`report PAIRS.jsonl`."""
+
+import json
+
+import pytest
+from toy_project import DATA, by_name
+
+RECORDING = (DATA / "same-build.jsonl").read_text()
+GOOD = '{"case": "a", "base_ms": 10, "candidate_ms": [12]}\n'
+
+
+def replay(user, text, *flags, **options):
+    (user.folder / "pairs.jsonl").write_bytes(text.encode())
+    return user.run("report", "pairs.jsonl", *flags, **options)
+
+
+def test_recorded_noise_raises_no_alarm_and_a_planted_slowdown_leads(user):
+    assert replay(user, RECORDING, "--ci").stdout.startswith("No regression found")
+
+    pairs = [json.loads(line) for line in RECORDING.splitlines()]
+    planted = pairs[5]["case"]
+    for pair in pairs:
+        if pair["case"] == planted:
+            pair["candidate_ms"] = [1.3 * time for time in pair["candidate_ms"]]
+    text = "\n".join(map(json.dumps, pairs))
+    report = json.loads(replay(user, text, "--ci", "--format=json", status=1).stdout)
+    assert [case["case"] for case in report["cases"] if case["regression"]] == [planted]
+    assert report["cases"][0]["time"]["ratio"] == pytest.approx(1.3, abs=0.06)
+
+
+def test_a_replay_stops_where_a_live_run_would(user):
+    later = GOOD.replace("12", "1")
+    (case,) = json.loads(replay(user, GOOD * 20 + later * 80, "--format=json").stdout)["cases"]
+    assert case["time"]["verdict"] == "worse"
+    assert case["pairs"] < 20
+    report = json.loads(replay(user, GOOD * 20, "--format=json", "--max-pairs=3").stdout)
+    assert by_name(report)["a"]["pairs"] == 3
+    assert "Use --max-pairs 9 or more" in report["warnings"][0]
+
+
+def test_an_untidy_file_reads_as_a_clean_one(user):
+    reordered = (dict(reversed(json.loads(line).items())) for line in RECORDING.splitlines())
+    untidy = "\ufeff\r\n" + "\r\n \r\n".join(map(json.dumps, reordered))
+    assert replay(user, untidy).stdout == replay(user, RECORDING).stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        (GOOD[:25], "base_ms: parse error"),
+        (GOOD.replace("10", "NaN"), "base_ms: parse error"),
+        (GOOD.replace("10", "0"), "base_ms must be a time above zero"),
+        (GOOD.replace("12", '12, "x"'), "candidate_ms must be a time above zero"),
+        (GOOD.replace("12", ""), "candidate_ms must be a time above zero"),
+        (GOOD.replace("12", "12, 13"), "base_ms has 1 timing and candidate_ms has 2"),
+        (GOOD.replace('"a"', "7"), "case must be a name"),
+        ("[]", "case must be a name"),
+    ],
+)
+def test_a_bad_line_is_refused_by_number_and_field(user, line, expected):
+    assert f"pairs.jsonl:3: {expected}" in replay(user, GOOD + "\n" + line, status=2).stderr
+
+
+def test_an_empty_file_or_one_result_file_is_refused(user):
+    assert "pairs.jsonl is empty" in replay(user, "\n", status=2).stderr
+    alone = user.run("report", DATA / "results-v1/base/read_scan.json", status=2)
+    assert "BASE.json CANDIDATE.json" in alone.stderr
