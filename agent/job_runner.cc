@@ -107,7 +107,13 @@ v1::Ending::Cause CauseOf(const absl::Status& status) {
 }  // namespace
 
 void RunJob(const JobContext& job, const RunnerPaths& paths) {
-  const absl::Status status = Attempt(job, paths);
+  absl::Status status;
+  try {
+    status = Attempt(job, paths);
+  } catch (const std::exception& error) {
+    // Without an ending, the heartbeats would hold the job for ever.
+    status = Outage("the agent failed: {}", error.what());
+  }
   job.journal.Record([&](v1::Event& event) {
     event.mutable_ending()->set_cause(CauseOf(status));
     event.mutable_ending()->set_message(Printable(Message(status)));

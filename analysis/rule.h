@@ -1,6 +1,7 @@
 // The verdict rule (docs/verdicts.md).
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,6 +30,13 @@ class Rule {
   int FewestPairsForChange() const { return looks_.fewest_for_change; }
   // A warning, if it is.
   std::optional<std::string> TooFewPairsAdvice() const;
+
+  // Whether an inconclusive estimate lies wholly beyond the threshold, on the worse side. It is
+  // then only short of the pairs that the error allowance asks for.
+  static bool LooksWorse(const v1::Estimate& estimate, double threshold) {
+    return estimate.verdict() == v1::INCONCLUSIVE && estimate.low() > 1 + threshold;
+  }
+  double threshold() const { return std::expm1(log_threshold_); }
 
   // From one log ratio for each pair, at most `max_pairs` of them. Leaves out `base` and
   // `candidate`.

@@ -28,6 +28,7 @@ Schedule::Schedule(const Rule& rule, size_t cases, double budget_seconds, bool t
 }
 
 std::optional<size_t> Schedule::Next() {
+  if (urgent_ && cases_[*urgent_].open && budget_left_ > 0) return urgent_;
   for (const bool skip_settled_times : {true, false}) {
     for (size_t tried = 0; tried < cases_.size(); ++tried) {
       const size_t index = next_++ % cases_.size();
@@ -47,6 +48,24 @@ void Schedule::Record(size_t index, const v1::Pair& pair, double seconds) {
   entry.time_is_settled = to_settle_ && rule_.IsLook(Pairs(index)) &&
                           entry.series.JudgeTime(rule_).verdict() != v1::INCONCLUSIVE;
   budget_left_ -= seconds;
+  urgent_ = IsUrgent(entry) ? std::optional(index) : std::nullopt;
+}
+
+bool Schedule::IsUrgent(const Entry& entry) const {
+  const int decisive = rule_.FewestPairsForChange();
+  const auto looks_worse = [&](const v1::Estimate& estimate) {
+    return Rule::LooksWorse(estimate, rule_.threshold());
+  };
+  if (!to_settle_ || entry.series.pairs() >= decisive ||
+      !(looks_worse(entry.series.JudgeTime(rule_)) || looks_worse(entry.series.JudgeMemory(rule_)))) {
+    return false;
+  }
+  double needed = 0;
+  for (const Entry& other : cases_) {
+    const int done = other.series.pairs();
+    if (other.open && done > 0) needed += other.seconds / done * std::max(decisive - done, 0);
+  }
+  return needed > budget_left_;
 }
 
 int Schedule::ExpectedPairs(const CaseSeries& series) const {

@@ -18,7 +18,8 @@ std::vector<bool> DrawTurnOrder(int turns, std::mt19937_64& random);
 
 // Gives the cases one pair each, round by round, until each is finished or the budget is spent.
 // Every case gets its first pair, whatever the budget. One that lacks only a verdict on memory
-// waits until all have one on time, since memory can sit at the threshold and never settle.
+// waits until all have one on time, since memory can sit at the threshold and never settle. If
+// the budget can't bring every case to a verdict, one that looks worse is brought there first.
 class Schedule {
  public:
   // `to_settle` is false for a calibration, whose cases all stop at the first look that could
@@ -43,12 +44,14 @@ class Schedule {
     int expected_pairs = 0;
   };
   int ExpectedPairs(const CaseSeries& series) const;
+  bool IsUrgent(const Entry& entry) const;
 
   const Rule& rule_;
   std::vector<Entry> cases_;
   double budget_left_;
   bool to_settle_;
   size_t next_ = 0;
+  std::optional<size_t> urgent_;
 };
 
 }  // namespace bench

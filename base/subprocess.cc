@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -100,6 +101,12 @@ absl::StatusOr<Child> Child::Start(const Command& command, const std::vector<int
 
 Child::~Child() {
   if (pid_ == 0) return;
+  // On SIGTERM, git removes its lock files.
+  constexpr int kGraceMilliseconds = 1000;
+  kill(-pid_, SIGTERM);
+  const UniqueFd process(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)));
+  pollfd ended{process.get(), POLLIN};
+  TEMP_FAILURE_RETRY(poll(&ended, 1, kGraceMilliseconds));
   kill(-pid_, SIGKILL);
   Wait();
 }

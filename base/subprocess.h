@@ -33,7 +33,8 @@ struct Pipe {
 std::string_view ReadSome(UniqueFd& source, std::string& buffer);
 
 // A process in a session of its own, so that a terminal's Ctrl-C reaches only its parent. Unless
-// it was waited for or detached, its process group is killed when this ends.
+// it was waited for or detached, its process group gets SIGTERM when this ends, and SIGKILL
+// within a second.
 class Child {
  public:
   // `descriptors` become the child's 0, 1, 2 and so on, with -1 for /dev/null. It gets no others.

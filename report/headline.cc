@@ -77,6 +77,20 @@ std::string Regressed(const v1::Report& report, size_t regressions) {
                      DescribeRegression(worst), rest.After("; also, "));
 }
 
+// A case that ran out of pairs with all of its interval beyond the threshold.
+std::optional<std::string> Suspect(const v1::Report& report) {
+  for (const CaseReport* judged : WorstFirst(report)) {
+    for (const Measure* measure : {&kTime, &kMemory}) {
+      const v1::Estimate& estimate = measure->Of(*judged);
+      if (!Rule::LooksWorse(estimate, report.spec().settings().noise_threshold())) continue;
+      return fmt::format("{} {} {} and needs more pairs", Literal(judged->name()),
+                         measure == &kTime ? "looks" : "seems to use",
+                         ChangeInWords(estimate.ratio(), *measure));
+    }
+  }
+  return std::nullopt;
+}
+
 std::string NotRegressed(const v1::Report& report) {
   const auto compared = [&](auto predicate) {
     return CountCases(report, [&](const CaseReport& judged) {
@@ -99,7 +113,8 @@ std::string NotRegressed(const v1::Report& report) {
       .Add(with_memory(v1::BETTER), "uses less memory", "use less memory")
       .AddAre(with_memory(v1::INCONCLUSIVE), "inconclusive in memory")
       .Add(compared(HasChangedMetric), "has changed counters", "have changed counters");
-  const char* verdict = compared(IsSettled) > 0 ? "No regression found" : "No verdict";
+  std::string verdict = compared(IsSettled) > 0 ? "No regression found" : "No verdict";
+  if (const auto suspect = Suspect(report)) verdict = "No verdict yet, but " + *suspect;
   return AddUncompared(report, tally)
              .After(fmt::format("{}: of {}, ", verdict, Count(report.cases_size(), "case"))) +
          ".";

@@ -4,6 +4,7 @@ namespace bench {
 namespace {
 
 constexpr size_t kMaxBytesPerAnswer = 32 * kMiB;
+constexpr size_t kFullDiskBytes = 64 * kMiB;
 
 }  // namespace
 
@@ -18,7 +19,11 @@ absl::Status HarnessProcess::Fail(const std::string& what) {
   process_.reset();
   trial_.set_result(v1::Trial::FAILED);
   trial_.set_message(what);
-  if (TellsOfFullDisk(what)) return Outage("{} {}", log_source_, what);
+  // A case that only says so must not take the other cases down with it.
+  std::error_code ignored;
+  if (TellsOfFullDisk(what) && fs::space(scratch_.path(), ignored).available < kFullDiskBytes) {
+    return Outage("{} {}", log_source_, what);
+  }
   return absl::OkStatus();
 }
 

@@ -116,6 +116,8 @@ absl::StatusOr<std::string> Mirror::Resolve(const std::string& ref) {
   if (branch) return *branch;
   if (tag) return *tag;
   if (auto commit = ref.starts_with('^') ? std::nullopt : Commit(ref)) return *commit;
+  // As `git switch` does in a clone.
+  if (auto commit = Commit("refs/remotes/origin/" + ref)) return *commit;
   // A commit that no branch reaches can still be fetched by its full id.
   if (ref.size() == 40 && std::ranges::all_of(ref, absl::ascii_isxdigit) && Fetch({ref}).ok()) {
     if (auto commit = Commit(ref)) return *commit;

@@ -60,6 +60,12 @@ void WarnOfBuilds(const v1::Report& report, std::vector<std::string>& warnings) 
         "The two sides ran different harnesses, so a change may be the harness's. Compare refs of "
         "one kind.");
   }
+  if (spec.kind() == v1::COMPARE && Lowercase(spec.candidate().ref()).starts_with("pr:") &&
+      spec.base().commit() == spec.candidate().commit()) {
+    warnings.emplace_back(
+        "The pull request is already merged, so both sides are one commit. Compare it with a "
+        "commit from before it.");
+  }
   std::vector<std::string> changes;
   for (const v1::DependencyDifference& change : report.dependency_differences()) {
     const auto shown = [](const std::string& versions) {

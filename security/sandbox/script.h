@@ -23,7 +23,8 @@ class OutputTail {
   std::deque<std::string> lines_;
 };
 
-// A full disk is the machine's fault, and says nothing about the code under test.
+// A full disk is the machine's fault, and says nothing about the code under test. A failed command
+// often removes what it wrote, so its words are all there is to go by.
 bool TellsOfFullDisk(std::string_view output);
 
 struct Script {

@@ -58,6 +58,13 @@ TEST(Schedule, TimeGetsTheBudgetBeforeMemory) {
   EXPECT_EQ(schedule.Pairs(0), 10);
 }
 
+TEST(Schedule, AShortBudgetGoesToTheCaseThatLooksWorse) {
+  const Rule rule(0.05, 40, 16);
+  Schedule schedule(rule, 16, 16 * 9, true);
+  while (const auto next = schedule.Next()) schedule.Record(*next, PairOf(*next == 7 ? 20 : 10), 1);
+  EXPECT_EQ(schedule.Pairs(7), rule.FewestPairsForChange());
+}
+
 TEST(Schedule, ACalibrationTakesAsManyPairsOfEveryCase) {
   const Rule rule(0.05, 40, 2);
   Schedule schedule(rule, 2, 1000, false);

@@ -35,6 +35,13 @@ constexpr const char* kSlower = R"(
 
 std::string HeadlineOf(const std::string& cases) { return WithoutMarks(Headline(ReportOf(cases))); }
 
+TEST(Render, ACaseThatOnlyLacksPairsToBeWorseIsNamedInTheHeadline) {
+  EXPECT_THAT(HeadlineOf(std::string(kSame) + R"(
+                  cases { name: "cut" status: COMPARED pairs: 9
+                          time { ratio: 1.4 low: 1.3 high: 1.5 } })"),
+              testing::StartsWith("No verdict yet, but cut looks 40% slower and needs more pairs"));
+}
+
 TEST(Render, TextPutsTheWorstFirstAndExplainsTheRest) {
   EXPECT_EQ(Render(ReportOf(std::string(kSame) + kUnsure + kSlower), {}),
             R"(1 of 3 cases regressed: merge_upsert_10pct is 31% slower.
