@@ -66,8 +66,8 @@ void CaseSeries::Add(const v1::Pair& pair) {
   }
 }
 
-v1::Estimate CaseSeries::Measure::Judge(const Rule& rule) const {
-  v1::Estimate estimate = rule.Judge(log_ratios);
+v1::Estimate CaseSeries::Measure::Judge(const Rule& rule, Quantity quantity) const {
+  v1::Estimate estimate = rule.Judge(log_ratios, quantity);
   if (!base.empty()) estimate.set_base(Median(base));
   if (!candidate.empty()) estimate.set_candidate(Median(candidate));
   return estimate;
@@ -89,11 +89,8 @@ std::vector<v1::Metric> CaseSeries::CompareMetrics() const {
 
 bool CaseSeries::IsFinished(const Rule& rule) const {
   if (pairs() >= rule.max_pairs()) return true;
-  const auto settled = [&](const Measure& measure) {
-    return measure.log_ratios.empty() ||
-           rule.Judge(measure.log_ratios).verdict() != v1::INCONCLUSIVE;
-  };
-  return rule.IsLook(pairs()) && settled(time_) && settled(memory_);
+  return TimeAllowsStop(rule) &&
+         (memory_.log_ratios.empty() || rule.AllowsStop(memory_.log_ratios, Quantity::kMemory));
 }
 
 }  // namespace bench

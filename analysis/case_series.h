@@ -19,10 +19,11 @@ class CaseSeries {
   void AddTimings(std::span<const double> base_ms, std::span<const double> candidate_ms);
 
   int pairs() const { return static_cast<int>(time_.base.size()); }
-  v1::Estimate JudgeTime(const Rule& rule) const { return time_.Judge(rule); }
-  v1::Estimate JudgeMemory(const Rule& rule) const { return memory_.Judge(rule); }
+  v1::Estimate JudgeTime(const Rule& rule) const { return time_.Judge(rule, Quantity::kTime); }
+  v1::Estimate JudgeMemory(const Rule& rule) const { return memory_.Judge(rule, Quantity::kMemory); }
   std::vector<v1::Metric> CompareMetrics() const;
 
+  bool TimeAllowsStop(const Rule& rule) const { return rule.AllowsStop(time_.log_ratios, Quantity::kTime); }
   // Whether to stop: at a look where all that was measured has a verdict, or at the last look.
   bool IsFinished(const Rule& rule) const;
 
@@ -32,7 +33,7 @@ class CaseSeries {
     std::vector<double> candidate;
   };
   struct Measure : Values {
-    v1::Estimate Judge(const Rule& rule) const;
+    v1::Estimate Judge(const Rule& rule, Quantity quantity) const;
     std::vector<double> log_ratios;
   };
 

@@ -13,58 +13,77 @@ namespace {
 
 // The chance that a whole report of equal builds has any `worse` or `better`.
 constexpr double kFalseAlarms = 0.01;
-constexpr int kMeasures = 2;  // Time and memory.
-// The chance that a change of exactly the threshold is called `same`.
-constexpr double kMissedAtThreshold = 0.045;
+// Memory is far less noisy than time, and needs little of that.
+constexpr double kMemoryShare = 0.125;
+// The noisiest cases are decided at the last look, so it gets the most.
+constexpr double kLastLookShare = 0.4;
+// Chances that a change of exactly the threshold is called `same`. Looks share most of their pairs,
+// so these add up to far less than their sum: verdict_quality_test.cc holds them to 1 in 20.
+constexpr double kMissedAtLastLook = 0.028;
+constexpr double kMissedAtEarlyLook = 0.007;
+constexpr double kMissedAtAllEarlyLooks = 0.049;
 constexpr double kLookSpacing = 1.25;
-// Looks at that spacing share most of their pairs, so each further one adds only this part of its
-// own chance to err. Used for `same` alone, and checked in verdict_quality_test.cc.
-constexpr double kAddedByEachLook = 0.45;
-constexpr int kFewestPairsForSame = 8;
+constexpr int kEarliestLook = 8;
 constexpr int kFewestPairsForForecast = 4;
 
 double UpperQuantile(double tail) {
   return boost::math::quantile(boost::math::complement(boost::math::normal(), tail));
 }
 
-int EarlierLook(int pairs) { return static_cast<int>(std::lround(pairs / kLookSpacing)); }
-
-}  // namespace
-
-Rule::Looks Rule::PlanLooks(int max_pairs, int cases) {
-  const double allowance = kFalseAlarms / (std::max(cases, 1) * kMeasures);
-  Looks looks{.counts = {max_pairs}};
-  const auto count = [&] { return static_cast<double>(looks.counts.size()); };
-  while (true) {
-    const int feasible = SignedRankIntervals::FewestValues(allowance / (count() + 1));
-    const int look = std::max(EarlierLook(looks.counts.back()), feasible);
-    if (look >= looks.counts.back()) break;
-    looks.counts.push_back(look);
+std::vector<int> PlanLooks(int max_pairs) {
+  std::vector<int> looks = {max_pairs};
+  for (double look = max_pairs / kLookSpacing; std::lround(look) >= kEarliestLook;
+       look /= kLookSpacing) {
+    looks.push_back(static_cast<int>(std::lround(look)));
   }
-  looks.change_error = allowance / count();
-  looks.fewest_for_change =
-      std::max(looks.counts.back(), SignedRankIntervals::FewestValues(looks.change_error));
-  // Earlier looks can only find `same`, so they take nothing from the allowance.
-  while (EarlierLook(looks.counts.back()) >= kFewestPairsForSame) {
-    looks.counts.push_back(EarlierLook(looks.counts.back()));
-  }
-  // A true change can be missed at one end of the interval only, hence the 2.
-  looks.same_error = 2 * kMissedAtThreshold / (1 + kAddedByEachLook * (count() - 1));
   return looks;
 }
 
+double Allowance(Quantity quantity, int max_pairs, int cases) {
+  const double each = kFalseAlarms / std::max(cases, 1);
+  // With few pairs, a small share would leave memory no verdict at all.
+  if (SignedRankIntervals::FewestValues(each * kMemoryShare) > max_pairs) return each / 2;
+  return each * (quantity == Quantity::kMemory ? kMemoryShare : 1 - kMemoryShare);
+}
+
+}  // namespace
+
 Rule::Rule(double threshold, int max_pairs, int cases)
     : log_threshold_(std::log1p(threshold)),
-      looks_(PlanLooks(max_pairs, cases)),
-      change_intervals_(looks_.change_error, max_pairs),
-      same_intervals_(looks_.same_error, max_pairs) {}
+      looks_(PlanLooks(max_pairs)),
+      time_(SpendOnChange(Allowance(Quantity::kTime, max_pairs, cases))),
+      memory_(SpendOnChange(Allowance(Quantity::kMemory, max_pairs, cases))),
+      same_(SpendOnSame()) {}
+
+// Only looks with enough pairs to reach their share get one.
+Rule::Spending Rule::SpendOnChange(double allowance) const {
+  const auto each_of = [&](int early) {
+    return allowance * (1 - kLastLookShare) / std::max(early, 2);
+  };
+  int early = 0;
+  while (early + 1 < std::ssize(looks_) &&
+         SignedRankIntervals::FewestValues(each_of(early + 1)) <= looks_[early + 1]) {
+    ++early;
+  }
+  const double last = allowance - early * each_of(early);
+  return {{each_of(early), max_pairs()},
+          {last, max_pairs()},
+          std::max(looks_[early], SignedRankIntervals::FewestValues(last))};
+}
+
+Rule::Spending Rule::SpendOnSame() const {
+  const double early_looks = std::max(static_cast<double>(looks_.size() - 1), 1.0);
+  const double early = std::min(kMissedAtEarlyLook, kMissedAtAllEarlyLooks / early_looks);
+  // A true change can be missed at one end of the interval only, hence the 2.
+  return {{2 * early, max_pairs()}, {2 * kMissedAtLastLook, max_pairs()}, looks_.back()};
+}
 
 bool Rule::IsLook(int pairs) const { return NextLook(pairs) == pairs; }
 
 int Rule::NextLook(int pairs) const {
-  const auto look = std::find_if(looks_.counts.rbegin(), looks_.counts.rend(),
-                                 [&](int count) { return count >= pairs; });
-  return look == looks_.counts.rend() ? max_pairs() : *look;
+  const auto look =
+      std::find_if(looks_.rbegin(), looks_.rend(), [&](int count) { return count >= pairs; });
+  return look == looks_.rend() ? max_pairs() : *look;
 }
 
 std::optional<std::string> Rule::TooFewPairsAdvice() const {
@@ -74,7 +93,25 @@ std::optional<std::string> Rule::TooFewPairsAdvice() const {
       FewestPairsForChange());
 }
 
-v1::Estimate Rule::Judge(const std::vector<double>& log_ratios) const {
+v1::Verdict Rule::Decide(double centre, const std::optional<Interval>& wide,
+                         const std::optional<Interval>& narrow) const {
+  if (wide && wide->low > 0 && centre > log_threshold_) return v1::WORSE;
+  if (wide && wide->high < 0 && centre < -log_threshold_) return v1::BETTER;
+  const bool within = narrow && std::max(narrow->high, -narrow->low) < log_threshold_ * (1 - 1e-9);
+  return within ? v1::SAME : v1::INCONCLUSIVE;
+}
+
+bool Rule::AllowsStop(const std::vector<double>& log_ratios, Quantity quantity) const {
+  const int pairs = static_cast<int>(log_ratios.size());
+  if (!IsLook(pairs)) return false;
+  std::vector<double> averages = WalshAverages(log_ratios);
+  const Spending& change = Change(quantity);
+  const auto wide = pairs >= change.first_look ? change.early.For(pairs, averages) : std::nullopt;
+  const auto narrow = same_.early.For(pairs, averages);
+  return Decide(Median(std::move(averages)), wide, narrow) != v1::INCONCLUSIVE;
+}
+
+v1::Estimate Rule::Judge(const std::vector<double>& log_ratios, Quantity quantity) const {
   v1::Estimate estimate;
   if (log_ratios.empty()) return estimate;
   const int pairs = static_cast<int>(log_ratios.size());
@@ -82,46 +119,40 @@ v1::Estimate Rule::Judge(const std::vector<double>& log_ratios) const {
   const double centre = Median(averages);
   estimate.set_ratio(std::exp(centre));
 
-  const auto narrow = same_intervals_.For(pairs, averages);
-  const auto wide =
-      pairs >= looks_.fewest_for_change ? change_intervals_.For(pairs, averages) : std::nullopt;
-  if (wide && wide->low > 0 && centre > log_threshold_) {
-    estimate.set_verdict(v1::WORSE);
-  } else if (wide && wide->high < 0 && centre < -log_threshold_) {
-    estimate.set_verdict(v1::BETTER);
-  } else if (narrow && std::max(narrow->high, -narrow->low) < log_threshold_ * (1 - 1e-9)) {
-    estimate.set_verdict(v1::SAME);
-  }
+  // No stricter than an early look, so a case keeps the verdict that it stopped on.
+  const Spending& change = Change(quantity);
+  const auto wide = change.last.For(pairs, averages);
+  const auto narrow = same_.last.For(pairs, averages);
+  estimate.set_verdict(Decide(centre, wide, narrow));
 
   // Show the interval that the verdict rests on.
   const bool show_wide = wide && estimate.verdict() != v1::SAME;
   if (const auto& shown = show_wide ? wide : narrow) {
     estimate.set_low(std::exp(shown->low));
     estimate.set_high(std::exp(shown->high));
-    estimate.set_confidence(1 - (show_wide ? change_intervals_ : same_intervals_).error());
+    estimate.set_confidence(1 - (show_wide ? change : same_).last.error());
   }
-  if (pairs >= kFewestPairsForForecast) Forecast(log_ratios, centre, estimate);
+  if (pairs >= kFewestPairsForForecast) Forecast(log_ratios, centre, change, estimate);
   return estimate;
 }
 
 // Advice from the normal approximation. No verdict depends on it.
-void Rule::Forecast(const std::vector<double>& log_ratios, double centre,
-                    v1::Estimate& estimate) const {
+void Rule::Forecast(const std::vector<double>& log_ratios, double centre, const Spending& change, v1::Estimate& estimate) const {
   constexpr double kRankEfficiency = 0.955;
   const double noise = RobustDeviation(log_ratios);
   estimate.set_noise(std::expm1(noise));
   const double spread = noise / std::sqrt(kRankEfficiency);
-  const double z_change = UpperQuantile(looks_.change_error / 2);
-  if (max_pairs() >= looks_.fewest_for_change) {
+  const double z_change = UpperQuantile(change.last.error() / 2);
+  if (max_pairs() >= change.first_look) {
     estimate.set_smallest_change(
         std::expm1((z_change + UpperQuantile(0.1)) * spread / std::sqrt(max_pairs())));
   }
   if (estimate.verdict() != v1::INCONCLUSIVE) return;
 
   const bool beyond = std::abs(centre) > log_threshold_;
-  const double z = beyond ? z_change : UpperQuantile(looks_.same_error / 2);
+  const double z = beyond ? z_change : UpperQuantile(same_.last.error() / 2);
   const double room = beyond ? std::abs(centre) : log_threshold_ - std::abs(centre);
-  const double least = std::max<double>(beyond ? looks_.fewest_for_change : kFewestPairsForSame,
+  const double least = std::max<double>(beyond ? change.first_look : kEarliestLook,
                                         static_cast<double>(log_ratios.size()) * kLookSpacing);
   const double needed = std::max(std::pow(z * spread / room, 2), least);
   if (needed <= kMostPairs) estimate.set_pairs_to_settle(static_cast<int>(std::ceil(needed)));

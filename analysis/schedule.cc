@@ -45,8 +45,7 @@ void Schedule::Record(size_t index, const v1::Pair& pair, double seconds) {
   entry.seconds += seconds;
   entry.expected_pairs = ExpectedPairs(entry.series);
   entry.open = to_settle_ ? !entry.series.IsFinished(rule_) : Pairs(index) < entry.expected_pairs;
-  entry.time_is_settled = to_settle_ && rule_.IsLook(Pairs(index)) &&
-                          entry.series.JudgeTime(rule_).verdict() != v1::INCONCLUSIVE;
+  entry.time_is_settled = to_settle_ && entry.series.TimeAllowsStop(rule_);
   budget_left_ -= seconds;
   urgent_ = IsUrgent(entry) ? std::optional(index) : std::nullopt;
 }

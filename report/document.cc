@@ -1,5 +1,7 @@
 #include "report/document.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace bench {
@@ -9,7 +11,7 @@ std::string Literal(std::string_view text) {
 }
 
 std::string MarkQuoted(std::string_view sentence) {
-  const size_t space = sentence.find(" '");
+  const size_t space = std::min(sentence.find(" '"), sentence.find("('"));
   if (space == std::string_view::npos) return PrintableLine(sentence);
   const size_t start = space + 1;
   const size_t end = sentence.rfind('\'') + 1;

@@ -63,18 +63,24 @@ TEST(RuleProperty, AFurtherSlowdownStaysWorse) {
   }));
 }
 
-TEST(Rule, LooksShareTheAllowanceWhateverTheSettings) {
+TEST(Rule, AChangeNeedsEnoughPairsWhateverTheSettings) {
   for (const int cases : {1, 12, 200, 10000}) {
     for (const int max_pairs : {1, 9, 14, 40, 100}) {
       const Rule rule(0.05, max_pairs, cases);
       EXPECT_TRUE(rule.IsLook(max_pairs));
-      double spent = 0;
-      for (int pairs = 1; pairs <= max_pairs; ++pairs) {
-        const v1::Estimate doubled = rule.Judge(std::vector(pairs, std::log(2)));
-        EXPECT_EQ(doubled.verdict() == v1::WORSE, pairs >= rule.FewestPairsForChange());
-        if (rule.IsLook(pairs) && doubled.verdict() == v1::WORSE) spent += 1 - doubled.confidence();
+      for (int pairs = 1; pairs < max_pairs; ++pairs) {
+        const std::vector doubled(pairs, std::log(2));
+        const bool stops = rule.AllowsStop(doubled, Quantity::kTime);
+        EXPECT_EQ(stops, rule.IsLook(pairs) && pairs >= rule.FewestPairsForChange());
+        EXPECT_TRUE(!stops || rule.Judge(doubled).verdict() == v1::WORSE);
       }
-      EXPECT_LE(spent * cases * 2, 0.01 + 1e-9) << cases << " cases, " << max_pairs << " pairs";
+      // The exact chance that equal builds move the same way in every pair.
+      const std::vector all(max_pairs, std::log(2));
+      for (const Quantity quantity : {Quantity::kTime, Quantity::kMemory}) {
+        EXPECT_EQ(rule.Judge(all, quantity).verdict() == v1::WORSE,
+                  std::ldexp(2, -max_pairs) <= 0.01 / 2 / cases)
+            << cases << " cases, " << max_pairs << " pairs";
+      }
     }
   }
 }
@@ -85,7 +91,7 @@ TEST(Rule, TheLooksAreThoseOfTheManual) {
   for (int pairs = 1; pairs <= 40; ++pairs) {
     if (rule.IsLook(pairs)) looks.push_back(pairs);
   }
-  EXPECT_EQ(looks, (std::vector{8, 10, 13, 16, 17, 21, 26, 32, 40}));
+  EXPECT_EQ(looks, (std::vector{8, 10, 13, 16, 20, 26, 32, 40}));
   EXPECT_EQ(rule.FewestPairsForChange(), 16);
 }
 

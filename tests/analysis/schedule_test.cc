@@ -14,11 +14,14 @@ v1::Pair PairOf(double candidate_ms) {
   return pair;
 }
 
+// Far to either side of 10, and never so that two values cancel.
+int Swing(int pair) { return pair % 2 == 0 ? 5 : 30; }
+
 // Case 0 never differs, and case 1 is too noisy to settle. Each pair takes a second.
 std::vector<size_t> Drain(Schedule& schedule) {
   std::vector<size_t> order;
   while (const auto next = schedule.Next()) {
-    const double noisy = schedule.Pairs(*next) % 2 == 0 ? 5 : 20;
+    const double noisy = Swing(schedule.Pairs(*next));
     schedule.Record(*next, PairOf(*next == 0 ? 10 : noisy), 1);
     order.push_back(*next);
   }
@@ -48,7 +51,7 @@ TEST(Schedule, TimeGetsTheBudgetBeforeMemory) {
   const Rule rule(0.05, 40, 2);
   Schedule schedule(rule, 2, 50, true);
   while (const auto next = schedule.Next()) {
-    const int swing = schedule.Pairs(*next) % 2 == 0 ? 5 : 20;
+    const int swing = Swing(schedule.Pairs(*next));
     v1::Pair pair = PairOf(*next == 0 ? 10 : swing);
     pair.mutable_base()->set_peak_bytes(10);
     pair.mutable_candidate()->set_peak_bytes(swing);
