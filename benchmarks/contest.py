@@ -43,7 +43,6 @@ class Arena:
             **os.environ,
             "PATH": f"{self.asv_tools}:{os.environ['PATH']}",
             "DELTA_BENCH_HOME": str(folder / "home"),
-            "ASV_PYTHONPATH": str(self.site),
             "CONTEST_CASES": " ".join(CASES),
             "BENCH_FIXTURES": str(folder / "fixtures/sf1"),
             "BENCH_SCALE": "sf1",
@@ -79,7 +78,10 @@ class Arena:
             "environment_type": "virtualenv",
             "benchmark_dir": "site/asv_suite",
             "build_command": [],
-            "install_command": ["cp {build_dir}/planted.json {env_dir}"],
+            "install_command": [
+                "python -c 'import shutil, sys; shutil.copy(*sys.argv[1:])' "
+                "{build_dir}/planted.json {env_dir}"
+            ],
             "uninstall_command": [],
         }
         (self.folder / "asv.conf.json").write_text(json.dumps(asv))
@@ -166,7 +168,7 @@ def main() -> None:
             "Best of 5": Score(arena.best_of_five),
             "asv": Score(arena.asv),
         }
-        arena.run("asv", "setup", home=arena.folder)
+        arena.run("asv", "setup", home=arena.folder, most_status=1)  # It exits 1 on success too.
         for number, planted in enumerate(trials):
             arena.commit(f"trial-{number}", planted)
             for tool, score in scores.items():

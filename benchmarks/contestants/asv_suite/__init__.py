@@ -5,6 +5,9 @@ import sys
 from pathlib import Path
 from typing import ClassVar
 
+# The wheel and the harness lie beside this package.
+sys.path.append(str(Path(__file__).parent.parent))
+
 from delta_harness.workspace import Workspace
 from planted import plant
 
