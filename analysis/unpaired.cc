@@ -42,6 +42,16 @@ bool StandsApart(const std::vector<double>& quick, const std::vector<double>& sl
   return quick[quick.size() - (quick.size() > 2 ? 2 : 1)] < slow.front();
 }
 
+// What the samples other than each side's fastest say, if every one of them says it.
+std::optional<v1::Verdict> ClearChangeOfTheRest(const std::vector<double>& base,
+                                                const std::vector<double>& candidate,
+                                                double threshold) {
+  if (base.size() < 3 || candidate.size() < 3) return std::nullopt;
+  if (Classify(base.back(), candidate[1], threshold) == v1::WORSE) return v1::WORSE;
+  if (Classify(base[1], candidate.back(), threshold) == v1::BETTER) return v1::BETTER;
+  return std::nullopt;
+}
+
 // The row count, if all samples agree on one.
 std::optional<double> Rows(const UnpairedCase& side) {
   std::set<std::optional<double>> counts;
@@ -83,6 +93,10 @@ void JudgeTimes(const std::vector<double>& base, const std::vector<double>& cand
     report.set_label("no change");
     borne_out = Classify(Median(base), Median(candidate), threshold) == v1::SAME;
   }
+  if (ClearChangeOfTheRest(base, candidate, threshold).value_or(verdict) != verdict) {
+    report.set_label("inconclusive");
+    borne_out = false;
+  }
   report.mutable_time()->set_ratio(ratio);
   if (borne_out) {
     report.mutable_time()->set_verdict(verdict);
@@ -119,7 +133,8 @@ CaseReport JudgeUnpaired(const UnpairedCase* base, const UnpairedCase* candidate
     }
   } else if (Fastest(base) == nullptr || Fastest(candidate) == nullptr) {
     report.set_status(CaseReport::FAILED);
-    report.set_regression(Fastest(base) != nullptr);
+    // A base that worked has no samples if the candidate kept the case from being timed.
+    report.set_regression(Fastest(base) != nullptr || (candidate->failure && !base->failure));
     report.set_message(report.regression() ? WhyNoTime("candidate", *candidate)
                                            : WhyNoTime("base", *base));
   } else if (const auto expected = Rows(*base), actual = Rows(*candidate);

@@ -61,9 +61,10 @@ std::string Header(bool include_metrics) {
 std::string Counts(const v1::Report& report, bool markdown) {
   std::string text = markdown ? "| metric | value |\n| --- | --- |\n" : "summary:";
   for (const std::string label :
-       {"faster", "slower", "no change", "incomparable", "new", "removed"}) {
+       {"faster", "slower", "no change", "incomparable", "new", "removed", "inconclusive"}) {
     const auto number = std::ranges::count_if(
         report.cases(), [&](const CaseReport& judged) { return judged.label().ends_with(label); });
+    if (label == "inconclusive" && number == 0) continue;  // Scripts know only the others.
     const std::string key = label == "no change" ? "no_change" : label;
     text +=
         markdown ? fmt::format("| {} | {} |\n", key, number) : fmt::format(" {}={}", key, number);
