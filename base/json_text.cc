@@ -3,7 +3,10 @@
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
 
+#include <deque>
+#include <future>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <vector>
 
 #include "base/text.h"
@@ -94,6 +97,17 @@ class Builder final : public json::json_sax_t {
   std::string error_;
 };
 
+using Line = std::optional<absl::StatusOr<json>>;  // Nothing if it is blank.
+
+std::vector<Line> ParseLines(absl::string_view text) {
+  std::vector<Line> lines;
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    const std::string_view trimmed = Trim({line.data(), line.size()});
+    lines.push_back(trimmed.empty() ? Line() : Line(ParseJson(trimmed)));
+  }
+  return lines;
+}
+
 }  // namespace
 
 absl::StatusOr<json> ParseJson(std::string_view text) {
@@ -105,15 +119,23 @@ absl::StatusOr<json> ParseJson(std::string_view text) {
 
 absl::Status ForEachJsonLine(const std::string& file, std::string_view text,
                              const std::function<absl::Status(const json&)>& visit) {
+  // Parsing is most of the work on a large file, so other threads do it a few batches ahead.
+  constexpr size_t kBatchBytes = 256 << 10;
+  constexpr size_t kBatchesAhead = 3;
   absl::string_view rest = absl::StripPrefix({text.data(), text.size()}, "\xEF\xBB\xBF");
-  size_t number = 0;
-  for (const absl::string_view line : absl::StrSplit(rest, '\n')) {
-    ++number;
-    const std::string_view trimmed = Trim({line.data(), line.size()});
-    if (trimmed.empty()) continue;
-    const absl::StatusOr<json> document = ParseJson(trimmed);
-    const absl::Status visited = document.ok() ? visit(*document) : document.status();
-    if (!visited.ok()) return BadInput("{}:{}: {}", file, number, Message(visited));
+  std::deque<std::future<std::vector<Line>>> ahead;
+  for (size_t number = 0; !rest.empty() || !ahead.empty(); ahead.pop_front()) {
+    while (!rest.empty() && ahead.size() < kBatchesAhead) {
+      const absl::string_view batch = rest.substr(0, rest.find('\n', kBatchBytes));
+      ahead.push_back(std::async(std::launch::async, ParseLines, batch));
+      rest = absl::ClippedSubstr(rest, batch.size() + 1);
+    }
+    for (const Line& line : ahead.front().get()) {
+      ++number;
+      if (!line) continue;
+      const absl::Status visited = line->ok() ? visit(**line) : line->status();
+      if (!visited.ok()) return BadInput("{}:{}: {}", file, number, Message(visited));
+    }
   }
   return absl::OkStatus();
 }

@@ -61,6 +61,11 @@ def test_a_bad_line_is_refused_by_number_and_field(user, line, expected):
     assert f"pairs.jsonl:3: {expected}" in replay(user, GOOD + "\n" + line, status=2).stderr
 
 
+def test_a_line_deep_in_a_large_file_has_its_right_number(user):
+    text = (GOOD + "\n") * 20_000 + "[]\n" + GOOD * 20_000
+    assert "pairs.jsonl:40001: case" in replay(user, text, status=2).stderr
+
+
 def test_an_empty_file_or_one_result_file_is_refused(user):
     assert "pairs.jsonl is empty" in replay(user, "\n", status=2).stderr
     alone = user.run("report", DATA / "results-v1/base/read_scan.json", status=2)
