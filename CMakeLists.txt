@@ -15,6 +15,7 @@ add_subdirectory(controller)
 add_subdirectory(cli)
 if(BUILD_TESTING)
   add_subdirectory(tests EXCLUDE_FROM_ALL)
+  add_subdirectory(benchmarks/load EXCLUDE_FROM_ALL)
 endif()
 
 # The programs find the project profiles at ../share/delta-bench, from their own folder.

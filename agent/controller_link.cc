@@ -1,114 +1,147 @@
 #include "agent/controller_link.h"
 
-#include <grpcpp/grpcpp.h>
+#include <absl/time/clock.h>
 
-#include <fstream>
-#include <future>
-#include <random>
-
+#include "agent/exchange.h"
+#include "agent/running_job.h"
+#include "base/digest.h"
 #include "base/log.h"
+#include "base/pause.h"
 #include "base/signals.h"
-#include "proto/rpc.h"
+#include "base/text.h"
+#include "base/utc.h"
+#include "proto/call.h"
 #include "proto/services.grpc.pb.h"
 
 namespace bench {
 namespace {
 
-using std::chrono::milliseconds;
-
 // Seldom enough not to disturb a measurement, and often enough for progress and Ctrl-C.
-constexpr milliseconds kHeartbeat(500);
-constexpr milliseconds kRetryDelay(50);
-constexpr std::chrono::seconds kCallTimeout(30);
-constexpr std::chrono::minutes kDownloadTimeout(10);
+constexpr std::chrono::milliseconds kHeartbeat(500);
+constexpr double kRetrySeconds = 0.25;
+constexpr double kCallTimeoutSeconds = 30;
+constexpr double kFarewellTimeoutSeconds = 2;
 
-absl::Status DownloadTree(v1::Runners::Stub& controller, const v1::TreeRequest& request,
-                          const fs::path& archive, const Cancelled& cancelled) {
-  grpc::ClientContext context;
-  context.set_deadline(std::chrono::system_clock::now() + kDownloadTimeout);
-  const auto reader = controller.GetTree(&context, request);
-  std::ofstream file(archive, std::ios::binary);
-  for (v1::ArchivePiece piece; reader->Read(&piece);) {
-    file << piece.data();
-    if (cancelled()) context.TryCancel();
-  }
-  file.close();
-  const absl::Status written = file ? absl::OkStatus() : SystemError("write " + archive.string());
-  RETURN_IF_ERROR(FromRpc(reader->Finish()));
-  return written;
-}
-
-// An attempt on a thread of its own. Ending it stops the work, and waits for the clean-up.
-class RunningJob {
+class Link {
  public:
-  RunningJob(v1::Runners::Stub& controller, v1::RunnerOrder order, const RunnerPaths& paths)
-      : order_(std::move(order)) {
-    Log("job {} attempt {}: started", attempt().job(), attempt().number());
-    const Cancelled cancelled = [this] { return stopping_.load(); };
-    const auto download = [this, &controller, cancelled](auto& tree, auto& archive) {
-      v1::TreeRequest request;
-      *request.mutable_attempt() = attempt();
-      request.set_tree(tree);
-      return DownloadTree(controller, request, archive, cancelled);
-    };
-    done_ = std::async(std::launch::async, RunJob,
-                       JobContext{order_.spec(), journal_, cancelled, download}, paths);
-  }
+  Link(ControllerChannel& controller, const LinkSettings& settings)
+      : controller_(controller),
+        settings_(settings),
+        setup_(settings.setup),
+        exchange_(settings.runner, RandomKey()) {}
 
-  ~RunningJob() {
-    stopping_ = true;
-    done_.wait();
-    Log("job {} attempt {}: ended", attempt().job(), attempt().number());
+  absl::Status Run() {
+    while (!StopRequested()) {
+      const absl::StatusOr<v1::RunnerOrder> order =
+          Send(State(), StopRequested, kCallTimeoutSeconds);
+      if (StopRequested()) break;
+      ASSIGN_OR_RETURN(const bool goes_on, order.ok() ? Obey(*order) : Endure(order.status()));
+      if (!goes_on) return absl::OkStatus();
+    }
+    // So that its job moves on now, and not when the lease ends.
+    job_.reset();
+    v1::RunnerState farewell = exchange_.state();
+    farewell.set_leaving(true);
+    Send(farewell, {}, kFarewellTimeoutSeconds).IgnoreError();
+    return absl::OkStatus();
   }
-
-  const v1::Attempt& attempt() const { return order_.attempt(); }
-  Journal& journal() { return journal_; }
-  void WaitForEnd(milliseconds limit) const { done_.wait_for(limit); }
 
  private:
-  v1::RunnerOrder order_;
-  Journal journal_;
-  std::atomic<bool> stopping_ = false;
-  std::future<void> done_;
+  v1::RunnerState State() {
+    v1::RunnerState state = exchange_.state();
+    state.set_clock_skew_seconds(setup_.clock_skew_seconds);
+    if (job_) {
+      job_->journal().AddTo(state);
+    } else {
+      const absl::Status health = CheckHealth();
+      health_trouble_.Note(health);
+      state.set_problem(Printable(Message(health)));
+    }
+    return state;
+  }
+
+  absl::Status CheckHealth() {
+    RETURN_IF_ERROR(CheckRoom(setup_));
+    // Once between jobs, since starting a sandbox would disturb another agent's measurement.
+    if (!is_equipped_) RETURN_IF_ERROR(CheckEquipment(setup_));
+    is_equipped_ = true;
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<v1::RunnerOrder> Send(const v1::RunnerState& state, const Cancelled& cancelled,
+                                       double timeout) {
+    Call call(cancelled, timeout);
+    v1::RunnerOrder order;
+    const absl::Status sent = call.Outcome(
+        v1::Runners::NewStub(controller_.Get())->Synchronize(call.context(), state, &order));
+    if (sent.ok()) return order;
+    if (!absl::IsUnavailable(sent) || call.was_answered()) return sent;
+    controller_.Reset();
+    return controller_.Diagnose(sent, absl::Now());
+  }
+
+  // These two return whether to go on.
+  absl::StatusOr<bool> Endure(const absl::Status& failure) {
+    // An expired certificate is endured too: it may be this machine's clock that is wrong.
+    if (absl::IsPermissionDenied(failure) || absl::IsUnimplemented(failure)) return failure;
+    link_trouble_.Note(failure);
+    if (settings_.should_give_up(job_.has_value(), silence_.Seconds())) return false;
+    Pause(kRetrySeconds, StopRequested).IgnoreError();
+    return true;
+  }
+
+  absl::StatusOr<bool> Obey(const v1::RunnerOrder& order) {
+    silence_ = {};
+    link_trouble_.Note(absl::OkStatus());
+    if (order.clock_unix_micros() != 0) KeepTime(absl::FromUnixMicros(order.clock_unix_micros()));
+    switch (exchange_.Take(order)) {
+      case Exchange::Step::kExit:
+        return false;
+      case Exchange::Step::kDisplaced:
+        return Failure(
+            "another agent has started as the runner {}. Give each its own `benchctl runner add`.",
+            Quote(settings_.runner));
+      case Exchange::Step::kStart:
+        job_.emplace(controller_, order, setup_);
+        is_equipped_ = false;
+        break;
+      case Exchange::Step::kStop:
+        job_.reset();
+        break;
+      case Exchange::Step::kCarryOn:
+        if (!job_->journal().Acknowledge(order.acknowledged())) job_->WaitForEnd(kHeartbeat);
+        break;
+      case Exchange::Step::kAskAgain:
+        break;
+    }
+    return true;
+  }
+
+  // The certificate's dates are the controller's, so its clock says when to renew.
+  void KeepTime(absl::Time controller_now) {
+    setup_.clock_skew_seconds = absl::ToDoubleSeconds(absl::Now() - controller_now);
+    const std::string skew = DescribeClockSkew(setup_.clock_skew_seconds);
+    clock_trouble_.Note(skew.empty() ? absl::OkStatus() : Outage("this machine's {}", skew));
+    renewal_trouble_.Note(controller_.KeepFresh(controller_now, StopRequested));
+  }
+
+  ControllerChannel& controller_;
+  const LinkSettings& settings_;
+  RunnerSetup setup_;
+  Exchange exchange_;
+  std::optional<RunningJob> job_;
+  bool is_equipped_ = false;
+  Stopwatch silence_;
+  TroubleLog link_trouble_{"the link to the controller"};
+  TroubleLog health_trouble_{"this runner"};
+  TroubleLog clock_trouble_{"the clock"};
+  TroubleLog renewal_trouble_{"renewing the certificate"};
 };
 
 }  // namespace
 
-void ServeController(const LinkSettings& settings) {
-  const auto controller = v1::Runners::NewStub(OpenLocalChannel(settings.address));
-  const std::string session = fmt::format("{}-{:x}", getpid(), std::random_device{}());
-  std::optional<RunningJob> job;
-  Stopwatch silence;
-  while (!StopRequested()) {
-    v1::RunnerState state;
-    state.set_runner(settings.runner);
-    state.set_session(session);
-    if (job) {
-      *state.mutable_attempt() = job->attempt();
-      job->journal().AddTo(state);
-    }
-    grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + kCallTimeout);
-    v1::RunnerOrder order;
-    if (const grpc::Status sent = controller->Synchronize(&context, state, &order); !sent.ok()) {
-      if (settings.should_give_up(job.has_value(), silence.Seconds())) {
-        Log("giving up on the controller: {}", sent.error_message());
-        return;
-      }
-      std::this_thread::sleep_for(kRetryDelay);
-      continue;
-    }
-    silence = {};
-    if (order.exit()) return;
-    if (!job) {
-      if (order.has_spec()) job.emplace(*controller, std::move(order), settings.paths);
-    } else if (order.attempt().job() != job->attempt().job() ||
-               order.attempt().number() != job->attempt().number()) {
-      job.reset();
-    } else if (!job->journal().Acknowledge(order.acknowledged())) {
-      job->WaitForEnd(kHeartbeat);
-    }
-  }
+absl::Status ServeController(ControllerChannel& controller, const LinkSettings& settings) {
+  return Link(controller, settings).Run();
 }
 
 }  // namespace bench

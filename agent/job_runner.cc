@@ -13,8 +13,8 @@ namespace {
 
 class JobRunner {
  public:
-  JobRunner(const JobContext& job, const RunnerPaths& paths, Cache cache)
-      : job_(job), paths_(paths), cache_(std::move(cache)) {}
+  JobRunner(const JobContext& job, const RunnerSetup& setup, Cache cache)
+      : job_(job), setup_(setup), cache_(std::move(cache)) {}
 
   absl::Status Run() {
     RETURN_IF_ERROR(LockMachine(FileLock::Mode::kShared));
@@ -41,7 +41,7 @@ class JobRunner {
  private:
   absl::Status LockMachine(FileLock::Mode mode) {
     machine_lock_.reset();
-    ASSIGN_OR_RETURN(machine_lock_, FileLock::Wait(paths_.machine_lock, mode, [&] {
+    ASSIGN_OR_RETURN(machine_lock_, FileLock::Wait(setup_.machine_lock, mode, [&] {
                        job_.journal.SetProgress("waiting", "another job is using this machine");
                        return job_.cancelled();
                      }));
@@ -82,7 +82,7 @@ class JobRunner {
   }
 
   const JobContext& job_;
-  const RunnerPaths& paths_;
+  const RunnerSetup& setup_;
   Cache cache_;
   std::optional<FileLock> machine_lock_;
   std::set<std::string> base_names_;
@@ -90,12 +90,19 @@ class JobRunner {
   std::vector<v1::Case> selected_;
 };
 
-absl::Status Attempt(const JobContext& job, const RunnerPaths& paths) {
+absl::Status Attempt(const JobContext& job, const RunnerSetup& setup) {
   job.journal.SetProgress("preparing", "");
-  job.journal.Record([](v1::Event& event) { *event.mutable_machine() = DescribeMachine(); });
-  if (!job.settings().no_sandbox()) RETURN_IF_ERROR(CheckSandbox());
-  ASSIGN_OR_RETURN(Cache cache, Cache::Open(paths.cache));
-  return JobRunner(job, paths, std::move(cache)).Run();
+  job.journal.Record([&](v1::Event& event) {
+    *event.mutable_machine() = DescribeMachine();
+    event.mutable_machine()->set_clock_skew_seconds(setup.clock_skew_seconds);
+  });
+  if (job.settings().no_sandbox() && !setup.allows_no_sandbox) {
+    return BadInput("this runner runs nothing outside the sandbox.");
+  }
+  RETURN_IF_ERROR(CheckEquipment(setup));
+  if (setup.allows_no_sandbox && !job.settings().no_sandbox()) RETURN_IF_ERROR(CheckSandbox());
+  ASSIGN_OR_RETURN(Cache cache, Cache::Open(setup.cache));
+  return JobRunner(job, setup, std::move(cache)).Run();
 }
 
 v1::Ending::Cause CauseOf(const absl::Status& status) {
@@ -106,10 +113,31 @@ v1::Ending::Cause CauseOf(const absl::Status& status) {
 
 }  // namespace
 
-void RunJob(const JobContext& job, const RunnerPaths& paths) {
+absl::Status CheckEquipment(const RunnerSetup& setup) {
+  if (setup.allows_no_sandbox) return absl::OkStatus();
+  absl::Status status = CheckSandbox(/*is_optional=*/false);
+  status.Update(FileLock::Try(setup.machine_lock, FileLock::Mode::kShared).status());
+  status.Update(Cache::Open(setup.cache).status());
+  return status.ok() ? status : Outage("{}", Message(status));
+}
+
+absl::Status CheckRoom(const RunnerSetup& setup) {
+  constexpr double kGigabyte = 1e9;
+  if (setup.min_free_disk_bytes == 0) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const uint64_t free_bytes,
+                   Cache::MakeRoom(setup.cache, setup.min_free_disk_bytes));
+  if (free_bytes >= setup.min_free_disk_bytes) return absl::OkStatus();
+  return Outage(
+      "its disk has {:.3g} GB free with the cache emptied, and needs {:g}. Free some "
+      "space, or lower min_free_disk_gb in agent.yaml.",
+      static_cast<double>(free_bytes) / kGigabyte,
+      static_cast<double>(setup.min_free_disk_bytes) / kGigabyte);
+}
+
+void RunJob(const JobContext& job, const RunnerSetup& setup) {
   absl::Status status;
   try {
-    status = Attempt(job, paths);
+    status = Attempt(job, setup);
   } catch (const std::exception& error) {
     // Without an ending, the heartbeats would hold the job for ever.
     status = Outage("the agent failed: {}", error.what());

@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "proto/rpc.h"
 
 namespace bench {
 namespace {
 
 constexpr size_t kLogEventBytes = size_t{64} << 10;
 constexpr size_t kMessageBytes = size_t{2} << 20;
+
+static_assert(kMessageBytes + Journal::kMaxEventBytes < kMaxRequestBytes);
 
 }  // namespace
 
@@ -26,7 +29,15 @@ void Journal::FlushLog() {
 void Journal::Record(const std::function<void(v1::Event&)>& fill) {
   const std::lock_guard lock(mutex_);
   FlushLog();
-  fill(Append());
+  v1::Event& event = Append();
+  fill(event);
+  // No message could carry it, so it would be sent again for ever.
+  if (event.ByteSizeLong() <= kMaxEventBytes) return;
+  event.mutable_ending()->set_cause(v1::Ending::BROKEN_CODE);
+  event.mutable_ending()->set_message(
+      fmt::format("the harness's answers for one case exceed the limit of {} MiB. Report fewer "
+                  "metrics, or lower --iterations.",
+                  kMaxEventBytes >> 20));
 }
 
 void Journal::Log(std::string_view source, std::string_view line) {

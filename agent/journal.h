@@ -16,8 +16,9 @@ namespace bench {
 class Journal {
  public:
   static constexpr size_t kMaxLogBytes = size_t{8} << 20;
+  static constexpr size_t kMaxEventBytes = size_t{12} << 20;
 
-  // `fill` sets the event's body.
+  // `fill` sets the event's body. One above kMaxEventBytes ends the attempt instead.
   void Record(const std::function<void(v1::Event&)>& fill);
   // `line` may be any bytes. Past kMaxLogBytes, the log says so and takes no more.
   void Log(std::string_view source, std::string_view line);

@@ -60,6 +60,8 @@ CaseReport JudgeCase(const v1::CaseTrials& trials, const CaseSeries& series, con
   const Trial& base = trials.base();
   const Trial& candidate = trials.candidate();
   CaseReport report;
+  report.set_base_result(base.result());
+  report.set_candidate_result(candidate.result());
   const auto conclude = [&](CaseReport::Status status, std::string message, bool regression) {
     report.set_status(status);
     report.set_message(std::move(message));

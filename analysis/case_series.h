@@ -20,10 +20,14 @@ class CaseSeries {
 
   int pairs() const { return static_cast<int>(time_.base.size()); }
   v1::Estimate JudgeTime(const Rule& rule) const { return time_.Judge(rule, Quantity::kTime); }
-  v1::Estimate JudgeMemory(const Rule& rule) const { return memory_.Judge(rule, Quantity::kMemory); }
+  v1::Estimate JudgeMemory(const Rule& rule) const {
+    return memory_.Judge(rule, Quantity::kMemory);
+  }
   std::vector<v1::Metric> CompareMetrics() const;
 
-  bool TimeAllowsStop(const Rule& rule) const { return rule.AllowsStop(time_.log_ratios, Quantity::kTime); }
+  bool TimeAllowsStop(const Rule& rule) const {
+    return rule.AllowsStop(time_.log_ratios, Quantity::kTime);
+  }
   // Whether to stop: at a look where all that was measured has a verdict, or at the last look.
   bool IsFinished(const Rule& rule) const;
 

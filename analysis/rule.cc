@@ -137,7 +137,8 @@ v1::Estimate Rule::Judge(const std::vector<double>& log_ratios, Quantity quantit
 }
 
 // Advice from the normal approximation. No verdict depends on it.
-void Rule::Forecast(const std::vector<double>& log_ratios, double centre, const Spending& change, v1::Estimate& estimate) const {
+void Rule::Forecast(const std::vector<double>& log_ratios, double centre, const Spending& change,
+                    v1::Estimate& estimate) const {
   constexpr double kRankEfficiency = 0.955;
   const double noise = RobustDeviation(log_ratios);
   estimate.set_noise(std::expm1(noise));

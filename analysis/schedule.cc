@@ -56,7 +56,8 @@ bool Schedule::IsUrgent(const Entry& entry) const {
     return Rule::LooksWorse(estimate, rule_.threshold());
   };
   if (!to_settle_ || entry.series.pairs() >= decisive ||
-      !(looks_worse(entry.series.JudgeTime(rule_)) || looks_worse(entry.series.JudgeMemory(rule_)))) {
+      !(looks_worse(entry.series.JudgeTime(rule_)) ||
+        looks_worse(entry.series.JudgeMemory(rule_)))) {
     return false;
   }
   double needed = 0;

@@ -1,5 +1,6 @@
 #include "base/command_line.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <absl/time/time.h>
 
@@ -8,17 +9,40 @@
 
 #include "base/folders.h"
 #include "base/text.h"
+#include "base/yaml_file.h"
 
 namespace bench {
 namespace {
 
-constexpr double kMaxSeconds = 30 * 24 * 3600;
+constexpr const char* kSettingsVersion = "1";
 
 std::string FirstName(const Option& option) { return Split(option.names, ',')[0]; }
+
+bool IsOnlyAKey(const Option& option) { return absl::ascii_islower(option.names[0]); }
+
+std::string KeyOf(const Option& option) {
+  std::string key = FirstName(option).substr(IsOnlyAKey(option) ? 0 : 2);
+  std::ranges::replace(key, '-', '_');
+  return key;
+}
+
+// The commands that follow `parent`, by their last word.
+std::vector<std::string> Children(const std::vector<CommandSyntax>& commands,
+                                  const std::string& parent) {
+  std::vector<std::string> children;
+  for (const CommandSyntax& syntax : commands) {
+    std::vector<std::string> words = Split(syntax.name, ' ');
+    std::string last = std::move(words.back());
+    words.pop_back();
+    if (Join(words, " ") == parent) children.push_back(std::move(last));
+  }
+  return children;
+}
 
 void Declare(CLI::App& app, const CommandSyntax& syntax) {
   app.footer(syntax.examples.empty() ? "" : "Examples:\n" + syntax.examples);
   for (const Option& option : syntax.options) {
+    if (IsOnlyAKey(option)) continue;
     std::string help = option.help;
     if (!option.fallback.empty()) help += fmt::format(" [{}]", option.fallback);
     if (!option.variable.empty()) help += fmt::format("\n(or set {})", option.variable);
@@ -35,9 +59,9 @@ void Declare(CLI::App& app, const CommandSyntax& syntax) {
 void Collect(const CLI::App& app, const CommandSyntax& syntax,
              std::map<std::string, Arguments::Given>& given) {
   for (const Option& option : syntax.options) {
-    const CLI::Option& parsed = *app.get_option(FirstName(option));
-    if (parsed.count() > 0) {
-      given[option.names] = {parsed.results(), FirstName(option)};
+    const CLI::Option* parsed = IsOnlyAKey(option) ? nullptr : app.get_option(FirstName(option));
+    if (parsed != nullptr && parsed->count() > 0) {
+      given[option.names] = {parsed->results(), FirstName(option)};
     } else if (const std::string value = Variable(option.variable); !value.empty()) {
       given[option.names] = {{value}, option.variable};
     }
@@ -58,10 +82,13 @@ absl::Status RefuseExtras(const CLI::App& app, const CommandSyntax& program,
       }
       known.emplace_back("--help");
       const std::string flag = extra.substr(0, extra.find('='));  // The value may be a secret.
+      if (std::ranges::find(known, flag) != known.end()) {
+        return BadInput("{} belongs to the command. Put it after the command's name.", flag);
+      }
       return BadInput("unknown flag {}.{}", Quote(flag), Suggestion(flag, known));
     }
-    if (command != nullptr) return BadInput("unexpected argument {}.", Quote(extra));
-    for (const CommandSyntax& syntax : commands) known.push_back(syntax.name);
+    known = Children(commands, command == nullptr ? "" : command->name);
+    if (known.empty()) return BadInput("unexpected argument {}.", Quote(extra));
     return BadInput("unknown command {}.{}", Quote(extra), Suggestion(extra, known));
   }
   return absl::OkStatus();
@@ -77,8 +104,11 @@ absl::StatusOr<std::optional<Arguments>> ParseCommandLine(
   app.set_version_flag("--version", program.name + " " DELTA_BENCH_VERSION);
   app.get_formatter()->column_width(30);
   Declare(app, program);
+  std::map<std::string, CLI::App*> apps = {{"", &app}};
   for (const CommandSyntax& syntax : commands) {
-    Declare(*app.add_subcommand(syntax.name, syntax.summary), syntax);
+    const std::vector<std::string> words = Split(syntax.name, ' ');
+    CLI::App* parent = apps.at(words.size() == 1 ? "" : words[0]);
+    Declare(*(apps[syntax.name] = parent->add_subcommand(words.back(), syntax.summary)), syntax);
   }
 
   std::string problem;
@@ -90,21 +120,22 @@ absl::StatusOr<std::optional<Arguments>> ParseCommandLine(
   } catch (const CLI::ParseError& error) {
     problem = PrintableLine(error.what());
   }
-  const auto chosen = std::ranges::find_if(
-      commands, [&](const CommandSyntax& syntax) { return app.got_subcommand(syntax.name); });
-  const CommandSyntax* command = chosen == commands.end() ? nullptr : &*chosen;
+  const CommandSyntax* command = nullptr;
+  for (const CommandSyntax& syntax : commands) {
+    if (apps[syntax.name]->parsed()) command = &syntax;
+  }
   RETURN_IF_ERROR(RefuseExtras(app, program, commands, command));
-  if (command == nullptr && !commands.empty() && problem.empty()) {
+  const std::string name = command == nullptr ? "" : command->name;
+  if (!Children(commands, name).empty() && problem.empty()) {
     return BadInput("name a command.\n\n{}", app.help());
   }
-  const std::string name = command == nullptr ? "" : command->name;
   if (!problem.empty()) {
     return BadInput("{}. See `{} --help`.", problem, Trim(program.name + " " + name));
   }
 
   std::map<std::string, Arguments::Given> given;
   Collect(app, program, given);
-  if (command != nullptr) Collect(*app.get_subcommand(name), *command, given);
+  if (command != nullptr) Collect(*apps[name], *command, given);
   return Arguments(name, std::move(given));
 }
 
@@ -113,6 +144,53 @@ int ExitStatus(const std::string& program, const absl::Status& status) {
   std::cerr << program << ": " << Printable(Message(status)) << '\n';
   if (absl::IsInvalidArgument(status)) return 2;
   return absl::IsCancelled(status) ? 130 : 3;
+}
+
+absl::Status Arguments::AddFile(const fs::path& file, const std::vector<Option>& options) {
+  ASSIGN_OR_RETURN(const YamlMap map, YamlMap::Load(file));
+  ASSIGN_OR_RETURN(const std::string version, map.Text("version"));
+  if (!version.empty() && version != kSettingsVersion) {
+    return map.Error("version",
+                     fmt::format("is {}, and this release reads only {}. If a newer release wrote "
+                                 "the file, upgrade Delta Bench.",
+                                 Quote(version), kSettingsVersion));
+  }
+  std::vector<std::string> known = {"version"};
+  std::ranges::transform(options, std::back_inserter(known), KeyOf);
+  RETURN_IF_ERROR(map.AllowOnly(known));
+  file_ = fs::absolute(file);
+  const std::vector<std::string> present = map.Keys();
+  for (const Option& option : options) {
+    if (const std::string value = Variable(option.variable); !value.empty()) {
+      given_.try_emplace(option.names, Given{{value}, option.variable});
+    }
+    const std::string key = KeyOf(option);
+    if (std::ranges::find(present, key) == present.end()) continue;
+    Given given{.source = map.Where(key), .folder = file_.parent_path()};
+    if (option.kind == Option::Kind::kRepeated) {
+      ASSIGN_OR_RETURN(given.values, map.TextList(key));
+    } else {
+      ASSIGN_OR_RETURN(given.values.emplace_back(), map.Text(key));
+      if (given.values[0].empty()) continue;
+    }
+    given_.try_emplace(option.names, std::move(given));
+  }
+  return absl::OkStatus();
+}
+
+std::vector<fs::path> Arguments::Paths(const Option& option) const {
+  std::vector<fs::path> paths;
+  for (const std::string& text : List(option)) {
+    paths.push_back(
+        (fs::current_path() / given_.at(option.names).folder / text).lexically_normal());
+  }
+  return paths;
+}
+
+absl::StatusOr<fs::path> Arguments::Path(const Option& option) const {
+  if (Has(option) && !Text(option).empty()) return Paths(option).back();
+  if (file_.empty()) return Refuse(option, "a path");
+  return BadInput("{}: {} is required. Add it.", file_.string(), Quote(KeyOf(option)));
 }
 
 std::string Arguments::Text(const Option& option) const {
@@ -148,14 +226,16 @@ absl::StatusOr<int> Arguments::Count(const Option& option, int least, int most) 
   return static_cast<int>(number);
 }
 
-absl::StatusOr<double> Arguments::Seconds(const Option& option, double least) const {
+absl::StatusOr<double> Arguments::Seconds(const Option& option, double least,
+                                          int most_hours) const {
   const std::string text = Lowercase(Trim(Text(option)));
   absl::Duration duration;
   if (absl::ParseDuration(text, &duration) || absl::ParseDuration(text + "s", &duration)) {
     const double seconds = absl::ToDoubleSeconds(duration);
-    if (seconds >= least && seconds <= kMaxSeconds) return seconds;
+    if (seconds >= least && seconds <= most_hours * 3600.0) return seconds;
   }
-  return Refuse(option, fmt::format("a time from {}s to 720h, such as 90s or 10m", least));
+  return Refuse(option,
+                fmt::format("a time from {}s to {}h, such as 90s or 10m", least, most_hours));
 }
 
 }  // namespace bench

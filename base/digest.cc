@@ -4,6 +4,7 @@
 #include <openssl/sha.h>
 
 #include <array>
+#include <random>
 
 namespace bench {
 
@@ -17,6 +18,13 @@ std::string ContentKey(const std::vector<std::string>& parts) {
   std::string joined;
   for (const std::string& part : parts) joined += fmt::format("{}:{}", part.size(), part);
   return Sha256(joined).substr(0, 32);
+}
+
+std::string RandomKey() {
+  std::random_device random;
+  std::vector<std::string> parts(4);
+  for (std::string& part : parts) part = std::to_string(random());
+  return ContentKey(parts);
 }
 
 }  // namespace bench

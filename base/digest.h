@@ -12,4 +12,7 @@ std::string Sha256(std::string_view bytes);
 // 32 hex digits that name `parts`. Moving text from one part to the next changes them.
 std::string ContentKey(const std::vector<std::string>& parts);
 
+// 32 hex digits that no other call gives.
+std::string RandomKey();
+
 }  // namespace bench

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <fstream>
 
 #include "base/text.h"
 #include "base/unique_fd.h"
@@ -54,13 +53,19 @@ std::string ReadSystemFile(const fs::path& path) {
   return std::string(Trim(ReadFile(path, 16 * kMiB).value_or("")));
 }
 
-absl::Status WriteFile(const fs::path& path, std::string_view content) {
+absl::Status WriteFile(const fs::path& path, std::string_view content, Readers readers) {
   if (path.has_parent_path()) RETURN_IF_ERROR(MakeFolders(path.parent_path()));
   const fs::path staged = fmt::format("{}.{}.part", path.string(), gettid());
-  std::ofstream file(staged, std::ios::binary);
-  file << content;
-  file.close();
-  absl::Status written = file ? Rename(staged, path) : SystemError("write " + path.string());
+  unlink(staged.c_str());
+  const UniqueFd file(open(staged.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                           readers == Readers::kOwner ? 0600 : 0666));
+  while (file.is_open() && !content.empty()) {
+    const ssize_t taken = TEMP_FAILURE_RETRY(write(file.get(), content.data(), content.size()));
+    if (taken < 0) break;
+    content.remove_prefix(taken);
+  }
+  const bool whole = file.is_open() && content.empty() && fsync(file.get()) == 0;
+  absl::Status written = whole ? Rename(staged, path) : SystemError("write " + path.string());
   if (!written.ok()) RemoveTree(staged).IgnoreError();
   return written;
 }

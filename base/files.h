@@ -17,8 +17,11 @@ inline constexpr size_t kMiB = size_t{1} << 20;
 absl::StatusOr<std::string> ReadFile(const fs::path& path, size_t max_bytes);
 // A short system file such as those in /proc, trimmed. Empty if it cannot be read.
 std::string ReadSystemFile(const fs::path& path);
-// Readers see the old content or the new, never a part. Makes the folders on the way.
-absl::Status WriteFile(const fs::path& path, std::string_view content);
+enum class Readers { kAnyone, kOwner };
+// Readers see the old content or the new, never a part, also after a power cut. Makes the folders
+// on the way.
+absl::Status WriteFile(const fs::path& path, std::string_view content,
+                       Readers readers = Readers::kAnyone);
 
 bool Exists(const fs::path& path);
 bool IsFolder(const fs::path& path);

@@ -53,4 +53,6 @@ absl::StatusOr<std::string> Folders::ControllerAddress() const {
 
 fs::path ProgramFolder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
 
+fs::path ShippedProfiles() { return ProgramFolder() / "../share/delta-bench/configs/projects"; }
+
 }  // namespace bench

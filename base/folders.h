@@ -29,4 +29,7 @@ struct Folders {
 // The folder of the running program, which holds the other programs too.
 fs::path ProgramFolder();
 
+// The project profiles that come with the programs.
+fs::path ShippedProfiles();
+
 }  // namespace bench

@@ -16,4 +16,13 @@ void LogLine(std::string_view line) {
   logger->info(PrintableLine(line));
 }
 
+void TroubleLog::Note(const absl::Status& outcome) {
+  if (std::exchange(is_failing_, !outcome.ok()) == !outcome.ok()) return;
+  if (outcome.ok()) {
+    Log("{} works again", subject_);
+  } else {
+    Log("trouble with {}: {}", subject_, Message(outcome));
+  }
+}
+
 }  // namespace bench

@@ -2,10 +2,10 @@
 // the job's log.
 #pragma once
 
-#include <fmt/core.h>
-
 #include <string_view>
 #include <utility>
+
+#include "base/status.h"
 
 namespace bench {
 
@@ -15,5 +15,16 @@ template <typename... Args>
 void Log(fmt::format_string<Args...> format, Args&&... args) {
   LogLine(fmt::format(format, std::forward<Args>(args)...));
 }
+
+// For something that is tried again and again: logs when it starts to fail, and when it recovers.
+class TroubleLog {
+ public:
+  explicit TroubleLog(std::string subject) : subject_(std::move(subject)) {}
+  void Note(const absl::Status& outcome);
+
+ private:
+  std::string subject_;
+  bool is_failing_ = false;
+};
 
 }  // namespace bench

@@ -46,16 +46,17 @@ inline absl::Status Interrupted() { return absl::CancelledError("interrupted"); 
 
 }  // namespace bench
 
-#define RETURN_IF_ERROR(expression)                                      \
-  do {                                                                   \
-    if (absl::Status error_ = (expression); !error_.ok()) return error_; \
-  } while (false)
-
 #define BENCH_JOIN_TOKENS(a, b) a##b
 #define BENCH_JOIN(a, b) BENCH_JOIN_TOKENS(a, b)
+#define BENCH_RETURN_IF_ERROR(error, ...)                              \
+  do {                                                                 \
+    if (absl::Status error = (__VA_ARGS__); !error.ok()) return error; \
+  } while (false)
+#define RETURN_IF_ERROR(...) BENCH_RETURN_IF_ERROR(BENCH_JOIN(error_, __COUNTER__), __VA_ARGS__)
+
 #define BENCH_ASSIGN_OR_RETURN(result, target, ...)    \
   auto result = (__VA_ARGS__);                         \
   if (!result.ok()) return std::move(result).status(); \
   target = *std::move(result)
 #define ASSIGN_OR_RETURN(target, ...) \
-  BENCH_ASSIGN_OR_RETURN(BENCH_JOIN(result_, __LINE__), target, __VA_ARGS__)
+  BENCH_ASSIGN_OR_RETURN(BENCH_JOIN(result_, __COUNTER__), target, __VA_ARGS__)

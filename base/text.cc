@@ -27,7 +27,7 @@ std::string SpellOutControls(std::string_view bytes, bool keep_layout) {
     const bool control = c < 0x20 || (c >= 0x7f && c < 0xa0);
     if (ReordersText(c)) {
       text += fmt::format("\\u{:04x}", c);
-    } else if (control && !(keep_layout && (c == '\n' || c == '\t'))) {
+    } else if (control && (!keep_layout || (c != '\n' && c != '\t'))) {
       text += fmt::format("\\x{:02x}", c);
     } else {
       text.append(start, next);

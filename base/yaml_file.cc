@@ -49,10 +49,14 @@ const YAML::Node* YamlMap::Find(const std::string& key) const {
   return found == entries_.end() || found->value->IsNull() ? nullptr : found->value.get();
 }
 
-absl::Status YamlMap::Error(const std::string& key, const std::string& problem) const {
+std::string YamlMap::Where(const std::string& key) const {
   const auto found = std::ranges::find(entries_, key, &Entry::key);
   const std::string line = found == entries_.end() ? "" : fmt::format(":{}", found->line);
-  return BadInput("{}{}: {} {}", file_.string(), line, Quote(prefix_ + key), problem);
+  return fmt::format("{}{}: {}", file_.string(), line, Quote(prefix_ + key));
+}
+
+absl::Status YamlMap::Error(const std::string& key, const std::string& problem) const {
+  return BadInput("{} {}", Where(key), problem);
 }
 
 std::vector<std::string> YamlMap::Keys() const {

@@ -31,6 +31,8 @@ class YamlMap {
   absl::StatusOr<fs::path> Path(const std::string& key) const;
 
   absl::StatusOr<std::string> RequiredText(const std::string& key) const;
+  // "FILE:LINE: KEY".
+  std::string Where(const std::string& key) const;
   // Bad input, as "FILE:LINE: KEY `problem`".
   absl::Status Error(const std::string& key, const std::string& problem) const;
 

@@ -12,7 +12,7 @@ using namespace options;
 absl::StatusOr<int> Calibrate(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
   ASSIGN_OR_RETURN(const v1::Submission submission, ReadSubmission(arguments, v1::CALIBRATE));
-  ASSIGN_OR_RETURN(Session session, Session::Open());
+  ASSIGN_OR_RETURN(Session session, Session::Open(arguments));
   ASSIGN_OR_RETURN(const v1::Report report, session.Run(submission));
   return output.Conclude(report);
 }
@@ -21,7 +21,7 @@ absl::StatusOr<int> Calibrate(const Arguments& arguments) {
 
 CliCommand CalibrateCommand() {
   return {{"calibrate", "Measure this machine's noise, on one version",
-           WithBuildOptions({kRef, kSuiteArgument, kSuite, kCase, kScale, kSeed, kNoiseThreshold,
+           WithQueueOptions({kRef, kSuiteArgument, kSuite, kCase, kScale, kSeed, kNoiseThreshold,
                              kMaxPairs, kBudget, kWarmup, kFormat, kIncludeMetrics}),
            "  benchctl calibrate pypi:1.5.0\n"
            "  benchctl calibrate main read_scan --max-pairs 100"},

@@ -13,7 +13,7 @@ using namespace options;
 absl::StatusOr<int> Cancel(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
   ASSIGN_OR_RETURN(const int64_t job, ReadJobId(arguments, kJob));
-  ASSIGN_OR_RETURN(Session session, Session::Open());
+  ASSIGN_OR_RETURN(Session session, Session::Open(arguments));
   ASSIGN_OR_RETURN(const v1::JobStatus status, session.Cancel(job));
   const std::string state = Word(status.state());
   const char* verb = status.state() == v1::CANCELLED ? "is" : "had already";

@@ -7,7 +7,7 @@ namespace bench {
 
 struct CliCommand {
   CommandSyntax syntax;
-  // Gives the exit status, or an error that implies one.
+  // Gives the exit status, or an error that implies one. Null for a group of commands.
   absl::StatusOr<int> (*run)(const Arguments&);
 };
 
@@ -21,5 +21,10 @@ CliCommand ReportCommand();
 CliCommand WatchCommand();
 CliCommand LogsCommand();
 CliCommand CancelCommand();
+CliCommand QueueCommand();
+CliCommand InitCommand();
+// Each group starts with its own name.
+std::vector<CliCommand> RunnerCommands();
+std::vector<CliCommand> OperatorCommands();
 
 }  // namespace bench

@@ -18,7 +18,7 @@ absl::StatusOr<int> Compare(const Arguments& arguments) {
   if (detach && (arguments.Has(kCi) || arguments.Has(kWriteResults))) {
     return BadInput("--ci and --write-results need the result, so they can't go with --detach.");
   }
-  ASSIGN_OR_RETURN(Session session, Session::Open());
+  ASSIGN_OR_RETURN(Session session, Session::Open(arguments));
   if (detach) {
     ASSIGN_OR_RETURN(const int64_t job, session.Submit(submission));
     RETURN_IF_ERROR(Print(output.is_json() ? fmt::format("{{\"job\": \"{}\"}}\n", job)
@@ -38,7 +38,7 @@ absl::StatusOr<int> Compare(const Arguments& arguments) {
 
 CliCommand CompareCommand() {
   return {{"compare", "Build two versions, measure them, and report",
-           WithBuildOptions(Output::WithOptions({kBase, kCandidate, kSuiteArgument, kSuite, kCase,
+           WithQueueOptions(Output::WithOptions({kBase, kCandidate, kSuiteArgument, kSuite, kCase,
                                                  kScale, kSeed, kNoiseThreshold, kMaxPairs, kBudget,
                                                  kWarmup, kDetach, kWriteResults})),
            "  benchctl compare pypi:1.5.0 pypi:1.5.1\n"

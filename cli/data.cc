@@ -16,7 +16,7 @@ using namespace options;
 absl::StatusOr<int> Data(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
   ASSIGN_OR_RETURN(const v1::Submission submission, ReadSubmission(arguments, v1::DATA));
-  ASSIGN_OR_RETURN(Session session, Session::Open());
+  ASSIGN_OR_RETURN(Session session, Session::Open(arguments));
   ASSIGN_OR_RETURN(const v1::Report report, session.Run(submission));
   RETURN_IF_ERROR(RequireSuccess(report));
   const v1::Settings& settings = submission.settings();

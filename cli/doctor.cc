@@ -52,7 +52,7 @@ std::string Lines(const Findings& findings) {
 absl::StatusOr<int> Doctor(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
   ASSIGN_OR_RETURN(const Folders folders, Folders::Open());
-  ASSIGN_OR_RETURN(Session session, Session::Open());
+  ASSIGN_OR_RETURN(Session session, Session::Open(arguments));
   ASSIGN_OR_RETURN(const v1::ProjectDescription project, session.Describe(ReadProject(arguments)));
   const std::string checkout = CheckoutFolder(arguments);
   Findings findings = {{"project", project.name()},

@@ -26,7 +26,7 @@ bool IsListening(const std::string& address) {
   return connect(probe.get(), reinterpret_cast<const sockaddr*>(&target), sizeof target) == 0;
 }
 
-void Pause() { std::this_thread::sleep_for(std::chrono::milliseconds(3)); }
+void Nap() { std::this_thread::sleep_for(std::chrono::milliseconds(3)); }
 
 }  // namespace
 
@@ -56,8 +56,7 @@ absl::StatusOr<bool> EmbeddedServices::Start(const std::string& program, const f
 
 absl::Status EmbeddedServices::StartController() {
   bool started = false;
-  for (const Stopwatch waited; !IsListening(address_) && waited.Seconds() < kStartSeconds;
-       Pause()) {
+  for (const Stopwatch waited; !IsListening(address_) && waited.Seconds() < kStartSeconds; Nap()) {
     if (!started) {
       ASSIGN_OR_RETURN(started, Start("bench-controller", folders_.ControllerLock()));
     } else if (waitpid(children_.back(), nullptr, WNOHANG) != 0) {
@@ -76,7 +75,7 @@ absl::Status EmbeddedServices::StartAgent() {
 
 void EmbeddedServices::AwaitEnd() {
   // Only a stopping controller holds the clients' lock alone, and it does until it has ended.
-  for (const Stopwatch waited; waited.Seconds() < kEndSeconds; Pause()) {
+  for (const Stopwatch waited; waited.Seconds() < kEndSeconds; Nap()) {
     const auto lock = FileLock::Try(folders_.ClientsLock(), FileLock::Mode::kShared);
     if (lock.ok() && !lock->has_value()) continue;
     std::erase_if(children_, [](pid_t child) { return waitpid(child, nullptr, WNOHANG) != 0; });

@@ -8,7 +8,9 @@
 #include "base/folders.h"
 #include "base/git.h"
 #include "base/text.h"
+#include "cli/operator_file.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 
 namespace bench {
 namespace {
@@ -67,7 +69,14 @@ std::vector<Option> WithBuildOptions(std::vector<Option> own) {
   return own;
 }
 
+std::vector<Option> WithQueueOptions(std::vector<Option> own) {
+  own.insert(own.end(), {kRemoteRunner, kRemoteRoot, kBackground});
+  return WithBuildOptions(std::move(own));
+}
+
 std::string CheckoutFolder(const Arguments& arguments) {
+  // A shared controller has its own repository. It refuses a flag, but a variable is no request.
+  if (UsesSharedController(arguments) && !arguments.HasFlag(kCheckout)) return "";
   if (arguments.HasFlag(kRepo)) return "";
   if (!arguments.Has(kCheckout) && arguments.Has(kProject)) return "";
   const std::string folder = arguments.Has(kCheckout) ? arguments.Text(kCheckout) : kUsualCheckout;
@@ -77,12 +86,19 @@ std::string CheckoutFolder(const Arguments& arguments) {
 v1::ProjectChoice ReadProject(const Arguments& arguments) {
   v1::ProjectChoice choice;
   const std::string project = arguments.Text(kProject);
-  const bool is_file =
-      project.find_first_of("./") != std::string::npos || (Exists(project) && !IsFolder(project));
+  const bool is_shared = UsesSharedController(arguments);
+  const bool is_file = project.find_first_of(is_shared ? "/" : "./") != std::string::npos ||
+                       (!is_shared && Exists(project) && !IsFolder(project));
   // Not made canonical: the profile's relative paths start where the user sees the file.
   choice.set_project(is_file ? fs::absolute(project).string() : project);
-  const std::string repository = arguments.Text(kRepo);
+  const std::string repository =
+      is_shared && !arguments.HasFlag(kRepo) ? "" : arguments.Text(kRepo);
   choice.set_repository(CheckoutFolder(arguments));
+  // No error, since it may name where a script would have put its clone.
+  if (arguments.Has(kCheckout) && !arguments.HasFlag(kCheckout) &&
+      !IsFolder(arguments.Text(kCheckout))) {
+    Say(fmt::format("DELTA_RS_DIR is ignored: {} is no folder.", Quote(arguments.Text(kCheckout))));
+  }
   if (choice.repository().empty() && !repository.empty()) {
     choice.set_repository(IsGitUrl(repository) ? repository : Absolute(repository));
   }
@@ -137,6 +153,11 @@ absl::StatusOr<v1::Submission> ReadSubmission(const Arguments& arguments, v1::Jo
   }
   v1::Submission submission;
   submission.set_kind(kind);
+  submission.set_runner(PrintableLine(arguments.Text(kRemoteRunner)));
+  submission.set_background(arguments.Has(kBackground));
+  if (arguments.Has(kRemoteRoot))
+    Say("--remote-root isn't needed, and is ignored: a runner gets its sources from the "
+        "controller.");
   *submission.mutable_project() = ReadProject(arguments);
   ASSIGN_OR_RETURN(*submission.mutable_settings(), ReadSettings(arguments));
   if (kind == v1::COMPARE) {

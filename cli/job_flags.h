@@ -9,6 +9,9 @@ namespace bench {
 // `own`, followed by the options of every command that builds something.
 std::vector<Option> WithBuildOptions(std::vector<Option> own);
 
+// `own`, followed by those, and the options of a job that may go to a runner elsewhere.
+std::vector<Option> WithQueueOptions(std::vector<Option> own);
+
 v1::ProjectChoice ReadProject(const Arguments& arguments);
 absl::StatusOr<double> ReadThreshold(const Arguments& arguments);
 absl::StatusOr<v1::Settings> ReadSettings(const Arguments& arguments);

@@ -21,7 +21,7 @@ const Option kListRef{"--ref", "REF", "Build this version and ask its harness"};
 // A profile's catalog answers at once. Without one, only the harness knows.
 absl::StatusOr<std::vector<v1::Case>> FindCases(const Arguments& arguments) {
   ASSIGN_OR_RETURN(v1::Submission submission, ReadSubmission(arguments, v1::LIST));
-  ASSIGN_OR_RETURN(Session session, Session::Open());
+  ASSIGN_OR_RETURN(Session session, Session::Open(arguments));
   ASSIGN_OR_RETURN(const v1::ProjectDescription project, session.Describe(submission.project()));
   if (arguments.Has(kListRef)) {
     submission.set_base_ref(arguments.Text(kListRef));

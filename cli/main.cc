@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "security/pki/credentials.h"
 
 namespace bench {
 namespace {
@@ -9,17 +10,20 @@ namespace {
 absl::StatusOr<int> Main(int argc, char** argv) {
   using namespace options;
   const CommandSyntax program{
-      "benchctl",
-      "Tells whether a change made delta-rs slower, hungrier or wrong.",
-      {kProject, kFixturesDir, kResultsDir, kLabel, kGitSha, kStorageBackend, kStorageOption},
+      "benchctl", "Tells whether a change made delta-rs slower, hungrier or wrong.",
+      Credentials::WithOptions({kConfig, kProject, kFixturesDir, kResultsDir, kLabel, kGitSha,
+                                kStorageBackend, kStorageOption, kReconnectFor}),
       "  benchctl compare pypi:1.5.0 pypi:1.5.1\n"
       "  benchctl compare main feature/x merge_dml --repo ~/delta-rs\n"
       "  benchctl report 17 --format markdown\n\n"
       "Exit status: 0 done; 1 --ci found regressions; 2 bad usage or input;\n"
       "3 the job or a check failed; 130 interrupted."};
-  const std::vector<CliCommand> commands = {
-      CompareCommand(), CalibrateCommand(), RunCommand(),   DataCommand(), ListCommand(),
-      DoctorCommand(),  ReportCommand(),    WatchCommand(), LogsCommand(), CancelCommand()};
+  std::vector<CliCommand> commands = {CompareCommand(), CalibrateCommand(), RunCommand(),
+                                      DataCommand(),    ListCommand(),      DoctorCommand(),
+                                      ReportCommand(),  QueueCommand(),     WatchCommand(),
+                                      LogsCommand(),    CancelCommand(),    InitCommand()};
+  std::ranges::copy(RunnerCommands(), std::back_inserter(commands));
+  std::ranges::copy(OperatorCommands(), std::back_inserter(commands));
   std::vector<CommandSyntax> syntaxes(commands.size());
   std::ranges::transform(commands, syntaxes.begin(), &CliCommand::syntax);
 

@@ -8,6 +8,8 @@ namespace bench::options {
 using enum Option::Kind;
 
 // Accepted before or after any command.
+inline const Option kConfig{"--config", "FILE", "An operator.yaml, to use its controller", "",
+                            "DELTA_BENCH_CONFIG"};
 inline const Option kProject{"--project", "NAME|FILE", "The project profile", "delta-rs",
                              "DELTA_BENCH_PROJECT"};
 inline const Option kFixturesDir{"--fixtures-dir", "DIR", "Where `data` puts fixtures", "fixtures",
@@ -51,8 +53,8 @@ inline const Option kBudget{"--budget", "TIME", "Of measuring", "6m"};
 inline const Option kWarmup{"--warmup", "N", "Steps of each process that don't count", "1"};
 inline const Option kIterations{"--iterations,--iters", "N", "Timed steps of each case", "5"};
 inline const Option kTimeout{"--timeout", "TIME",
-                             "For one fetch, build or answer. Default: 2h, and\nfor an answer a "
-                             "sixth of the budget, from 15s up",
+                             "For one fetch, build or answer. Default: 2h; for\nan answer, a sixth "
+                             "of the budget, from 15s up,\nor 2m in `run`",
                              "", "BENCH_TIMEOUT_SECONDS"};
 inline const Option kRetryAttempts{"--retry-attempts", "N", "Of a fetch, in all", "2",
                                    "BENCH_RETRY_ATTEMPTS"};
@@ -64,6 +66,21 @@ inline const Option kNoSandbox{.names = "--no-sandbox",
 inline const Option kForce{.names = "--force", .help = "Write the fixtures again", .kind = kSwitch};
 inline const Option kDetach{
     .names = "--detach", .help = "Print the job's number, and don't wait", .kind = kSwitch};
+
+inline const Option kRemoteRunner{"--remote-runner", "NAME", "Run on this runner only"};
+inline const Option kRemoteRoot{"--remote-root", "DIR", "Not needed, and ignored"};
+inline const Option kBackground{
+    .names = "--background", .help = "Let people's jobs go first", .kind = kSwitch};
+
+// An installation. Those in lower case are keys of operator.yaml.
+inline const Option kName{
+    .names = "NAME", .help = "Letters, digits, '.', '-' and '_'", .kind = kRequired};
+inline const Option kAdvertise{"--advertise", "HOST:PORT",
+                               "Where other machines reach the controller"};
+inline const Option kLifetime{"--lifetime", "TIME", "Of a certificate; renewed halfway", "2160h"};
+inline const Option kAuthority{.names = "authority"};
+inline const Option kReconnectFor{
+    .names = "reconnect_for", .fallback = "30m", .variable = "DELTA_BENCH_RECONNECT_FOR"};
 
 // Verdicts and output.
 inline const Option kJob{.names = "JOB", .help = "A job's number", .kind = kRequired};

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "report/json_report.h"
 
 namespace bench {
 
@@ -42,6 +43,12 @@ absl::StatusOr<Output> Output::Read(const Arguments& arguments) {
   output.is_gate_ = arguments.Has(kCi);
   ASSIGN_OR_RETURN(output.allowed_regressions_, arguments.Count(kMaxRegressions, 0, 1000000));
   return output;
+}
+
+absl::StatusOr<int> Output::Confirm(const std::string& sentence,
+                                    const nlohmann::ordered_json& fields) const {
+  RETURN_IF_ERROR(Print(is_json() ? Dump(fields) : Printable(sentence) + "\n"));
+  return 0;
 }
 
 absl::Status RequireSuccess(const v1::Report& report) {

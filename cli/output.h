@@ -1,6 +1,8 @@
 // What benchctl prints on standard output, and the exit status that goes with it.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include "base/command_line.h"
 #include "proto/report.pb.h"
 #include "report/render.h"
@@ -18,6 +20,10 @@ class Output {
   static std::vector<Option> WithOptions(std::vector<Option> own);
 
   bool is_json() const { return render_.format == Format::kJson; }
+  const RenderOptions& render_options() const { return render_; }
+  // Prints `sentence` as a line, or as JSON `fields`.
+  absl::StatusOr<int> Confirm(const std::string& sentence,
+                              const nlohmann::ordered_json& fields) const;
   // Prints the report, and gives the exit status.
   absl::StatusOr<int> Conclude(const v1::Report& report) const;
 

@@ -9,6 +9,7 @@
 
 #include "base/folders.h"
 #include "base/text.h"
+#include "report/queue_report.h"
 
 namespace bench {
 namespace {
@@ -24,7 +25,9 @@ std::string Clock(double seconds) {
 
 }  // namespace
 
-void Say(std::string_view line) { std::cerr << Printable(line) + "\n"; }
+void Say(std::string_view line) {
+  std::cerr << (TerminalColumns(STDERR_FILENO) ? kClearLine : "") + Printable(line) + "\n";
+}
 
 std::optional<size_t> TerminalColumns(int fd) {
   winsize size{};
@@ -38,12 +41,18 @@ ProgressDisplay::~ProgressDisplay() {
 
 void ProgressDisplay::Show(const v1::JobStatus& status) {
   const v1::Progress& progress = status.progress();
-  std::string phase = progress.phase();
-  if (phase.empty()) phase = status.state() == v1::QUEUED ? "queued" : "preparing";
+  std::string phase = Phase(status);
+  if (status.place() > 1) phase += fmt::format(" in place {}", status.place());
+  if (status.attempt() > 1 && status.state() == v1::RUNNING)
+    phase += fmt::format(", attempt {}", status.attempt());
+  // An agent that has just been started needs a moment.
+  if (!status.obstacle().empty() && running_.Seconds() >= 1) phase += ", but " + status.obstacle();
   std::string line =
       fmt::format("Job {} [{}] {}", job_, Clock(std::floor(running_.Seconds())), phase);
   if (progress.has_seconds_left())
     line += fmt::format(", about {} left", Clock(progress.seconds_left()));
+  if (status.seconds_to_start() >= 1)
+    line += fmt::format(", starts in about {}", Clock(status.seconds_to_start()));
   if (!progress.detail().empty()) line += ": " + progress.detail();
   line = PrintableLine(line);
 

@@ -35,7 +35,7 @@ absl::StatusOr<v1::Report> FindReport(const Arguments& arguments) {
   v1::ReportRequest request;
   request.set_job(*job);
   if (arguments.HasFlag(kNoiseThreshold)) request.set_noise_threshold(settings.noise_threshold());
-  ASSIGN_OR_RETURN(Session session, Session::Open());
+  ASSIGN_OR_RETURN(Session session, Session::Open(arguments));
   return session.Report(request);
 }
 

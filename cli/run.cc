@@ -20,7 +20,7 @@ absl::StatusOr<int> RunOneSide(const Arguments& arguments) {
     ASSIGN_OR_RETURN(const auto seed, FixtureFolder(arguments.Text(kFixturesDir), settings).Seed());
     settings.set_seed(seed.value_or(settings.seed()));
   }
-  ASSIGN_OR_RETURN(Session session, Session::Open());
+  ASSIGN_OR_RETURN(Session session, Session::Open(arguments));
   ASSIGN_OR_RETURN(const v1::Report report, session.Run(submission));
   absl::StatusOr<int> status = output.Conclude(report);
   if (report.state() == v1::SUCCEEDED)
@@ -32,7 +32,7 @@ absl::StatusOr<int> RunOneSide(const Arguments& arguments) {
 
 CliCommand RunCommand() {
   return {{"run", "Measure one version, into a result file",
-           WithBuildOptions({kRef, kSuiteArgument, kSuite, kCase, kScale, kSeed, kWarmup,
+           WithQueueOptions({kRef, kSuiteArgument, kSuite, kCase, kScale, kSeed, kWarmup,
                              kIterations, kFormat, kIncludeMetrics}),
            "  benchctl run pypi:1.5.0 --suite read_scan --label before\n"
            "  DELTA_RS_DIR=~/delta-rs benchctl run --scale sf10 --iters 9"},

@@ -1,45 +1,44 @@
 #include "cli/session.h"
 
-#include <grpcpp/grpcpp.h>
-
-#include <condition_variable>
-#include <thread>
-
-#include "base/signals.h"
-#include "cli/embedded_services.h"
+#include "base/digest.h"
+#include "cli/connection.h"
 #include "cli/progress.h"
-#include "proto/rpc.h"
+#include "proto/call.h"
 #include "proto/services.grpc.pb.h"
 
 namespace bench {
 namespace {
 
-// A service that dies this often under one job will not get through it.
-constexpr int kMaxRestarts = 5;
-constexpr std::chrono::seconds kLastWordsTimeout(10);
+using enum Connection::Patience;
+using Fleet = v1::Fleet::Stub;
+using Jobs = v1::Jobs::Stub;
 
-// A call that Ctrl-C ends.
-class Call {
- public:
-  grpc::ClientContext* context() { return &context_; }
-  static absl::Status Outcome(const grpc::Status& status) {
-    return !status.ok() && StopRequested() ? Interrupted() : FromRpc(status);
+template <typename Stub, typename Request, typename Reply>
+absl::StatusOr<Reply> Ask(Connection& connection, Connection::Patience patience,
+                          grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                       Reply*),
+                          const Request& request) {
+  Reply reply;
+  RETURN_IF_ERROR(connection.Repeat(patience, [&](Call& call, const auto& channel) {
+    return call.Outcome((Stub(channel).*method)(call.context(), request, &reply));
+  }));
+  return reply;
+}
+
+// An error from `take` ends the stream for good.
+template <typename Item, typename Take>
+absl::Status ReadAll(Connection& connection, Call& call,
+                     std::unique_ptr<grpc::ClientReader<Item>> reader, Take take) {
+  absl::Status taken;
+  for (Item item; taken.ok() && reader->Read(&item);) {
+    connection.NoteAnswer();
+    taken = take(item);
   }
-
- private:
-  void CancelOnSignal(const std::stop_token& over) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any never;
-    while (!over.stop_requested() && !StopRequested()) {
-      never.wait_for(lock, over, std::chrono::milliseconds(100), [] { return false; });
-    }
-    if (!over.stop_requested()) context_.TryCancel();
-  }
-
-  grpc::ClientContext context_;
-  std::jthread watcher_{[this](const std::stop_token& over) { CancelOnSignal(over); }};
-};
+  if (taken.ok()) return call.Outcome(reader->Finish());
+  call.context()->TryCancel();
+  reader->Finish();
+  return absl::IsUnavailable(taken) ? Failure("{}", Message(taken)) : taken;
+}
 
 v1::JobId Id(int64_t job) {
   v1::JobId id;
@@ -47,97 +46,79 @@ v1::JobId Id(int64_t job) {
   return id;
 }
 
-// For the calls that must go through after Ctrl-C.
-std::unique_ptr<grpc::ClientContext> LastWords() {
-  auto context = std::make_unique<grpc::ClientContext>();
-  context->set_deadline(std::chrono::system_clock::now() + kLastWordsTimeout);
-  return context;
-}
+bool IsOpen(v1::JobState state) { return state == v1::QUEUED || state == v1::RUNNING; }
 
 }  // namespace
 
-struct Session::Connection {
-  absl::Status Connect() {
-    RETURN_IF_ERROR(services.StartController());
-    jobs = v1::Jobs::NewStub(OpenLocalChannel(services.address()));
-    return absl::OkStatus();
-  }
-
-  // Until the job has ended or the stream breaks.
-  absl::Status Follow(int64_t job, ProgressDisplay& display) {
-    Call call;
-    const auto reader = jobs->Watch(call.context(), Id(job));
-    absl::Status agent;
-    for (v1::JobStatus status; reader->Read(&status);) {
-      if (status.state() != v1::QUEUED && status.state() != v1::RUNNING) continue;
-      display.Show(status);
-      agent.Update(services.StartAgent());
-      if (!agent.ok()) call.context()->TryCancel();
-    }
-    agent.Update(Call::Outcome(reader->Finish()));
-    return agent;
-  }
-
-  EmbeddedServices services;
-  std::unique_ptr<v1::Jobs::Stub> jobs;
-};
-
 Session::Session(std::unique_ptr<Connection> connection) : connection_(std::move(connection)) {}
 Session::Session(Session&&) noexcept = default;
+Session::~Session() = default;
 
-absl::StatusOr<Session> Session::Open() {
-  CatchStopSignals();
-  ASSIGN_OR_RETURN(EmbeddedServices services, EmbeddedServices::Attach());
-  auto connection = std::make_unique<Connection>(std::move(services));
-  RETURN_IF_ERROR(connection->Connect());
+absl::StatusOr<Session> Session::Open(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(auto connection, Connection::Open(arguments));
   return Session(std::move(connection));
 }
 
-Session::~Session() {
-  if (connection_ == nullptr) return;
-  connection_->services.Detach();
-  v1::Farewell answer;
-  const bool heard = connection_->jobs->Leave(LastWords().get(), {}, &answer).ok();
-  connection_->jobs.reset();
-  // If it was not heard, the controller saw the lock go, and is already on its way out.
-  if (!heard || answer.stopping()) connection_->services.AwaitEnd();
-}
-
 absl::StatusOr<v1::ProjectDescription> Session::Describe(const v1::ProjectChoice& project) {
-  v1::ProjectDescription description;
-  RETURN_IF_ERROR(
-      Call::Outcome(connection_->jobs->DescribeProject(Call().context(), project, &description)));
-  return description;
+  return Ask(*connection_, kBrief, &Jobs::DescribeProject, project);
 }
 
-absl::StatusOr<int64_t> Session::Submit(const v1::Submission& submission) {
+absl::StatusOr<int64_t> Session::Submit(v1::Submission submission) {
+  if (submission.key().empty()) submission.set_key(RandomKey());
+  // A controller that has answered once is worth waiting for.
+  RETURN_IF_ERROR(Describe(submission.project()).status());
   Say("Resolving the refs");
-  RETURN_IF_ERROR(connection_->services.StartAgent());
-  v1::JobId job;
-  RETURN_IF_ERROR(Call::Outcome(connection_->jobs->Submit(Call().context(), submission, &job)));
-  return job.id();
+  RETURN_IF_ERROR(connection_->EnsureAgent());
+  const absl::StatusOr<v1::Receipt> receipt =
+      Ask(*connection_, kLasting, &Jobs::Submit, submission);
+  if (absl::IsCancelled(receipt.status())) return Withdraw(submission.key());
+  RETURN_IF_ERROR(receipt.status());
+  if (receipt->joined())
+    Say(fmt::format("Joined job {}, which is identical and was waiting", receipt->job()));
+  return receipt->job();
+}
+
+absl::Status Session::Withdraw(const std::string& key) {
+  v1::Withdrawal request;
+  request.set_key(key);
+  const absl::StatusOr<v1::JobStatus> left =
+      Ask(*connection_, kLastWords, &Jobs::Withdraw, request);
+  if (!left.ok()) {
+    return absl::CancelledError(
+        "interrupted. The controller did not hear of it, so look in `benchctl queue`.");
+  }
+  if (left->state() == v1::CANCELLED) {
+    return absl::CancelledError(fmt::format("interrupted. Job {} is cancelled.", left->job()));
+  }
+  if (left->job() == 0 || !IsOpen(left->state())) return Interrupted();
+  return absl::CancelledError(
+      fmt::format("interrupted. Job {} goes on, for another who submitted it.", left->job()));
 }
 
 absl::StatusOr<v1::Report> Session::Watch(int64_t job) {
   ProgressDisplay display(job);
-  absl::Status followed = connection_->Follow(job, display);
-  for (int restarts = 0; absl::IsUnavailable(followed) && restarts < kMaxRestarts; ++restarts) {
-    RETURN_IF_ERROR(connection_->Connect());
-    followed = connection_->Follow(job, display);
+  const auto show = [&](const v1::JobStatus& status) {
+    if (!IsOpen(status.state())) return absl::OkStatus();
+    display.Show(status);
+    return connection_->EnsureAgent();
+  };
+  const absl::Status followed = connection_->Repeat(kLasting, [&](Call& call, const auto& channel) {
+    return ReadAll(*connection_, call, Jobs(channel).Watch(call.context(), Id(job)), show);
+  });
+  if (absl::IsUnavailable(followed)) {
+    return Outage("{}\nTo follow the job later: benchctl watch {}", Message(followed), job);
   }
   RETURN_IF_ERROR(followed);
   v1::ReportRequest request;
   request.set_job(job);
-  return Report(request);
+  return Ask(*connection_, kLasting, &Jobs::GetReport, request);
 }
 
-absl::StatusOr<v1::Report> Session::Run(const v1::Submission& submission) {
+absl::StatusOr<v1::Report> Session::Run(v1::Submission submission) {
+  submission.set_key(RandomKey());
   ASSIGN_OR_RETURN(const int64_t job, Submit(submission));
   absl::StatusOr<v1::Report> report = Watch(job);
-  if (absl::IsCancelled(report.status())) {
-    RETURN_IF_ERROR(Cancel(job).status());
-    return absl::CancelledError(fmt::format("interrupted. Job {} is cancelled.", job));
-  }
+  if (absl::IsCancelled(report.status())) return Withdraw(submission.key());
   if (report.ok() && report->ending().cause() == v1::Ending::BAD_INPUT) {
     return BadInput("{}", report->ending().message());
   }
@@ -145,33 +126,54 @@ absl::StatusOr<v1::Report> Session::Run(const v1::Submission& submission) {
 }
 
 absl::StatusOr<v1::Report> Session::Report(const v1::ReportRequest& request) {
-  v1::Report report;
-  RETURN_IF_ERROR(Call::Outcome(connection_->jobs->GetReport(Call().context(), request, &report)));
-  return report;
+  return Ask(*connection_, kBrief, &Jobs::GetReport, request);
 }
 
 absl::StatusOr<std::vector<v1::Pair>> Session::Pairs(int64_t job) {
-  Call call;
-  const auto reader = connection_->jobs->GetPairs(call.context(), Id(job));
   std::vector<v1::Pair> pairs;
-  for (v1::Pair pair; reader->Read(&pair);) pairs.push_back(pair);
-  RETURN_IF_ERROR(Call::Outcome(reader->Finish()));
+  const auto keep = [&](const v1::Pair& pair) {
+    pairs.push_back(pair);
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(connection_->Repeat(kLasting, [&](Call& call, const auto& channel) {
+    pairs.clear();
+    return ReadAll(*connection_, call, Jobs(channel).GetPairs(call.context(), Id(job)), keep);
+  }));
   return pairs;
 }
 
-absl::StatusOr<std::string> Session::Log(int64_t job) {
-  Call call;
-  const auto reader = connection_->jobs->GetLog(call.context(), Id(job));
-  std::string log;
-  for (v1::LogText piece; reader->Read(&piece);) log += piece.text();
-  RETURN_IF_ERROR(Call::Outcome(reader->Finish()));
-  return log;
+absl::Status Session::Log(int64_t job, bool follow,
+                          const std::function<absl::Status(const std::string&)>& take) {
+  v1::LogRequest request;
+  request.set_job(job);
+  request.set_follow(follow);
+  const auto pass_on = [&](const v1::LogText& piece) {
+    *request.mutable_after() = piece.end();
+    return piece.text().empty() ? connection_->EnsureAgent() : take(piece.text());
+  };
+  return connection_->Repeat(kLasting, [&](Call& call, const auto& channel) {
+    return ReadAll(*connection_, call, Jobs(channel).GetLog(call.context(), request), pass_on);
+  });
 }
 
 absl::StatusOr<v1::JobStatus> Session::Cancel(int64_t job) {
-  v1::JobStatus status;
-  RETURN_IF_ERROR(FromRpc(connection_->jobs->Cancel(LastWords().get(), Id(job), &status)));
-  return status;
+  return Ask(*connection_, kBrief, &Jobs::Cancel, Id(job));
+}
+
+absl::StatusOr<v1::QueueListing> Session::Queue() {
+  return Ask(*connection_, kBrief, &Jobs::GetQueue, v1::Nothing());
+}
+
+absl::StatusOr<v1::RunnerListing> Session::Runners() {
+  return Ask(*connection_, kBrief, &Fleet::ListRunners, v1::Nothing());
+}
+
+absl::Status Session::Drain(const v1::DrainRequest& request) {
+  return Ask(*connection_, kBrief, &Fleet::Drain, request).status();
+}
+
+absl::Status Session::Revoke(const v1::RevokeRequest& request) {
+  return Ask(*connection_, kBrief, &Fleet::Revoke, request).status();
 }
 
 }  // namespace bench

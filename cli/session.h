@@ -3,34 +3,47 @@
 #include <memory>
 #include <vector>
 
-#include "base/status.h"
+#include "base/command_line.h"
 #include "proto/services.pb.h"
 
 namespace bench {
 
-// A command's connection to the controller. From `Open` on, Ctrl-C makes calls return
-// `Interrupted()`. Ending the session ends the embedded services too, unless others need them.
+class Connection;
+
+// What a command can ask of the controller. Calls resume after a lost connection
+// (cli/connection.h).
 class Session {
  public:
-  static absl::StatusOr<Session> Open();
+  static absl::StatusOr<Session> Open(const Arguments& arguments);
   Session(Session&&) noexcept;
   ~Session();
 
   absl::StatusOr<v1::ProjectDescription> Describe(const v1::ProjectChoice& project);
-  absl::StatusOr<int64_t> Submit(const v1::Submission& submission);
+  // Ctrl-C takes the submission back.
+  absl::StatusOr<int64_t> Submit(v1::Submission submission);
   // Shows progress until the job has ended, and gives its report.
   absl::StatusOr<v1::Report> Watch(int64_t job);
-  // Submit and Watch. Ctrl-C cancels the job. A job that failed on bad input is an error.
-  absl::StatusOr<v1::Report> Run(const v1::Submission& submission);
+  // Submit and Watch. Ctrl-C cancels the job, unless another submission shares it. A job that
+  // failed on bad input is an error.
+  absl::StatusOr<v1::Report> Run(v1::Submission submission);
 
   absl::StatusOr<v1::Report> Report(const v1::ReportRequest& request);
   absl::StatusOr<std::vector<v1::Pair>> Pairs(int64_t job);
-  absl::StatusOr<std::string> Log(int64_t job);
+  // Gives `take` each piece once, in order. With `follow`, until the job has ended.
+  absl::Status Log(int64_t job, bool follow,
+                   const std::function<absl::Status(const std::string&)>& take);
   absl::StatusOr<v1::JobStatus> Cancel(int64_t job);
+  absl::StatusOr<v1::QueueListing> Queue();
+
+  absl::StatusOr<v1::RunnerListing> Runners();
+  absl::Status Drain(const v1::DrainRequest& request);
+  absl::Status Revoke(const v1::RevokeRequest& request);
 
  private:
-  struct Connection;
   explicit Session(std::unique_ptr<Connection> connection);
+  // Gives the error to end with.
+  absl::Status Withdraw(const std::string& key);
+
   std::unique_ptr<Connection> connection_;
 };
 

@@ -12,7 +12,7 @@ using namespace options;
 absl::StatusOr<int> Watch(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
   ASSIGN_OR_RETURN(const int64_t job, ReadJobId(arguments, kJob));
-  ASSIGN_OR_RETURN(Session session, Session::Open());
+  ASSIGN_OR_RETURN(Session session, Session::Open(arguments));
   ASSIGN_OR_RETURN(const v1::Report report, session.Watch(job));
   return output.Conclude(report);
 }

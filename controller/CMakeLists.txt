@@ -2,4 +2,6 @@ add_subdirectory(store)
 add_subdirectory(jobs)
 add_subdirectory(queue)
 add_subdirectory(rpc)
-bench_program(bench-controller SOURCES embedded_lifetime.cc main.cc USES bench_controller_rpc)
+add_subdirectory(web)
+bench_program(bench-controller SOURCES embedded_controller.cc main.cc settings.cc shared_controller.cc
+  USES bench_controller_rpc bench_controller_web)

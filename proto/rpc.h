@@ -13,10 +13,29 @@ class Status;
 
 namespace bench {
 
-inline constexpr int kMaxMessageBytes = 64 << 20;
+inline constexpr int kMaxRequestBytes = 16 << 20;
+inline constexpr int kMaxReplyBytes = 64 << 20;
 
-// To a Unix socket. It reconnects quickly, since the controller may be just starting.
+// A caller names the oldest protocol that can serve it, and the controller answers with its own.
+// It rises only when a release can't work with the one before: a new field is no reason.
+inline constexpr int kProtocol = 1;
+inline constexpr const char* kProtocolHeader = "delta-bench-protocol";
+
+// In the controller's certificate, so that it can be reached at any address.
+inline constexpr const char* kControllerName = "delta-bench-controller";
+// Either end pings a quiet connection after this long, and drops it after as long again.
+inline constexpr int kKeepAliveMilliseconds = 10000;
+
+// All three in PEM.
+struct TlsIdentity {
+  std::string authority;
+  std::string certificate;
+  std::string key;
+};
+
+// Both reconnect quickly, since the controller may be just starting.
 std::shared_ptr<grpc::Channel> OpenLocalChannel(const std::string& address);
+std::shared_ptr<grpc::Channel> OpenTlsChannel(const std::string& address, const TlsIdentity& tls);
 
 // The two libraries number their codes alike.
 absl::Status FromRpc(const grpc::Status& status);

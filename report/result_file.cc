@@ -148,9 +148,9 @@ std::string ResultFileText(const ResultSource& source) {
     if (judged.status() == (source.of_candidate ? v1::CaseReport::REMOVED : v1::CaseReport::NEW))
       continue;
     // A side that worked has no samples if the other side kept the case from being timed.
-    const bool other_side_at_fault =
-        source.of_candidate ? judged.status() == v1::CaseReport::NEW : judged.regression();
-    const bool success = judged.has_time() || other_side_at_fault;
+    const bool success = source.of_candidate ? judged.candidate_result() == v1::Trial::WORKED &&
+                                                   judged.status() != v1::CaseReport::MISMATCH
+                                             : judged.base_result() == v1::Trial::WORKED;
     const ordered_json& list = samples[judged.name()];
     cases.push_back(
         {{"case", judged.name()},

@@ -12,7 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-TIDY = "clang-tidy-19"
+# GCC reports what we use that is deprecated. Clang would also report what libstdc++ uses.
+TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-deprecated-declarations"]
 ROOT = Path.cwd()
 BUILD = ROOT / "build"
 
@@ -37,7 +38,7 @@ def main() -> None:
     passed = Path(sys.argv[1])
     passed.mkdir(parents=True, exist_ok=True)
     inputs = inputs_by_object()
-    settings = subprocess.check_output([TIDY, "--version"]).splitlines()[0]
+    settings = subprocess.check_output([*TIDY, "--version"]).splitlines()[0]
     settings += digest(ROOT / ".clang-tidy") + digest(ROOT / "tests/.clang-tidy")
 
     def check(entry: dict[str, str]) -> bool:
@@ -46,7 +47,7 @@ def main() -> None:
             key.update(digest(path))
         if (passed / key.hexdigest()).exists():
             return True
-        command = [TIDY, "--quiet", "-p", str(BUILD), entry["file"]]
+        command = [*TIDY, "-p", str(BUILD), entry["file"]]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             print(done.stdout or done.stderr, flush=True)

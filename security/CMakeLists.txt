@@ -1,2 +1,3 @@
+add_subdirectory(pki)
 add_subdirectory(preflight)
 add_subdirectory(sandbox)

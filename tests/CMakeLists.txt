@@ -3,6 +3,7 @@ find_library(RAPIDCHECK rapidcheck REQUIRED)
 
 bench_program(unit-tests
   SOURCES agent/answers_test.cc
+          agent/cache_test.cc
           agent/journal_test.cc
           analysis/case_judge_test.cc
           analysis/rule_test.cc
@@ -10,10 +11,13 @@ bench_program(unit-tests
           analysis/signed_rank_test.cc
           analysis/verdict_quality_test.cc
           base/text_test.cc
+          controller/queue_simulation_test.cc
           controller/queue_test.cc
           controller/store_test.cc
           controller/warnings_test.cc
           report/render_test.cc
           security/machine_load_test.cc
+          security/pki_test.cc
+          security/secret_mask_test.cc
   USES bench_agent bench_controller_queue bench_report GTest::gmock_main ${RAPIDCHECK})
 target_compile_options(unit-tests PRIVATE -O0)

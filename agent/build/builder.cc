@@ -1,8 +1,7 @@
 #include "agent/build/builder.h"
 
-#include <thread>
-
 #include "base/digest.h"
+#include "base/pause.h"
 #include "base/text.h"
 #include "security/sandbox/script.h"
 
@@ -37,14 +36,6 @@ absl::StatusOr<std::string> ReadManifest(const fs::path& deps) {
       fs::is_regular_file(status) ? ReadFile(path, kMiB) : absl::UnknownError("");
   if (!manifest.ok()) return Failure("$BENCH_DEPS/manifest must be a plain file of at most 1 MiB.");
   return manifest;
-}
-
-absl::Status Sleep(double seconds, const Cancelled& cancelled) {
-  for (const Stopwatch waited; waited.Seconds() < seconds;) {
-    if (cancelled()) return Interrupted();
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  }
-  return absl::OkStatus();
 }
 
 }  // namespace
@@ -145,7 +136,7 @@ absl::Status Builder::Fetch(const BuiltSide& built, const BuiltSide* base, const
     intermediates_.reset();
     RETURN_IF_ERROR(RemoveTree(deps));
     RETURN_IF_ERROR(MakeFolders(deps));
-    RETURN_IF_ERROR(Sleep(job_.settings().fetch_retry_delay_seconds(), job_.cancelled));
+    RETURN_IF_ERROR(Pause(job_.settings().fetch_retry_delay_seconds(), job_.cancelled));
   }
 }
 

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <map>
+
 #include "base/unique_fd.h"
 
 namespace bench {
@@ -19,23 +21,41 @@ void MarkUsed(const fs::path& entry) {
   fs::last_write_time(entry, fs::file_time_type::clock::now(), ignored);
 }
 
+// Removes unfinished work, then entries in the order of their last use, while `should_go` says so.
+absl::Status Evict(const fs::path& layout,
+                   const std::function<bool(fs::file_time_type)>& should_go) {
+  RETURN_IF_ERROR(RemoveTree(layout / kWork));
+  std::multimap<fs::file_time_type, fs::path> entries;
+  std::error_code error;
+  for (const auto& kind : fs::directory_iterator(layout, error)) {
+    for (const auto& entry : fs::directory_iterator(kind, error))
+      entries.emplace(entry.last_write_time(error), entry);
+  }
+  for (const auto& [last_use, entry] : entries) {
+    if (!should_go(last_use)) break;
+    // Move it out first: a half-removed entry would look whole.
+    RETURN_IF_ERROR(Rename(entry, layout / kWork));
+    RETURN_IF_ERROR(RemoveTree(layout / kWork));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Cache> Cache::Open(const fs::path& root) {
-  Cache cache(root / kLayout);
-  RETURN_IF_ERROR(RemoveTree(cache.root_ / kWork));
-  ASSIGN_OR_RETURN(const TemporaryFolder bin, cache.NewFolder());
   const auto oldest = fs::file_time_type::clock::now() - kKeepUnused;
+  RETURN_IF_ERROR(Evict(root / kLayout, [&](auto last_use) { return last_use < oldest; }));
+  return Cache(root / kLayout);
+}
+
+absl::StatusOr<uint64_t> Cache::MakeRoom(const fs::path& root, uint64_t wanted_bytes) {
+  RETURN_IF_ERROR(MakeFolders(root));
   std::error_code error;
-  for (const auto& kind : fs::directory_iterator(cache.root_, error)) {
-    for (const auto& entry : fs::directory_iterator(kind, error)) {
-      if (entry.last_write_time(error) >= oldest) continue;
-      // Move it out first: a half-removed entry would look whole.
-      RETURN_IF_ERROR(Rename(entry, bin.path() / "old"));
-      RETURN_IF_ERROR(RemoveTree(bin.path() / "old"));
-    }
-  }
-  return cache;
+  const auto is_short = [&](auto...) { return fs::space(root, error).available < wanted_bytes; };
+  if (is_short()) RETURN_IF_ERROR(Evict(root / kLayout, is_short));
+  const uint64_t free_bytes = fs::space(root, error).available;
+  if (error) return SystemError("look at the disk of " + root.string(), error.value());
+  return free_bytes;
 }
 
 std::optional<fs::path> Cache::Find(const std::string& kind, const std::string& key) const {

@@ -14,6 +14,10 @@ class Cache {
   // Removes what an earlier agent left unfinished, and entries unused for 30 days.
   static absl::StatusOr<Cache> Open(const fs::path& root);
 
+  // Removes entries, the longest unused first, until the disk has `wanted_bytes` free. Gives the
+  // free bytes. No Cache may be open.
+  static absl::StatusOr<uint64_t> MakeRoom(const fs::path& root, uint64_t wanted_bytes);
+
   std::optional<fs::path> Find(const std::string& kind, const std::string& key) const;
   // For work in progress. All such folders have paths of one length.
   absl::StatusOr<TemporaryFolder> NewFolder() const;

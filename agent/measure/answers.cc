@@ -15,10 +15,10 @@ using nlohmann::json;
 constexpr double kLeastMilliseconds = 1e-9;
 constexpr double kMostMilliseconds = 3.2e10;
 
-// Null for log text. A line that names one of `keys` was meant as an answer, so it must parse:
+// Null for log text. An object that names one of `keys` was meant as an answer, so it must parse:
 // passing over it would look like a hang.
 absl::StatusOr<json> ParseObject(std::string_view line, std::initializer_list<const char*> keys) {
-  if (!Trim(line).ends_with('}') && !Trim(line).starts_with('{')) return json();
+  if (!Trim(line).starts_with('{')) return json();
   absl::StatusOr<json> parsed = ParseJson(line);
   if (parsed.ok()) return parsed;
   for (const char* key : keys) {

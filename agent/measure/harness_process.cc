@@ -4,7 +4,6 @@ namespace bench {
 namespace {
 
 constexpr size_t kMaxBytesPerAnswer = 32 * kMiB;
-constexpr size_t kFullDiskBytes = 64 * kMiB;
 
 }  // namespace
 
@@ -19,11 +18,7 @@ absl::Status HarnessProcess::Fail(const std::string& what) {
   process_.reset();
   trial_.set_result(v1::Trial::FAILED);
   trial_.set_message(what);
-  // A case that only says so must not take the other cases down with it.
-  std::error_code ignored;
-  if (TellsOfFullDisk(what) && fs::space(scratch_.path(), ignored).available < kFullDiskBytes) {
-    return Outage("{} {}", log_source_, what);
-  }
+  if (RanOutOfDisk(what, scratch_.path())) return Outage("{} {}", log_source_, what);
   return absl::OkStatus();
 }
 
@@ -45,14 +40,18 @@ absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<Request
       problem = tail_.Explain(DescribeExit(status) + (status == 0 ? " without an answer" : ""));
       break;
     }
-    if (request && !line->is_error) {
-      auto answer = ParseAnswer(*request, line->text);
-      if (answer.ok() && answer->has_value()) return answer;
-      problem = Message(answer.status());
+    if (!line->is_error) {
+      auto answer = ParseAnswer(request.value_or(Request::kTime), line->text);
+      const bool is_answer = answer.ok() && answer->has_value();
+      if (request && is_answer) return answer;
+      if (request) problem = Message(answer.status());
+      // Each later answer was then taken for another step's.
+      if (is_answer) problem = "gave more answers than it got requests.";
     }
     job_.journal.Log(log_source_, line->text);
     tail_.Add(line->text);
-    if ((bytes += line->text.size() + 1) > kMaxBytesPerAnswer) {
+    bytes += line->text.size() + 1;
+    if (bytes > kMaxBytesPerAnswer) {
       problem = fmt::format("printed more than {} MiB and no answer.", kMaxBytesPerAnswer / kMiB);
     }
   }

@@ -6,6 +6,9 @@ namespace bench {
 
 // The report of the job's latest attempt, from its stored events. Only a job that has succeeded
 // gets verdicts: half a measurement has not kept to the rule's error allowance.
-v1::Report AssembleReport(Tables& tables, const Job& job);
+v1::Report AssembleReport(Tables& tables, const Job& job, const v1::JobSpec& spec);
+
+// The saved report, or else the state so far. An unknown job is bad input.
+absl::StatusOr<v1::Report> ReadReport(Store& store, const v1::ReportRequest& request);
 
 }  // namespace bench

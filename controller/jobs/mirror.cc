@@ -5,7 +5,9 @@
 
 #include <algorithm>
 
+#include "base/pause.h"
 #include "base/text.h"
+#include "security/sandbox/secret_mask.h"
 
 namespace bench {
 namespace {
@@ -16,6 +18,25 @@ constexpr const char* kVerbatim =
 
 // The repository's HEAD, which may be on no branch.
 constexpr const char* kTheirHead = "refs/their/HEAD";
+
+constexpr const char* kDefaultBranchFile = "default-branch";
+
+bool IsFullId(const std::string& ref) {
+  return ref.size() == 40 && std::ranges::all_of(ref, absl::ascii_isxdigit);
+}
+
+// A power cut leaves these behind, and they would refuse every later fetch.
+void RemoveStaleLocks(const fs::path& folder) {
+  const auto oldest = fs::file_time_type::clock::now() - std::chrono::minutes(1);
+  std::error_code error;
+  std::vector<fs::path> stale;
+  for (fs::recursive_directory_iterator entry(folder, error), end; entry != end;
+       entry.increment(error)) {
+    if (entry->path().extension() == ".lock" && entry->last_write_time(error) < oldest)
+      stale.push_back(*entry);
+  }
+  for (const fs::path& lock : stale) fs::remove(lock, error);
+}
 
 std::optional<std::string> PullRequestRef(const std::string& ref) {
   if (!Lowercase(ref).starts_with("pr:")) return std::nullopt;
@@ -38,20 +59,36 @@ std::optional<std::string> UsualBranch(const Git& working_copy) {
 
 }  // namespace
 
-absl::StatusOr<Mirror> Mirror::Open(const fs::path& folder, std::string repository,
-                                    const Cancelled& cancelled) {
+absl::StatusOr<Mirror> Mirror::Open(const fs::path& folder, const Source& source) {
   if (!Exists(folder)) {
     ASSIGN_OR_RETURN(const TemporaryFolder staged, TemporaryFolder::Create(folder.parent_path()));
     RETURN_IF_ERROR(Git(staged.path()).Run({"init", "--bare", "--template="}).status());
     RETURN_IF_ERROR(WriteFile(staged.path() / "info/attributes", kVerbatim));
     RETURN_IF_ERROR(Rename(staged.path(), folder));
   }
-  return Mirror(folder, std::move(repository), cancelled);
+  Mirror mirror(folder, source);
+  mirror.default_branch_ = ReadSystemFile(folder / kDefaultBranchFile);
+  return mirror;
 }
 
 absl::Status Mirror::Archive(const fs::path& folder, const std::string& tree,
                              const OutputSink& sink) {
   return Git(folder).Run({"archive", "--format=tar", tree}, sink).status();
+}
+
+absl::StatusOr<std::string> Mirror::AskRepository(const std::vector<std::string>& arguments) {
+  const Stopwatch running;
+  const auto is_late = [&] { return running.Seconds() > settings_.step_timeout_seconds(); };
+  auto answer =
+      Git(folder_, [&] { return is_late() || (cancelled_ && cancelled_()); }).Run(arguments);
+  if (absl::IsFailedPrecondition(answer.status())) {
+    std::string message = Message(answer.status());
+    SecretMask(Environment{{"repository", repository_}}).Apply(message);
+    return Failure("{}", message);
+  }
+  if (!absl::IsCancelled(answer.status()) || !is_late()) return answer;
+  return Failure("git {} timed out after {:g} s (see --timeout)", arguments[0],
+                 settings_.step_timeout_seconds());
 }
 
 absl::Status Mirror::Fetch(const std::vector<std::string>& refspecs) {
@@ -60,13 +97,23 @@ absl::Status Mirror::Fetch(const std::vector<std::string>& refspecs) {
       "--force", "--update-shallow", "--update-head-ok", "--no-recurse-submodules",
       "--",      repository_};
   command.insert(command.end(), refspecs.begin(), refspecs.end());
-  return git_.Run(command).status();
+  return AskRepository(command).status();
 }
 
 absl::Status Mirror::Update() {
-  if (updated_) return absl::OkStatus();
+  if (std::exchange(has_fetched_, true)) return absl::OkStatus();
+  for (int attempt = 1;; ++attempt) {
+    absl::Status fetched = FetchAll();
+    if (!absl::IsFailedPrecondition(fetched) || attempt >= settings_.fetch_attempts())
+      return fetched;
+    RemoveStaleLocks(folder_);
+    RETURN_IF_ERROR(Pause(settings_.fetch_retry_delay_seconds(), cancelled_));
+  }
+}
+
+absl::Status Mirror::FetchAll() {
   const bool is_local = !IsGitUrl(repository_);
-  const auto head = git_.Run({"ls-remote", "--symref", "--", repository_, "HEAD"});
+  const auto head = AskRepository({"ls-remote", "--symref", "--", repository_, "HEAD"});
   if (!head.ok() && !absl::IsCancelled(head.status())) {
     const std::string cause = Message(head.status());
     if (is_local)
@@ -83,14 +130,15 @@ absl::Status Mirror::Update() {
   RETURN_IF_ERROR(git_.Run({"symbolic-ref", "HEAD", kTheirHead}).status());
 
   constexpr std::string_view kNamesBranch = "ref: refs/heads/";
+  const std::string before = std::exchange(default_branch_, "");
   if (head->starts_with(kNamesBranch)) {
     default_branch_ = head->substr(0, head->find('\t')).substr(kNamesBranch.size());
   }
   if (is_local && (default_branch_.empty() || Exists(fs::path(repository_) / ".git"))) {
     default_branch_ = UsualBranch(Git(repository_, cancelled_)).value_or(default_branch_);
   }
-  updated_ = true;
-  return absl::OkStatus();
+  return default_branch_ == before ? absl::OkStatus()
+                                   : WriteFile(folder_ / kDefaultBranchFile, default_branch_);
 }
 
 std::optional<std::string> Mirror::Commit(const std::string& revision) {
@@ -119,7 +167,7 @@ absl::StatusOr<std::string> Mirror::Resolve(const std::string& ref) {
   // As `git switch` does in a clone.
   if (auto commit = Commit("refs/remotes/origin/" + ref)) return *commit;
   // A commit that no branch reaches can still be fetched by its full id.
-  if (ref.size() == 40 && std::ranges::all_of(ref, absl::ascii_isxdigit) && Fetch({ref}).ok()) {
+  if (IsFullId(ref) && Fetch({ref}).ok()) {
     if (auto commit = Commit(ref)) return *commit;
   }
   ASSIGN_OR_RETURN(const std::string names,
@@ -173,16 +221,28 @@ absl::StatusOr<std::string> Mirror::SnapshotWorkingTree() {
   return WriteTree(repository_, commands);
 }
 
+bool Mirror::FindKnown(const std::string& ref, v1::Side& side) {
+  if (!IsFullId(ref)) return false;
+  const std::vector<std::string> ids =
+      Split(git_.Ask({"rev-parse", ref + "^{commit}", ref + "^{tree}"}).value_or(""), '\n');
+  if (ids.size() != 2) return false;
+  side.set_commit(ids[0]);
+  side.set_tree(ids[1]);
+  return true;
+}
+
 absl::StatusOr<v1::Side> Mirror::Pin(const std::string& ref,
                                      const std::vector<std::string>& trusted_refs) {
-  RETURN_IF_ERROR(Update());
-  const std::string fallback = default_branch_.empty() ? "HEAD" : default_branch_;
-  const std::string& name = ref.empty() ? fallback : ref;
   v1::Side side;
+  std::string name = ref;
+  if (!FindKnown(ref, side)) {
+    RETURN_IF_ERROR(Update());
+    if (name.empty()) name = default_branch_.empty() ? "HEAD" : default_branch_;
+    ASSIGN_OR_RETURN(*side.mutable_commit(), Resolve(name == "." ? "HEAD" : name));
+    ASSIGN_OR_RETURN(*side.mutable_tree(), git_.Run({"rev-parse", side.commit() + "^{tree}"}));
+  }
   side.set_ref(PrintableLine(name));
-  ASSIGN_OR_RETURN(*side.mutable_commit(), Resolve(name == "." ? "HEAD" : name));
   RETURN_IF_ERROR(KeepForEver(side.commit()));
-  ASSIGN_OR_RETURN(*side.mutable_tree(), git_.Run({"rev-parse", side.commit() + "^{tree}"}));
   if (name == ".") {
     ASSIGN_OR_RETURN(const std::string tree, SnapshotWorkingTree());
     side.set_uncommitted_edits(tree != side.tree());

@@ -12,28 +12,41 @@ namespace bench {
 // that all which an agent needs is a git tree. The repository itself is only ever read.
 class Mirror {
  public:
+  struct Source {
+    std::string repository;
+    v1::Settings settings;  // For the timeout and the retries of a fetch.
+    Cancelled cancelled;
+  };
+
   // Creates the mirror if need be, and fetches nothing yet.
-  static absl::StatusOr<Mirror> Open(const fs::path& folder, std::string repository,
-                                     const Cancelled& cancelled);
+  static absl::StatusOr<Mirror> Open(const fs::path& folder, const Source& source);
   // Exactly the tree's bytes, whatever its .gitattributes say.
   static absl::Status Archive(const fs::path& folder, const std::string& tree,
                               const OutputSink& sink);
 
   // Fills in commit, tree and trust. `ref` is a revision, `pr:N`, "." for a local working tree,
   // or empty for the default branch. What is pinned stays, even after a force-push.
+  // The full id of a commit that the mirror has needs no fetch.
   absl::StatusOr<v1::Side> Pin(const std::string& ref,
                                const std::vector<std::string>& trusted_refs);
   absl::StatusOr<std::string> MergeBase(const v1::Side& base, const v1::Side& candidate);
   // The tree of all files in `folder`.
   absl::StatusOr<std::string> Snapshot(const fs::path& folder);
+  bool has_fetched() const { return has_fetched_; }
 
  private:
-  Mirror(const fs::path& folder, std::string repository, const Cancelled& cancelled)
+  Mirror(const fs::path& folder, const Source& source)
       : folder_(folder),
-        repository_(std::move(repository)),
-        cancelled_(cancelled),
-        git_(folder, cancelled) {}
+        repository_(source.repository),
+        settings_(source.settings),
+        cancelled_(source.cancelled),
+        git_(folder, source.cancelled) {}
 
+  // Runs git within the job's timeout.
+  absl::StatusOr<std::string> AskRepository(const std::vector<std::string>& arguments);
+  absl::Status FetchAll();
+  // Fills in commit and tree, if `ref` is the full id of a commit that is here.
+  bool FindKnown(const std::string& ref, v1::Side& side);
   absl::Status Fetch(const std::vector<std::string>& refspecs);
   absl::Status Update();
   std::optional<std::string> Commit(const std::string& revision);
@@ -46,9 +59,10 @@ class Mirror {
 
   fs::path folder_;
   std::string repository_;
+  v1::Settings settings_;
   Cancelled cancelled_;
   Git git_;
-  bool updated_ = false;
+  bool has_fetched_ = false;
   std::string default_branch_;
 };
 

@@ -70,22 +70,9 @@ absl::Status ReadCatalog(const YamlMap& root, v1::ProjectDescription& descriptio
   });
 }
 
-absl::StatusOr<fs::path> FindProfile(const std::string& choice, const fs::path& shipped) {
-  if (choice.starts_with('/')) return choice;
-  std::vector<std::string> names;
-  std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(shipped, ignored)) {
-    if (entry.path().stem() == Lowercase(choice)) return entry.path();
-    names.push_back(entry.path().stem());
-  }
-  return BadInput("unknown project {}: it is neither a profile's name nor a file.{}", Quote(choice),
-                  Suggestion(choice, names));
-}
-
 }  // namespace
 
-absl::StatusOr<Profile> Profile::Load(const std::string& choice, const fs::path& shipped) {
-  ASSIGN_OR_RETURN(const fs::path file, FindProfile(choice, shipped));
+absl::StatusOr<Profile> Profile::Load(const fs::path& file) {
   ASSIGN_OR_RETURN(const YamlMap root, YamlMap::Load(file));
   RETURN_IF_ERROR(
       root.AllowOnly({"name", "repository", "trusted_refs", "scales", "catalog", "needs", "files",

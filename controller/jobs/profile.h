@@ -18,8 +18,7 @@ struct Steps {
 };
 
 struct Profile {
-  // `choice` is the name of a profile in `shipped`, or an absolute path.
-  static absl::StatusOr<Profile> Load(const std::string& choice, const fs::path& shipped);
+  static absl::StatusOr<Profile> Load(const fs::path& file);
 
   v1::ProjectDescription description;
   std::string repository;  // A URL, or an absolute path.

@@ -1,6 +1,7 @@
 #include "controller/jobs/releases.h"
 
 #include "base/digest.h"
+#include "base/pause.h"
 #include "base/text.h"
 #include "security/sandbox/script.h"
 
@@ -11,7 +12,9 @@ constexpr double kResolveTimeoutSeconds = 600;
 constexpr size_t kMaxVersions = 100000;
 
 absl::StatusOr<std::string> LookUp(const std::string& kind, const v1::Side& side,
-                                   const Steps& steps, bool isolated, const Cancelled& cancelled) {
+                                   const Steps& steps, const v1::Settings& settings,
+                                   const Cancelled& cancelled) {
+  const bool isolated = !settings.no_sandbox();
   Sandbox sandbox{.isolated = isolated, .network = true};
   sandbox.variables["BENCH_VERSION"] = side.version();
   if (!steps.files.empty()) sandbox.folders.push_back({"BENCH_FILES", steps.files});
@@ -23,7 +26,10 @@ absl::StatusOr<std::string> LookUp(const std::string& kind, const v1::Side& side
 
   std::vector<std::string> known;
   std::string digest;
-  const Script script{"looking up " + side.ref(), steps.resolve, {}, kResolveTimeoutSeconds};
+  const Script script{"looking up " + side.ref(),
+                      steps.resolve,
+                      {},
+                      std::min(kResolveTimeoutSeconds, settings.step_timeout_seconds())};
   RETURN_IF_ERROR(RunScript(sandbox, script, cancelled, [&](const SandboxedProcess::Line& line) {
     const std::vector<std::string> words = Split(PrintableLine(line.text), ' ');
     if (line.is_error || words.empty() || known.size() == kMaxVersions) return absl::OkStatus();
@@ -51,13 +57,17 @@ absl::StatusOr<v1::Side> PinRelease(const std::string& kind, const std::string& 
   if (steps.resolve.empty()) return side;
 
   const std::string name = side.ref() + " " + ContentKey({steps.files, steps.resolve});
-  RETURN_IF_ERROR(store.Transact([&](Tables& tables) {
-    side.set_commit(tables.FindRelease(name).value_or(""));
-    return absl::OkStatus();
+  ASSIGN_OR_RETURN(*side.mutable_commit(), store.Get([&](Tables& tables) {
+    return tables.FindRelease(name).value_or("");
   }));
   if (!side.commit().empty()) return side;
-  ASSIGN_OR_RETURN(*side.mutable_commit(),
-                   LookUp(kind, side, steps, !settings.no_sandbox(), cancelled));
+  absl::StatusOr<std::string> digest = LookUp(kind, side, steps, settings, cancelled);
+  for (int tried = 1;
+       tried < settings.fetch_attempts() && absl::IsFailedPrecondition(digest.status()); ++tried) {
+    RETURN_IF_ERROR(Pause(settings.fetch_retry_delay_seconds(), cancelled));
+    digest = LookUp(kind, side, steps, settings, cancelled);
+  }
+  ASSIGN_OR_RETURN(*side.mutable_commit(), std::move(digest));
   RETURN_IF_ERROR(store.Transact([&](Tables& tables) {
     tables.AddRelease(name, side.commit());
     return absl::OkStatus();

@@ -1,41 +1,14 @@
 #include "controller/jobs/submitter.h"
 
-#include <algorithm>
-
-#include "analysis/rule.h"
-#include "analysis/selection.h"
 #include "base/digest.h"
 #include "base/text.h"
 #include "controller/jobs/releases.h"
+#include "controller/jobs/submission_check.h"
 
 namespace bench {
-namespace {
-
-// Refuses now what would else be refused after a long build.
-absl::Status CheckSettings(const v1::Settings& settings, const Profile& profile) {
-  if (settings.max_pairs() < 1 || settings.max_pairs() > kMostPairs) {
-    return BadInput("max_pairs must be from 1 to {}.", kMostPairs);
-  }
-  const auto& scales = profile.scales;
-  if (std::ranges::find(scales, settings.scale()) == scales.end()) {
-    return BadInput("unknown scale {}.{} The scales are: {}.", Quote(settings.scale()),
-                    Suggestion(settings.scale(), scales), Join(scales, ", "));
-  }
-  const auto& catalog = profile.description.catalog();
-  if (catalog.empty()) return absl::OkStatus();
-  return SelectCases({catalog.begin(), catalog.end()}, settings).status();
-}
-
-}  // namespace
-
-absl::StatusOr<Profile> Submitter::LoadProfile(const v1::ProjectChoice& choice) const {
-  ASSIGN_OR_RETURN(Profile profile, Profile::Load(choice.project(), shipped_profiles_));
-  if (!choice.repository().empty()) profile.repository = choice.repository();
-  return profile;
-}
 
 absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, const Profile& profile,
-                                            Mirror& mirror, const v1::Settings& settings,
+                                            Mirrors::Visit& mirror, const v1::Settings& settings,
                                             const Cancelled& cancelled) {
   // No git ref has a colon in its name.
   const size_t colon = ref.find(':');
@@ -49,7 +22,10 @@ absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, const Profil
     ASSIGN_OR_RETURN(side,
                      PinRelease(kind, ref.substr(colon + 1), *steps, settings, store_, cancelled));
   } else {
-    std::vector<std::string> known = {"pr" + ref.substr(colon)};
+    std::vector<std::string> known;
+    if (ref.find_first_not_of("0123456789", colon + 1) == std::string::npos) {
+      known.push_back("pr" + ref.substr(colon));
+    }
     for (const auto& [name, unused] : profile.releases) known.push_back(name + ref.substr(colon));
     return BadInput("unknown ref {}: the project has no {} releases.{}", Quote(ref), Quote(kind),
                     Suggestion(ref, known));
@@ -63,16 +39,16 @@ absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, const Profil
 
 absl::StatusOr<v1::JobSpec> Submitter::Pin(const v1::Submission& submission,
                                            const Cancelled& cancelled) {
-  ASSIGN_OR_RETURN(const Profile profile, LoadProfile(submission.project()));
-  RETURN_IF_ERROR(CheckSettings(submission.settings(), profile));
+  ASSIGN_OR_RETURN(const Profile profile, projects_.Load(submission.project()));
+  RETURN_IF_ERROR(CheckSubmission(submission, profile, projects_.is_shared()));
   v1::JobSpec spec;
   spec.set_kind(submission.kind());
+  spec.set_runner(submission.runner());
   spec.set_project(profile.description.name());
   spec.set_scope(ContentKey({spec.project(), profile.repository}));
   *spec.mutable_settings() = submission.settings();
 
-  const std::lock_guard lock(mirror_mutex_);
-  ASSIGN_OR_RETURN(Mirror mirror, Mirror::Open(MirrorFolder(spec), profile.repository, cancelled));
+  Mirrors::Visit mirror(mirrors_, spec.scope(), {profile.repository, spec.settings(), cancelled});
   const auto pin = [&](const std::string& ref) {
     return PinSide(ref, profile, mirror, spec.settings(), cancelled);
   };

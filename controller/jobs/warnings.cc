@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "base/utc.h"
 
 namespace bench {
 namespace {
@@ -81,6 +82,14 @@ void WarnOfBuilds(const v1::Report& report, std::vector<std::string>& warnings) 
   }
 }
 
+void WarnOfUnchecked(std::vector<std::string> cases, const char* why,
+                     std::vector<std::string>& warnings) {
+  if (cases.empty()) return;
+  for (std::string& name : cases) name = Quote(name);
+  warnings.push_back(
+      fmt::format("The results of {} were not checked, because {}", FirstFew(cases), why));
+}
+
 void WarnOfMachine(const v1::Conditions& conditions, std::vector<std::string>& warnings) {
   if (conditions.swapped_pages() > 0) {
     warnings.push_back(fmt::format(
@@ -121,7 +130,7 @@ std::vector<v1::DependencyDifference> CompareManifests(const std::string& base,
 }
 
 std::vector<std::string> Warnings(const v1::Report& report, const Rule& rule,
-                                  const std::vector<std::string>& unstable) {
+                                  const Unchecked& unchecked) {
   std::vector<std::string> warnings;
   if (report.spec().settings().no_sandbox()) {
     warnings.emplace_back(
@@ -130,14 +139,17 @@ std::vector<std::string> Warnings(const v1::Report& report, const Rule& rule,
   }
   WarnOfBuilds(report, warnings);
   WarnOfMachine(report.conditions(), warnings);
-  if (!unstable.empty()) {
-    std::vector<std::string> quoted(unstable.size());
-    std::ranges::transform(unstable, quoted.begin(), [](auto& name) { return Quote(name); });
-    warnings.push_back(fmt::format(
-        "The results of {} were not checked, because the base does not agree with itself. Make the "
-        "harness's result_hash deterministic.",
-        FirstFew(quoted)));
+  if (const std::string skew = DescribeClockSkew(report.machine().clock_skew_seconds());
+      !skew.empty()) {
+    warnings.push_back(
+        fmt::format("The runner's {}. No timing depends on it, but set it right.", skew));
   }
+  WarnOfUnchecked(
+      unchecked.unstable,
+      "the base does not agree with itself. Make the harness's result_hash deterministic.",
+      warnings);
+  WarnOfUnchecked(unchecked.one_sided,
+                  "only one side gave a result_hash. Make both answer `check` with one.", warnings);
   if (report.paired() && !report.cases().empty()) {
     if (auto advice = rule.TooFewPairsAdvice()) warnings.push_back(*std::move(advice));
   }

@@ -12,9 +12,14 @@ namespace bench {
 std::vector<v1::DependencyDifference> CompareManifests(const std::string& base,
                                                        const std::string& candidate);
 
-// The report's builds must still have their manifests. `unstable` names the cases whose base
-// gave differing results.
+// Cases that were timed although their results could not be compared.
+struct Unchecked {
+  std::vector<std::string> unstable;   // The base gave differing results.
+  std::vector<std::string> one_sided;  // Only one side gave a hash.
+};
+
+// The report's builds must still have their manifests.
 std::vector<std::string> Warnings(const v1::Report& report, const Rule& rule,
-                                  const std::vector<std::string>& unstable);
+                                  const Unchecked& unchecked);
 
 }  // namespace bench

@@ -1,219 +1,255 @@
 #include "controller/queue/queue.h"
 
-#include "base/log.h"
-#include "controller/jobs/assemble_report.h"
+#include "base/digest.h"
+#include "base/text.h"
+#include "controller/queue/attempts.h"
+#include "controller/queue/forecast.h"
 
 namespace bench {
 namespace {
 
-constexpr int kMaxRunningJobs = 1;
+// For a call whose result does not depend on the time.
+constexpr absl::Time kAnyTime = absl::UnixEpoch();
 
-absl::StatusOr<Job> Require(Tables& tables, int64_t id) {
-  if (std::optional<Job> job = tables.FindJob(id)) return *std::move(job);
-  return BadInput("there is no job {}. A comparison prints its job's number when it starts.", id);
+absl::StatusOr<Job> Require(Transition& step, int64_t id) {
+  if (const Job* open = step.board.Find(id)) return *open;
+  if (std::optional<Job> ended = step.tables.FindJob(id)) return *std::move(ended);
+  return NoSuchJob(id);
 }
 
-void End(Tables& tables, Job& job, v1::JobState state, const v1::Ending& ending) {
-  job.state = state;
-  tables.UpdateJob(job);
-  v1::Report report = AssembleReport(tables, job);
-  *report.mutable_ending() = ending;
-  tables.AddReport(report);
+absl::Status RefuseRevoked(const Board& board, const Identity& identity) {
+  const auto found = board.revocations.find(Queue::Holder(identity.role, identity.name));
+  if (found == board.revocations.end() || identity.enrolled > found->second)
+    return absl::OkStatus();
+  return absl::PermissionDeniedError(fmt::format(
+      "the certificate of the {0} {1} was revoked. Make another with `benchctl {0} add`.",
+      RoleName(identity.role), Quote(identity.name)));
 }
 
-void EndAttempt(Tables& tables, Job& job, const v1::Ending& ending) {
-  Log("job {} attempt {}: {} {}", job.id, job.attempt, v1::Ending::Cause_Name(ending.cause()),
-      ending.message());
-  if (ending.cause() == v1::Ending::INFRASTRUCTURE && job.attempt < Queue::kMaxAttempts) {
-    job.state = v1::QUEUED;
-    tables.UpdateJob(job);
+Job JobFor(const NewJob& request, absl::Time now) {
+  const v1::JobSpec& spec = request.spec;
+  const v1::Settings& settings = spec.settings();
+  return {
+      .project = spec.project(),
+      .base_ref = spec.base().ref(),
+      .candidate_ref = spec.candidate().ref(),
+      .digest = ContentKey({spec.SerializeAsString()}),
+      .workload = ContentKey({spec.scope(), v1::JobKind_Name(spec.kind()),
+                              spec.base().recipe().harness(), settings.suite(), settings.scale(),
+                              Join({settings.cases().begin(), settings.cases().end()}, "\n")}),
+      .wanted_runner = spec.runner(),
+      .submitted = now,
+      .background = request.background};
+}
+
+absl::StatusOr<v1::Receipt> AddOrJoin(Transition& step, const NewJob& request) {
+  Job job = JobFor(request, step.now);
+  v1::Receipt receipt;
+  if (const Job* twin = step.board.WaitingTwin(job.digest)) {
+    job = *twin;
+    ++job.submissions;
+    job.background &= request.background;
+    step.Save(job);
+    receipt.set_joined(true);
+  } else if (step.board.waiting_count() >= kMaxWaitingJobs) {
+    return Failure("the queue is full, at its limit of {} jobs. Wait, or cancel some.",
+                   kMaxWaitingJobs);
   } else {
-    End(tables, job, ending.cause() == v1::Ending::SUCCESS ? v1::SUCCEEDED : v1::FAILED, ending);
+    step.tables.AddJob(job, request.spec);
+    step.board.Put(job);
+    step.effects.may_start_work = true;
   }
-}
-
-void LoseAttempt(Tables& tables, Job& job, const char* why) {
-  v1::Ending ending;
-  ending.set_cause(v1::Ending::INFRASTRUCTURE);
-  ending.set_message(fmt::format("the runner {} {}, in attempt {}.", job.runner, why, job.attempt));
-  EndAttempt(tables, job, ending);
-}
-
-void TakeEvents(Tables& tables, Job& job, const v1::RunnerState& state, absl::Time now) {
-  const int64_t stored = job.last_sequence;
-  for (const v1::Event& event : state.events()) {
-    if (event.sequence() != job.last_sequence + 1) continue;
-    tables.AddEvent(job, event);
-    ++job.last_sequence;
-    if (event.has_ending()) {
-      EndAttempt(tables, job, event.ending());
-      return;
-    }
-  }
-  // A bare heartbeat seldom costs a write.
-  if (job.last_sequence == stored && job.lease_ends - now > Queue::kLease / 2) return;
-  job.lease_ends = now + Queue::kLease;
-  tables.UpdateJob(job);
-}
-
-std::optional<Job> StartNext(Tables& tables, const v1::RunnerState& state, absl::Time now) {
-  std::vector<Job> waiting = tables.JobsIn(v1::QUEUED, 1);
-  if (waiting.empty()) return std::nullopt;
-  Job& job = waiting[0];
-  job.state = v1::RUNNING;
-  ++job.attempt;
-  job.runner = state.runner();
-  job.session = state.session();
-  job.lease_ends = now + Queue::kLease;
-  job.last_sequence = 0;
-  tables.UpdateJob(job);
-  return std::move(job);
-}
-
-// The job that the runner should be doing after this message.
-std::optional<Job> Reconcile(Tables& tables, const v1::RunnerState& state, absl::Time now) {
-  int running = 0;
-  for (Job& job : tables.JobsIn(v1::RUNNING, kMaxRunningJobs)) {
-    if (job.runner != state.runner()) {
-      ++running;
-    } else if (job.session != state.session()) {
-      LoseAttempt(tables, job, "restarted");
-    } else {
-      if (state.attempt().job() == job.id && state.attempt().number() == job.attempt) {
-        TakeEvents(tables, job, state, now);
-      }
-      if (job.state == v1::RUNNING) return std::move(job);
-    }
-  }
-  if (state.has_attempt() || running >= kMaxRunningJobs) return std::nullopt;
-  return StartNext(tables, state, now);
+  if (!request.key.empty()) step.tables.PutSubmission(request.key, {job.id});
+  receipt.set_job(job.id);
+  return receipt;
 }
 
 }  // namespace
 
-absl::StatusOr<int64_t> Queue::Add(v1::JobSpec spec, absl::Time now) {
-  Job job{.spec = std::move(spec), .submitted = now};
-  RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
-    tables.AddJob(job);
+absl::Status Queue::Apply(absl::Time now, const std::function<absl::Status(Transition&)>& work) {
+  const std::lock_guard lock(mutex_);
+  Effects effects;
+  absl::Status outcome;
+  absl::Status stored = store_.Transact([&](Tables& tables) {
+    if (!board_) board_ = Board::Load(tables);
+    Transition step{*board_, tables, policy_, now, effects};
+    outcome = work(step);
     return absl::OkStatus();
-  }));
-  AnnounceChange();
-  return job.id;
+  });
+  if (!stored.ok()) {
+    board_.reset();
+    return failure_since_tick_ = stored;
+  }
+  Publish(effects);
+  return outcome;
 }
 
-absl::Status Queue::Cancel(int64_t id) {
-  RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
-    ASSIGN_OR_RETURN(Job job, Require(tables, id));
-    if (!job.has_ended()) End(tables, job, v1::CANCELLED, {});
-    return absl::OkStatus();
-  }));
-  AnnounceChange();
-  return absl::OkStatus();
+void Queue::Publish(const Effects& effects) {
+  for (const auto& [state, count] : effects.totals.ended) totals_.ended[state] += count;
+  totals_.retries += effects.totals.retries;
+  totals_.samples += effects.totals.samples;
+  for (const std::string& line : effects.log_lines) log_(line);
+  for (const int64_t job : effects.changed_jobs) BellOf(job).Ring();
+  if (effects.may_start_work && board_->waiting_count() > 0 &&
+      std::cmp_less(board_->running_count(), policy_.max_running_jobs)) {
+    work_bell_.Ring();
+  }
 }
 
-absl::StatusOr<v1::RunnerOrder> Queue::Synchronize(const v1::RunnerState& state, absl::Time now) {
-  v1::RunnerOrder order;
-  RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
-    if (std::optional<Job> job = Reconcile(tables, state, now)) {
-      order.mutable_attempt()->set_job(job->id);
-      order.mutable_attempt()->set_number(job->attempt);
-      order.set_acknowledged(job->last_sequence);
-      if (!state.has_attempt()) *order.mutable_spec() = std::move(job->spec);
+void Queue::RingAll() {
+  work_bell_.Ring();
+  for (Bell& bell : job_bells_) bell.Ring();
+}
+
+absl::StatusOr<v1::Receipt> Queue::Add(const NewJob& request, absl::Time now) {
+  v1::Receipt receipt;
+  RETURN_IF_ERROR(Apply(now, [&](Transition& step) {
+    const auto earlier =
+        request.key.empty() ? std::nullopt : step.tables.FindSubmission(request.key);
+    if (earlier && earlier->job == 0) return Failure("the submission was withdrawn.");
+    if (earlier) {
+      receipt.set_job(earlier->job);
+    } else {
+      ASSIGN_OR_RETURN(receipt, AddOrJoin(step, request));
     }
     return absl::OkStatus();
   }));
-  if (state.has_attempt()) {
-    const std::lock_guard lock(mutex_);
-    activities_[state.runner()] = {state.attempt().job(), state.progress()};
-  }
-  if (state.has_attempt() || order.has_attempt()) AnnounceChange();
+  return receipt;
+}
+
+absl::StatusOr<int64_t> Queue::Withdraw(const std::string& key, absl::Time now) {
+  SubmissionRecord record;
+  RETURN_IF_ERROR(Apply(now, [&](Transition& step) {
+    record = step.tables.FindSubmission(key).value_or(SubmissionRecord());
+    if (record.withdrawn) return absl::OkStatus();
+    step.tables.PutSubmission(key, {record.job, true});
+    const Job* open = step.board.Find(record.job);
+    if (open == nullptr) return absl::OkStatus();
+    Job job = *open;
+    if (--job.submissions > 0) {
+      step.Save(job);
+    } else {
+      step.End(std::move(job), v1::CANCELLED, {});
+    }
+    return absl::OkStatus();
+  }));
+  return record.job;
+}
+
+absl::Status Queue::Cancel(int64_t id, absl::Time now) {
+  return Apply(now, [&](Transition& step) {
+    ASSIGN_OR_RETURN(Job job, Require(step, id));
+    if (!job.has_ended()) step.End(std::move(job), v1::CANCELLED, {});
+    return absl::OkStatus();
+  });
+}
+
+absl::StatusOr<v1::RunnerOrder> Queue::Synchronize(const Identity& runner,
+                                                   const v1::RunnerState& state, absl::Time now) {
+  v1::RunnerOrder order;
+  RETURN_IF_ERROR(Apply(now, [&](Transition& step) {
+    RETURN_IF_ERROR(RefuseRevoked(step.board, runner));
+    order = Reconcile(step, runner.name, state);
+    return absl::OkStatus();
+  }));
   return order;
 }
 
-absl::Status Queue::ExpireLeases(absl::Time now) {
-  bool expired = false;
-  RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
-    for (Job& job : tables.JobsIn(v1::RUNNING, kMaxRunningJobs)) {
-      if (job.lease_ends > now) continue;
-      LoseAttempt(tables, job, "went silent");
-      expired = true;
+absl::Status Queue::Tick(absl::Time now) {
+  std::ignore = Apply(now, [&](Transition& step) {
+    step.tables.Ping();
+    // If the controller stood still or its clock was set, the silence was not the runners'.
+    const absl::Duration gap = now - std::exchange(last_tick_, now).value_or(now);
+    if (gap < absl::ZeroDuration() || gap > policy_.lease / 2) step.board.lease_starts.clear();
+    ExpireLeases(step);
+    return absl::OkStatus();
+  });
+  const std::lock_guard lock(mutex_);
+  return std::exchange(failure_since_tick_, absl::OkStatus());
+}
+
+absl::Status Queue::Drain(const std::string& runner, bool drained, absl::Time now) {
+  return Apply(now, [&](Transition& step) {
+    step.SaveRunner(runner, {step.board.runners[runner].session, drained});
+    step.effects.may_start_work = true;
+    return absl::OkStatus();
+  });
+}
+
+absl::Status Queue::Revoke(const Identity& identity, absl::Time now) {
+  RETURN_IF_ERROR(Apply(now, [&](Transition& step) {
+    const std::string holder = Holder(identity.role, identity.name);
+    absl::Time& through = step.board.revocations[holder];
+    through = std::max(through, identity.enrolled);
+    step.tables.PutRevocation(holder, through);
+    step.effects.log_lines.push_back(holder + ": revoked");
+    if (identity.role != Role::kRunner) return absl::OkStatus();
+
+    step.board.presence.erase(identity.name);
+    step.SaveRunner(identity.name, {step.board.runners[identity.name].session, /*drained=*/false});
+    if (const Job* job = step.board.JobOf(identity.name)) step.LoseAttempt(*job, "was revoked");
+    v1::Ending ending;
+    ending.set_cause(v1::Ending::INFRASTRUCTURE);
+    ending.set_message(
+        fmt::format("its runner, {}, was revoked. Submit it to another.", identity.name));
+    for (const int64_t id : step.board.WaitingOnlyFor(identity.name)) {
+      step.End(*step.board.Find(id), v1::FAILED, ending);
     }
     return absl::OkStatus();
   }));
-  if (expired) AnnounceChange();
+  RingAll();
   return absl::OkStatus();
+}
+
+absl::Status Queue::CheckNotRevoked(const Identity& identity) {
+  return Apply(kAnyTime, [&](Transition& step) { return RefuseRevoked(step.board, identity); });
 }
 
 absl::StatusOr<Job> Queue::Find(int64_t id) {
   Job job;
-  RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
-    ASSIGN_OR_RETURN(job, Require(tables, id));
+  RETURN_IF_ERROR(Apply(kAnyTime, [&](Transition& step) {
+    ASSIGN_OR_RETURN(job, Require(step, id));
     return absl::OkStatus();
   }));
   return job;
 }
 
-v1::Progress Queue::ProgressOf(const Job& job) {
-  const std::lock_guard lock(mutex_);
-  const auto found = activities_.find(job.runner);
-  const bool heard = found != activities_.end() && found->second.job == job.id;
-  return job.state == v1::RUNNING && heard ? found->second.progress : v1::Progress();
-}
-
-absl::StatusOr<v1::JobStatus> Queue::Status(int64_t id) {
-  ASSIGN_OR_RETURN(const Job job, Find(id));
+absl::StatusOr<v1::JobStatus> Queue::Status(int64_t id, absl::Time now) {
   v1::JobStatus status;
-  status.set_state(job.state);
-  *status.mutable_progress() = ProgressOf(job);
+  RETURN_IF_ERROR(Apply(now, [&](Transition& step) {
+    ASSIGN_OR_RETURN(const Job job, Require(step, id));
+    status = Describe(step.board, job);
+    if (job.state != v1::QUEUED) return absl::OkStatus();
+    const v1::QueueListing listing = Forecast(step.board, policy_, now);
+    const auto listed = std::ranges::find(listing.jobs(), id, &v1::JobStatus::job);
+    if (listed != listing.jobs().end()) status = *listed;
+    return absl::OkStatus();
+  }));
   return status;
 }
 
-absl::StatusOr<v1::Report> Queue::Report(const v1::ReportRequest& request) {
-  v1::Report report;
-  RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
-    ASSIGN_OR_RETURN(Job job, Require(tables, request.job()));
-    const double original = job.spec.settings().noise_threshold();
-    if (job.state == v1::SUCCEEDED && request.has_noise_threshold() &&
-        request.noise_threshold() != original) {
-      job.spec.mutable_settings()->set_noise_threshold(request.noise_threshold());
-      report = AssembleReport(tables, job);
-      report.add_warnings(fmt::format(
-          "These samples were taken for a threshold of {:g}%. A new comparison may settle more.",
-          100 * original));
-    } else if (std::optional<v1::Report> saved = tables.FindReport(job.id)) {
-      report = *std::move(saved);
-    } else {
-      report = AssembleReport(tables, job);
-      *report.mutable_progress() = ProgressOf(job);
+absl::StatusOr<v1::QueueListing> Queue::List(absl::Time now) {
+  v1::QueueListing listing;
+  RETURN_IF_ERROR(Apply(now, [&](Transition& step) {
+    listing = Forecast(step.board, policy_, now);
+    return absl::OkStatus();
+  }));
+  return listing;
+}
+
+absl::StatusOr<FleetView> Queue::Fleet(const std::vector<std::string>& names, absl::Time now) {
+  FleetView view;
+  RETURN_IF_ERROR(Apply(now, [&](Transition& step) {
+    const Board& board = step.board;
+    view = {{}, board.revocations, board.running_count(), board.waiting_count(), totals_};
+    for (const std::string& name : names)
+      view.runners[name] = DescribeRunner(board, name, policy_, now);
+    for (const auto& [name, unused] : board.presence) {
+      view.runners[name] = DescribeRunner(board, name, policy_, now);
     }
     return absl::OkStatus();
   }));
-  return report;
-}
-
-absl::StatusOr<bool> Queue::IsEmpty() {
-  bool empty = false;
-  RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
-    empty = tables.JobsIn(v1::RUNNING, 1).empty() && tables.JobsIn(v1::QUEUED, 1).empty();
-    return absl::OkStatus();
-  }));
-  return empty;
-}
-
-uint64_t Queue::Changes() {
-  const std::lock_guard lock(mutex_);
-  return changes_;
-}
-
-void Queue::WaitForChange(uint64_t seen, absl::Duration limit) {
-  std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, absl::ToChronoMilliseconds(limit), [&] { return changes_ != seen; });
-}
-
-void Queue::AnnounceChange() {
-  const std::lock_guard lock(mutex_);
-  ++changes_;
-  changed_.notify_all();
+  return view;
 }
 
 }  // namespace bench

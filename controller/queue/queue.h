@@ -1,58 +1,89 @@
 // Who runs what. The database holds all of the state, and each transition is one transaction.
 #pragma once
 
-#include <condition_variable>
-#include <map>
+#include <array>
 #include <mutex>
 
+#include "controller/queue/bell.h"
+#include "controller/queue/transition.h"
 #include "controller/store/store.h"
-#include "proto/services.pb.h"
+#include "security/pki/certificate.h"
 
 namespace bench {
 
-// Any thread may call it. Times come from the caller, and are the controller's.
+struct NewJob {
+  v1::JobSpec spec;
+  std::string key;  // May be empty.
+  bool background = false;
+};
+
+struct FleetView {
+  std::map<std::string, v1::RunnerStatus> runners;
+  std::map<std::string, absl::Time> revocations;  // By Queue::Holder.
+  size_t running = 0;
+  size_t waiting = 0;
+  Totals totals;
+};
+
+// Any thread may call it. Times come from the caller, and are the controller's. Every call is safe
+// to repeat after an Outage.
 class Queue {
  public:
-  static constexpr int kMaxAttempts = 3;
-  static constexpr absl::Duration kLease = absl::Minutes(1);
+  // `log` gets a line for each transition that was committed.
+  Queue(Store& store, QueuePolicy policy, std::function<void(std::string_view)> log)
+      : store_(store), policy_(policy), log_(std::move(log)) {}
 
-  explicit Queue(Store& store) : store_(store) {}
+  absl::StatusOr<v1::Receipt> Add(const NewJob& request, absl::Time now);
 
-  absl::StatusOr<int64_t> Add(v1::JobSpec spec, absl::Time now);
+  // Gives the submission's job, or 0. A submission that arrives later with this key is refused.
+  absl::StatusOr<int64_t> Withdraw(const std::string& key, absl::Time now);
   // Does nothing to a job that has ended.
-  absl::Status Cancel(int64_t id);
-  // Stores the runner's events, and says what it should be doing. A repeated message changes
-  // nothing, and one about an attempt that is over is refused by the order to stop.
-  absl::StatusOr<v1::RunnerOrder> Synchronize(const v1::RunnerState& state, absl::Time now);
-  // Takes jobs away from runners that have gone silent.
-  absl::Status ExpireLeases(absl::Time now);
+  absl::Status Cancel(int64_t id, absl::Time now);
+
+  absl::StatusOr<v1::RunnerOrder> Synchronize(const Identity& runner, const v1::RunnerState& state,
+                                              absl::Time now);
+  // To be called several times in each lease. It ends leases, and fails if the database has failed
+  // any call since the last tick.
+  absl::Status Tick(absl::Time now);
+
+  absl::Status Drain(const std::string& runner, bool drained, absl::Time now);
+  // Refuses the name's holders that were enrolled up to `identity.enrolled`. A runner's job goes
+  // back to the queue, and jobs that only it may run fail.
+  absl::Status Revoke(const Identity& identity, absl::Time now);
+  absl::Status CheckNotRevoked(const Identity& identity);
+  static std::string Holder(Role role, const std::string& name) {
+    return RoleName(role) + " " + name;
+  }
 
   // An unknown id is bad input.
   absl::StatusOr<Job> Find(int64_t id);
-  absl::StatusOr<v1::JobStatus> Status(int64_t id);
-  // The saved report, or the state so far.
-  absl::StatusOr<v1::Report> Report(const v1::ReportRequest& request);
-  // No job is waiting or running.
-  absl::StatusOr<bool> IsEmpty();
+  absl::StatusOr<v1::JobStatus> Status(int64_t id, absl::Time now);
+  absl::StatusOr<v1::QueueListing> List(absl::Time now);
+  // With the runners that have been heard, and those of `names`.
+  absl::StatusOr<FleetView> Fleet(const std::vector<std::string>& names, absl::Time now);
 
-  // Read `Changes` before looking at the queue, and no change in between is missed.
-  uint64_t Changes();
-  void WaitForChange(uint64_t seen, absl::Duration limit);
-  void AnnounceChange();
+  // Rings when an idle runner may find a job.
+  Bell& work_bell() { return work_bell_; }
+  // Rings when the job changes, and sometimes when another does.
+  Bell& BellOf(int64_t job) { return job_bells_[static_cast<uint64_t>(job) % job_bells_.size()]; }
+  void RingAll();
 
  private:
-  struct Activity {
-    int64_t job;
-    v1::Progress progress;
-  };
-  v1::Progress ProgressOf(const Job& job);
+  // An error from `work` must come before its first change.
+  absl::Status Apply(absl::Time now, const std::function<absl::Status(Transition&)>& work);
+  void Publish(const Effects& effects);
 
   Store& store_;
+  QueuePolicy policy_;
+  std::function<void(std::string_view)> log_;
+  Bell work_bell_;
+  std::array<Bell, 128> job_bells_;
+
   std::mutex mutex_;
-  std::condition_variable changed_;
-  uint64_t changes_ = 0;
-  std::map<std::string, Activity>
-      activities_;  // By runner. Renewed by each heartbeat, so never stored.
+  std::optional<Board> board_;
+  std::optional<absl::Time> last_tick_;
+  absl::Status failure_since_tick_;
+  Totals totals_;
 };
 
 }  // namespace bench

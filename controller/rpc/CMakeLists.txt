@@ -1,2 +1,4 @@
-bench_library(bench_controller_rpc SOURCES jobs_service.cc runners_service.cc
-  USES bench_controller_queue)
+bench_library(bench_controller_rpc
+  SOURCES certificates_service.cc fleet_service.cc gate.cc jobs_service.cc rpc_server.cc
+          runners_service.cc
+  USES bench_controller_queue gRPC::grpc++_reflection)

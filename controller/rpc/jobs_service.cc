@@ -1,119 +1,189 @@
 #include <absl/time/clock.h>
 
+#include "base/stopwatch.h"
+#include "controller/jobs/assemble_report.h"
+#include "controller/jobs/submission_check.h"
 #include "controller/rpc/services.h"
-#include "proto/rpc.h"
 #include "proto/services.grpc.pb.h"
 
 namespace bench {
 namespace {
 
 using grpc::ServerContext;
+using grpc::ServerWriter;
 
-template <typename Message>
-grpc::Status Reply(absl::StatusOr<Message> result, Message* reply) {
-  if (result.ok()) *reply = *std::move(result);
-  return ToRpc(result.status());
-}
+constexpr double kSecondsBetweenSignsOfLife = 1;
 
 class JobsService final : public v1::Jobs::Service {
  public:
-  explicit JobsService(const ServiceContext& context) : context_(context) {}
+  explicit JobsService(Gate& gate)
+      : gate_(gate), context_(gate.context()), queue_(context_.queue) {}
 
-  grpc::Status DescribeProject(ServerContext* /*call*/, const v1::ProjectChoice* choice,
+  grpc::Status DescribeProject(ServerContext* call, const v1::ProjectChoice* choice,
                                v1::ProjectDescription* reply) override {
-    const absl::StatusOr<Profile> profile = context_.submitter.LoadProfile(*choice);
-    if (profile.ok()) *reply = profile->description;
-    return ToRpc(profile.status());
+    return Serve(call, [&](const Caller& /*caller*/) {
+      ASSIGN_OR_RETURN(const Profile profile, context_.submitter.projects().Load(*choice));
+      *reply = profile.description;
+      return absl::OkStatus();
+    });
   }
 
   grpc::Status Submit(ServerContext* call, const v1::Submission* submission,
-                      v1::JobId* reply) override {
-    const Cancelled cancelled = [&] { return call->IsCancelled() || context_.is_stopping(); };
-    absl::StatusOr<v1::JobSpec> spec = context_.submitter.Pin(*submission, cancelled);
-    if (cancelled()) return ToRpc(Interrupted());
-    if (!spec.ok()) return ToRpc(spec.status());
-    const absl::StatusOr<int64_t> id = context_.queue.Add(*std::move(spec), absl::Now());
-    reply->set_id(id.value_or(0));
-    return ToRpc(id.status());
+                      v1::Receipt* reply) override {
+    return Serve(call, [&](const Caller& caller) {
+      RETURN_IF_ERROR(CheckWantedRunner(submission->runner()));
+      const Cancelled cancelled = [&] { return call->IsCancelled() || context_.is_stopping(); };
+      absl::StatusOr<v1::JobSpec> spec = context_.submitter.Pin(*submission, cancelled);
+      RETURN_IF_ERROR(gate_.Recheck(caller));
+      RETURN_IF_ERROR(spec.status());
+      const NewJob job{*std::move(spec), submission->key(), submission->background()};
+      ASSIGN_OR_RETURN(*reply, queue_.Add(job, absl::Now()));
+      return absl::OkStatus();
+    });
   }
 
-  grpc::Status Watch(ServerContext* /*call*/, const v1::JobId* job,
-                     grpc::ServerWriter<v1::JobStatus>* writer) override {
-    while (!context_.is_stopping()) {
-      const uint64_t seen = context_.queue.Changes();
-      const absl::StatusOr<v1::JobStatus> status = context_.queue.Status(job->id());
-      if (!status.ok()) return ToRpc(status.status());
-      const bool goes_on = status->state() == v1::QUEUED || status->state() == v1::RUNNING;
-      if (!writer->Write(*status) || !goes_on) return grpc::Status::OK;
-      context_.queue.WaitForChange(seen, absl::Seconds(1));
-    }
-    return ToRpc(Outage("the controller is stopping"));
+  grpc::Status Withdraw(ServerContext* call, const v1::Withdrawal* request,
+                        v1::JobStatus* reply) override {
+    return Serve(call, [&](const Caller& /*caller*/) {
+      RETURN_IF_ERROR(CheckKey("key", request->key()));
+      ASSIGN_OR_RETURN(const int64_t job, queue_.Withdraw(request->key(), absl::Now()));
+      return job == 0 ? absl::OkStatus() : Describe(job, *reply);
+    });
   }
 
-  grpc::Status GetReport(ServerContext* /*call*/, const v1::ReportRequest* request,
+  grpc::Status Watch(ServerContext* call, const v1::JobId* job,
+                     ServerWriter<v1::JobStatus>* writer) override {
+    return Serve(call, [&](const Caller& caller) {
+      Bell& bell = queue_.BellOf(job->id());
+      for (v1::JobStatus status;;) {
+        const uint64_t heard = bell.Rings();
+        RETURN_IF_ERROR(gate_.Recheck(caller));
+        RETURN_IF_ERROR(Describe(job->id(), status));
+        if (!writer->Write(status)) return Interrupted();
+        if (status.state() != v1::QUEUED && status.state() != v1::RUNNING) return absl::OkStatus();
+        bell.Wait(heard, absl::Seconds(kSecondsBetweenSignsOfLife));
+      }
+    });
+  }
+
+  grpc::Status GetQueue(ServerContext* call, const v1::Nothing* /*request*/,
+                        v1::QueueListing* reply) override {
+    return Serve(call, [&](const Caller& /*caller*/) {
+      ASSIGN_OR_RETURN(*reply, queue_.List(absl::Now()));
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status GetReport(ServerContext* call, const v1::ReportRequest* request,
                          v1::Report* reply) override {
-    return Reply(context_.queue.Report(*request), reply);
+    return Serve(call, [&](const Caller& /*caller*/) {
+      ASSIGN_OR_RETURN(*reply, ReadReport(context_.store, *request));
+      if (reply->state() != v1::RUNNING) return absl::OkStatus();
+      ASSIGN_OR_RETURN(const v1::JobStatus status, queue_.Status(request->job(), absl::Now()));
+      *reply->mutable_progress() = status.progress();
+      return absl::OkStatus();
+    });
   }
 
-  grpc::Status GetPairs(ServerContext* /*call*/, const v1::JobId* id,
-                        grpc::ServerWriter<v1::Pair>* writer) override {
-    const absl::StatusOr<Job> job = context_.queue.Find(id->id());
-    if (!job.ok()) return ToRpc(job.status());
-    return ToRpc(Replay(*job, job->attempt, Tables::Events::kResults, [&](const v1::Event& event) {
-      if (event.has_pair()) writer->Write(event.pair());
-    }));
+  grpc::Status GetPairs(ServerContext* call, const v1::JobId* id,
+                        ServerWriter<v1::Pair>* writer) override {
+    return Serve(call, [&](const Caller& caller) {
+      ASSIGN_OR_RETURN(const Job job, queue_.Find(id->id()));
+      for (int64_t sent = 0;;) {
+        RETURN_IF_ERROR(gate_.Recheck(caller));
+        ASSIGN_OR_RETURN(const auto page,
+                         ReadPage(job.id, Tables::Events::kResults, job.attempt, sent));
+        if (page.empty()) return absl::OkStatus();
+        for (const auto& [attempt, event] : page) {
+          if (attempt != job.attempt) return absl::OkStatus();
+          if (event.has_pair() && !writer->Write(event.pair())) return Interrupted();
+          sent = event.sequence();
+        }
+      }
+    });
   }
 
-  grpc::Status GetLog(ServerContext* /*call*/, const v1::JobId* id,
-                      grpc::ServerWriter<v1::LogText>* writer) override {
-    const absl::StatusOr<Job> job = context_.queue.Find(id->id());
-    const auto write = [&](const std::string& text) {
-      v1::LogText piece;
-      piece.set_text(text);
-      writer->Write(piece);
-    };
-    absl::Status status = job.status();
-    for (int attempt = 1; status.ok() && attempt <= job->attempt; ++attempt) {
-      if (attempt > 1) write(fmt::format("[attempt {}]\n", attempt));
-      status =
-          Replay(*job, attempt, Tables::Events::kLog, [&](auto& event) { write(event.log()); });
-    }
-    return ToRpc(status);
+  grpc::Status GetLog(ServerContext* call, const v1::LogRequest* request,
+                      ServerWriter<v1::LogText>* writer) override {
+    return Serve(call, [&](const Caller& caller) { return SendLog(caller, *request, *writer); });
   }
 
-  grpc::Status Cancel(ServerContext* /*call*/, const v1::JobId* job,
-                      v1::JobStatus* reply) override {
-    if (const absl::Status done = context_.queue.Cancel(job->id()); !done.ok()) return ToRpc(done);
-    return Reply(context_.queue.Status(job->id()), reply);
+  grpc::Status Cancel(ServerContext* call, const v1::JobId* job, v1::JobStatus* reply) override {
+    return Serve(call, [&](const Caller& /*caller*/) {
+      RETURN_IF_ERROR(queue_.Cancel(job->id(), absl::Now()));
+      return Describe(job->id(), *reply);
+    });
   }
 
-  grpc::Status Leave(ServerContext* /*call*/, const v1::Farewell* /*request*/,
+  grpc::Status Leave(ServerContext* call, const v1::Farewell* /*request*/,
                      v1::Farewell* reply) override {
-    reply->set_stopping(context_.stop_if_unneeded());
-    return grpc::Status::OK;
+    return Serve(call, [&](const Caller& /*caller*/) {
+      reply->set_stopping(context_.stop_if_unneeded());
+      return absl::OkStatus();
+    });
   }
 
  private:
-  // Reads first and sends afterwards, so that a slow client does not hold the database.
-  absl::Status Replay(const Job& job, int attempt, Tables::Events kind,
-                      const std::function<void(const v1::Event&)>& send) const {
-    std::vector<v1::Event> events;
-    RETURN_IF_ERROR(context_.store.Transact([&](Tables& tables) {
-      tables.ForEachEvent(job.id, attempt, kind,
-                          [&](v1::Event& event) { events.push_back(std::move(event)); });
-      return absl::OkStatus();
-    }));
-    for (const v1::Event& event : events) send(event);
+  grpc::Status Serve(ServerContext* call, const std::function<absl::Status(const Caller&)>& work) {
+    return gate_.Serve(call, Role::kOperator, work);
+  }
+
+  absl::Status Describe(int64_t job, v1::JobStatus& status) {
+    ASSIGN_OR_RETURN(status, queue_.Status(job, absl::Now()));
     return absl::OkStatus();
   }
 
+  absl::Status CheckWantedRunner(const std::string& name) const {
+    if (name.empty()) return absl::OkStatus();
+    if (context_.is_shared()) return context_.authority->CheckEnrolled(Role::kRunner, name);
+    return BadInput(
+        "--remote-runner names a runner of a shared controller. Pass --config with its "
+        "operator.yaml, or set one up with `benchctl init`.");
+  }
+
+  // A page at a time, so that a slow client holds neither the database nor much memory.
+  absl::StatusOr<std::vector<StoredEvent>> ReadPage(int64_t job, Tables::Events kind, int attempt,
+                                                    int64_t after) const {
+    return context_.store.Get(
+        [&](Tables& tables) { return tables.EventsAfter(job, kind, attempt, after); });
+  }
+
+  absl::Status SendLog(const Caller& caller, const v1::LogRequest& request,
+                       ServerWriter<v1::LogText>& writer) {
+    Bell& bell = queue_.BellOf(request.job());
+    v1::LogText piece;
+    v1::LogPosition& end = *piece.mutable_end() = request.after();
+    for (Stopwatch silence;;) {
+      const uint64_t heard = bell.Rings();
+      RETURN_IF_ERROR(gate_.Recheck(caller));
+      // Before the page, so that a job which has ended has nothing more to come.
+      ASSIGN_OR_RETURN(const Job job, queue_.Find(request.job()));
+      ASSIGN_OR_RETURN(const auto page,
+                       ReadPage(job.id, Tables::Events::kLog, end.attempt(), end.sequence()));
+      if (page.empty() && (job.has_ended() || !request.follow())) return absl::OkStatus();
+      piece.clear_text();
+      for (const auto& [attempt, event] : page) {
+        piece.mutable_text()->append(event.log());
+        end.set_attempt(attempt);
+        end.set_sequence(event.sequence());
+      }
+      if (!page.empty() || silence.Seconds() >= kSecondsBetweenSignsOfLife) {
+        if (!writer.Write(piece)) return Interrupted();
+        silence = {};
+      }
+      if (page.empty()) bell.Wait(heard, absl::Seconds(kSecondsBetweenSignsOfLife));
+    }
+  }
+
+  Gate& gate_;
   const ServiceContext& context_;
+  Queue& queue_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeJobsService(const ServiceContext& context) {
-  return std::make_unique<JobsService>(context);
+std::unique_ptr<grpc::Service> MakeJobsService(Gate& gate) {
+  return std::make_unique<JobsService>(gate);
 }
 
 }  // namespace bench

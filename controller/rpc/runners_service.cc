@@ -1,13 +1,14 @@
 #include <absl/time/clock.h>
 
+#include "base/stopwatch.h"
+#include "controller/jobs/submission_check.h"
 #include "controller/rpc/services.h"
-#include "proto/rpc.h"
 #include "proto/services.grpc.pb.h"
 
 namespace bench {
 namespace {
 
-constexpr absl::Duration kIdleWait = absl::Seconds(1);
+constexpr double kIdleWaitSeconds = 1;
 
 bool NamesTree(const v1::Side& side, const std::string& tree) {
   return !tree.empty() && (tree == side.tree() || tree == side.recipe().files_tree());
@@ -15,55 +16,76 @@ bool NamesTree(const v1::Side& side, const std::string& tree) {
 
 class RunnersService final : public v1::Runners::Service {
  public:
-  explicit RunnersService(const ServiceContext& context) : context_(context) {}
+  explicit RunnersService(Gate& gate) : gate_(gate), context_(gate.context()) {}
 
   grpc::Status Synchronize(grpc::ServerContext* call, const v1::RunnerState* state,
                            v1::RunnerOrder* reply) override {
-    const absl::Time give_up = absl::Now() + kIdleWait;
-    while (!call->IsCancelled()) {
-      const uint64_t seen = context_.queue.Changes();
-      if (context_.is_stopping()) {
-        reply->set_exit(true);
-        break;
-      }
-      absl::StatusOr<v1::RunnerOrder> order = context_.queue.Synchronize(*state, absl::Now());
-      if (!order.ok()) return ToRpc(order.status());
-      *reply = *std::move(order);
-      if (state->has_attempt() || reply->has_attempt() || absl::Now() >= give_up) break;
-      context_.queue.WaitForChange(seen, kIdleWait);
-    }
-    return grpc::Status::OK;
-  }
-
-  grpc::Status GetTree(grpc::ServerContext* /*call*/, const v1::TreeRequest* request,
-                       grpc::ServerWriter<v1::ArchivePiece>* writer) override {
-    return ToRpc(SendTree(*request, *writer));
-  }
-
- private:
-  absl::Status SendTree(const v1::TreeRequest& request,
-                        grpc::ServerWriter<v1::ArchivePiece>& writer) const {
-    ASSIGN_OR_RETURN(const Job job, context_.queue.Find(request.attempt().job()));
-    const bool named = NamesTree(job.spec.base(), request.tree()) ||
-                       NamesTree(job.spec.candidate(), request.tree());
-    if (job.state != v1::RUNNING || job.attempt != request.attempt().number() || !named) {
-      return absl::PermissionDeniedError("the tree does not belong to a running attempt");
-    }
-    const fs::path mirror = context_.submitter.MirrorFolder(job.spec);
-    return Mirror::Archive(mirror, request.tree(), [&](std::string_view data) {
-      v1::ArchivePiece piece;
-      piece.set_data(data.data(), data.size());
-      return writer.Write(piece) ? absl::OkStatus() : Interrupted();
+    return gate_.Serve(call, Role::kRunner, [&](const Caller& caller) {
+      absl::Status status = AwaitOrder(caller, *state, *reply);
+      if (context_.is_shared() || !context_.is_stopping()) return status;
+      reply->set_exit(true);
+      return absl::OkStatus();
     });
   }
 
+  grpc::Status GetTree(grpc::ServerContext* call, const v1::TreeRequest* request,
+                       grpc::ServerWriter<v1::ArchivePiece>* writer) override {
+    return gate_.Serve(call, Role::kRunner,
+                       [&](const Caller& caller) { return SendTree(caller, *request, *writer); });
+  }
+
+ private:
+  absl::Status AwaitOrder(const Caller& caller, const v1::RunnerState& state,
+                          v1::RunnerOrder& order) {
+    const Identity runner = context_.is_shared() ? caller.certificate.identity
+                                                 : Identity{Role::kRunner, state.runner()};
+    if (state.session().empty()) return BadInput("the session needs a name.");
+    RETURN_IF_ERROR(CheckKey("session", state.session()));
+    RETURN_IF_ERROR(CheckKey("runner", runner.name));
+    Bell& bell = context_.queue.work_bell();
+    for (const Stopwatch waited;;) {
+      const uint64_t heard = bell.Rings();
+      RETURN_IF_ERROR(gate_.Recheck(caller));
+      ASSIGN_OR_RETURN(order, context_.queue.Synchronize(runner, state, absl::Now()));
+      const bool wants_work =
+          !state.has_attempt() && !state.leaving() && order.other_session().empty();
+      const double seconds_left = kIdleWaitSeconds - waited.Seconds();
+      if (!wants_work || order.has_spec() || seconds_left < 0.001) return absl::OkStatus();
+      bell.Wait(heard, absl::Seconds(seconds_left));
+    }
+  }
+
+  absl::Status SendTree(const Caller& caller, const v1::TreeRequest& request,
+                        grpc::ServerWriter<v1::ArchivePiece>& writer) const {
+    const auto refusal =
+        absl::PermissionDeniedError("the tree belongs to no attempt that this runner has.");
+    const absl::StatusOr<Job> job = context_.queue.Find(request.attempt().job());
+    if (!job.ok()) return absl::IsInvalidArgument(job.status()) ? refusal : job.status();
+    const bool is_own = !context_.is_shared() || job->runner == caller.certificate.identity.name;
+    if (!is_own || job->state != v1::RUNNING || job->attempt != request.attempt().number())
+      return refusal;
+    ASSIGN_OR_RETURN(const v1::JobSpec spec,
+                     context_.store.Get([&](Tables& tables) { return tables.Spec(job->id); }));
+    if (!NamesTree(spec.base(), request.tree()) && !NamesTree(spec.candidate(), request.tree()))
+      return refusal;
+
+    return Mirror::Archive(context_.submitter.MirrorFolder(spec), request.tree(),
+                           [&](std::string_view data) {
+                             RETURN_IF_ERROR(gate_.Recheck(caller));
+                             v1::ArchivePiece piece;
+                             piece.set_data(data.data(), data.size());
+                             return writer.Write(piece) ? absl::OkStatus() : Interrupted();
+                           });
+  }
+
+  Gate& gate_;
   const ServiceContext& context_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeRunnersService(const ServiceContext& context) {
-  return std::make_unique<RunnersService>(context);
+std::unique_ptr<grpc::Service> MakeRunnersService(Gate& gate) {
+  return std::make_unique<RunnersService>(gate);
 }
 
 }  // namespace bench

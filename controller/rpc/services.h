@@ -5,23 +5,14 @@
 
 #include <memory>
 
-#include "controller/jobs/submitter.h"
-#include "controller/queue/queue.h"
+#include "controller/rpc/gate.h"
 
 namespace bench {
 
-struct ServiceContext {
-  Store& store;
-  Queue& queue;
-  Submitter& submitter;
-  // Whether the controller is ending. Calls that wait then return.
-  std::function<bool()> is_stopping;
-  // Called when a client leaves. Returns whether the controller is now ending.
-  std::function<bool()> stop_if_unneeded;
-};
-
-// `context` must outlive them.
-std::unique_ptr<grpc::Service> MakeJobsService(const ServiceContext& context);
-std::unique_ptr<grpc::Service> MakeRunnersService(const ServiceContext& context);
+// `gate` must outlive them.
+std::unique_ptr<grpc::Service> MakeJobsService(Gate& gate);
+std::unique_ptr<grpc::Service> MakeFleetService(Gate& gate);
+std::unique_ptr<grpc::Service> MakeRunnersService(Gate& gate);
+std::unique_ptr<grpc::Service> MakeCertificatesService(Gate& gate);
 
 }  // namespace bench

@@ -1,2 +1,2 @@
-bench_library(bench_controller_store SOURCES migrations.cc store.cc
-  USES bench_base bench_proto ${SOCI_SQLITE} ${SOCI_CORE})
+bench_library(bench_controller_store SOURCES connection.cc migrations.cc store.cc tables.cc
+  USES bench_base bench_proto PostgreSQL::PostgreSQL ${SOCI_POSTGRESQL} ${SOCI_SQLITE} ${SOCI_CORE})

@@ -15,22 +15,41 @@ std::vector<std::vector<const char*>> Migrations() {
       "INSERT INTO last_job_id VALUES (0)",
       R"(CREATE TABLE jobs (
            id BIGINT PRIMARY KEY,
-           state TEXT NOT NULL,
-           spec TEXT NOT NULL,
+           project TEXT NOT NULL,
+           base_ref TEXT NOT NULL,
+           candidate_ref TEXT NOT NULL,
+           digest TEXT NOT NULL,
+           workload TEXT NOT NULL,
+           wanted_runner TEXT NOT NULL,
            submitted_us BIGINT NOT NULL,
+           state TEXT NOT NULL,
+           background INTEGER NOT NULL,
+           submissions INTEGER NOT NULL,
            attempt INTEGER NOT NULL,
            runner TEXT NOT NULL,
-           session TEXT NOT NULL,
-           lease_ends_us BIGINT NOT NULL,
-           last_sequence BIGINT NOT NULL))",
-      "CREATE INDEX jobs_by_state ON jobs (state, id)",
+           started_us BIGINT NOT NULL,
+           last_sequence BIGINT NOT NULL,
+           log_bytes BIGINT NOT NULL,
+           result_bytes BIGINT NOT NULL))",
+      "CREATE INDEX jobs_by_state ON jobs (state)",
+      "CREATE TABLE specs (job BIGINT PRIMARY KEY REFERENCES jobs (id), body TEXT NOT NULL)",
+      R"(CREATE TABLE submissions (
+           name TEXT PRIMARY KEY,
+           job BIGINT NOT NULL,
+           withdrawn INTEGER NOT NULL))",
       R"(CREATE TABLE events (
            job BIGINT NOT NULL REFERENCES jobs (id),
+           kind TEXT NOT NULL,
            attempt INTEGER NOT NULL,
            sequence BIGINT NOT NULL,
-           kind TEXT NOT NULL,
            body TEXT NOT NULL,
-           PRIMARY KEY (job, attempt, sequence)))",
+           PRIMARY KEY (job, kind, attempt, sequence)))",
+      R"(CREATE TABLE runners (
+           name TEXT PRIMARY KEY,
+           session TEXT NOT NULL,
+           drained INTEGER NOT NULL))",
+      "CREATE TABLE revocations (holder TEXT PRIMARY KEY, through_us BIGINT NOT NULL)",
+      "CREATE TABLE durations (workload TEXT PRIMARY KEY, microseconds BIGINT NOT NULL)",
       "CREATE TABLE reports (job BIGINT PRIMARY KEY REFERENCES jobs (id), body TEXT NOT NULL)",
       "CREATE TABLE releases (name TEXT PRIMARY KEY, digest TEXT NOT NULL)",
   }};
@@ -48,7 +67,7 @@ absl::Status Migrate(soci::session& sql) {
   if (version > latest) {
     return Failure(
         "the database is from a newer release of Delta Bench (schema {}; this release reads up to "
-        "{}). Upgrade, or set DELTA_BENCH_HOME to another folder.",
+        "{}). Upgrade, or use another database or DELTA_BENCH_HOME.",
         version, latest);
   }
   while (version < latest) {

@@ -1,5 +1,5 @@
 bench_library(bench_sandbox
-  SOURCES network_settings.cc sandbox.cc sandboxed_process.cc script.cc
+  SOURCES network_settings.cc sandbox.cc sandboxed_process.cc script.cc secret_mask.cc
   USES bench_base)
 
 # Static, so that it starts at once and stays far smaller than anything it measures.

@@ -109,14 +109,13 @@ absl::StatusOr<std::vector<fs::path>> FindToolchains(const std::string& command,
   return toolchains;
 }
 
-absl::Status CheckSandbox() {
-  constexpr const char* kWayOut = "Or pass --no-sandbox, if you trust both versions.";
+absl::Status CheckSandbox(bool is_optional) {
+  const char* way_out = is_optional ? "\nOr pass --no-sandbox, if you trust both versions." : "";
   Command probe{.arguments = Bubblewrap({})};
   probe.arguments.back() = "/bin/true";
   const absl::StatusOr<Completed> done = Run(probe);
   if (!done.ok()) {
-    return Failure("the sandbox needs bubblewrap. Run: sudo apt-get install bubblewrap\n{}",
-                   kWayOut);
+    return Failure("the sandbox needs bubblewrap. Run: sudo apt-get install bubblewrap{}", way_out);
   }
   if (done->succeeded()) return absl::OkStatus();
   return Failure(
@@ -124,8 +123,8 @@ absl::Status CheckSandbox() {
       "Turn them on with whichever of these your system has:\n"
       "  sudo sysctl user.max_user_namespaces=15000\n"
       "  sudo sysctl kernel.unprivileged_userns_clone=1\n"
-      "  sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\n{}",
-      Printable(Trim(done->errors)), kWayOut);
+      "  sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0{}",
+      Printable(Trim(done->errors)), way_out);
 }
 
 }  // namespace bench

@@ -38,7 +38,8 @@ absl::StatusOr<std::vector<fs::path>> FindToolchains(const std::string& command,
                                                      const fs::path& files,
                                                      const Cancelled& cancelled);
 
-// Whether this user can make a sandbox here. The error says how to allow it.
-absl::Status CheckSandbox();
+// Whether this user can make a sandbox here. The error says how to allow it, and offers
+// --no-sandbox if `is_optional`.
+absl::Status CheckSandbox(bool is_optional = true);
 
 }  // namespace bench

@@ -7,6 +7,7 @@
 
 #include "security/sandbox/launcher_protocol.h"
 #include "security/sandbox/sandbox.h"
+#include "security/sandbox/secret_mask.h"
 
 namespace bench {
 
@@ -56,6 +57,7 @@ class SandboxedProcess {
   UniqueFd input_;
   Stream output_;
   Stream errors_;
+  SecretMask secrets_;
   std::string buffer_;
   std::deque<Line> lines_;
   std::string last_error_;

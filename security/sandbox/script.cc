@@ -17,8 +17,12 @@ std::string OutputTail::Explain(const std::string& what) const {
   return what + ":\n" + Join({lines_.begin(), lines_.end()}, "\n");
 }
 
-bool TellsOfFullDisk(std::string_view output) {
-  return output.find("No space left on device") != std::string_view::npos;
+bool RanOutOfDisk(std::string_view output, const fs::path& folder) {
+  // A compiler that fails deletes its partial output, which may be large.
+  constexpr uint64_t kNearlyFullBytes = 1024 * kMiB;
+  std::error_code ignored;
+  return output.find("No space left on device") != std::string_view::npos &&
+         fs::space(folder, ignored).available < kNearlyFullBytes;
 }
 
 absl::Status RunScript(const Sandbox& sandbox, const Script& script, const Cancelled& cancelled,
@@ -41,7 +45,9 @@ absl::Status RunScript(const Sandbox& sandbox, const Script& script, const Cance
   const int status = static_cast<int>(process->ending().wait_status);
   if (status == 0) return absl::OkStatus();
   const std::string message = tail.Explain(script.title + " " + DescribeExit(status));
-  if (TellsOfFullDisk(message)) return Outage("{}", message);
+  for (const SharedFolder& folder : sandbox.folders) {
+    if (folder.writable && RanOutOfDisk(message, folder.path)) return Outage("{}", message);
+  }
   return Failure("{}", message);
 }
 

@@ -23,9 +23,9 @@ class OutputTail {
   std::deque<std::string> lines_;
 };
 
-// A full disk is the machine's fault, and says nothing about the code under test. A failed command
-// often removes what it wrote, so its words are all there is to go by.
-bool TellsOfFullDisk(std::string_view output);
+// A full disk is the machine's fault, and says nothing about the code under test. True if a failed
+// command's output says so, and the disk of `folder` bears that out.
+bool RanOutOfDisk(std::string_view output, const fs::path& folder);
 
 struct Script {
   std::string title;  // Starts the error message, as in "the build of main".

@@ -25,7 +25,7 @@ TEST(ParseAnswer, ReadsChecks) {
 
 TEST(ParseAnswer, PassesOverLogText) {
   for (const char* line : {"", "hello", "42", "[1]", "{ a struct }", R"({"level": "info"})",
-                           "\xff{", R"(will print {"elapsed_ms": 1} next)"}) {
+                           "\xff{", R"(debug: {"elapsed_ms": 1})"}) {
     EXPECT_FALSE(Must(ParseAnswer(Request::kTime, line))) << line;
   }
 }

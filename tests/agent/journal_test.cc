@@ -35,5 +35,13 @@ TEST(Journal, CapsTheLogAndSaysSo) {
   EXPECT_TRUE(log.ends_with("x\n[the log is cut here, at its limit of 8 MiB]\n"));
 }
 
+TEST(Journal, AnEventThatFitsNoMessageEndsTheAttempt) {
+  Journal journal;
+  journal.Record([](v1::Event& event) {
+    event.mutable_pair()->mutable_case_name()->resize(Journal::kMaxEventBytes);
+  });
+  EXPECT_EQ(Pending(journal).events(0).ending().cause(), v1::Ending::BROKEN_CODE);
+}
+
 }  // namespace
 }  // namespace bench

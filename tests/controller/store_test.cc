@@ -1,52 +1,108 @@
 #include "controller/store/store.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
+#include <soci/soci.h>
 
-#include "tests/check.h"
+#include "controller/store/connection.h"
+#include "tests/controller/scratch_database.h"
 
 namespace bench {
 namespace {
 
-class StoreTest : public testing::Test {
- protected:
-  std::unique_ptr<Store> Open() {
-    return Must(Store::Open(folder_.path() / "it's a \"db\"" / "bench.db"));
-  }
-  void SetUp() override { Must(MakeFolders(folder_.path() / "it's a \"db\"")); }
+using testing::HasSubstr;
 
- private:
-  TemporaryFolder folder_ = Must(TemporaryFolder::Create(testing::TempDir()));
-};
+class StoreTest : public DatabaseTest {};
+ON_BOTH_DATABASES(StoreTest);
 
-TEST_F(StoreTest, AJobComesBackWholeAfterReopening) {
-  Job job{.spec = FromText<v1::JobSpec>(
-              R"(project: "a'; --\0ü" settings { seed: 18446744073709551615 })"),
-          .submitted = absl::FromUnixMicros(1'800'000'000'123'456)};
-  Must(Open()->Transact([&](Tables& tables) {
-    tables.AddJob(job);
-    return absl::OkStatus();
-  }));
-  Must(Open()->Transact([&](Tables& tables) {
-    const Job found = tables.FindJob(job.id).value();
-    EXPECT_EQ(found.spec.DebugString(), job.spec.DebugString());
-    EXPECT_EQ(found.submitted, job.submitted);
-    EXPECT_FALSE(tables.FindJob(job.id + 1));
+void Change(Store& store, const std::function<void(Tables&)>& work) {
+  Must(store.Transact([&](Tables& tables) {
+    work(tables);
     return absl::OkStatus();
   }));
 }
 
-TEST_F(StoreTest, AFailedTransactionLeavesNoTrace) {
+TEST_P(StoreTest, AJobComesBackWholeAfterReopening) {
+  const auto spec =
+      FromText<v1::JobSpec>(R"(project: "a'; --\0ü" settings { seed: 18446744073709551615 })");
+  Job job{.base_ref = "'); DROP TABLE jobs; -- ü :id",
+          .submitted = absl::FromUnixMicros(1'800'000'000'123'456)};
+  Change(*Open(), [&](Tables& tables) {
+    tables.AddJob(job, spec);
+    job.state = v1::RUNNING;
+    job.result_bytes = int64_t{1} << 40;
+    tables.UpdateJob(job);
+  });
+  Change(*Open(), [&](Tables& tables) {
+    const Job found = tables.FindJob(job.id).value();
+    EXPECT_EQ(tables.Spec(job.id).DebugString(), spec.DebugString());
+    EXPECT_EQ(found.base_ref, job.base_ref);
+    EXPECT_EQ(found.candidate_ref, "");
+    EXPECT_EQ(found.submitted, job.submitted);
+    EXPECT_EQ(found.result_bytes, job.result_bytes);
+    EXPECT_EQ(tables.OpenJobs().size(), 1U);
+    EXPECT_FALSE(tables.FindJob(job.id + 1));
+  });
+}
+
+TEST_P(StoreTest, EventsComeBackExactlyAndInOrderThroughPagesAndAttempts) {
+  const auto store = Open();
+  Job job;
+  std::string written;
+  Change(*store, [&](Tables& tables) {
+    tables.AddJob(job, {});
+    for (job.attempt = 1; job.attempt <= 2; ++job.attempt) {
+      for (int sequence = 1; sequence <= 100; ++sequence) {
+        const auto event = FromText<v1::Event>(
+            fmt::format(R"(sequence: {0} log: "\0'{1}.{0}ü")", sequence, job.attempt));
+        tables.AddEvents(job, {&event});
+        written += event.log();
+      }
+    }
+  });
+  std::string read;
+  Change(*store, [&](Tables& tables) {
+    for (auto page = tables.EventsAfter(job.id, Tables::Events::kLog, 0, 0); !page.empty();
+         page = tables.EventsAfter(job.id, Tables::Events::kLog, page.back().attempt,
+                                   page.back().event.sequence())) {
+      for (const StoredEvent& stored : page) read += stored.event.log();
+    }
+    EXPECT_TRUE(tables.EventsAfter(job.id, Tables::Events::kResults, 0, 0).empty());
+  });
+  EXPECT_EQ(read, written);
+}
+
+TEST_P(StoreTest, AFailedTransactionLeavesNoTraceAndTheNextOneWorks) {
   const auto store = Open();
   const absl::Status failed = store->Transact([](Tables& tables) {
     tables.AddRelease("pypi:1", "digest");
-    tables.AddEvent({.id = 99}, {});  // There is no such job.
+    const v1::Event event;
+    tables.AddEvents({.id = 99}, {&event});  // There is no such job.
     return absl::OkStatus();
   });
-  EXPECT_NE(Message(failed).find("FOREIGN KEY"), std::string::npos) << failed;
-  Must(store->Transact([](Tables& tables) {
-    EXPECT_FALSE(tables.FindRelease("pypi:1"));
-    return absl::OkStatus();
-  }));
+  EXPECT_THAT(Message(failed), testing::ContainsRegex("FOREIGN KEY|foreign key"));
+  Change(*store, [](Tables& tables) { EXPECT_FALSE(tables.FindRelease("pypi:1")); });
+}
+
+TEST_P(StoreTest, ASecondControllerIsRefusedUntilTheFirstHasGone) {
+  auto first = Open();
+  EXPECT_THAT(Message(Store::Open(location()).status()), HasSubstr("another controller"));
+  first.reset();
+  EXPECT_TRUE(Store::Open(location()).ok());
+}
+
+TEST_P(StoreTest, ANewerSchemaIsRefused) {
+  Must(Connection::Open(location()))->sql() << "INSERT INTO schema_versions VALUES (999)";
+  EXPECT_THAT(Message(Store::Open(location()).status()), HasSubstr("newer release"));
+}
+
+TEST(Store, NoErrorShowsThePassword) {
+  for (const char* url :
+       {"postgresql://u:hunter22@/db?host=/nowhere", "postgresql://u:hunter22%zz@/db?host=/nowhere",
+        "mysql://u:hunter22@/db"}) {
+    const absl::Status refused = Store::Open(url).status();
+    EXPECT_FALSE(refused.ok());
+    EXPECT_THAT(Message(refused), testing::Not(HasSubstr("hunter22")));
+  }
 }
 
 }  // namespace

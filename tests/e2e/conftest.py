@@ -1,4 +1,6 @@
 import pytest
+from installation import Installation
+from scratch_postgresql import scratch_server
 from toy_project import ToyProject, User
 
 
@@ -12,3 +14,17 @@ def user(tmp_path):
 @pytest.fixture
 def toy(user):
     return ToyProject(user)
+
+
+@pytest.fixture
+def site(toy):
+    """An installation whose services have not been started."""
+    site = Installation(toy)
+    yield site
+    site.show_logs()
+
+
+@pytest.fixture
+def postgresql():
+    with scratch_server() as server:
+        yield server

@@ -18,6 +18,7 @@ import pytest
         ("compare main main all --enforce-run-mode", "unknown flag '--enforce-run-mode'"),
         ("compare main main all extra", "unexpected argument 'extra'"),
         ("compare main", "CANDIDATE is required"),
+        ("--format=json list", "Put it after the command's name"),
         ("compar", "unknown command 'compar'. Did you mean 'compare'"),
         ("compare main main --format jsno", "Did you mean 'json'"),
         ("compare main main --max-pairs 0", "--max-pairs must be a whole number from 1 to 500"),

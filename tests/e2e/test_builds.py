@@ -89,9 +89,11 @@ def test_a_build_error_shows_the_compilers_last_lines(toy):
     assert len(toy.user.cache_entries("builds")) == 1
 
 
-def test_a_full_disk_is_the_runners_fault(toy):
+def test_a_build_that_only_claims_a_full_disk_is_not_tried_again(toy):
     toy.commit("main", {"build": "head -c 1 /dev/zero >/dev/full || exit"})
-    assert "[attempt 3]" in toy.log(toy.glance("main", "main", status=3))
+    log = toy.log(toy.glance("main", "main", status=3))
+    assert "No space left on device" in log
+    assert "attempt 2" not in log
     assert not toy.user.cache_entries("builds")
 
 

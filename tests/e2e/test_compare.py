@@ -67,6 +67,7 @@ def test_a_case_that_misbehaves_fails_alone(toy):
         "quits": ("exit 0", "without an answer"),
         "negative": ("answer -1", "no time above zero"),
         "garbled": ("""echo '{"elapsed_ms": NaN}'""", "not valid JSON"),
+        "repeats": ('answer 0.001; [ "$request" = check ] || answer 9', "more answers"),
         "babbles": ("yes nonsense", "no answer"),
         "fails_late": ('n=$((${n:-0} + 1)); [ "$n" -lt 3 ] || exit 7; answer 0.001', "status 7"),
         "fails_at_exit": ("trap 'exit 9' EXIT; answer 0.001", "status 9"),
@@ -104,6 +105,14 @@ def test_results_are_no_mismatch_if_the_base_disagrees_with_itself(toy):
     report = toy.glance("main", "main", "a")
     assert by_name(report)["random"]["status"] == "compared"
     assert any("does not agree with itself" in warning for warning in report["warnings"])
+
+
+def test_a_candidate_that_gives_no_hash_is_warned_of(toy):
+    toy.commit(
+        "x",
+        {"cases/quick/steady": """if [ "$request" = check ]; then echo '{}'; else answer 1; fi"""},
+    )
+    assert any("only one side gave" in warning for warning in toy.glance("main", "x")["warnings"])
 
 
 def test_ci_does_not_pass_when_nothing_settled(toy):

@@ -99,6 +99,22 @@ def test_compare_writes_result_files_on_request(toy):
     assert "| 2.00x slower" in toy.run("report", *files).stdout
 
 
+@pytest.mark.parametrize(
+    ("code", "reason"), [("exit 7", "status 7"), ("answer 1 other", "results differ")]
+)
+def test_written_files_blame_the_side_that_broke(toy, code, reason):
+    toy.commit("x", {"cases/quick/steady": code})
+    toy.glance("main", "x", "--write-results")
+    files = ["results/base-main/all.json", "results/cand-x/all.json"]
+    (case,) = toy.json("report", *files, "--ci", status=1)["cases"]
+    assert case["message"].startswith("The candidate failed")
+    assert reason in case["message"]
+
+
+def test_a_checkout_variable_that_names_nothing_is_pointed_out(toy):
+    assert "DELTA_RS_DIR is ignored: 'typo'" in toy.run("run", env={"DELTA_RS_DIR": "typo"}).stderr
+
+
 def test_list_gives_suites_then_cases_without_building(user):
     assert user.run("list", "metadata").stdout == (
         "suites: metadata\nmetadata_table_load\nmetadata_time_travel_v0\n"

@@ -14,16 +14,6 @@ from toy_project import DATA, wait_until
 STUCK = "setsid sleep 100001 & sleep 100000"
 
 
-def gate(toy):
-    """A build that waits until the test makes the file that this returns."""
-    folder = toy.user.folder / "gate"
-    folder.mkdir()
-    toy.configure(toolchain=f"echo {folder}")
-    wait = f"sh -c 'until [ -e {folder}/open ]; do sleep 0.02; done' at-the-gate"
-    toy.commit("main", {"build": wait})
-    return folder / "open"
-
-
 def test_the_services_end_with_the_command(toy):
     toy.glance("main", "main")
     assert toy.user.processes() == {}
@@ -48,10 +38,10 @@ def test_ctrl_c_leaves_no_process_and_no_half_written_entry(toy, file, builds, f
 
 
 def test_a_detached_job_can_be_looked_at_and_watched(toy):
-    opener = gate(toy)
+    opener = toy.gate()
     job = toy.run("compare", "main", "main", "--max-pairs=1", "--detach").stdout.strip()
     waiting = toy.run("compare", "main", "main", "--detach").stdout.strip()
-    wait_until(lambda: "building" in toy.run("logs", job).stdout)
+    wait_until(lambda: "building" in toy.run("logs", job, "--no-follow").stdout)
     assert toy.json("report", job)["state"] == "running"
     assert toy.json("report", waiting)["state"] == "queued"
     assert toy.json("cancel", waiting)["state"] == "cancelled"
@@ -62,7 +52,7 @@ def test_a_detached_job_can_be_looked_at_and_watched(toy):
 
 def test_clients_at_once_share_the_services(toy):
     arguments = ["compare", "main", "main", "--max-pairs=1", "--format=json"]
-    clients = [toy.start(*arguments) for _ in range(4)]
+    clients = [toy.start(*arguments, f"--seed={seed}") for seed in range(4)]
     reports = [json.loads(client.communicate(timeout=120)[0]) for client in clients]
     assert sorted(report["job"] for report in reports) == ["1", "2", "3", "4"]
     assert {report["state"] for report in reports} == {"succeeded"}
@@ -71,9 +61,9 @@ def test_clients_at_once_share_the_services(toy):
 
 @pytest.mark.parametrize(("victim", "attempts"), [("bench-controller", 1), ("bench-agent", 2)])
 def test_a_killed_service_is_started_again(toy, victim, attempts):
-    opener = gate(toy)
+    opener = toy.gate()
     client = toy.start("compare", "main", "main", "--max-pairs=1", "--format=json")
-    wait_until(lambda: "building" in toy.start("logs", "1").communicate()[0])
+    wait_until(lambda: "building" in toy.start("logs", "1", "--no-follow").communicate()[0])
     killed = toy.user.find_process(victim)
     os.kill(killed, signal.SIGKILL)
     wait_until(lambda: toy.user.find_process(victim) not in (None, killed))

@@ -102,3 +102,16 @@ def test_it_works_for_a_user_who_is_not_root(ordinary_user):
     assert report["cases"][0]["status"] == "compared"
     assert "steady] 0\n" not in toy.log(report)
     assert not ordinary_user.cache_entries("work")
+
+
+def test_a_proxy_password_is_masked_even_when_split_across_writes(toy):
+    in_two_writes = "printf 'via hunter'; sleep 0.2; echo '-password'"
+    across_a_cut = "head -c 65530 /dev/zero | tr '\\0' x; " + in_two_writes.replace("via ", "")
+    toy.configure(fetch=f'echo "$PIP_PROXY"; {in_two_writes}; {across_a_cut}; exit 1')
+    env = {"PIP_PROXY": "http://user:hunter-password@127.0.0.1:9"}
+    done = toy.run("compare", "main", "main", "--retry-attempts=1", env=env, status=3)
+    log = toy.run("logs", "1").stdout
+    assert "http://user:***@127.0.0.1:9" in log
+    assert "via ***" in log
+    for text in (log, done.stdout, done.stderr):
+        assert "hunter" not in text

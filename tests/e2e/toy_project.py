@@ -128,6 +128,15 @@ class ToyProject:
         self.git("switch", "main")
         return commit
 
+    def gate(self):
+        """Makes builds wait until the test makes the file that this returns."""
+        folder = self.user.folder / "gate"
+        folder.mkdir()
+        self.configure(toolchain=f"echo {folder}")
+        wait = f"sh -c 'until [ -e {folder}/open ]; do sleep 0.02; done' at-the-gate"
+        self.commit("main", {"build": wait})
+        return folder / "open"
+
     def run(self, *arguments, **options):
         return self.user.run("--project", self.profile, *arguments, **options)
 

@@ -1,0 +1,56 @@
+#include "agent/running_job.h"
+
+#include <fstream>
+
+#include "base/log.h"
+#include "base/pause.h"
+#include "proto/call.h"
+#include "proto/services.grpc.pb.h"
+
+namespace bench {
+namespace {
+
+constexpr double kRetrySeconds = 0.25;
+
+}  // namespace
+
+RunningJob::RunningJob(ControllerChannel& controller, v1::RunnerOrder order,
+                       const RunnerSetup& setup)
+    : controller_(controller), order_(std::move(order)) {
+  Log("job {} attempt {}: started", order_.attempt().job(), order_.attempt().number());
+  const auto download = [this](auto& tree, auto& archive) { return DownloadTree(tree, archive); };
+  done_ = std::async(std::launch::async, RunJob,
+                     JobContext{order_.spec(), journal_, cancelled_, download}, setup);
+}
+
+RunningJob::~RunningJob() {
+  stopping_ = true;
+  done_.wait();
+  Log("job {} attempt {}: ended", order_.attempt().job(), order_.attempt().number());
+}
+
+// It waits for a controller that is away. If the attempt is over by then, the job gets stopped.
+absl::Status RunningJob::DownloadTree(const std::string& tree, const fs::path& archive) {
+  v1::TreeRequest request;
+  *request.mutable_attempt() = order_.attempt();
+  request.set_tree(tree);
+  while (true) {
+    Call call(cancelled_);
+    const auto stub = v1::Runners::NewStub(controller_.Get());
+    const auto reader = stub->GetTree(call.context(), request);
+    std::ofstream file(archive, std::ios::binary);
+    absl::Status written;
+    for (v1::ArchivePiece piece; reader->Read(&piece);) {
+      if (written.ok() && !(file << piece.data() << std::flush))
+        written = SystemError("write " + archive.string());
+    }
+    const absl::Status received = call.Outcome(reader->Finish());
+    RETURN_IF_ERROR(written);
+    if (received.ok() || absl::IsCancelled(received)) return received;
+    if (!absl::IsUnavailable(received))
+      return Outage("cannot download the sources: {}", Message(received));
+    RETURN_IF_ERROR(Pause(kRetrySeconds, cancelled_));
+  }
+}
+
+}  // namespace bench

@@ -1,0 +1,102 @@
+#include "controller/embedded_controller.h"
+
+#include <absl/time/clock.h>
+
+#include <atomic>
+
+#include "base/file_lock.h"
+#include "base/folders.h"
+#include "base/log.h"
+#include "base/signals.h"
+#include "base/stopwatch.h"
+#include "controller/rpc/rpc_server.h"
+
+namespace bench {
+namespace {
+
+// Removing a large build folder takes a while.
+constexpr double kAgentExitSeconds = 60;
+
+class Lifetime {
+ public:
+  Lifetime(const Folders& folders, Queue& queue) : folders_(folders), queue_(queue) {}
+
+  bool is_stopping() const { return stopping_; }
+
+  // Returns whether the controller is stopping.
+  bool StopIfUnneeded() {
+    const std::lock_guard lock(mutex_);
+    if (stopping_) return true;
+    // With the clients locked out first, none can add a job after the look at the queue.
+    auto clients = FileLock::Try(folders_.ClientsLock(), FileLock::Mode::kExclusive);
+    const bool state_was_removed = !IsFolder(folders_.state);
+    if (!state_was_removed) {
+      if (!clients.ok() || !clients->has_value() || !IsQueueEmpty()) return false;
+      clients_kept_out_ = *std::move(clients);
+    }
+    Stop();
+    return true;
+  }
+
+  // Looks after the leases until it is time to stop, or a stop signal comes.
+  void Wait() {
+    while (!StopRequested()) {
+      const uint64_t heard = queue_.work_bell().Rings();
+      if (StopIfUnneeded()) return;
+      if (const absl::Status ticked = queue_.Tick(absl::Now()); !ticked.ok())
+        Log("{}", Message(ticked));
+      // With neither a client to start one nor an agent, nothing would ever work through the queue.
+      if (!FileLock::IsHeld(folders_.ClientsLock()) && !FileLock::IsHeld(folders_.AgentLock()))
+        break;
+      queue_.work_bell().Wait(heard, absl::Seconds(1));
+    }
+    Stop();
+  }
+
+  // While the server still answers, so that the agent hears that it should end.
+  void WaitForAgent() const {
+    const Stopwatch waited;
+    std::ignore = FileLock::Wait(folders_.AgentLock(), FileLock::Mode::kExclusive,
+                                 [&] { return waited.Seconds() > kAgentExitSeconds; });
+  }
+
+ private:
+  bool IsQueueEmpty() {
+    const absl::StatusOr<FleetView> view = queue_.Fleet({}, absl::Now());
+    return !view.ok() || view->running + view->waiting == 0;
+  }
+
+  void Stop() {
+    stopping_ = true;
+    queue_.RingAll();
+  }
+
+  const Folders& folders_;
+  Queue& queue_;
+  std::mutex mutex_;
+  std::optional<FileLock> clients_kept_out_;
+  std::atomic<bool> stopping_ = false;
+};
+
+}  // namespace
+
+absl::Status RunEmbeddedController() {
+  ASSIGN_OR_RETURN(const Folders folders, Folders::Open());
+  ASSIGN_OR_RETURN(auto store, Store::Open(folders.state / "bench.db"));
+  Queue queue(*store, {}, LogLine);
+  Submitter submitter(*store, folders.state / "mirrors", Projects::ForOwnUser());
+  Lifetime lifetime(folders, queue);
+  const ServiceContext context{*store,
+                               queue,
+                               submitter,
+                               nullptr,
+                               [&] { return lifetime.is_stopping(); },
+                               [&] { return lifetime.StopIfUnneeded(); }};
+  ASSIGN_OR_RETURN(const std::string address, folders.ControllerAddress());
+  ASSIGN_OR_RETURN(const auto server, RpcServer::Start(context, address));
+  lifetime.Wait();
+  lifetime.WaitForAgent();
+  return absl::OkStatus();
+}
+
+}  // namespace bench

@@ -1,0 +1,87 @@
+#include "controller/jobs/mirrors.h"
+
+#include <sys/stat.h>
+
+#include "base/digest.h"
+#include "base/text.h"
+
+namespace bench {
+namespace {
+
+constexpr size_t kMaxRememberedCommits = 20000;
+
+// Changes when anything in the folder does. Empty if that can't be told.
+std::string Stamp(const fs::path& folder) {
+  // An edit right after a look may leave a file's times as they were.
+  constexpr time_t kSettledSeconds = 2;
+  std::vector<std::string> parts;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error), end; entry != end;
+       entry.increment(error)) {
+    struct stat info{};
+    if (lstat(entry->path().c_str(), &info) != 0 || info.st_ctime + kSettledSeconds > time(nullptr))
+      return "";
+    parts.push_back(fmt::format("{} {} {}.{}", entry->path().string(), info.st_ino,
+                                info.st_ctim.tv_sec, info.st_ctim.tv_nsec));
+  }
+  return error ? "" : ContentKey(parts);
+}
+
+}  // namespace
+
+Mirrors::Shared& Mirrors::SharedOf(const std::string& scope) {
+  const std::lock_guard lock(mutex_);
+  return by_scope_[scope];
+}
+
+Mirrors::Visit::Visit(Mirrors& mirrors, const std::string& scope, Mirror::Source source)
+    : memory_mutex_(mirrors.mutex_),
+      shared_(mirrors.SharedOf(scope)),
+      folder_(mirrors.Folder(scope)),
+      source_(std::move(source)) {}
+
+absl::Status Mirrors::Visit::Enter() {
+  if (mirror_) return absl::OkStatus();
+  if (!turn_) turn_ = std::unique_lock(shared_.in_use);
+  ASSIGN_OR_RETURN(Mirror opened, Mirror::Open(folder_, source_));
+  mirror_.emplace(std::move(opened));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Side> Mirrors::Visit::Pin(const std::string& ref,
+                                             const std::vector<std::string>& trusted_refs) {
+  const std::string key = ref + "\n" + Join(trusted_refs, "\n");
+  if (const std::lock_guard lock(memory_mutex_); shared_.commits.contains(key))
+    return shared_.commits[key];
+  RETURN_IF_ERROR(Enter());
+  const bool had_fetched = mirror_->has_fetched();
+  absl::StatusOr<v1::Side> side = mirror_->Pin(ref, trusted_refs);
+  const std::lock_guard lock(memory_mutex_);
+  // A fetch may change which commits are trusted.
+  if (had_fetched != mirror_->has_fetched() || shared_.commits.size() >= kMaxRememberedCommits) {
+    shared_.commits.clear();
+  }
+  if (side.ok() && side->commit() == ref) shared_.commits[key] = *side;
+  return side;
+}
+
+absl::StatusOr<std::string> Mirrors::Visit::MergeBase(const v1::Side& base,
+                                                      const v1::Side& candidate) {
+  RETURN_IF_ERROR(Enter());
+  return mirror_->MergeBase(base, candidate);
+}
+
+absl::StatusOr<std::string> Mirrors::Visit::Snapshot(const fs::path& folder) {
+  const std::string stamp = Stamp(folder);
+  if (const std::lock_guard lock(memory_mutex_);
+      !stamp.empty() && shared_.snapshots[folder].first == stamp) {
+    return shared_.snapshots[folder].second;
+  }
+  RETURN_IF_ERROR(Enter());
+  ASSIGN_OR_RETURN(std::string tree, mirror_->Snapshot(folder));
+  const std::lock_guard lock(memory_mutex_);
+  shared_.snapshots[folder] = {stamp, tree};
+  return tree;
+}
+
+}  // namespace bench

@@ -1,0 +1,87 @@
+#include "controller/jobs/submission_check.h"
+
+#include <algorithm>
+
+#include "analysis/rule.h"
+#include "analysis/selection.h"
+#include "base/text.h"
+
+namespace bench {
+namespace {
+
+constexpr size_t kMaxKeyBytes = 128;
+constexpr size_t kMaxRefBytes = 4096;
+constexpr size_t kMaxSettingsBytes = size_t{64} << 10;
+constexpr double kMostSeconds = 720 * 3600;
+
+absl::Status CheckRanges(const v1::Settings& settings) {
+  struct Range {
+    const char* name;
+    double value;
+    double least;
+    double most;
+  };
+  const auto count = [](int value) { return static_cast<double>(value); };
+  for (const Range& range : std::initializer_list<Range>{
+           {"noise_threshold", settings.noise_threshold(), 0, 1},
+           {"max_pairs", count(settings.max_pairs()), 1, kMostPairs},
+           {"budget_seconds", settings.budget_seconds(), 0.001, kMostSeconds},
+           {"warmup", count(settings.warmup()), 0, 1000},
+           {"iterations", count(settings.iterations()), 1, 10000},
+           {"step_timeout_seconds", settings.step_timeout_seconds(), 0.001, kMostSeconds},
+           {"answer_timeout_seconds", settings.answer_timeout_seconds(), 0.001, kMostSeconds},
+           {"fetch_attempts", count(settings.fetch_attempts()), 1, 100},
+           {"fetch_retry_delay_seconds", settings.fetch_retry_delay_seconds(), 0, kMostSeconds}}) {
+    if (range.value >= range.least && range.value <= range.most) continue;
+    return BadInput("{} must be from {:g} to {:g}.", range.name, range.least, range.most);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckRef(const std::string& ref, bool is_shared) {
+  if (ref.size() > kMaxRefBytes || ref.find('\0') != std::string::npos) {
+    return BadInput("a ref may have up to {} bytes, and no NUL.", kMaxRefBytes);
+  }
+  if (is_shared && ref == ".") {
+    return BadInput(
+        "a shared controller can't see your working tree. Push a branch, and name that.");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CheckKey(const char* what, const std::string& key) {
+  if (key.size() <= kMaxKeyBytes && PrintableLine(key) == key) return absl::OkStatus();
+  return BadInput("{} must be printable text of up to {} bytes.", what, kMaxKeyBytes);
+}
+
+absl::Status CheckSubmission(const v1::Submission& submission, const Profile& profile,
+                             bool is_shared) {
+  const v1::Settings& settings = submission.settings();
+  if (!v1::JobKind_IsValid(submission.kind())) {
+    return Failure(
+        "the controller is from an older release, which lacks this kind of job. Upgrade it.");
+  }
+  if (settings.ByteSizeLong() > kMaxSettingsBytes) {
+    return BadInput("the settings exceed the limit of {} KiB. Use fewer --case globs.",
+                    kMaxSettingsBytes >> 10);
+  }
+  if (is_shared && settings.no_sandbox()) {
+    return BadInput("--no-sandbox works only on an embedded controller. Leave it out.");
+  }
+  RETURN_IF_ERROR(CheckKey("key", submission.key()));
+  RETURN_IF_ERROR(CheckRef(submission.base_ref(), is_shared));
+  RETURN_IF_ERROR(CheckRef(submission.candidate_ref(), is_shared));
+  RETURN_IF_ERROR(CheckRanges(settings));
+  const auto& scales = profile.scales;
+  if (std::ranges::find(scales, settings.scale()) == scales.end()) {
+    return BadInput("unknown scale {}.{} The scales are: {}.", Quote(settings.scale()),
+                    Suggestion(settings.scale(), scales), Join(scales, ", "));
+  }
+  const auto& catalog = profile.description.catalog();
+  if (catalog.empty()) return absl::OkStatus();
+  return SelectCases({catalog.begin(), catalog.end()}, settings).status();
+}
+
+}  // namespace bench

@@ -1,0 +1,141 @@
+#include "controller/queue/attempts.h"
+
+#include <cmath>
+
+#include "base/text.h"
+#include "controller/queue/event_check.h"
+
+namespace bench {
+namespace {
+
+constexpr size_t kMaxRemarkLength = 300;
+
+std::string Remark(const std::string& text) {
+  return Shorten(PrintableLine(std::string_view(text).substr(0, 8 * kMaxRemarkLength)),
+                 kMaxRemarkLength);
+}
+
+// Returns whether the message's session now holds the name.
+bool AdmitSession(Transition& step, const std::string& name, const v1::RunnerState& state) {
+  Runner runner = step.board.runners[name];
+  if (runner.session == state.session()) return true;
+  if (!runner.session.empty() && runner.session != state.replaces_session()) return false;
+  runner.session = state.session();
+  step.SaveRunner(name, runner);
+  step.effects.log_lines.push_back(fmt::format("runner {}: started", name));
+  if (const Job* job = step.board.JobOf(name)) step.LoseAttempt(*job, "restarted");
+  return true;
+}
+
+void NotePresence(Transition& step, const std::string& name, const v1::RunnerState& state) {
+  Presence& presence = step.board.presence[name];
+  const double skew = state.clock_skew_seconds();
+  presence = {.heard = step.now,
+              .problem = Remark(state.problem()),
+              .clock_skew_seconds = std::isfinite(skew) ? skew : 0,
+              .job = state.attempt().job()};
+  const v1::Progress& progress = state.progress();
+  presence.progress.set_phase(Remark(progress.phase()));
+  presence.progress.set_detail(Remark(progress.detail()));
+  if (progress.seconds_left() > 0 && progress.seconds_left() < 1e9) {
+    presence.progress.set_seconds_left(progress.seconds_left());
+  }
+}
+
+// Counts the event towards the job's limits. Gives what is wrong with it, if anything.
+std::string Charge(Job& job, const v1::Event& event) {
+  (event.has_log() ? job.log_bytes : job.result_bytes) +=
+      static_cast<int64_t>(event.ByteSizeLong());
+  if (job.log_bytes > kMaxLogBytes)
+    return fmt::format("sent over {} MiB of log", kMaxLogBytes >> 20);
+  if (job.result_bytes > kMaxResultBytes) {
+    return fmt::format("sent over {} MiB of results", kMaxResultBytes >> 20);
+  }
+  return IsWellFormed(event) ? "" : "sent a malformed event";
+}
+
+void TakeEvents(Transition& step, Job job, const v1::RunnerState& state) {
+  step.board.lease_starts[job.id] = step.now;
+  step.effects.changed_jobs.insert(job.id);
+  std::vector<const v1::Event*> fresh;
+  std::string fault;
+  for (const v1::Event& event : state.events()) {
+    if (event.sequence() != job.last_sequence + 1) continue;
+    if (fault = Charge(job, event); !fault.empty()) break;
+    fresh.push_back(&event);
+    ++job.last_sequence;
+    step.effects.totals.samples +=
+        event.pair().base().samples_size() + event.pair().candidate().samples_size();
+    if (event.has_ending()) break;
+  }
+  if (!fresh.empty()) step.tables.AddEvents(job, fresh);
+  if (!fault.empty()) {
+    step.LoseAttempt(std::move(job), fault);
+  } else if (!fresh.empty() && fresh.back()->has_ending()) {
+    step.EndAttempt(std::move(job), fresh.back()->ending());
+  } else if (!fresh.empty()) {
+    step.Save(job);
+  }
+}
+
+void StartNext(Transition& step, const std::string& name) {
+  const Job* next = step.board.NextFor(name);
+  if (next == nullptr || step.board.runners[name].drained ||
+      std::cmp_greater_equal(step.board.running_count(), step.policy.max_running_jobs)) {
+    return;
+  }
+  Job job = *next;
+  job.state = v1::RUNNING;
+  ++job.attempt;
+  job.runner = name;
+  job.started = step.now;
+  job.last_sequence = job.log_bytes = job.result_bytes = 0;
+  step.Save(job);
+  step.board.lease_starts[job.id] = step.now;
+  step.effects.log_lines.push_back(
+      fmt::format("job {} attempt {}: given to {}", job.id, job.attempt, name));
+}
+
+}  // namespace
+
+v1::RunnerOrder Reconcile(Transition& step, const std::string& name, const v1::RunnerState& state) {
+  v1::RunnerOrder order;
+  order.set_clock_unix_micros(absl::ToUnixMicros(step.now));
+  if (!AdmitSession(step, name, state)) {
+    order.set_other_session(step.board.runners[name].session);
+    return order;
+  }
+  NotePresence(step, name, state);
+
+  const Job* job = step.board.JobOf(name);
+  if (state.leaving()) {
+    step.board.presence.erase(name);
+    if (job != nullptr) step.LoseAttempt(*job, "was stopped");
+  } else if (job == nullptr) {
+    if (!state.has_attempt() && state.problem().empty()) StartNext(step, name);
+  } else if (state.attempt().job() == job->id && state.attempt().number() == job->attempt) {
+    TakeEvents(step, *job, state);
+  }
+
+  job = step.board.JobOf(name);
+  if (job == nullptr) return order;
+  order.mutable_attempt()->set_job(job->id);
+  order.mutable_attempt()->set_number(job->attempt);
+  order.set_acknowledged(job->last_sequence);
+  // An idle runner renews no lease, so one that keeps dropping its job loses it in the end. Once
+  // the attempt has events, starting it again would mix two measurements.
+  if (!state.has_attempt() && job->last_sequence == 0)
+    *order.mutable_spec() = step.tables.Spec(job->id);
+  return order;
+}
+
+void ExpireLeases(Transition& step) {
+  std::vector<Job> silent;
+  for (const Job* job : step.board.Running()) {
+    absl::Time& start = step.board.lease_starts.try_emplace(job->id, step.now).first->second;
+    if (step.now - start >= step.policy.lease) silent.push_back(*job);
+  }
+  for (Job& job : silent) step.LoseAttempt(std::move(job), "went silent");
+}
+
+}  // namespace bench

@@ -1,0 +1,31 @@
+#include "controller/queue/event_check.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bench {
+namespace {
+
+bool IsSound(const v1::Sample& sample) {
+  const auto is_finite = [](const auto& metric) { return std::isfinite(metric.second); };
+  return sample.elapsed_ms() > 0 && std::isfinite(sample.elapsed_ms()) &&
+         std::all_of(sample.metrics().begin(), sample.metrics().end(), is_finite);
+}
+
+bool IsSoundPair(const v1::Pair& pair) {
+  const int steps = pair.base().samples_size();
+  return steps > 0 && (!pair.has_candidate() || pair.candidate().samples_size() == steps) &&
+         std::ranges::all_of(pair.base().samples(), IsSound) &&
+         std::ranges::all_of(pair.candidate().samples(), IsSound);
+}
+
+}  // namespace
+
+bool IsWellFormed(const v1::Event& event) {
+  if (event.has_pair()) return IsSoundPair(event.pair());
+  if (event.has_ending()) return v1::Ending::Cause_IsValid(event.ending().cause());
+  // One of a kind that a later release added is kept, and passed over.
+  return true;
+}
+
+}  // namespace bench

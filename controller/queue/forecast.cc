@@ -1,0 +1,139 @@
+#include "controller/queue/forecast.h"
+
+#include <algorithm>
+
+#include "base/utc.h"
+
+namespace bench {
+namespace {
+
+using v1::RunnerStatus;
+
+// Infinite if no job has succeeded yet.
+absl::Duration UsualDuration(const Board& board, const Job& job) {
+  for (const std::string& workload : {job.workload, std::string()}) {
+    if (const auto found = board.durations.find(workload); found != board.durations.end()) {
+      return found->second;
+    }
+  }
+  return absl::InfiniteDuration();
+}
+
+// When each runner, and each of the fleet's slots for a job, is next free.
+class Timetable {
+ public:
+  Timetable(const Board& board, const QueuePolicy& policy, absl::Time now) {
+    for (const auto& [name, unused] : board.presence) {
+      const RunnerStatus status = DescribeRunner(board, name, policy, now);
+      if (status.state() == RunnerStatus::IDLE || status.state() == RunnerStatus::BUSY)
+        runners_[name] = now;
+    }
+    for (const Job* job : board.Running()) {
+      const absl::Duration phase_left =
+          absl::Seconds(Describe(board, *job).progress().seconds_left());
+      const absl::Time end = std::max(job->started + UsualDuration(board, *job), now + phase_left);
+      if (runners_.contains(job->runner)) runners_[job->runner] = end;
+      slots_.insert(end);
+    }
+    const size_t slots = std::min<size_t>(policy.max_running_jobs, slots_.size() + runners_.size());
+    while (slots_.size() < slots) slots_.insert(now);
+    while (slots_.size() > slots) slots_.erase(slots_.begin());
+  }
+
+  // Gives the start, or nothing if no runner would take the job.
+  std::optional<absl::Time> Book(const Job& job, absl::Duration duration) {
+    const auto runner =
+        job.wanted_runner.empty()
+            ? std::ranges::min_element(runners_, {}, [](const auto& entry) { return entry.second; })
+            : runners_.find(job.wanted_runner);
+    if (runner == runners_.end()) return std::nullopt;
+    // The slot that is free the latest before the runner is, which leaves earlier ones for others.
+    auto slot = slots_.upper_bound(runner->second);
+    if (slot != slots_.begin()) --slot;
+    const absl::Time start = std::max(runner->second, *slot);
+    slots_.erase(slot);
+    slots_.insert(runner->second = start + duration);
+    return start;
+  }
+
+ private:
+  std::map<std::string, absl::Time> runners_;
+  std::multiset<absl::Time> slots_;
+};
+
+std::string Obstacle(const Board& board, const Job& job) {
+  for (const auto& [name, presence] : board.presence) {
+    if (presence.problem.empty() || (!job.wanted_runner.empty() && job.wanted_runner != name))
+      continue;
+    return fmt::format("the runner {} is unhealthy: {}", name, presence.problem);
+  }
+  return job.wanted_runner.empty()
+             ? "no runner takes jobs just now"
+             : fmt::format("the runner {} takes no jobs just now", job.wanted_runner);
+}
+
+}  // namespace
+
+v1::JobStatus Describe(const Board& board, const Job& job) {
+  v1::JobStatus status;
+  status.set_job(job.id);
+  status.set_state(job.state);
+  status.set_project(job.project);
+  status.set_base_ref(job.base_ref);
+  status.set_candidate_ref(job.candidate_ref);
+  status.set_background(job.background);
+  status.set_submitted_at(UtcText(job.submitted));
+  status.set_runner(job.state == v1::QUEUED ? job.wanted_runner : job.runner);
+  status.set_attempt(job.attempt);
+  const auto heard = board.presence.find(job.runner);
+  if (job.state == v1::RUNNING && heard != board.presence.end() && heard->second.job == job.id) {
+    *status.mutable_progress() = heard->second.progress;
+  }
+  return status;
+}
+
+RunnerStatus DescribeRunner(const Board& board, const std::string& name, const QueuePolicy& policy,
+                            absl::Time now) {
+  RunnerStatus status;
+  status.set_name(name);
+  const Job* job = board.JobOf(name);
+  if (job != nullptr) status.set_job(job->id);
+  const auto found = board.presence.find(name);
+  const bool is_online = found != board.presence.end() && now - found->second.heard < policy.lease;
+  if (found != board.presence.end()) {
+    status.set_last_seen(UtcText(found->second.heard));
+    status.set_problem(found->second.problem);
+    status.set_clock_skew_seconds(found->second.clock_skew_seconds);
+  }
+  if (const auto known = board.runners.find(name);
+      known != board.runners.end() && known->second.drained) {
+    status.set_state(job == nullptr ? RunnerStatus::DRAINED : RunnerStatus::DRAINING);
+  } else if (is_online && job != nullptr) {
+    status.set_state(RunnerStatus::BUSY);
+  } else if (is_online) {
+    status.set_state(status.problem().empty() ? RunnerStatus::IDLE : RunnerStatus::UNHEALTHY);
+  }
+  return status;
+}
+
+v1::QueueListing Forecast(const Board& board, const QueuePolicy& policy, absl::Time now) {
+  v1::QueueListing listing;
+  listing.set_waiting(static_cast<int>(board.waiting_count()));
+  for (const Job* job : board.Running()) *listing.add_jobs() = Describe(board, *job);
+  Timetable timetable(board, policy, now);
+  int place = 0;
+  for (const Job* job : board.FirstWaiting(kListedWaitingJobs)) {
+    v1::JobStatus& status = *listing.add_jobs() = Describe(board, *job);
+    status.set_place(++place);
+    const std::optional<absl::Time> start = timetable.Book(*job, UsualDuration(board, *job));
+    if (!start) {
+      status.set_obstacle(Obstacle(board, *job));
+    } else if (*start != absl::InfiniteFuture()) {
+      status.set_seconds_to_start(absl::ToDoubleSeconds(*start - now));
+      status.set_expected_start(UtcText(*start));
+    }
+  }
+  return listing;
+}
+
+}  // namespace bench

@@ -1,0 +1,71 @@
+#include "controller/queue/transition.h"
+
+#include "base/text.h"
+#include "controller/jobs/assemble_report.h"
+
+namespace bench {
+namespace {
+
+// The latest job counts for a third, so one cold build does not spoil the estimate for long.
+void NoteDuration(Transition& step, const std::string& workload, absl::Duration taken) {
+  absl::Duration& usual = step.board.durations.try_emplace(workload, taken).first->second;
+  usual += (taken - usual) / 3;
+  step.tables.PutDuration(workload, usual);
+}
+
+}  // namespace
+
+void Transition::Save(const Job& job) {
+  tables.UpdateJob(job);
+  board.Put(job);
+  effects.changed_jobs.insert(job.id);
+  if (job.state != v1::RUNNING) effects.may_start_work = true;
+}
+
+void Transition::SaveRunner(const std::string& name, const Runner& runner) {
+  tables.PutRunner(name, runner);
+  board.runners[name] = runner;
+}
+
+void Transition::End(Job job, v1::JobState state, const v1::Ending& ending) {
+  job.state = state;
+  Save(job);
+  v1::Report report = AssembleReport(tables, job, tables.Spec(job.id));
+  *report.mutable_ending() = ending;
+  tables.AddReport(report);
+  if (state == v1::SUCCEEDED && now > job.started) {
+    NoteDuration(*this, job.workload, now - job.started);
+    NoteDuration(*this, "", now - job.started);
+  }
+  ++effects.totals.ended[state];
+  effects.log_lines.push_back(fmt::format("job {} attempt {}: {} {}", job.id, job.attempt,
+                                          v1::JobState_Name(state),
+                                          Shorten(ending.message(), 300)));
+}
+
+void Transition::EndAttempt(Job job, const v1::Ending& ending) {
+  if (ending.cause() != v1::Ending::INFRASTRUCTURE || job.attempt >= policy.max_attempts) {
+    End(std::move(job), ending.cause() == v1::Ending::SUCCESS ? v1::SUCCEEDED : v1::FAILED, ending);
+    return;
+  }
+  v1::Event note;
+  note.set_sequence(job.last_sequence + 1);
+  note.set_log(fmt::format("[attempt {} failed: {}]\n[attempt {}]\n", job.attempt,
+                           Shorten(PrintableLine(ending.message()), 300), job.attempt + 1));
+  tables.AddEvents(job, {&note});
+  job.state = v1::QUEUED;
+  Save(job);
+  ++effects.totals.retries;
+  effects.log_lines.push_back(fmt::format("job {} attempt {}: queued again, because {}", job.id,
+                                          job.attempt, Shorten(ending.message(), 300)));
+}
+
+void Transition::LoseAttempt(Job job, const std::string& why) {
+  v1::Ending ending;
+  ending.set_cause(v1::Ending::INFRASTRUCTURE);
+  ending.set_message(fmt::format("the runner {} {}, in attempt {} of {}.", job.runner, why,
+                                 job.attempt, policy.max_attempts));
+  EndAttempt(std::move(job), ending);
+}
+
+}  // namespace bench

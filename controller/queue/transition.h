@@ -1,0 +1,42 @@
+#pragma once
+
+#include "controller/queue/board.h"
+#include "controller/queue/policy.h"
+
+namespace bench {
+
+// Since the controller started.
+struct Totals {
+  std::map<v1::JobState, int64_t> ended;
+  int64_t retries = 0;
+  int64_t samples = 0;
+};
+
+// What is told to others once a transition has been committed.
+struct Effects {
+  Totals totals;
+  std::set<int64_t> changed_jobs;
+  bool may_start_work = false;
+  std::vector<std::string> log_lines;
+};
+
+// One step of the queue, within one transaction. Its methods change the tables and the board alike.
+// They take jobs by value, since saving one invalidates the board's pointers.
+struct Transition {
+  void Save(const Job& job);
+  void SaveRunner(const std::string& name, const Runner& runner);
+  // Saves the report too.
+  void End(Job job, v1::JobState state, const v1::Ending& ending);
+  // Only a failure of the infrastructure sends the job back to the queue.
+  void EndAttempt(Job job, const v1::Ending& ending);
+  // `why` reads on from the runner's name.
+  void LoseAttempt(Job job, const std::string& why);
+
+  Board& board;
+  Tables& tables;
+  const QueuePolicy& policy;
+  absl::Time now;
+  Effects& effects;
+};
+
+}  // namespace bench

@@ -1,0 +1,83 @@
+#include "controller/rpc/gate.h"
+
+#include <absl/strings/numbers.h>
+#include <absl/time/clock.h>
+#include <grpc/grpc_security_constants.h>
+#include <grpcpp/server_context.h>
+
+#include "base/text.h"
+#include "base/utc.h"
+#include "proto/rpc.h"
+
+namespace bench {
+namespace {
+
+constexpr size_t kMaxParsedCertificates = 4096;
+
+// A caller that names no protocol, such as grpcurl, is taken to speak ours.
+absl::Status CheckProtocol(const grpc::ServerContext& call) {
+  const auto named = call.client_metadata().find(kProtocolHeader);
+  if (named == call.client_metadata().end()) return absl::OkStatus();
+  const std::string text(named->second.data(), named->second.size());
+  if (int needed = 0; absl::SimpleAtoi(text, &needed) && needed <= kProtocol)
+    return absl::OkStatus();
+  return absl::UnimplementedError(fmt::format(
+      "this program is from a newer release than the controller: it needs protocol {}, and the "
+      "controller speaks {}. Upgrade the controller first.",
+      Quote(text, 20), kProtocol));
+}
+
+}  // namespace
+
+absl::StatusOr<Certificate> Gate::Parse(const std::string& pem) {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = parsed_.find(pem); known != parsed_.end()) return known->second;
+  ASSIGN_OR_RETURN(const Certificate certificate, Certificate::Parse(pem));
+  if (parsed_.size() == kMaxParsedCertificates) parsed_.clear();
+  return parsed_[pem] = certificate;
+}
+
+absl::StatusOr<Caller> Gate::Admit(grpc::ServerContext& call, std::optional<Role> role) {
+  RETURN_IF_ERROR(CheckProtocol(call));
+  Caller caller{call};
+  if (!context_.is_shared()) return caller;
+
+  const auto shown = call.auth_context()->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME);
+  if (!shown.empty()) caller.pem.assign(shown[0].data(), shown[0].size());
+  const absl::StatusOr<Certificate> certificate = Parse(caller.pem);
+  if (!certificate.ok()) return absl::PermissionDeniedError(certificate.status().message());
+  caller.certificate = *certificate;
+  const Identity& identity = certificate->identity;
+  if (role && identity.role != *role) {
+    return absl::PermissionDeniedError(
+        fmt::format("this call is for {}s, and the certificate names the {} {}.", RoleName(*role),
+                    RoleName(identity.role), Quote(identity.name)));
+  }
+  RETURN_IF_ERROR(Recheck(caller));
+  return caller;
+}
+
+absl::Status Gate::Recheck(const Caller& caller) const {
+  if (caller.call.IsCancelled()) return Interrupted();
+  if (context_.is_stopping()) return Outage("the controller is stopping");
+  if (!context_.is_shared()) return absl::OkStatus();
+  // TLS looks at the dates only when a connection begins.
+  if (absl::Now() >= caller.certificate.expires) {
+    return absl::UnauthenticatedError("the certificate expired at " +
+                                      UtcText(caller.certificate.expires));
+  }
+  return context_.queue.CheckNotRevoked(caller.certificate.identity);
+}
+
+grpc::Status Gate::Serve(grpc::ServerContext* call, std::optional<Role> role,
+                         const std::function<absl::Status(const Caller&)>& work) {
+  call->AddTrailingMetadata(kProtocolHeader, std::to_string(kProtocol));
+  try {
+    const absl::StatusOr<Caller> caller = Admit(*call, role);
+    return ToRpc(caller.ok() ? work(*caller) : caller.status());
+  } catch (const std::exception& error) {
+    return ToRpc(absl::InternalError(error.what()));
+  }
+}
+
+}  // namespace bench

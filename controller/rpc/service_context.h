@@ -1,0 +1,24 @@
+#pragma once
+
+#include "controller/jobs/submitter.h"
+#include "controller/queue/queue.h"
+#include "security/pki/authority.h"
+
+namespace bench {
+
+// What the gRPC services work with.
+struct ServiceContext {
+  Store& store;
+  Queue& queue;
+  Submitter& submitter;
+  // Null for an embedded controller, whose socket only its own user can reach.
+  const Authority* authority;
+  // Whether the controller is ending. Calls that wait then return.
+  std::function<bool()> is_stopping;
+  // Called when a client leaves. Returns whether the controller is now ending.
+  std::function<bool()> stop_if_unneeded;
+
+  bool is_shared() const { return authority != nullptr; }
+};
+
+}  // namespace bench

@@ -1,0 +1,76 @@
+#include "controller/settings.h"
+
+#include "controller/jobs/projects.h"
+#include "controller/store/connection.h"
+
+namespace bench {
+namespace {
+
+using enum Option::Kind;
+
+const Option kConfig{"--config", "FILE", "The controller.yaml that `benchctl init` wrote"};
+const Option kEmbedded{.names = "--embedded",
+                       .help = "For benchctl: serve one user, on a Unix socket",
+                       .kind = kSwitch};
+
+const Option kGrpc{"--grpc", "HOST:PORT", "For runners and operators", "127.0.0.1:7443"};
+const Option kHttp{"--http", "HOST:PORT", "For /healthz and /metrics", "127.0.0.1:7480"};
+const Option kLease{"--lease", "TIME", "How long a runner may be silent", "30s"};
+const Option kMaxRunningJobs{"--max-running-jobs", "N", "In the whole fleet", "1"};
+const Option kMaxAttempts{"--max-attempts", "N", "Of a job whose runner fails", "3"};
+// No flag, since every user of the machine could read a password in it.
+const Option kDatabase{.names = "database", .variable = "DELTA_BENCH_DATABASE"};
+const Option kProjects{.names = "projects", .kind = kRepeated};
+const Option kAuthority{.names = "authority"};
+const Option kStateDir{.names = "state_dir"};
+
+absl::StatusOr<QueuePolicy> ReadPolicy(const Arguments& arguments) {
+  QueuePolicy policy;
+  ASSIGN_OR_RETURN(policy.max_running_jobs, arguments.Count(kMaxRunningJobs, 1, 10000));
+  ASSIGN_OR_RETURN(policy.max_attempts, arguments.Count(kMaxAttempts, 1, 1000));
+  // An agent is heard at least once a second.
+  ASSIGN_OR_RETURN(const double lease, arguments.Seconds(kLease, 2));
+  policy.lease = absl::Seconds(lease);
+  return policy;
+}
+
+absl::StatusOr<ControllerSettings> ReadShared(Arguments& arguments) {
+  ASSIGN_OR_RETURN(const fs::path file, arguments.Path(kConfig));
+  RETURN_IF_ERROR(arguments.AddFile(file, {kGrpc, kHttp, kLease, kMaxRunningJobs, kMaxAttempts,
+                                           kDatabase, kProjects, kAuthority, kStateDir}));
+  const auto path = [&](const Option& option, const fs::path& usual) {
+    return arguments.Has(option) ? arguments.Paths(option).back() : usual;
+  };
+  ControllerSettings settings;
+  ASSIGN_OR_RETURN(settings.grpc, Address::Read(arguments, kGrpc));
+  ASSIGN_OR_RETURN(settings.http, Address::Read(arguments, kHttp));
+  ASSIGN_OR_RETURN(settings.policy, ReadPolicy(arguments));
+  settings.authority = path(kAuthority, file.parent_path() / "pki");
+  settings.state = path(kStateDir, file.parent_path() / "state");
+  settings.database = arguments.Text(kDatabase);
+  if (!IsDatabaseUrl(settings.database))
+    settings.database = path(kDatabase, settings.state / "bench.db");
+  settings.projects =
+      arguments.Has(kProjects) ? arguments.Paths(kProjects) : Projects::ShippedFiles();
+  return settings;
+}
+
+}  // namespace
+
+absl::StatusOr<std::optional<ControllerSettings>> ControllerSettings::Read(int argc, char** argv) {
+  const CommandSyntax syntax{
+      "bench-controller",
+      "Queues jobs, hands them to runners, and keeps their results.",
+      {kConfig, kGrpc, kHttp, kLease, kMaxRunningJobs, kMaxAttempts, kEmbedded},
+      "  bench-controller --config site/controller.yaml"};
+  ASSIGN_OR_RETURN(auto arguments, ParseCommandLine(syntax, {}, argc, argv));
+  if (!arguments) return std::nullopt;
+  if (arguments->Has(kEmbedded)) return ControllerSettings{.is_embedded = true};
+  if (!arguments->Has(kConfig)) {
+    return BadInput("pass --config DIR/controller.yaml. `benchctl init DIR` writes that file.");
+  }
+  ASSIGN_OR_RETURN(ControllerSettings settings, ReadShared(*arguments));
+  return settings;
+}
+
+}  // namespace bench

@@ -1,0 +1,23 @@
+// Every setting of bench-controller (docs/service.md).
+#pragma once
+
+#include "base/address.h"
+#include "controller/queue/policy.h"
+
+namespace bench {
+
+struct ControllerSettings {
+  // Gives nothing after printing the help.
+  static absl::StatusOr<std::optional<ControllerSettings>> Read(int argc, char** argv);
+
+  bool is_embedded = false;  // Then nothing else is set.
+  Address grpc;
+  Address http;
+  std::string database;  // A path or a URL.
+  fs::path authority;
+  fs::path state;
+  std::vector<fs::path> projects;
+  QueuePolicy policy;
+};
+
+}  // namespace bench

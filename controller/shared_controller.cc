@@ -1,0 +1,86 @@
+#include "controller/shared_controller.h"
+
+#include <absl/time/clock.h>
+
+#include "base/log.h"
+#include "base/pause.h"
+#include "base/signals.h"
+#include "controller/queue/roster.h"
+#include "controller/rpc/rpc_server.h"
+#include "controller/web/vitals.h"
+
+namespace bench {
+namespace {
+
+constexpr double kTickSeconds = 0.25;
+
+// What must happen now and then, whether or not anyone calls.
+class Upkeep {
+ public:
+  Upkeep(Queue& queue, const Authority& authority, Vitals& vitals, Certificate certificate)
+      : queue_(queue),
+        authority_(authority),
+        vitals_(vitals),
+        certificate_(std::move(certificate)) {}
+
+  void Tick() {
+    const absl::Status ticked = queue_.Tick(absl::Now());
+    vitals_.NoteFleet(ticked.ok() ? ViewFleet(queue_, &authority_, absl::Now()) : ticked);
+    if (!ticked.ok() || vitals_.IsHealthy()) database_trouble_.Note(ticked);
+    if (certificate_.IsDueForRenewal(absl::Now())) {
+      const absl::StatusOr<Certificate> renewed = authority_.RenewController(absl::Now());
+      renewal_trouble_.Note(renewed.status());
+      certificate_ = renewed.value_or(certificate_);
+    }
+    vitals_.NoteCertificateExpiry(certificate_.expires);
+  }
+
+ private:
+  Queue& queue_;
+  const Authority& authority_;
+  Vitals& vitals_;
+  Certificate certificate_;
+  TroubleLog database_trouble_{"the database"};
+  TroubleLog renewal_trouble_{"renewing the certificate"};
+};
+
+// A new database, or one from a backup, must not let a revoked certificate back in.
+absl::Status RestoreRevocations(const Authority& authority, Queue& queue) {
+  for (const Identity& identity : authority.StruckOff()) {
+    if (absl::IsPermissionDenied(queue.CheckNotRevoked(identity))) continue;
+    RETURN_IF_ERROR(queue.Revoke(identity, absl::Now()));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status RunSharedController(const ControllerSettings& settings) {
+  ASSIGN_OR_RETURN(Projects projects, Projects::Shared(settings.projects));
+  ASSIGN_OR_RETURN(const Authority authority, Authority::Open(settings.authority));
+  RETURN_IF_ERROR(MakeFolders(settings.state));
+  ASSIGN_OR_RETURN(const auto store, Store::Open(settings.database));
+  ASSIGN_OR_RETURN(const Certificate certificate, authority.RenewController(absl::Now()));
+  Queue queue(*store, settings.policy, LogLine);
+  RETURN_IF_ERROR(RestoreRevocations(authority, queue));
+  Submitter submitter(*store, settings.state / "mirrors", std::move(projects));
+  Vitals vitals;
+  Upkeep upkeep(queue, authority, vitals, certificate);
+  upkeep.Tick();
+
+  const ServiceContext context{*store,     queue,         submitter,
+                               &authority, StopRequested, [] { return false; }};
+  ASSIGN_OR_RETURN(const auto rpc, RpcServer::Start(context, settings.grpc.Text()));
+  // Last, so that gRPC answers once /healthz does.
+  ASSIGN_OR_RETURN(const auto web, HttpServer::Start(settings.http, vitals.Routes()));
+  Log("listening: gRPC at {}, HTTP at {}", settings.grpc.Text(), settings.http.Text());
+  for (bool was_healthy = true; Pause(kTickSeconds, StopRequested).ok();) {
+    upkeep.Tick();
+    if (vitals.IsHealthy() != was_healthy) rpc->SetHealthy(was_healthy = !was_healthy);
+  }
+  queue.RingAll();
+  Log("stopping");
+  return absl::OkStatus();
+}
+
+}  // namespace bench

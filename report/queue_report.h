@@ -1,0 +1,15 @@
+// The queue and the runners, as text, Markdown or JSON (docs/service.md).
+#pragma once
+
+#include "proto/services.pb.h"
+#include "report/render.h"
+
+namespace bench {
+
+std::string RenderQueue(const v1::QueueListing& listing, const RenderOptions& options);
+std::string RenderRunners(const v1::RunnerListing& listing, const RenderOptions& options);
+
+// What a job that has not ended is doing, such as "queued" or "measuring".
+std::string Phase(const v1::JobStatus& status);
+
+}  // namespace bench
