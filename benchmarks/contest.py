@@ -121,9 +121,9 @@ class Arena:
         files = ["results/base/all.json", "results/candidate/all.json"]
         report = json.loads(self.benchctl("report", *files, "--format=json"))
         return {
-            case["case"]: "worse" if case["label"].endswith("slower") else "better"
+            case["case"]: "worse" if case["time"]["ratio"] > 1 else "better"
             for case in report["cases"]
-            if case["label"] != "no change"
+            if abs(case["time"]["ratio"] - 1) > 0.05  # The ratio of the two fastest samples.
         }
 
     def asv(self, branch: str) -> Verdicts:
