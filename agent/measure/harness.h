@@ -17,6 +17,7 @@ class Harness {
   Harness(const JobContext& job, const Cache& cache, BuiltSide built)
       : job_(job), cache_(cache), built_(std::move(built)) {}
 
+  const fs::path& out() const { return built_.out; }
   absl::StatusOr<std::vector<v1::Case>> List() const;
   // Writes the fixtures for the job's scale and seed, unless this build has already done so.
   absl::StatusOr<fs::path> Fixtures() const;

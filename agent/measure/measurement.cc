@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "agent/measure/lockstep.h"
+#include "agent/measure/page_cache.h"
 #include "analysis/case_judge.h"
 #include "analysis/schedule.h"
 #include "security/preflight/machine_load.h"
@@ -51,6 +52,9 @@ absl::Status MeasureBothSides(const JobContext& job, const Harness& base, const 
                     job.spec.kind() != v1::CALIBRATE);
   std::vector<double> step_seconds(trials.size(), std::numeric_limits<double>::infinity());
   std::mt19937_64 random(std::random_device{}());
+  if (base.out() != candidate.out()) {
+    for (const Harness* side : {&base, &candidate}) DropFromPageCache(side->out());
+  }
   const LoadWatch load;
 
   while (const std::optional<size_t> next = schedule.Next()) {

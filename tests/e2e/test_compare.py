@@ -140,6 +140,22 @@ def test_peak_memory_is_that_of_the_harness(toy, flags):
     assert 200e6 < steady["memory"]["base"] < 225e6
 
 
+def test_neither_side_starts_with_its_build_in_the_page_cache(toy):
+    count_cached_pages = """python3 -c '
+import ctypes, mmap, sys
+mapped = mmap.mmap(sys.stdin.fileno(), 0, access=mmap.ACCESS_COPY)
+pages = ctypes.create_string_buffer(len(mapped) // mmap.PAGESIZE)
+start = ctypes.byref(ctypes.c_char.from_buffer(mapped))
+assert ctypes.CDLL(None).mincore(start, ctypes.c_size_t(len(mapped)), pages) == 0
+print("cached", sum(pages.raw), file=sys.stderr)' <"$BENCH_OUT/program"; answer 0.001"""
+    build = 'head -c 4194304 /dev/urandom >"$BENCH_OUT/program"'
+    toy.commit("main", {"build": build, "cases/quick/steady": count_cached_pages})
+    toy.commit("x", {"note": "x"})
+    assert "steady] cached 0\n" not in toy.log(toy.glance("main", "main"))
+    lines = toy.log(toy.glance("main", "x")).splitlines()
+    assert {line.split("] ")[1] for line in lines if "steady]" in line} == {"cached 0"}
+
+
 def test_sides_take_turns_and_the_waiting_one_is_stopped(toy):
     case = """
         if [ "$request" = time ] && [ -z "${ticking:-}" ]; then
