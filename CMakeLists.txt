@@ -12,15 +12,18 @@ add_subdirectory(report)
 add_subdirectory(security)
 add_subdirectory(agent)
 add_subdirectory(controller)
+add_subdirectory(provisioning)
 add_subdirectory(cli)
 if(BUILD_TESTING)
   add_subdirectory(tests EXCLUDE_FROM_ALL)
   add_subdirectory(benchmarks/load EXCLUDE_FROM_ALL)
 endif()
 
-# The programs find the project profiles at ../share/delta-bench, from their own folder.
+# The programs find these files at ../share/delta-bench, from their own folder.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/delta-bench)
-foreach(folder configs harness)
+foreach(folder configs harness provisioning)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder}
        ${PROJECT_BINARY_DIR}/share/delta-bench/${folder} SYMBOLIC)
 endforeach()
+
+include(cmake/packages.cmake)

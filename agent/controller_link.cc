@@ -3,6 +3,7 @@
 #include <absl/time/clock.h>
 
 #include "agent/exchange.h"
+#include "agent/health.h"
 #include "agent/running_job.h"
 #include "base/digest.h"
 #include "base/log.h"
@@ -53,19 +54,11 @@ class Link {
     if (job_) {
       job_->journal().AddTo(state);
     } else {
-      const absl::Status health = CheckHealth();
+      const absl::Status health = health_.Check(setup_);
       health_trouble_.Note(health);
       state.set_problem(Printable(Message(health)));
     }
     return state;
-  }
-
-  absl::Status CheckHealth() {
-    RETURN_IF_ERROR(CheckRoom(setup_));
-    // Once between jobs, since starting a sandbox would disturb another agent's measurement.
-    if (!is_equipped_) RETURN_IF_ERROR(CheckEquipment(setup_));
-    is_equipped_ = true;
-    return absl::OkStatus();
   }
 
   absl::StatusOr<v1::RunnerOrder> Send(const v1::RunnerState& state, const Cancelled& cancelled,
@@ -103,7 +96,7 @@ class Link {
             Quote(settings_.runner));
       case Exchange::Step::kStart:
         job_.emplace(controller_, order, setup_);
-        is_equipped_ = false;
+        health_.NoteJob();
         break;
       case Exchange::Step::kStop:
         job_.reset();
@@ -130,7 +123,7 @@ class Link {
   RunnerSetup setup_;
   Exchange exchange_;
   std::optional<RunningJob> job_;
-  bool is_equipped_ = false;
+  Health health_;
   Stopwatch silence_;
   TroubleLog link_trouble_{"the link to the controller"};
   TroubleLog health_trouble_{"this runner"};

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "agent/job_runner.h"
+#include "agent/runner_setup.h"
 #include "security/pki/controller_channel.h"
 
 namespace bench {

@@ -2,23 +2,35 @@
 
 #include <set>
 
+#include "agent/health.h"
 #include "agent/measure/measurement.h"
 #include "analysis/selection.h"
-#include "base/file_lock.h"
+#include "base/folders.h"
 #include "base/text.h"
+#include "security/mode/job_gate.h"
 #include "security/preflight/machine.h"
+#include "security/preflight/preflight.h"
 
 namespace bench {
 namespace {
 
+CheckPlan PlanFor(const JobContext& job, CheckPlan own) {
+  own.Add(job.settings().checks());
+  return own;
+}
+
 class JobRunner {
  public:
   JobRunner(const JobContext& job, const RunnerSetup& setup, Cache cache)
-      : job_(job), setup_(setup), cache_(std::move(cache)) {}
+      : job_(job),
+        setup_(setup),
+        cache_(std::move(cache)),
+        preflight_(PlanFor(job, setup.checks)) {}
 
   absl::Status Run() {
     RETURN_IF_ERROR(LockMachine(FileLock::Mode::kShared));
-    Builder builder(job_, cache_);
+    RETURN_IF_ERROR(CheckMachine(/*after_measuring=*/false));
+    Builder builder(job_, cache_, setup_.limits);
     ASSIGN_OR_RETURN(const BuiltSide built_base, builder.Build(job_.spec.base(), nullptr));
     const Harness base(job_, cache_, built_base);
     std::optional<Harness> candidate;
@@ -34,11 +46,19 @@ class JobRunner {
     if (job_.spec.kind() == v1::DATA) return absl::OkStatus();
 
     RETURN_IF_ERROR(LockMachine(FileLock::Mode::kExclusive));
-    if (!candidate) return MeasureOneSide(job_, base, fixtures, selected_);
-    return MeasureBothSides(job_, base, *candidate, fixtures, BlankTrials());
+    RETURN_IF_ERROR(candidate ? MeasureBothSides(job_, base, *candidate, fixtures, BlankTrials())
+                              : MeasureOneSide(job_, base, fixtures, selected_));
+    return CheckMachine(/*after_measuring=*/true);
   }
 
  private:
+  absl::Status CheckMachine(bool after_measuring) {
+    v1::CheckList list = preflight_.Run();
+    list.set_after_measuring(after_measuring);
+    job_.journal.Record([&](v1::Event& event) { *event.mutable_checks() = list; });
+    return RequirePassed(list);
+  }
+
   absl::Status LockMachine(FileLock::Mode mode) {
     machine_lock_.reset();
     ASSIGN_OR_RETURN(machine_lock_, FileLock::Wait(setup_.machine_lock, mode, [&] {
@@ -84,23 +104,40 @@ class JobRunner {
   const JobContext& job_;
   const RunnerSetup& setup_;
   Cache cache_;
+  Preflight preflight_;
   std::optional<FileLock> machine_lock_;
   std::set<std::string> base_names_;
   std::set<std::string> candidate_names_;
   std::vector<v1::Case> selected_;
 };
 
+v1::Machine DescribeRunner(const RunnerSetup& setup) {
+  v1::Machine machine = DescribeMachine();
+  machine.set_clock_skew_seconds(setup.clock_skew_seconds);
+  auto& facts = *machine.mutable_facts();
+  if (const std::string cpus = DescribeCpus(setup.limits); !cpus.empty())
+    facts["pinned_cpus"] = cpus;
+  // agent.yaml may name another marker than the variables do.
+  if (const auto marker = setup.checks.mode.ReadMarker();
+      marker.ok() && Variable("DELTA_BENCH_RUN_MODE").empty()) {
+    facts["run_mode"] = Shorten(PrintableLine(*marker), 100);
+  }
+  return machine;
+}
+
 absl::Status Attempt(const JobContext& job, const RunnerSetup& setup) {
+  RETURN_IF_ERROR(setup.fault);
+  ASSIGN_OR_RETURN(const FileLock mode_held, JobGate(setup.machine_lock).Enter([&] {
+    job.journal.SetProgress("waiting", "the machine's mode is being switched");
+    return job.cancelled();
+  }));
   job.journal.SetProgress("preparing", "");
-  job.journal.Record([&](v1::Event& event) {
-    *event.mutable_machine() = DescribeMachine();
-    event.mutable_machine()->set_clock_skew_seconds(setup.clock_skew_seconds);
-  });
-  if (job.settings().no_sandbox() && !setup.allows_no_sandbox) {
+  job.journal.Record([&](v1::Event& event) { *event.mutable_machine() = DescribeRunner(setup); });
+  if (job.settings().no_sandbox() && !setup.is_embedded) {
     return BadInput("this runner runs nothing outside the sandbox.");
   }
   RETURN_IF_ERROR(CheckEquipment(setup));
-  if (setup.allows_no_sandbox && !job.settings().no_sandbox()) RETURN_IF_ERROR(CheckSandbox());
+  if (setup.is_embedded && !job.settings().no_sandbox()) RETURN_IF_ERROR(CheckSandbox());
   ASSIGN_OR_RETURN(Cache cache, Cache::Open(setup.cache));
   return JobRunner(job, setup, std::move(cache)).Run();
 }
@@ -108,33 +145,13 @@ absl::Status Attempt(const JobContext& job, const RunnerSetup& setup) {
 v1::Ending::Cause CauseOf(const absl::Status& status) {
   if (status.ok()) return v1::Ending::SUCCESS;
   if (absl::IsInvalidArgument(status)) return v1::Ending::BAD_INPUT;
+  if (absl::IsPermissionDenied(status)) return v1::Ending::REFUSED;
   return absl::IsFailedPrecondition(status) ? v1::Ending::BROKEN_CODE : v1::Ending::INFRASTRUCTURE;
 }
 
 }  // namespace
 
-absl::Status CheckEquipment(const RunnerSetup& setup) {
-  if (setup.allows_no_sandbox) return absl::OkStatus();
-  absl::Status status = CheckSandbox(/*is_optional=*/false);
-  status.Update(FileLock::Try(setup.machine_lock, FileLock::Mode::kShared).status());
-  status.Update(Cache::Open(setup.cache).status());
-  return status.ok() ? status : Outage("{}", Message(status));
-}
-
-absl::Status CheckRoom(const RunnerSetup& setup) {
-  constexpr double kGigabyte = 1e9;
-  if (setup.min_free_disk_bytes == 0) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const uint64_t free_bytes,
-                   Cache::MakeRoom(setup.cache, setup.min_free_disk_bytes));
-  if (free_bytes >= setup.min_free_disk_bytes) return absl::OkStatus();
-  return Outage(
-      "its disk has {:.3g} GB free with the cache emptied, and needs {:g}. Free some "
-      "space, or lower min_free_disk_gb in agent.yaml.",
-      static_cast<double>(free_bytes) / kGigabyte,
-      static_cast<double>(setup.min_free_disk_bytes) / kGigabyte);
-}
-
-void RunJob(const JobContext& job, const RunnerSetup& setup) {
+v1::Ending RunJob(const JobContext& job, const RunnerSetup& setup) {
   absl::Status status;
   try {
     status = Attempt(job, setup);
@@ -142,10 +159,10 @@ void RunJob(const JobContext& job, const RunnerSetup& setup) {
     // Without an ending, the heartbeats would hold the job for ever.
     status = Outage("the agent failed: {}", error.what());
   }
-  job.journal.Record([&](v1::Event& event) {
-    event.mutable_ending()->set_cause(CauseOf(status));
-    event.mutable_ending()->set_message(Printable(Message(status)));
-  });
+  v1::Ending ending;
+  ending.set_cause(CauseOf(status));
+  ending.set_message(Printable(Message(status)));
+  return ending;
 }
 
 }  // namespace bench

@@ -32,12 +32,45 @@ void Journal::Record(const std::function<void(v1::Event&)>& fill) {
   v1::Event& event = Append();
   fill(event);
   // No message could carry it, so it would be sent again for ever.
-  if (event.ByteSizeLong() <= kMaxEventBytes) return;
+  if (event.ByteSizeLong() <= kMaxEventBytes) return transcript_.Add(event);
   event.mutable_ending()->set_cause(v1::Ending::BROKEN_CODE);
   event.mutable_ending()->set_message(
       fmt::format("the harness's answers for one case exceed the limit of {} MiB. Report fewer "
                   "metrics, or lower --iterations.",
                   kMaxEventBytes >> 20));
+}
+
+void Journal::End(const v1::Ending& ending, int attempt, const std::string& certificate,
+                  const std::function<absl::StatusOr<std::string>(const std::string&)>& sign) {
+  const std::lock_guard lock(mutex_);
+  FlushLog();
+  v1::Event& event = Append();
+  *event.mutable_ending() = ending;
+  v1::Signature& signature = *event.mutable_signature();
+  signature.set_version(kSignatureVersion);
+  signature.set_attempt(attempt);
+  signature.set_certificate(certificate);
+  transcript_.Add(event);
+  const absl::StatusOr<std::string> value = sign(transcript_.Statement());
+  if (value.ok()) return signature.set_value(*value);
+
+  event.clear_signature();
+  if (ending.cause() != v1::Ending::SUCCESS) return;
+  event.mutable_ending()->set_cause(v1::Ending::INFRASTRUCTURE);
+  event.mutable_ending()->set_message("cannot sign the result: " + Message(value.status()));
+}
+
+void Journal::AddIncident(const std::string& what) {
+  if (incidents_.size() == kMaxIncidents || !incidents_.insert(what).second) return;
+  FlushLog();
+  v1::Event& event = Append();
+  event.set_incident(Shorten(PrintableLine(what), 500));
+  transcript_.Add(event);
+}
+
+void Journal::NoteIncident(const std::string& what) {
+  const std::lock_guard lock(mutex_);
+  AddIncident(what);
 }
 
 void Journal::Log(std::string_view source, std::string_view line) {
@@ -50,6 +83,8 @@ void Journal::Log(std::string_view source, std::string_view line) {
   if (log_bytes_ > kMaxLogBytes) {
     pending_log_ +=
         fmt::format("[the log is cut here, at its limit of {} MiB]\n", kMaxLogBytes >> 20);
+    AddIncident(
+        fmt::format("{} flooded the log, which was cut at {} MiB", source, kMaxLogBytes >> 20));
   }
   if (pending_log_.size() >= kLogEventBytes) FlushLog();
 }

@@ -4,10 +4,13 @@
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string_view>
 
+#include "base/status.h"
 #include "base/stopwatch.h"
 #include "proto/services.pb.h"
+#include "proto/transcript.h"
 
 namespace bench {
 
@@ -17,9 +20,18 @@ class Journal {
  public:
   static constexpr size_t kMaxLogBytes = size_t{8} << 20;
   static constexpr size_t kMaxEventBytes = size_t{12} << 20;
+  static constexpr size_t kMaxIncidents = 20;
+
+  explicit Journal(int64_t job = 0, const v1::JobSpec& spec = {}) : transcript_(job, spec) {}
 
   // `fill` sets the event's body. One above kMaxEventBytes ends the attempt instead.
   void Record(const std::function<void(v1::Event&)>& fill);
+  // The last event, with the signature that `sign` makes for the holder of `certificate`.
+  void End(const v1::Ending& ending, int attempt, const std::string& certificate,
+           const std::function<absl::StatusOr<std::string>(const std::string&)>& sign);
+  // For the report: what code under test did wrong, as "the build of main ...". Repeats are
+  // dropped.
+  void NoteIncident(const std::string& what);
   // `line` may be any bytes. Past kMaxLogBytes, the log says so and takes no more.
   void Log(std::string_view source, std::string_view line);
   // `seconds_left` counts down from now, and is dropped once it has run out.
@@ -34,9 +46,12 @@ class Journal {
  private:
   v1::Event& Append();
   void FlushLog();
+  void AddIncident(const std::string& what);
 
   std::mutex mutex_;
   Stopwatch age_;
+  Transcript transcript_;
+  std::set<std::string> incidents_;
   std::deque<v1::Event> events_;
   int64_t last_sequence_ = 0;
   v1::Progress progress_;

@@ -1,7 +1,6 @@
-#include <absl/strings/numbers.h>
 #include <absl/time/clock.h>
 
-#include <cmath>
+#include <cstdlib>
 
 #include "agent/controller_link.h"
 #include "base/digest.h"
@@ -9,6 +8,8 @@
 #include "base/folders.h"
 #include "base/log.h"
 #include "base/signals.h"
+#include "base/stopwatch.h"
+#include "security/pki/signature.h"
 #include "security/preflight/machine.h"
 
 namespace bench {
@@ -22,8 +23,8 @@ const Option kCacheDir{"--cache-dir", "DIR",
                        "For builds and fixtures. Default: in the user's cache"};
 const Option kMinFreeDisk{"--min-free-disk-gb", "GB", "Below it, trim the cache or take no job",
                           "5"};
-const Option kMachineLock{"--machine-lock", "FILE", "Keeps two jobs from measuring at once",
-                          "/tmp/delta-bench.lock", "DELTA_BENCH_MACHINE_LOCK"};
+// No flag, since every user of the machine could read a password in it.
+const Option kProxy{.names = "proxy"};
 
 // Long enough for a client to start the controller again.
 constexpr double kWaitForControllerSeconds = 30;
@@ -38,22 +39,19 @@ absl::Status RunEmbedded(const Arguments& arguments) {
     return has_job ? silent_seconds > kWaitForControllerSeconds
                    : !FileLock::IsHeld(folders.ControllerLock());
   };
-  const RunnerSetup setup{.cache = folders.cache,
-                          .machine_lock = arguments.Text(kMachineLock),
-                          .allows_no_sandbox = true};
+  const absl::StatusOr<RunnerSetup> read = RunnerSetup::Read(arguments);
+  const absl::StatusOr<KeyPair> signer = LocalSigner(folders.state).Open(absl::Now());
+  RunnerSetup setup = read.value_or(RunnerSetup());
+  setup.cache = folders.cache;
+  setup.is_embedded = true;
+  setup.fault = read.ok() ? signer.status() : read.status();
+  setup.local_signer = signer.value_or(KeyPair());
   return ServeController(controller, {DescribeMachine().host(), setup, should_give_up});
 }
 
 absl::StatusOr<RunnerSetup> ReadSetup(const Arguments& arguments, const Credentials& credentials) {
-  RunnerSetup setup;
-  setup.machine_lock = arguments.Has(kMachineLock) ? arguments.Paths(kMachineLock).back()
-                                                   : fs::path(kMachineLock.fallback);
-  double gigabytes = 0;
-  const bool is_number = absl::SimpleAtod(arguments.Text(kMinFreeDisk), &gigabytes);
-  if (!is_number || std::isnan(gigabytes) || gigabytes < 0 || gigabytes > 1e9) {
-    return arguments.Refuse(kMinFreeDisk, "a number of gigabytes, such as 20");
-  }
-  setup.min_free_disk_bytes = static_cast<uint64_t>(gigabytes * 1e9);
+  ASSIGN_OR_RETURN(RunnerSetup setup, RunnerSetup::Read(arguments));
+  ASSIGN_OR_RETURN(setup.min_free_disk_bytes, arguments.Gigabytes(kMinFreeDisk, 0));
   if (arguments.Has(kCacheDir)) {
     ASSIGN_OR_RETURN(setup.cache, arguments.Path(kCacheDir));
     return setup;
@@ -68,8 +66,12 @@ absl::StatusOr<RunnerSetup> ReadSetup(const Arguments& arguments, const Credenti
 
 absl::Status RunRemote(Arguments& arguments) {
   ASSIGN_OR_RETURN(const fs::path file, arguments.Path(kConfig));
-  RETURN_IF_ERROR(
-      arguments.AddFile(file, Credentials::WithOptions({kCacheDir, kMinFreeDisk, kMachineLock})));
+  RETURN_IF_ERROR(arguments.AddFile(
+      file, Credentials::WithOptions(RunnerSetup::WithOptions({kCacheDir, kMinFreeDisk, kProxy}))));
+  // Fetching takes its settings from the environment. There is no other thread yet.
+  for (const char* name : {"http_proxy", "https_proxy"}) {
+    if (arguments.Has(kProxy)) setenv(name, arguments.Text(kProxy).c_str(), /*replace=*/0);
+  }
   ASSIGN_OR_RETURN(const Credentials credentials, Credentials::Read(arguments, Role::kRunner));
   RETURN_IF_ERROR(credentials.CheckNotExpired(absl::Now()));
   ASSIGN_OR_RETURN(const RunnerSetup setup, ReadSetup(arguments, credentials));
@@ -93,10 +95,10 @@ absl::Status RunRemote(Arguments& arguments) {
 }
 
 absl::Status Main(int argc, char** argv) {
-  const CommandSyntax syntax{
-      "bench-agent", "Builds and measures what a controller hands it.",
-      Credentials::WithOptions({kConfig, kCacheDir, kMinFreeDisk, kMachineLock, kEmbedded}),
-      "  bench-agent --config runner-1/agent.yaml"};
+  const CommandSyntax syntax{"bench-agent", "Builds and measures what a controller hands it.",
+                             Credentials::WithOptions(RunnerSetup::WithOptions(
+                                 {kConfig, kCacheDir, kMinFreeDisk, kEmbedded})),
+                             "  bench-agent --config runner-1/agent.yaml"};
   ASSIGN_OR_RETURN(auto arguments, ParseCommandLine(syntax, {}, argc, argv));
   if (!arguments) return absl::OkStatus();
   CatchStopSignals();

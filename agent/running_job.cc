@@ -6,6 +6,7 @@
 #include "base/pause.h"
 #include "proto/call.h"
 #include "proto/services.grpc.pb.h"
+#include "security/pki/signature.h"
 
 namespace bench {
 namespace {
@@ -16,11 +17,21 @@ constexpr double kRetrySeconds = 0.25;
 
 RunningJob::RunningJob(ControllerChannel& controller, v1::RunnerOrder order,
                        const RunnerSetup& setup)
-    : controller_(controller), order_(std::move(order)) {
+    : controller_(controller),
+      order_(std::move(order)),
+      journal_(order_.attempt().job(), order_.spec()) {
   Log("job {} attempt {}: started", order_.attempt().job(), order_.attempt().number());
-  const auto download = [this](auto& tree, auto& archive) { return DownloadTree(tree, archive); };
-  done_ = std::async(std::launch::async, RunJob,
-                     JobContext{order_.spec(), journal_, cancelled_, download}, setup);
+  done_ = std::async(std::launch::async, &RunningJob::Work, this, setup);
+}
+
+void RunningJob::Work(const RunnerSetup& setup) {
+  const auto download = [&](auto& tree, auto& archive) {
+    return DownloadTree(tree, archive, setup.limits.disk_bytes);
+  };
+  const v1::Ending ending = RunJob({order_.spec(), journal_, cancelled_, download}, setup);
+  const KeyPair signer = controller_.OwnKeyPair().value_or(setup.local_signer);
+  journal_.End(ending, order_.attempt().number(), signer.certificate,
+               [&](const std::string& statement) { return Sign(signer.key, statement); });
 }
 
 RunningJob::~RunningJob() {
@@ -30,7 +41,8 @@ RunningJob::~RunningJob() {
 }
 
 // It waits for a controller that is away. If the attempt is over by then, the job gets stopped.
-absl::Status RunningJob::DownloadTree(const std::string& tree, const fs::path& archive) {
+absl::Status RunningJob::DownloadTree(const std::string& tree, const fs::path& archive,
+                                      int64_t max_bytes) {
   v1::TreeRequest request;
   *request.mutable_attempt() = order_.attempt();
   request.set_tree(tree);
@@ -43,6 +55,9 @@ absl::Status RunningJob::DownloadTree(const std::string& tree, const fs::path& a
     for (v1::ArchivePiece piece; reader->Read(&piece);) {
       if (written.ok() && !(file << piece.data() << std::flush))
         written = SystemError("write " + archive.string());
+      // A small commit can name one tree a billion times.
+      if (file.tellp() > max_bytes) written = Failure("the sources are larger than max_disk_gb.");
+      if (!written.ok()) call.context()->TryCancel();
     }
     const absl::Status received = call.Outcome(reader->Finish());
     RETURN_IF_ERROR(written);

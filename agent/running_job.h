@@ -18,7 +18,8 @@ class RunningJob {
   void WaitForEnd(std::chrono::milliseconds limit) const { done_.wait_for(limit); }
 
  private:
-  absl::Status DownloadTree(const std::string& tree, const fs::path& archive);
+  void Work(const RunnerSetup& setup);
+  absl::Status DownloadTree(const std::string& tree, const fs::path& archive, int64_t max_bytes);
 
   ControllerChannel& controller_;
   v1::RunnerOrder order_;

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
 #include <absl/time/time.h>
 
 #include <CLI/CLI.hpp>
@@ -194,11 +195,33 @@ absl::StatusOr<fs::path> Arguments::Path(const Option& option) const {
 }
 
 std::string Arguments::Text(const Option& option) const {
-  return Has(option) ? List(option).back() : option.fallback;
+  const std::vector<std::string> values = List(option);
+  return values.empty() ? option.fallback : values.back();
 }
 
 std::vector<std::string> Arguments::List(const Option& option) const {
   return Has(option) ? given_.at(option.names).values : std::vector<std::string>();
+}
+
+std::vector<std::string> Arguments::Words(const Option& option) const {
+  return absl::StrSplit(Has(option) ? Join(List(option), " ") : option.fallback,
+                        absl::ByAnyChar(", \t\r\n"), absl::SkipEmpty());
+}
+
+absl::StatusOr<bool> Arguments::IsOn(const Option& option) const {
+  const std::string word = Lowercase(Text(option));
+  bool is_on = word == "on";
+  if (!Has(option) || is_on || word == "off" || absl::SimpleAtob(word, &is_on)) return is_on;
+  return Refuse(option, "true or false");
+}
+
+absl::StatusOr<int64_t> Arguments::Gigabytes(const Option& option, double least) const {
+  constexpr double kGigabyte = 1e9;
+  double gigabytes = 0;
+  if (absl::SimpleAtod(Text(option), &gigabytes) && gigabytes >= least && gigabytes <= 1e9) {
+    return static_cast<int64_t>(gigabytes * kGigabyte);
+  }
+  return Refuse(option, fmt::format("a number of gigabytes from {:g} up, such as 20", least));
 }
 
 absl::Status Arguments::Refuse(const Option& option, const std::string& expected) const {

@@ -53,10 +53,17 @@ class Arguments {
   bool Has(const Option& option) const { return given_.contains(option.names); }
   // On the command line itself.
   bool HasFlag(const Option& option) const {
-    return Has(option) && given_.at(option.names).source != option.variable;
+    return Has(option) && given_.at(option.names).source != option.variable &&
+           given_.at(option.names).folder.empty();
   }
   std::string Text(const Option& option) const;
   std::vector<std::string> List(const Option& option) const;
+  // All values, or else the default, split at commas and white space.
+  std::vector<std::string> Words(const Option& option) const;
+  // A switch, which a file or a variable gives as true or false.
+  absl::StatusOr<bool> IsOn(const Option& option) const;
+  // A number of gigabytes, as bytes.
+  absl::StatusOr<int64_t> Gigabytes(const Option& option, double least) const;
   // Absolute.
   std::vector<fs::path> Paths(const Option& option) const;
   // Absolute. The option must have been given.

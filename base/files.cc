@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "base/subprocess.h"
 #include "base/text.h"
 #include "base/unique_fd.h"
 
@@ -14,13 +15,6 @@ namespace {
 absl::Status Check(const std::error_code& error, std::string_view action, const fs::path& path) {
   if (!error) return absl::OkStatus();
   return SystemError(fmt::format("{} {}", action, path.string()), error.value());
-}
-
-void AllowWriting(const fs::path& path) {
-  std::error_code ignored;
-  if (!fs::is_directory(fs::symlink_status(path, ignored))) return;
-  fs::permissions(path, fs::perms::owner_all, fs::perm_options::add, ignored);
-  for (const auto& entry : fs::directory_iterator(path, ignored)) AllowWriting(entry.path());
 }
 
 }  // namespace
@@ -92,14 +86,18 @@ absl::Status Rename(const fs::path& from, const fs::path& to) {
   return Check(error, "write", to);
 }
 
+// Unlike std::filesystem, these programs cope with a tree of any depth.
 absl::Status RemoveTree(const fs::path& path) {
   std::error_code error;
-  fs::remove_all(path, error);
-  if (error) {
-    AllowWriting(path);
-    fs::remove_all(path, error);
-  }
-  return Check(error, "remove", path);
+  fs::remove(path, error);
+  if (error != std::errc::directory_not_empty) return Check(error, "remove", path);
+  const Command remove{{"/bin/rm", "-rf", "--", path}};
+  ASSIGN_OR_RETURN(Completed done, Run(remove));
+  if (done.succeeded()) return absl::OkStatus();
+  RETURN_IF_ERROR(Run({{"/bin/chmod", "-fR", "u+rwX", "--", path}}).status());
+  ASSIGN_OR_RETURN(done, Run(remove));
+  if (done.succeeded()) return absl::OkStatus();
+  return Outage("cannot remove {}: {}", path.string(), Shorten(PrintableLine(done.errors), 300));
 }
 
 absl::StatusOr<TemporaryFolder> TemporaryFolder::Create(const fs::path& parent) {

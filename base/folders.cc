@@ -53,6 +53,8 @@ absl::StatusOr<std::string> Folders::ControllerAddress() const {
 
 fs::path ProgramFolder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
 
-fs::path ShippedProfiles() { return ProgramFolder() / "../share/delta-bench/configs/projects"; }
+fs::path SharedData() { return ProgramFolder().parent_path() / "share/delta-bench"; }
+
+fs::path ShippedProfiles() { return SharedData() / "configs/projects"; }
 
 }  // namespace bench

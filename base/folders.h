@@ -29,6 +29,9 @@ struct Folders {
 // The folder of the running program, which holds the other programs too.
 fs::path ProgramFolder();
 
+// Files that come with the programs: `configs`, `harness` and `provisioning`.
+fs::path SharedData();
+
 // The project profiles that come with the programs.
 fs::path ShippedProfiles();
 

@@ -32,6 +32,9 @@ absl::Status Outage(fmt::format_string<Args...> format, Args&&... args) {
   return absl::UnavailableError(fmt::format(format, std::forward<Args>(args)...));
 }
 
+// The machine failed its checks, so nothing may be measured on it. Exit status 3.
+inline absl::Status Refusal(const std::string& why) { return absl::PermissionDeniedError(why); }
+
 // An outage with the text of `errno` appended.
 inline absl::Status SystemError(const std::string& action, int error = errno) {
   return Outage("cannot {}: {}", action, std::generic_category().message(error));

@@ -20,6 +20,7 @@ class UniqueFd {
 
   int get() const { return fd_; }
   bool is_open() const { return fd_ >= 0; }
+  int Release() { return std::exchange(fd_, -1); }
   void Close() {
     if (is_open()) close(std::exchange(fd_, -1));
   }

@@ -23,6 +23,10 @@ CliCommand LogsCommand();
 CliCommand CancelCommand();
 CliCommand QueueCommand();
 CliCommand InitCommand();
+CliCommand VerifyCommand();
+CliCommand RunnerInstallCommand();
+CliCommand SecurityCheckCommand();
+CliCommand SecurityModeCommand();
 // Each group starts with its own name.
 std::vector<CliCommand> RunnerCommands();
 std::vector<CliCommand> OperatorCommands();

@@ -28,9 +28,10 @@ void AddMachine(Findings& findings) {
   const v1::Machine machine = DescribeMachine();
   findings["host"] = machine.host();
   findings["cpus"] = machine.cpus();
-  for (const char* name : {"cpu_model", "cpu_microcode", "kernel", "boot_params", "numa_topology",
-                           "image_version", "hardening_profile_id", "hardening_profile_sha256",
-                           "egress_policy_sha256", "run_mode", "maintenance_window_id"}) {
+  for (const char* name :
+       {"cpu_model", "cpu_microcode", "kernel", "boot_params", "numa_topology", "governor", "turbo",
+        "smt", "image_version", "hardening_profile_id", "hardening_profile_sha256",
+        "egress_policy_sha256", "run_mode", "maintenance_window_id"}) {
     findings[name] =
         machine.facts().contains(name) ? Findings(machine.facts().at(name)) : Findings();
   }

@@ -11,6 +11,7 @@
 #include "cli/operator_file.h"
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "security/preflight/check_plan.h"
 
 namespace bench {
 namespace {
@@ -43,7 +44,7 @@ absl::Status CheckStorage(const Arguments& arguments) {
                   Quote(backend));
 }
 
-absl::Status ReadLimits(const Arguments& arguments, v1::Settings& settings) {
+absl::Status ReadTimes(const Arguments& arguments, v1::Settings& settings) {
   ASSIGN_OR_RETURN(const double budget, arguments.Seconds(kBudget, 0.001));
   settings.set_budget_seconds(budget);
   settings.set_step_timeout_seconds(kDefaultStepTimeoutSeconds);
@@ -71,7 +72,7 @@ std::vector<Option> WithBuildOptions(std::vector<Option> own) {
 
 std::vector<Option> WithQueueOptions(std::vector<Option> own) {
   own.insert(own.end(), {kRemoteRunner, kRemoteRoot, kBackground});
-  return WithBuildOptions(std::move(own));
+  return WithCheckRequestOptions(WithBuildOptions(std::move(own)));
 }
 
 std::string CheckoutFolder(const Arguments& arguments) {
@@ -142,7 +143,7 @@ absl::StatusOr<v1::Settings> ReadSettings(const Arguments& arguments) {
   settings.set_iterations(iterations);
   settings.set_no_sandbox(arguments.Has(kNoSandbox));
   settings.set_fresh_fixtures(arguments.Has(kForce));
-  RETURN_IF_ERROR(ReadLimits(arguments, settings));
+  RETURN_IF_ERROR(ReadTimes(arguments, settings));
   return settings;
 }
 
@@ -160,6 +161,7 @@ absl::StatusOr<v1::Submission> ReadSubmission(const Arguments& arguments, v1::Jo
         "controller.");
   *submission.mutable_project() = ReadProject(arguments);
   ASSIGN_OR_RETURN(*submission.mutable_settings(), ReadSettings(arguments));
+  ASSIGN_OR_RETURN(*submission.mutable_settings()->mutable_checks(), ReadCheckRequest(arguments));
   if (kind == v1::COMPARE) {
     submission.set_base_ref(arguments.Text(kBase));
   } else if (!arguments.HasFlag(kRef) && !CheckoutFolder(arguments).empty()) {

@@ -18,12 +18,18 @@ absl::StatusOr<int> Main(int argc, char** argv) {
       "  benchctl report 17 --format markdown\n\n"
       "Exit status: 0 done; 1 --ci found regressions; 2 bad usage or input;\n"
       "3 the job or a check failed; 130 interrupted."};
-  std::vector<CliCommand> commands = {CompareCommand(), CalibrateCommand(), RunCommand(),
-                                      DataCommand(),    ListCommand(),      DoctorCommand(),
-                                      ReportCommand(),  QueueCommand(),     WatchCommand(),
-                                      LogsCommand(),    CancelCommand(),    InitCommand()};
+  std::vector<CliCommand> commands = {
+      CompareCommand(), CalibrateCommand(), RunCommand(),   DataCommand(),  ListCommand(),
+      DoctorCommand(),  ReportCommand(),    QueueCommand(), WatchCommand(), LogsCommand(),
+      CancelCommand(),  VerifyCommand(),    InitCommand()};
   std::ranges::copy(RunnerCommands(), std::back_inserter(commands));
   std::ranges::copy(OperatorCommands(), std::back_inserter(commands));
+  commands.insert(commands.end(), {{{"security",
+                                     "Check this machine, or switch its mode",
+                                     {},
+                                     "  benchctl security check --enforce-run-mode"}},
+                                   SecurityCheckCommand(),
+                                   SecurityModeCommand()});
   std::vector<CommandSyntax> syntaxes(commands.size());
   std::ranges::transform(commands, syntaxes.begin(), &CliCommand::syntax);
 

@@ -23,6 +23,20 @@ const Option kOut{
 const Option kReplace{
     .names = "--force", .help = "Make new credentials for a name that has some", .kind = kSwitch};
 
+constexpr const char* kOptionalAgentKeys = R"(
+# Optional. See docs/service.md.
+# cache_dir: /var/cache/delta-bench
+# min_free_disk_gb: 5
+
+# For a runner that takes strangers' code. See docs/runners.md.
+# enforce_run_mode: true
+# require_no_public_ipv4: true
+# require_egress_policy: true
+# expected_egress_sha256: what `nft -s list ruleset | sha256sum` prints there
+# proxy: http://10.0.0.1:8888
+# cpus: 2-3
+)";
+
 Role RoleOf(const Arguments& arguments) {
   return arguments.command().starts_with("runner") ? Role::kRunner : Role::kOperator;
 }
@@ -52,28 +66,8 @@ absl::StatusOr<int> Add(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
   const Identity identity{RoleOf(arguments), arguments.Text(kName), absl::Now()};
   const bool is_runner = identity.role == Role::kRunner;
-  RETURN_IF_ERROR(Authority::CheckName(identity.name));
-  ASSIGN_OR_RETURN(const absl::Duration lifetime, ReadLifetime(arguments));
   ASSIGN_OR_RETURN(const fs::path folder, arguments.Path(kOut));
-  ASSIGN_OR_RETURN(const Arguments settings, WithOperatorFile(arguments));
-  ASSIGN_OR_RETURN(const Address address, settings.Has(kAdvertise)
-                                              ? Address::Read(settings, kAdvertise)
-                                              : Credentials::ReadAddress(settings));
-  ASSIGN_OR_RETURN(const Authority authority, OpenAuthority(settings));
-  const fs::path file = folder / (is_runner ? "agent.yaml" : "operator.yaml");
-  if (!arguments.Has(kReplace)) RETURN_IF_ERROR(RefuseRepeat(authority, identity, file));
-
-  if (Exists(file)) {
-    Say(fmt::format("{} stays as it is. Check that it has `controller: {}`.", file.string(),
-                    address.Text()));
-  }
-  const char* optional_keys =
-      "\n# Optional. See docs/service.md.\n# cache_dir: /var/cache/delta-bench\n# "
-      "min_free_disk_gb: 5\n";
-  RETURN_IF_ERROR(authority.Enrol(identity, lifetime, [&](const KeyPair& pair) {
-    return Credentials::Write(file, address, authority.certificate(), pair,
-                              is_runner ? optional_keys : "");
-  }));
+  ASSIGN_OR_RETURN(const fs::path file, AddMember(arguments, identity, folder));
   const fs::path shown = arguments.Text(kOut);
   return output.Confirm(
       fmt::format("Added the {} {}. Move {}, which holds its key, to its machine, and run there:\n "
@@ -97,6 +91,30 @@ absl::StatusOr<int> Revoke(const Arguments& arguments) {
 }
 
 }  // namespace
+
+absl::StatusOr<fs::path> AddMember(const Arguments& arguments, const Identity& identity,
+                                   const fs::path& folder) {
+  const bool is_runner = identity.role == Role::kRunner;
+  RETURN_IF_ERROR(Authority::CheckName(identity.name));
+  ASSIGN_OR_RETURN(const absl::Duration lifetime, ReadLifetime(arguments));
+  ASSIGN_OR_RETURN(const Arguments settings, WithOperatorFile(arguments));
+  ASSIGN_OR_RETURN(const Address address, settings.Has(kAdvertise)
+                                              ? Address::Read(settings, kAdvertise)
+                                              : Credentials::ReadAddress(settings));
+  ASSIGN_OR_RETURN(const Authority authority, OpenAuthority(settings));
+  const fs::path file = folder / (is_runner ? "agent.yaml" : "operator.yaml");
+  if (!arguments.Has(kReplace)) RETURN_IF_ERROR(RefuseRepeat(authority, identity, file));
+
+  if (Exists(file)) {
+    Say(fmt::format("{} stays as it is. Check that it has `controller: {}`.", file.string(),
+                    address.Text()));
+  }
+  RETURN_IF_ERROR(authority.Enrol(identity, lifetime, [&](const KeyPair& pair) {
+    return Credentials::Write(file, address, authority.certificate(), pair,
+                              is_runner ? kOptionalAgentKeys : "");
+  }));
+  return file;
+}
 
 CliCommand AddCommand(Role role) {
   const std::string name = RoleName(role);

@@ -6,6 +6,10 @@
 
 namespace bench {
 
+// Writes its credentials and its settings to `folder`, and gives the settings file.
+absl::StatusOr<fs::path> AddMember(const Arguments& arguments, const Identity& identity,
+                                   const fs::path& folder);
+
 CliCommand AddCommand(Role role);
 CliCommand RevokeCommand(Role role);
 

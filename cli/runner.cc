@@ -40,10 +40,11 @@ absl::StatusOr<int> Drain(const Arguments& arguments) {
 
 std::vector<CliCommand> RunnerCommands() {
   return {{{"runner",
-            "Add, list, drain or revoke runners",
+            "Add, install, list, drain or revoke runners",
             {},
             "  benchctl runner list --config site/operator.yaml"}},
           AddCommand(Role::kRunner),
+          RunnerInstallCommand(),
           {{"runner list", "Show what each runner is doing", {kFormat}, "  benchctl runner list"},
            List},
           {{"runner drain",

@@ -46,6 +46,23 @@ v1::JobId Id(int64_t job) {
   return id;
 }
 
+template <typename Item>
+absl::StatusOr<std::vector<Item>> Collect(Connection& connection,
+                                          std::unique_ptr<grpc::ClientReader<Item>> (Jobs::*method)(
+                                              grpc::ClientContext*, const v1::JobId&),
+                                          int64_t job) {
+  std::vector<Item> items;
+  const auto keep = [&](const Item& item) {
+    items.push_back(item);
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(connection.Repeat(kLasting, [&](Call& call, const auto& channel) {
+    items.clear();
+    return ReadAll(connection, call, (Jobs(channel).*method)(call.context(), Id(job)), keep);
+  }));
+  return items;
+}
+
 bool IsOpen(v1::JobState state) { return state == v1::QUEUED || state == v1::RUNNING; }
 
 }  // namespace
@@ -130,16 +147,11 @@ absl::StatusOr<v1::Report> Session::Report(const v1::ReportRequest& request) {
 }
 
 absl::StatusOr<std::vector<v1::Pair>> Session::Pairs(int64_t job) {
-  std::vector<v1::Pair> pairs;
-  const auto keep = [&](const v1::Pair& pair) {
-    pairs.push_back(pair);
-    return absl::OkStatus();
-  };
-  RETURN_IF_ERROR(connection_->Repeat(kLasting, [&](Call& call, const auto& channel) {
-    pairs.clear();
-    return ReadAll(*connection_, call, Jobs(channel).GetPairs(call.context(), Id(job)), keep);
-  }));
-  return pairs;
+  return Collect(*connection_, &Jobs::GetPairs, job);
+}
+
+absl::StatusOr<std::vector<v1::Event>> Session::Events(int64_t job) {
+  return Collect(*connection_, &Jobs::GetEvents, job);
 }
 
 absl::Status Session::Log(int64_t job, bool follow,

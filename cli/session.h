@@ -29,6 +29,7 @@ class Session {
 
   absl::StatusOr<v1::Report> Report(const v1::ReportRequest& request);
   absl::StatusOr<std::vector<v1::Pair>> Pairs(int64_t job);
+  absl::StatusOr<std::vector<v1::Event>> Events(int64_t job);
   // Gives `take` each piece once, in order. With `follow`, until the job has ended.
   absl::Status Log(int64_t job, bool follow,
                    const std::function<absl::Status(const std::string&)>& take);

@@ -15,6 +15,6 @@ add_custom_command(
 set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS "-w;-O1")
 
 bench_library(bench_proto
-  SOURCES ${generated} call.cc message_json.cc rpc.cc
-  USES absl::statusor gRPC::grpc++ protobuf::libprotobuf)
+  SOURCES ${generated} call.cc message_json.cc rpc.cc transcript.cc
+  USES absl::statusor gRPC::grpc++ OpenSSL::Crypto protobuf::libprotobuf)
 target_include_directories(bench_proto SYSTEM PUBLIC ${generated_root})

@@ -148,6 +148,8 @@ std::string Calibrated(const v1::Report& report) {
 }  // namespace
 
 std::string Headline(const v1::Report& report) {
+  if (report.ending().cause() == v1::Ending::REFUSED)
+    return fmt::format("Job {} was refused: its runner failed a check.", report.job());
   if (report.state() == v1::FAILED)
     return fmt::format("Job {} failed, so there is no verdict.", report.job());
   if (report.state() == v1::CANCELLED) return fmt::format("Job {} was cancelled.", report.job());

@@ -61,8 +61,10 @@ Json SideJson(const v1::Report& report, bool candidate) {
   if (side.uncommitted_edits()) json["uncommitted_edits"] = true;
   const auto build = std::ranges::find(report.builds(), candidate, &v1::Build::of_candidate);
   if (build != report.builds().end()) {
-    json["build"] = {
-        {"key", build->key()}, {"cached", build->cached()}, {"seconds", build->seconds()}};
+    json["build"] = {{"key", build->key()},
+                     {"cached", build->cached()},
+                     {"seconds", build->seconds()},
+                     {"digest", Known(build->digest())}};
   }
   return json;
 }
@@ -70,8 +72,15 @@ Json SideJson(const v1::Report& report, bool candidate) {
 Json RunnerJson(const v1::Report& report) {
   Json json = {{"name", Known(report.runner())}};
   if (!report.has_machine()) return json;
-  json["cpus"] = report.machine().cpus();
-  const auto& facts = report.machine().facts();
+  const v1::Machine& machine = report.machine();
+  json.update({{"host", Known(machine.host())},
+               {"cpus", machine.cpus()},
+               {"cpu_steal_pct",
+                Known(machine.has_steal_percent_since_boot(), machine.steal_percent_since_boot())},
+               {"governor", nullptr},
+               {"turbo", nullptr},
+               {"smt", nullptr}});
+  const auto& facts = machine.facts();
   for (const auto& [name, value] : std::map(facts.begin(), facts.end())) json[name] = value;
   return json;
 }
@@ -112,6 +121,13 @@ std::string Dump(const Json& document) {
   return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+Json CheckJson(const v1::Check& check) {
+  return {{"name", check.name()},
+          {"passed", check.passed()},
+          {"detail", check.detail()},
+          {"mend", Known(check.mend())}};
+}
+
 std::string ToJson(const v1::Report& report) {
   const bool one_side = report.job() != 0 && !report.spec().has_candidate();
   Json json = {{"report_version", kReportVersion},
@@ -127,6 +143,7 @@ std::string ToJson(const v1::Report& report) {
                {"base", SideJson(report, false)},
                {"candidate", Known(!one_side, SideJson(report, true))},
                {"runner", RunnerJson(report)},
+               {"checks", Json::array()},
                {"settings", SettingsJson(report)},
                {"measuring", Known(report.has_conditions(), MeasuringJson(report))},
                {"dependency_differences", Json::array()},
@@ -135,6 +152,12 @@ std::string ToJson(const v1::Report& report) {
     json["dependency_differences"].push_back({{"name", change.name()},
                                               {"base", Known(change.base())},
                                               {"candidate", Known(change.candidate())}});
+  }
+  for (const v1::CheckList& list : report.checks()) {
+    for (const v1::Check& check : list.checks()) {
+      json["checks"].emplace_back(CheckJson(check))["when"] =
+          list.after_measuring() ? "after" : "before";
+    }
   }
   Json& cases = json["cases"];
   for (const v1::CaseReport* judged : WorstFirst(report)) cases.push_back(CaseJson(*judged));

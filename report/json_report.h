@@ -15,4 +15,6 @@ nlohmann::ordered_json JsonNumber(double value);
 // Indented, with a last newline.
 std::string Dump(const nlohmann::ordered_json& document);
 
+nlohmann::ordered_json CheckJson(const v1::Check& check);
+
 }  // namespace bench

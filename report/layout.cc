@@ -24,6 +24,36 @@ std::string DescribeSide(const v1::Side& side) {
          (side.uncommitted_edits() ? ", with uncommitted edits" : "");
 }
 
+std::string DescribeRunner(const v1::Report& report) {
+  const auto& facts = report.machine().facts();
+  std::string text =
+      fmt::format("{}, {}", Literal(report.runner()), Count(report.machine().cpus(), "CPU"));
+  for (const auto& [name, lead] : {std::pair{"cpu_model", " of "},
+                                   {"pinned_cpus", ", pinned to "},
+                                   {"governor", ", governor "},
+                                   {"turbo", ", turbo "},
+                                   {"smt", ", SMT "}}) {
+    if (facts.contains(name)) text += lead + Literal(facts.at(name));
+  }
+  if (report.has_conditions()) {
+    text += fmt::format(", {:.1f}% steal", 100 * report.conditions().steal_share());
+  }
+  return text;
+}
+
+// The latest checks. Those that failed are in the job's ending.
+std::optional<Note> PassedChecks(const v1::Report& report) {
+  if (report.checks().empty()) return std::nullopt;
+  const v1::CheckList& latest = *report.checks().rbegin();
+  std::vector<std::string> names;
+  for (const v1::Check& check : latest.checks()) {
+    if (check.passed()) names.push_back(Literal(check.name()));
+  }
+  if (names.empty()) return std::nullopt;
+  return Note{fmt::format("Checks passed{}: {}",
+                          latest.after_measuring() ? " before and after" : "", Join(names, ", "))};
+}
+
 Section Provenance(const v1::Report& report) {
   const v1::JobSpec& spec = report.spec();
   Section section;
@@ -31,12 +61,8 @@ Section Provenance(const v1::Report& report) {
   if (spec.kind() == v1::COMPARE && spec.has_candidate()) {
     section.notes.push_back({"Candidate: " + DescribeSide(spec.candidate())});
   }
-  if (report.has_machine()) {
-    const auto& facts = report.machine().facts();
-    section.notes.push_back({fmt::format(
-        "Runner: {}, {}{}", Literal(report.runner()), Count(report.machine().cpus(), "CPU"),
-        facts.contains("cpu_model") ? " of " + Literal(facts.at("cpu_model")) : "")});
-  }
+  if (report.has_machine()) section.notes.push_back({"Runner: " + DescribeRunner(report)});
+  if (const std::optional<Note> checks = PassedChecks(report)) section.notes.push_back(*checks);
   std::vector<std::string> parts;
   if (report.job() != 0) {
     parts = {fmt::format("Job {} of {}", report.job(), Literal(spec.project())),

@@ -4,6 +4,7 @@ find_library(RAPIDCHECK rapidcheck REQUIRED)
 bench_program(unit-tests
   SOURCES agent/answers_test.cc
           agent/cache_test.cc
+          agent/inventory_test.cc
           agent/journal_test.cc
           analysis/case_judge_test.cc
           analysis/rule_test.cc
@@ -16,8 +17,10 @@ bench_program(unit-tests
           controller/store_test.cc
           controller/warnings_test.cc
           report/render_test.cc
+          security/addresses_test.cc
           security/machine_load_test.cc
           security/pki_test.cc
           security/secret_mask_test.cc
+          security/signature_test.cc
   USES bench_agent bench_controller_queue bench_report GTest::gmock_main ${RAPIDCHECK})
 target_compile_options(unit-tests PRIVATE -O0)

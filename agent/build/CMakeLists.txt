@@ -1,1 +1,2 @@
-bench_library(bench_agent_build SOURCES builder.cc cache.cc USES bench_agent_context bench_sandbox)
+bench_library(bench_agent_build SOURCES builder.cc cache.cc inventory.cc
+  USES bench_agent_context bench_sandbox)

@@ -9,6 +9,8 @@ namespace bench {
 namespace {
 
 constexpr const char* kIntermediates = "intermediates";
+constexpr const char* kInventories = "inventories";
+constexpr const char* kBuilds = "builds";
 
 // Changes when a toolchain or a system program is installed or replaced.
 std::string ToolchainStamp(std::vector<fs::path> toolchains) {
@@ -25,6 +27,16 @@ std::string ToolchainStamp(std::vector<fs::path> toolchains) {
 // A commit's code sees only its tree, so two commits with one tree build the same thing.
 std::string SourceId(const v1::Side& side) {
   return side.tree().empty() ? side.ref() + " " + side.commit() : side.tree();
+}
+
+std::string NameOf(const BuiltSide& built) {
+  return fmt::format("the {} ({})", built.role, built.side->ref());
+}
+
+// Only measured processes are pinned.
+Limits OnAnyCpu(Limits limits) {
+  limits.cpus = {};
+  return limits;
 }
 
 absl::StatusOr<std::string> ReadManifest(const fs::path& deps) {
@@ -50,13 +62,15 @@ absl::Status Builder::Unpack(const std::string& tree, const fs::path& folder) {
                      job_.settings().step_timeout_seconds()};
   const Sandbox sandbox{
       .isolated = !job_.settings().no_sandbox(),
-      .folders = {{"BENCH_SRC", folder, true}, {"BENCH_ARCHIVE", download.path()}}};
+      .folders = {{"BENCH_SRC", folder, true}, {"BENCH_ARCHIVE", download.path()}},
+      .limits = OnAnyCpu(limits_)};
   return RunScript(sandbox, untar, job_.cancelled, [](const auto&) { return absl::OkStatus(); });
 }
 
 absl::Status Builder::ShareFilesAndToolchain(BuiltSide& built) {
   const v1::Recipe& recipe = built.side->recipe();
   built.sandbox.isolated = !job_.settings().no_sandbox();
+  built.sandbox.limits = limits_;
   if (!built.side->version().empty()) {
     built.sandbox.variables = {{"BENCH_VERSION", built.side->version()},
                                {"BENCH_DIGEST", built.side->commit()}};
@@ -93,7 +107,7 @@ absl::StatusOr<fs::path> Builder::Intermediates() {
 
 absl::Status Builder::RunStep(const BuiltSide& built, const std::string& step,
                               const std::string& script, const std::vector<SharedFolder>& folders) {
-  const std::string name = fmt::format("the {} ({})", built.role, built.side->ref());
+  const std::string name = NameOf(built);
   const std::string phase = fmt::format("{}ing {}", step, name);
   job_.journal.SetProgress(phase, "");
   ASSIGN_OR_RETURN(const fs::path intermediates, Intermediates());
@@ -102,11 +116,15 @@ absl::Status Builder::RunStep(const BuiltSide& built, const std::string& step,
 
   Sandbox sandbox = built.sandbox;
   sandbox.network = step == "fetch";
+  sandbox.limits = OnAnyCpu(limits_);
   sandbox.folders.insert(sandbox.folders.begin(), {{"BENCH_SRC", checkout.path(), true},
                                                    {"BENCH_CACHE", intermediates, true}});
   sandbox.folders.insert(sandbox.folders.end(), folders.begin(), folders.end());
-  const Script command{
-      fmt::format("the {} of {}", step, name), script, {}, job_.settings().step_timeout_seconds()};
+  const Script command{fmt::format("the {} of {}", step, name),
+                       script,
+                       {},
+                       job_.settings().step_timeout_seconds(),
+                       [&](const std::string& what) { job_.journal.NoteIncident(what); }};
   const std::string source = built.role + " " + step;
   // A build from cold says nothing about one that starts from intermediate files.
   const bool is_warm = cache_.Find(kIntermediates, job_.spec.scope()).has_value();
@@ -140,6 +158,45 @@ absl::Status Builder::Fetch(const BuiltSide& built, const BuiltSide* base, const
   }
 }
 
+absl::StatusOr<Inventory> Builder::NoteInventory(const BuiltSide& built, const fs::path& out) {
+  ASSIGN_OR_RETURN(Inventory inventory, Inventory::Take(out, "the build of " + NameOf(built),
+                                                        limits_.disk_bytes, job_.cancelled));
+  RETURN_IF_ERROR(
+      cache_.Note(kInventories, built.key,
+                  Join({Inventory::Stamp(out), inventory.digest, inventory.incident}, "\n")));
+  return inventory;
+}
+
+std::optional<Inventory> Builder::RecallInventory(const BuiltSide& built) {
+  const std::optional<fs::path> out = cache_.Find(kBuilds, built.key);
+  std::vector<std::string> note = Split(cache_.Recall(kInventories, built.key), '\n');
+  if (!out || note.size() < 2) return std::nullopt;
+  note.resize(3);
+  const Inventory noted{note[1], note[2]};
+  // Hashing both builds for every job would take seconds.
+  if (note[0] == Inventory::Stamp(*out)) return noted;
+  const auto now = Inventory::Take(*out, "", limits_.disk_bytes, job_.cancelled);
+  if (now.ok() && now->digest == noted.digest) return noted;
+  job_.journal.Log("agent", fmt::format("the cached {} has been altered", built.role));
+  return std::nullopt;
+}
+
+absl::StatusOr<Inventory> Builder::FindOrBuild(BuiltSide& built, bool& is_cached) {
+  const std::optional<Inventory> recalled = RecallInventory(built);
+  is_cached = recalled.has_value();
+  if (is_cached) {
+    built.out = cache_.Find(kBuilds, built.key).value();
+    return *recalled;
+  }
+  ASSIGN_OR_RETURN(TemporaryFolder out, cache_.NewFolder());
+  std::vector<SharedFolder> folders = {{"BENCH_OUT", out.path(), true}};
+  if (built.deps) folders.push_back({"BENCH_DEPS", *built.deps});
+  RETURN_IF_ERROR(RunStep(built, "build", built.side->recipe().build(), folders));
+  ASSIGN_OR_RETURN(Inventory inventory, NoteInventory(built, out.path()));
+  ASSIGN_OR_RETURN(built.out, cache_.Keep(kBuilds, built.key, std::move(out)));
+  return inventory;
+}
+
 absl::StatusOr<BuiltSide> Builder::Build(const v1::Side& side, const BuiltSide* base) {
   const Stopwatch building;
   const v1::Recipe& recipe = side.recipe();
@@ -166,13 +223,11 @@ absl::StatusOr<BuiltSide> Builder::Build(const v1::Side& side, const BuiltSide* 
   // A manifest names the toolchain exactly. Without one, any change to the system counts.
   built.key = ContentKey(
       {inputs, recipe.build(), built.manifest.empty() ? stamp : built.manifest, untrusted_seed});
-  bool cached = true;
-  ASSIGN_OR_RETURN(built.out, cache_.FindOrMake("builds", built.key, [&](auto& folder) {
-    cached = false;
-    std::vector<SharedFolder> folders = {{"BENCH_OUT", folder, true}};
-    if (built.deps) folders.push_back({"BENCH_DEPS", *built.deps});
-    return RunStep(built, "build", recipe.build(), folders);
-  }));
+  bool cached = false;
+  ASSIGN_OR_RETURN(const Inventory inventory, FindOrBuild(built, cached));
+  if (!inventory.incident.empty()) {
+    job_.journal.NoteIncident(fmt::format("the build of {} {}", NameOf(built), inventory.incident));
+  }
   if (auto used = std::exchange(intermediates_, std::nullopt); used && built.trusted) {
     RETURN_IF_ERROR(cache_.Keep(kIntermediates, job_.spec.scope(), *std::move(used)).status());
   }
@@ -185,6 +240,7 @@ absl::StatusOr<BuiltSide> Builder::Build(const v1::Side& side, const BuiltSide* 
     build.set_cached(cached);
     build.set_seconds(building.Seconds());
     build.set_key(built.key);
+    build.set_digest("sha256:" + inventory.digest);
   });
   return built;
 }

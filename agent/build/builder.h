@@ -6,6 +6,7 @@
 #include <string>
 
 #include "agent/build/cache.h"
+#include "agent/build/inventory.h"
 #include "agent/job_context.h"
 #include "security/sandbox/sandbox.h"
 
@@ -16,7 +17,7 @@ struct BuiltSide {
   const v1::Side* side = nullptr;
   // Whether nothing untrusted had a hand in it: neither its commit, nor the base that seeded it.
   bool trusted = false;
-  Sandbox sandbox;  // What all of its commands get: the profile's files and toolchain.
+  Sandbox sandbox;  // What all of its commands get: the profile's files, toolchain and limits.
   std::string deps_key;
   std::optional<fs::path> deps;
   std::string manifest;
@@ -26,7 +27,8 @@ struct BuiltSide {
 
 class Builder {
  public:
-  Builder(const JobContext& job, const Cache& cache) : job_(job), cache_(cache) {}
+  Builder(const JobContext& job, const Cache& cache, const Limits& limits)
+      : job_(job), cache_(cache), limits_(limits) {}
 
   // For the candidate, `base` is the other side, whose dependencies it starts from.
   absl::StatusOr<BuiltSide> Build(const v1::Side& side, const BuiltSide* base);
@@ -39,9 +41,16 @@ class Builder {
   absl::Status RunStep(const BuiltSide& built, const std::string& step, const std::string& script,
                        const std::vector<SharedFolder>& folders);
   absl::StatusOr<fs::path> Intermediates();
+  // Keeps the inventory of what was built in the cache.
+  absl::StatusOr<Inventory> NoteInventory(const BuiltSide& built, const fs::path& out);
+  // Of the cached build, unless there is none, or it is no longer what was built.
+  std::optional<Inventory> RecallInventory(const BuiltSide& built);
+  // Sets `built.out`. `is_cached` says whether that took no build.
+  absl::StatusOr<Inventory> FindOrBuild(BuiltSide& built, bool& is_cached);
 
   const JobContext& job_;
   const Cache& cache_;
+  const Limits& limits_;
   std::map<std::string, std::vector<fs::path>> toolchains_;  // By files and command.
   std::optional<TemporaryFolder> intermediates_;             // This side's copy of $BENCH_CACHE.
 };

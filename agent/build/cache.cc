@@ -85,14 +85,24 @@ absl::StatusOr<fs::path> Cache::Keep(const std::string& kind, const std::string&
   return entry;
 }
 
+std::string Cache::Recall(const std::string& kind, const std::string& key) const {
+  MarkUsed(root_ / kind / key);
+  return ReadSystemFile(root_ / kind / key);
+}
+
+absl::Status Cache::Note(const std::string& kind, const std::string& key,
+                         const std::string& text) const {
+  return WriteFile(root_ / kind / key, text);
+}
+
 std::optional<double> Cache::RecallSeconds(const std::string& key) const {
   double seconds = 0;
-  if (!absl::SimpleAtod(ReadSystemFile(root_ / kDurations / key), &seconds)) return std::nullopt;
+  if (!absl::SimpleAtod(Recall(kDurations, key), &seconds)) return std::nullopt;
   return seconds;
 }
 
 void Cache::NoteSeconds(const std::string& key, double seconds) const {
-  WriteFile(root_ / kDurations / key, std::to_string(seconds)).IgnoreError();
+  Note(kDurations, key, std::to_string(seconds)).IgnoreError();
 }
 
 absl::StatusOr<fs::path> Cache::FindOrMake(

@@ -29,6 +29,9 @@ class Cache {
       const std::string& kind, const std::string& key,
       const std::function<absl::Status(const fs::path&)>& fill) const;
 
+  // A short text about an entry. Empty if there is none.
+  std::string Recall(const std::string& kind, const std::string& key) const;
+  absl::Status Note(const std::string& kind, const std::string& key, const std::string& text) const;
   // How long the work that `key` names took the last time, for an estimate.
   std::optional<double> RecallSeconds(const std::string& key) const;
   void NoteSeconds(const std::string& key, double seconds) const;

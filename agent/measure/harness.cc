@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "agent/build/inventory.h"
 #include "base/digest.h"
 #include "base/text.h"
 
@@ -24,7 +25,8 @@ absl::Status Harness::RunVerb(const std::string& verb, const std::vector<SharedF
   const Script script{fmt::format("the harness's `{}` in the {}", verb, built_.role),
                       built_.side->recipe().harness(),
                       {verb},
-                      job_.settings().step_timeout_seconds()};
+                      job_.settings().step_timeout_seconds(),
+                      [&](const std::string& what) { job_.journal.NoteIncident(what); }};
   return RunScript(SandboxWith(scratch.path(), folders), script, job_.cancelled, on_line);
 }
 
@@ -66,6 +68,11 @@ absl::StatusOr<fs::path> Harness::Fixtures() const {
     job_.journal.Log(built_.role + " data", line.text);
     return absl::OkStatus();
   }));
+  const std::string owner = "the harness's `data` in the " + built_.role;
+  ASSIGN_OR_RETURN(
+      const Inventory inventory,
+      Inventory::Take(folder.path(), owner, built_.sandbox.limits.disk_bytes, job_.cancelled));
+  if (!inventory.incident.empty()) job_.journal.NoteIncident(owner + " " + inventory.incident);
   return cache_.Keep("fixtures", key, std::move(folder));
 }
 

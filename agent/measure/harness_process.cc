@@ -5,6 +5,11 @@ namespace {
 
 constexpr size_t kMaxBytesPerAnswer = 32 * kMiB;
 
+// The margin is for a harness with a coarse clock.
+bool OutlastsWallClock(double claimed_ms, double wall_ms) {
+  return claimed_ms > 1.01 * wall_ms + 20;
+}
+
 }  // namespace
 
 HarnessProcess::HarnessProcess(const JobContext& job, std::string log_source,
@@ -35,9 +40,12 @@ absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<Request
     }
     ASSIGN_OR_RETURN(const auto line, std::move(read));
     if (!line) {
-      const int status = static_cast<int>(process_->ending().wait_status);
-      if (status == 0 && !request) return std::nullopt;
-      problem = tail_.Explain(DescribeExit(status) + (status == 0 ? " without an answer" : ""));
+      if (const std::string incident = process_->Incident(); !incident.empty()) {
+        job_.journal.NoteIncident(log_source_ + " " + incident);
+      }
+      const std::string fault = process_->Fault();
+      if (fault.empty() && !request) return std::nullopt;
+      problem = tail_.Explain(fault.empty() ? "exited with status 0 without an answer" : fault);
       break;
     }
     if (!line->is_error) {
@@ -61,10 +69,18 @@ absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<Request
 
 absl::StatusOr<Answer> HarnessProcess::Ask(Request request) {
   if (!works()) return Answer();
+  const Stopwatch step;
   process_->Resume();
   process_->WriteLine(request == Request::kTime ? "time" : "check");
   ASSIGN_OR_RETURN(std::optional<Answer> answer, Read(request));
   if (!answer) return Answer();
+  const double wall_ms = 1000 * step.Seconds();
+  if (OutlastsWallClock(answer->sample.elapsed_ms(), wall_ms)) {
+    RETURN_IF_ERROR(
+        Fail(fmt::format("claimed {:g} ms for a step that took {:.3f} ms by the wall clock.",
+                         answer->sample.elapsed_ms(), wall_ms)));
+    return Answer();
+  }
   if (answer->unsupported) {
     process_.reset();
     trial_.set_result(v1::Trial::UNSUPPORTED);

@@ -34,7 +34,7 @@ class HarnessProcess {
   std::string log_source_;
   TemporaryFolder scratch_;  // Declared first, so that it outlives the process.
   std::unique_ptr<SandboxedProcess> process_;
-  OutputTail tail_{12};
+  OutputTail tail_{12, !job_.settings().no_sandbox()};
   v1::Trial trial_;
 };
 

@@ -1,35 +1,10 @@
 #include "controller/jobs/assemble_report.h"
 
-#include <map>
-
-#include "analysis/case_judge.h"
+#include "analysis/attempt_record.h"
 #include "base/utc.h"
 #include "controller/jobs/warnings.h"
 
 namespace bench {
-namespace {
-
-struct CaseEvents {
-  v1::CaseTrials trials;
-  CaseSeries series;
-};
-
-void Fold(v1::Event& event, v1::Report& report, v1::CaseList& selection,
-          std::map<std::string, CaseEvents>& cases) {
-  if (event.has_machine()) *report.mutable_machine() = event.machine();
-  if (event.has_build()) *report.add_builds() = std::move(*event.mutable_build());
-  if (event.has_fixtures()) *report.mutable_fixtures() = event.fixtures();
-  if (event.has_conditions()) *report.mutable_conditions() = event.conditions();
-  if (event.has_selection()) selection = std::move(*event.mutable_selection());
-  if (event.has_trials()) cases[event.trials().case_name()].trials = event.trials();
-  if (event.has_pair()) {
-    CaseSeries& series = cases[event.pair().case_name()].series;
-    if (series.pairs() < report.spec().settings().max_pairs()) series.Add(event.pair());
-    if (!report.has_first_pair_seconds()) report.set_first_pair_seconds(event.at_seconds());
-  }
-}
-
-}  // namespace
 
 v1::Report AssembleReport(Tables& tables, const Job& job, const v1::JobSpec& spec) {
   v1::Report report;
@@ -40,35 +15,14 @@ v1::Report AssembleReport(Tables& tables, const Job& job, const v1::JobSpec& spe
   if (job.state != v1::QUEUED) report.set_runner(job.runner);
   report.set_submitted_at(UtcTextWithMicroseconds(job.submitted));
 
-  v1::CaseList selection;
-  std::map<std::string, CaseEvents> cases;
+  AttemptRecord record(report);
   // A job that waits for another attempt has left the last one behind.
   for (int64_t done = 0; job.state != v1::QUEUED && done < job.last_sequence;) {
     auto page = tables.EventsAfter(job.id, Tables::Events::kResults, job.attempt, done);
     done = page.empty() ? job.last_sequence : page.back().event.sequence();
-    for (StoredEvent& stored : page) Fold(stored.event, report, selection, cases);
+    for (StoredEvent& stored : page) record.Add(std::move(stored.event));
   }
-
-  const Rule rule(spec.settings(), selection.cases_size());
-  Unchecked unchecked;
-  for (const v1::Case& listed : selection.cases()) {
-    const CaseEvents& events = cases[listed.name()];
-    v1::CaseReport& judged = *report.add_cases();
-    if (job.state == v1::SUCCEEDED) {
-      judged = JudgeCase(events.trials, events.series, rule);
-    } else {
-      judged.set_pairs(events.series.pairs());
-    }
-    judged.set_suite(listed.suite());
-    judged.set_name(listed.name());
-    judged.set_description(listed.description());
-    if (IsUnstable(events.trials.base())) unchecked.unstable.push_back(listed.name());
-    if (judged.status() == v1::CaseReport::COMPARED &&
-        events.trials.base().result_hashes().empty() !=
-            events.trials.candidate().result_hashes().empty()) {
-      unchecked.one_sided.push_back(listed.name());
-    }
-  }
+  const Unchecked unchecked = record.AddCases();
 
   if (report.builds_size() == 2) {
     for (auto& difference :
@@ -76,7 +30,7 @@ v1::Report AssembleReport(Tables& tables, const Job& job, const v1::JobSpec& spe
       *report.add_dependency_differences() = std::move(difference);
     }
   }
-  for (std::string& warning : Warnings(report, rule, unchecked))
+  for (std::string& warning : Warnings(report, record.rule(), unchecked))
     report.add_warnings(std::move(warning));
   for (v1::Build& build : *report.mutable_builds()) build.clear_manifest();
   return report;

@@ -137,6 +137,9 @@ std::vector<std::string> Warnings(const v1::Report& report, const Rule& rule,
         "This job ran with --no-sandbox: the code under test could reach your files and the "
         "network.");
   }
+  for (const std::string& incident : report.incidents()) {
+    warnings.push_back(fmt::format("The sandbox contained this: {}.", Quote(incident, 500)));
+  }
   WarnOfBuilds(report, warnings);
   WarnOfMachine(report.conditions(), warnings);
   if (const std::string skew = DescribeClockSkew(report.machine().clock_skew_seconds());

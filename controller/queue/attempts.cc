@@ -1,5 +1,6 @@
 #include "controller/queue/attempts.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/text.h"
@@ -9,10 +10,11 @@ namespace bench {
 namespace {
 
 constexpr size_t kMaxRemarkLength = 300;
+constexpr size_t kMaxProblemLength = 3000;  // It may list several checks, each with its mend.
 
-std::string Remark(const std::string& text) {
-  return Shorten(PrintableLine(std::string_view(text).substr(0, 8 * kMaxRemarkLength)),
-                 kMaxRemarkLength);
+std::string Remark(std::string text, size_t length = kMaxRemarkLength) {
+  std::ranges::replace(text, '\n', ' ');
+  return Shorten(PrintableLine(std::string_view(text).substr(0, 8 * length)), length);
 }
 
 // Returns whether the message's session now holds the name.
@@ -31,7 +33,7 @@ void NotePresence(Transition& step, const std::string& name, const v1::RunnerSta
   Presence& presence = step.board.presence[name];
   const double skew = state.clock_skew_seconds();
   presence = {.heard = step.now,
-              .problem = Remark(state.problem()),
+              .problem = Remark(state.problem(), kMaxProblemLength),
               .clock_skew_seconds = std::isfinite(skew) ? skew : 0,
               .job = state.attempt().job()};
   const v1::Progress& progress = state.progress();

@@ -88,18 +88,17 @@ class JobsService final : public v1::Jobs::Service {
   grpc::Status GetPairs(ServerContext* call, const v1::JobId* id,
                         ServerWriter<v1::Pair>* writer) override {
     return Serve(call, [&](const Caller& caller) {
-      ASSIGN_OR_RETURN(const Job job, queue_.Find(id->id()));
-      for (int64_t sent = 0;;) {
-        RETURN_IF_ERROR(gate_.Recheck(caller));
-        ASSIGN_OR_RETURN(const auto page,
-                         ReadPage(job.id, Tables::Events::kResults, job.attempt, sent));
-        if (page.empty()) return absl::OkStatus();
-        for (const auto& [attempt, event] : page) {
-          if (attempt != job.attempt) return absl::OkStatus();
-          if (event.has_pair() && !writer->Write(event.pair())) return Interrupted();
-          sent = event.sequence();
-        }
-      }
+      return SendResults(caller, id->id(), [&](const v1::Event& event) {
+        return !event.has_pair() || writer->Write(event.pair());
+      });
+    });
+  }
+
+  grpc::Status GetEvents(ServerContext* call, const v1::JobId* id,
+                         ServerWriter<v1::Event>* writer) override {
+    return Serve(call, [&](const Caller& caller) {
+      return SendResults(caller, id->id(),
+                         [&](const v1::Event& event) { return writer->Write(event); });
     });
   }
 
@@ -146,6 +145,23 @@ class JobsService final : public v1::Jobs::Service {
                                                     int64_t after) const {
     return context_.store.Get(
         [&](Tables& tables) { return tables.EventsAfter(job, kind, attempt, after); });
+  }
+
+  // Of the last attempt. `send` returns whether the client is still there.
+  absl::Status SendResults(const Caller& caller, int64_t id,
+                           const std::function<bool(const v1::Event&)>& send) {
+    ASSIGN_OR_RETURN(const Job job, queue_.Find(id));
+    for (int64_t sent = 0;;) {
+      RETURN_IF_ERROR(gate_.Recheck(caller));
+      ASSIGN_OR_RETURN(const auto page,
+                       ReadPage(job.id, Tables::Events::kResults, job.attempt, sent));
+      if (page.empty()) return absl::OkStatus();
+      for (const auto& [attempt, event] : page) {
+        if (attempt != job.attempt) return absl::OkStatus();
+        if (!send(event)) return Interrupted();
+        sent = event.sequence();
+      }
+    }
   }
 
   absl::Status SendLog(const Caller& caller, const v1::LogRequest& request,

@@ -156,18 +156,21 @@ std::vector<StoredEvent> Tables::EventsAfter(int64_t job, Events kind, int attem
                                              int64_t sequence) {
   const std::string kind_name = KindName(kind);
   int found_attempt = 0;
+  int64_t found_sequence = 0;
   std::string body;
   soci::statement select =
       (Sql().prepare
-           << "SELECT attempt, body FROM events WHERE job = :job AND kind = :kind AND "
+           << "SELECT attempt, sequence, body FROM events WHERE job = :job AND kind = :kind AND "
               "(attempt, sequence) > (:attempt, :sequence) ORDER BY attempt, sequence LIMIT " +
                   std::to_string(kEventsInPage),
-       into(found_attempt), into(body), use(job), use(kind_name), use(attempt), use(sequence));
+       into(found_attempt), into(found_sequence), into(body), use(job), use(kind_name),
+       use(attempt), use(sequence));
   std::vector<StoredEvent> page;
   std::string bytes;
   for (select.execute(); select.fetch();) {
     v1::Event& event = page.emplace_back(StoredEvent{found_attempt}).event;
-    if (!absl::Base64Unescape(body, &bytes) || !event.ParseFromString(bytes)) {
+    if (!absl::Base64Unescape(body, &bytes) || !event.ParseFromString(bytes) ||
+        event.sequence() != found_sequence) {
       throw Damaged(fmt::format("a damaged event of job {}", job));
     }
   }

@@ -113,6 +113,8 @@ def hold_back_breaking_releases(lock: Path) -> None:
 
 def fetch() -> None:
     configure(CARGO_HOME, "source", "http", "net")
+    for settings in [*Path().glob(".cargo/config*"), *Path().glob("rust-toolchain*")]:
+        print(f"the commit's {settings} is ignored", file=sys.stderr)
     version = os.environ.get("BENCH_VERSION")
     if version:
         if numbers(version) < (0, 29):

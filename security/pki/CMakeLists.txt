@@ -1,2 +1,4 @@
-bench_library(bench_pki SOURCES authority.cc certificate.cc controller_channel.cc credentials.cc
+bench_library(bench_pki
+  SOURCES authority.cc certificate.cc controller_channel.cc credentials.cc openssl_objects.cc
+          signature.cc
   USES bench_base bench_proto)

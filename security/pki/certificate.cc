@@ -7,9 +7,9 @@
 #include <openssl/x509v3.h>
 
 #include <array>
-#include <memory>
 
 #include "base/text.h"
+#include "security/pki/openssl_objects.h"
 
 namespace bench {
 namespace {
@@ -19,41 +19,10 @@ constexpr absl::Duration kBackdating = absl::Hours(24);
 constexpr int kSerialBits = 127;
 constexpr std::array kRoleNames = {"authority", "controller", "runner", "operator"};
 
-template <auto Free>
-struct Freeing {
-  void operator()(auto* object) const { Free(object); }
-};
-template <typename Object, auto Free>
-using Owned = std::unique_ptr<Object, Freeing<Free>>;
-using Bio = Owned<BIO, BIO_free>;
-using Key = Owned<EVP_PKEY, EVP_PKEY_free>;
-using X509Pointer = Owned<X509, X509_free>;
-
 absl::Status SigningError() {
   const char* reason = ERR_reason_error_string(ERR_get_error());
   ERR_clear_error();
   return Failure("cannot make a certificate: {}", reason == nullptr ? "OpenSSL failed" : reason);
-}
-
-Bio Source(const std::string& pem) {
-  return Bio(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())));
-}
-
-// Without it, OpenSSL would ask the terminal.
-int NoPassphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; }
-
-absl::StatusOr<X509Pointer> ReadX509(const std::string& pem) {
-  X509Pointer read(PEM_read_bio_X509(Source(pem).get(), nullptr, NoPassphrase, nullptr));
-  ERR_clear_error();
-  if (!read) return BadInput("the certificate is not one in PEM form");
-  return read;
-}
-
-absl::StatusOr<Key> ReadKey(const std::string& pem) {
-  Key read(PEM_read_bio_PrivateKey(Source(pem).get(), nullptr, NoPassphrase, nullptr));
-  ERR_clear_error();
-  if (!read) return BadInput("the key is not an unencrypted one in PEM form");
-  return read;
 }
 
 absl::StatusOr<std::string> Written(const std::function<int(BIO*)>& write) {

@@ -9,6 +9,11 @@ std::shared_ptr<grpc::Channel> ControllerChannel::Get() {
   return channel_;
 }
 
+std::optional<KeyPair> ControllerChannel::OwnKeyPair() {
+  const std::lock_guard lock(mutex_);
+  return credentials_ ? std::optional(credentials_->key_pair()) : std::nullopt;
+}
+
 void ControllerChannel::Reset() {
   const std::lock_guard lock(mutex_);
   channel_.reset();

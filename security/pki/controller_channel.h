@@ -16,6 +16,8 @@ class ControllerChannel {
   explicit ControllerChannel(Credentials credentials) : credentials_(std::move(credentials)) {}
 
   std::shared_ptr<grpc::Channel> Get();
+  // The one now in use, if this is mutual TLS.
+  std::optional<KeyPair> OwnKeyPair();
   // Needed after a call that was not answered. The old channel would fail each call at once, so no
   // thread would drive its next handshake.
   void Reset();

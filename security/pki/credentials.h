@@ -28,6 +28,7 @@ class Credentials {
   const std::string& address() const { return address_; }
   const Certificate& certificate() const { return certificate_; }
   const std::string& authority() const { return tls_.authority; }
+  KeyPair key_pair() const { return {tls_.certificate, tls_.key}; }
   // Its error says when, and how to get another.
   absl::Status CheckNotExpired(absl::Time now) const;
   // What to tell the user when no call gets through.

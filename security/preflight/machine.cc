@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <sys/utsname.h>
 
+#include <set>
 #include <thread>
 
 #include "base/digest.h"
@@ -12,6 +13,8 @@
 
 namespace bench {
 namespace {
+
+constexpr const char* kCpus = "/sys/devices/system/cpu";
 
 std::string CpuInfo(const std::string& all, std::string_view field) {
   for (const std::string& line : Split(all, '\n')) {
@@ -31,6 +34,29 @@ std::string NumaTopology() {
     nodes.push_back(fmt::format("node{}={}", node, ReadSystemFile(list)));
   }
   return nodes.empty() ? "" : fmt::format("nodes={};{}", nodes.size(), Join(nodes, ";"));
+}
+
+// Each one in use, since CPUs may differ.
+std::string Governors() {
+  std::set<std::string> governors;
+  std::error_code none;
+  for (const auto& policy : fs::directory_iterator(fs::path(kCpus) / "cpufreq", none)) {
+    governors.insert(ReadSystemFile(policy.path() / "scaling_governor"));
+  }
+  governors.erase("");
+  return Join({governors.begin(), governors.end()}, ",");
+}
+
+// "on" or "off", from a file that holds 0 or 1.
+std::string Switch(const char* file, const char* means_on) {
+  const std::string value = ReadSystemFile(fs::path(kCpus) / file);
+  if (value.empty()) return "";
+  return value == means_on ? "on" : "off";
+}
+
+std::string Turbo() {
+  const std::string intel = Switch("intel_pstate/no_turbo", "0");
+  return intel.empty() ? Switch("cpufreq/boost", "1") : intel;
 }
 
 fs::path PathFrom(const std::string& variable, const char* fallback) {
@@ -75,6 +101,9 @@ v1::Machine DescribeMachine() {
   facts["kernel"] = system.release;
   facts["boot_params"] = ReadSystemFile("/proc/cmdline");
   facts["numa_topology"] = NumaTopology();
+  facts["governor"] = Governors();
+  facts["turbo"] = Turbo();
+  facts["smt"] = Switch("smt/active", "1");
 
   v1::Machine machine;
   machine.set_host(PrintableLine(system.nodename));

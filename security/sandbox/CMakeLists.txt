@@ -1,7 +1,9 @@
 bench_library(bench_sandbox
-  SOURCES network_settings.cc sandbox.cc sandboxed_process.cc script.cc secret_mask.cc
+  SOURCES limits.cc network_settings.cc sandbox.cc sandboxed_process.cc script.cc secret_mask.cc
   USES bench_base)
 
 # Static, so that it starts at once and stays far smaller than anything it measures.
-bench_program(bench-launcher SOURCES launcher_main.cc)
+bench_program(bench-launcher
+  SOURCES launcher_confine.cc launcher_main.cc launcher_proc.cc launcher_watch.cc
+  USES ${SECCOMP_STATIC})
 target_link_options(bench-launcher PRIVATE -static)

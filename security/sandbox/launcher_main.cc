@@ -1,8 +1,9 @@
 // bench-launcher PROGRAM ARGUMENT...
 //
 // The first process of a sandbox. It starts the command, stops and continues all of its processes
-// on request, and reports their peak memory. The agent cannot take that figure itself: a child
-// inherits its parent's peak, and a PID namespace's init hides that of its children.
+// on request, holds them to their limits, and reports their peak memory. The agent cannot take that
+// figure itself: a child inherits its parent's peak, and a PID namespace's init hides that of its
+// children.
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -14,16 +15,19 @@
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
-#include "security/sandbox/launcher_protocol.h"
+#include "security/sandbox/launcher_confine.h"
+#include "security/sandbox/launcher_watch.h"
 
 namespace bench::launcher {
 namespace {
 
 constexpr int kCannotStart = 127;
+constexpr std::chrono::milliseconds kCheckEvery(100);
 
 // As init, -1 reaches every process of the namespace at once, whatever its group or session.
 void SignalAll(pid_t command, int signal) { kill(getpid() == 1 ? -1 : -command, signal); }
@@ -39,29 +43,44 @@ void KillAdoptedChildren() {
   closedir(processes);
 }
 
-// Returns the command's wait status once it ends, or a kill's once the agent hangs up.
-int Supervise(pid_t command, int child_signals) {
+// Runs until the command ends or breaks a limit, or the agent hangs up.
+Ending Supervise(pid_t command, int child_signals, Watch& watch) {
+  using Clock = std::chrono::steady_clock;
   std::array<pollfd, 2> ready{{{kControlFd, POLLIN}, {child_signals, POLLIN}}};
-  while (true) {
-    if (poll(ready.data(), ready.size(), -1) < 0) continue;
-    if (ready[1].revents != 0) {
-      signalfd_siginfo signal{};
-      if (read(child_signals, &signal, sizeof signal) < 0) continue;
+  Ending ending{.wait_status = SIGKILL};
+  for (auto checked = Clock::now(); ending.breach == Breach::kNone;) {
+    if (poll(ready.data(), ready.size(), kCheckEvery.count()) < 0) continue;
+    signalfd_siginfo signal{};
+    if (ready[1].revents != 0 && read(child_signals, &signal, sizeof signal) > 0) {
       int status = 0;
       for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-        if (ended == command) return status;
+        if (ended != command) continue;
+        return {.wait_status = status, .breach = watch.Check(), .leftovers = watch.processes()};
       }
     }
     if (ready[0].revents != 0) {
       char request = 0;
-      if (read(kControlFd, &request, 1) != 1) return SIGKILL;
+      if (read(kControlFd, &request, 1) != 1) break;
+      if (request == kResume) ending.breach = watch.Resume();
+      if (ending.breach != Breach::kNone) break;
       SignalAll(command, request == kPause ? SIGSTOP : SIGCONT);
+      if (request == kPause) watch.Pause();
       send(kControlFd, &request, 1, MSG_NOSIGNAL);
     }
+    if (Clock::now() - checked < kCheckEvery) continue;
+    ending.breach = watch.Check();
+    checked = Clock::now();
   }
+  return ending;
 }
 
 int Launch(char** arguments) {
+  Limits limits;
+  if (recv(kControlFd, &limits, sizeof limits, 0) != sizeof limits) {
+    std::perror("reading the limits");
+    return kCannotStart;
+  }
+  Watch watch(limits);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   prctl(PR_SET_DUMPABLE, 0);  // The command can neither trace us nor open our descriptors.
   const rlimit no_core_files{0, 0};
@@ -77,7 +96,7 @@ int Launch(char** arguments) {
   if (command == 0) {
     setpgid(0, 0);
     sigprocmask(SIG_UNBLOCK, &signals, nullptr);
-    execv(arguments[0], arguments);
+    if (Confine(limits)) execv(arguments[0], arguments);
   }
   if (command <= 0) {
     std::perror(arguments[0]);
@@ -85,7 +104,7 @@ int Launch(char** arguments) {
   }
   setpgid(command, command);  // Here too, in case a request comes before the child has run.
 
-  Ending ending{.wait_status = Supervise(command, child_signals)};
+  Ending ending = Supervise(command, child_signals, watch);
   SignalAll(command, SIGKILL);
   for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
     if (ended > 0) continue;

@@ -1,20 +1,37 @@
 // Between SandboxedProcess and bench-launcher, over a socket that keeps message boundaries.
 #pragma once
 
+#include <sched.h>
+
 #include <cstdint>
 
 namespace bench::launcher {
 
 inline constexpr int kControlFd = 3;
 
+// The first message. The limits are for all processes together, and 0 is no limit.
+struct Limits {
+  int64_t memory_bytes = 0;
+  int64_t disk_bytes = 0;
+  int64_t tasks = 0;  // Processes and threads.
+  cpu_set_t cpus{};   // Empty for any.
+};
+
+inline constexpr int64_t kMaxFiles = 1'000'000;
+
 // One byte each, which the launcher echoes when it is done. The end of input kills the command.
 inline constexpr char kPause = 'p';
 inline constexpr char kResume = 'r';
+
+// Why the launcher killed the command.
+enum class Breach : int64_t { kNone, kMemory, kDisk, kFiles, kTasks, kRanWhilePaused };
 
 // The last message, sent when every process is gone.
 struct Ending {
   int64_t wait_status;
   int64_t peak_bytes;
+  Breach breach;
+  int64_t leftovers;  // Processes that were still running when the command ended by itself.
 };
 
 }  // namespace bench::launcher

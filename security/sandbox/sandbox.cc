@@ -40,6 +40,8 @@ void ShowSystem(Words& words) {
 Words Bubblewrap(const Sandbox& sandbox) {
   Words words = {"bwrap",      "--unshare-all", "--unshare-user", "--as-pid-1", "--new-session",
                  "--cap-drop", "ALL",           "--hostname",     "localhost"};
+  // In a namespace of its own, code could mount past the limits, and reach more of the kernel.
+  Append(words, {"--disable-userns"});
   ShowSystem(words);
   if (sandbox.network) {
     Append(words, {"--share-net"});

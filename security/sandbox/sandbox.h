@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/subprocess.h"
+#include "security/sandbox/limits.h"
 
 namespace bench {
 
@@ -19,13 +20,14 @@ struct SharedFolder {
 
 struct Sandbox {
   // False for --no-sandbox: the variables are still cleared and the processes still cleaned up,
-  // but nothing is hidden or protected.
+  // but nothing is hidden, protected or limited.
   bool isolated = true;
   // With the machine's proxy, mirror and certificate settings.
   bool network = false;
   std::vector<SharedFolder> folders;  // The command starts in the first.
   std::vector<fs::path> toolchains;   // Read-only at their own paths, with bin/ first in PATH.
   Environment variables;
+  Limits limits;  // The disk is that of the first folder.
 };
 
 // Runs `script` with sh under bench-launcher. `arguments` are appended to it as words.

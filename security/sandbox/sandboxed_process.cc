@@ -23,12 +23,16 @@ absl::StatusOr<std::unique_ptr<SandboxedProcess>> SandboxedProcess::Start(
   }
   UniqueFd ours(ends[0]);
   const UniqueFd theirs(ends[1]);
+  if (send(ours.get(), &sandbox.limits, sizeof sandbox.limits, MSG_NOSIGNAL) < 0) {
+    return SystemError("write to a socket");
+  }
   ASSIGN_OR_RETURN(Child child, Child::Start(SandboxCommand(sandbox, script, arguments),
                                              {input.read_end.get(), output.write_end.get(),
                                               errors.write_end.get(), theirs.get()}));
   fcntl(input.write_end.get(), F_SETFL, O_NONBLOCK);
   std::unique_ptr<SandboxedProcess> process(new SandboxedProcess(std::move(child)));
   if (sandbox.network) process->secrets_ = SecretMask(NetworkSettingVariables());
+  process->limits_ = sandbox.limits;
   process->control_ = std::move(ours);
   process->input_ = std::move(input.write_end);
   process->output_.pipe = std::move(output.read_end);
@@ -39,6 +43,16 @@ absl::StatusOr<std::unique_ptr<SandboxedProcess>> SandboxedProcess::Start(
 SandboxedProcess::~SandboxedProcess() {
   control_.Close();  // The launcher then kills the rest, and ends when they are gone.
   child_.Wait();
+}
+
+std::string SandboxedProcess::Fault() const {
+  if (ending().breach != launcher::Breach::kNone) return DescribeBreach(ending().breach, limits_);
+  return ending().wait_status == 0 ? "" : DescribeExit(static_cast<int>(ending().wait_status));
+}
+
+std::string SandboxedProcess::Incident() const {
+  if (!ending_ || ending_->leftovers == 0 || ending_->breach != launcher::Breach::kNone) return "";
+  return "left a daemon or another process running, which was killed";
 }
 
 void SandboxedProcess::WriteLine(const std::string& line) {

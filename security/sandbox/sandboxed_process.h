@@ -40,6 +40,10 @@ class SandboxedProcess {
 
   // After ReadLine gave nothing. The peak is that of the largest single process.
   const launcher::Ending& ending() const { return ending_.value(); }
+  // After that too. How it failed, as in "exited with status 2", or nothing if it did not.
+  std::string Fault() const;
+  // What it did wrong and got away with, worded alike, or nothing.
+  std::string Incident() const;
 
  private:
   struct Stream {
@@ -53,6 +57,7 @@ class SandboxedProcess {
   void ReadStream(Stream& stream, bool is_error);
 
   Child child_;
+  Limits limits_;
   UniqueFd control_;
   UniqueFd input_;
   Stream output_;

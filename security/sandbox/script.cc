@@ -14,7 +14,18 @@ void OutputTail::Add(std::string_view line) {
 
 std::string OutputTail::Explain(const std::string& what) const {
   if (lines_.empty()) return what + ".";
-  return what + ":\n" + Join({lines_.begin(), lines_.end()}, "\n");
+  std::string lines = Join({lines_.begin(), lines_.end()}, "\n");
+  const auto says = [&](const char* sign) {
+    return is_confined_ && lines.find(sign) != std::string::npos;
+  };
+  if (says("Read-only file system")) {
+    lines += "\n[The sandbox lets code under test write only to its own folders.]";
+  }
+  if (says("Network is unreachable") || says("Connection refused") || says("not resolve") ||
+      says("failure in name resolution")) {
+    lines += "\n[In the sandbox, only `fetch` has the network.]";
+  }
+  return what + ":\n" + lines;
 }
 
 bool RanOutOfDisk(std::string_view output, const fs::path& folder) {
@@ -30,7 +41,7 @@ absl::Status RunScript(const Sandbox& sandbox, const Script& script, const Cance
   ASSIGN_OR_RETURN(auto process, SandboxedProcess::Start(sandbox, script.text, script.arguments));
   process->CloseInput();
   const Stopwatch running;
-  OutputTail tail(30);
+  OutputTail tail(30, sandbox.isolated && !sandbox.network);
   while (true) {
     auto line = process->ReadLine(script.timeout_seconds - running.Seconds(), cancelled);
     if (absl::IsDeadlineExceeded(line.status())) {
@@ -42,9 +53,12 @@ absl::Status RunScript(const Sandbox& sandbox, const Script& script, const Cance
     tail.Add(next->text);
     RETURN_IF_ERROR(on_line(*next));
   }
-  const int status = static_cast<int>(process->ending().wait_status);
-  if (status == 0) return absl::OkStatus();
-  const std::string message = tail.Explain(script.title + " " + DescribeExit(status));
+  if (script.on_incident && !process->Incident().empty()) {
+    script.on_incident(script.title + " " + process->Incident());
+  }
+  if (process->Fault().empty()) return absl::OkStatus();
+  const std::string message = tail.Explain(script.title + " " + process->Fault());
+  if (process->ending().breach != launcher::Breach::kNone) return Failure("{}", message);
   for (const SharedFolder& folder : sandbox.folders) {
     if (folder.writable && RanOutOfDisk(message, folder.path)) return Outage("{}", message);
   }

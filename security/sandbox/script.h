@@ -13,13 +13,15 @@ namespace bench {
 // The last lines of a command's output, printable and of bounded size, for an error message.
 class OutputTail {
  public:
-  explicit OutputTail(size_t lines) : most_lines_(lines) {}
+  // `is_confined` means in a sandbox without the network.
+  OutputTail(size_t lines, bool is_confined) : most_lines_(lines), is_confined_(is_confined) {}
   void Add(std::string_view line);
-  // `what`, followed by the lines if there are any.
+  // `what`, followed by the lines if there are any, and by the sandbox's rule that they ran into.
   std::string Explain(const std::string& what) const;
 
  private:
   size_t most_lines_;
+  bool is_confined_;
   std::deque<std::string> lines_;
 };
 
@@ -32,13 +34,15 @@ struct Script {
   std::string text;
   std::vector<std::string> arguments;
   double timeout_seconds;
+  // Gets a sentence on what the script did wrong without failing. May be empty.
+  std::function<void(const std::string&)> on_incident;
 };
 
 // An error from it ends the script.
 using LineHandler = std::function<absl::Status(const SandboxedProcess::Line&)>;
 
-// A non-zero exit or a timeout is a Failure that ends with the last lines of output. If those
-// tell of a full disk, it is an Outage.
+// A non-zero exit, a timeout or a broken limit is a Failure that ends with the last lines of
+// output. If those tell of a full disk, it is an Outage.
 absl::Status RunScript(const Sandbox& sandbox, const Script& script, const Cancelled& cancelled,
                        const LineHandler& on_line);
 

@@ -1,5 +1,7 @@
 import pytest
+from fake_systemd import FakeSystemd
 from installation import Installation
+from namespaces import Network
 from scratch_postgresql import scratch_server
 from toy_project import ToyProject, User
 
@@ -28,3 +30,20 @@ def site(toy):
 def postgresql():
     with scratch_server() as server:
         yield server
+
+
+@pytest.fixture
+def systemd(user):
+    systemd = FakeSystemd(user)
+    systemd.put("apt-daily.timer", enabled="enabled", active="active")
+    systemd.put("apt-daily-upgrade.timer", enabled="disabled", active="inactive", mask="masked")
+    systemd.put("unattended-upgrades.service", enabled="disabled", active="active")
+    return systemd
+
+
+@pytest.fixture
+def network(user):
+    """From now on, the user's commands run in a network namespace of their own."""
+    network = Network(user)
+    user.command = [*network.within, *user.command]
+    return network

@@ -20,6 +20,18 @@ def test_builds_are_cached_by_content(toy):
     assert cached(toy.glance("main", "x")) == [False, False]
 
 
+def test_a_cached_build_that_was_altered_is_built_again(toy):
+    digest = toy.glance("main", "main")["base"]["build"]["digest"]
+    (case,) = toy.user.cache_entries("builds")[0].rglob("steady")
+    case.touch()
+    assert cached(toy.glance("main", "main")) == [True, True]
+    case.write_text(case.read_text().replace("1", "2"))
+    report = toy.glance("main", "main")
+    assert cached(report) == [False, True]
+    assert report["base"]["build"]["digest"] == digest
+    assert report["cases"][0]["time"]["base"] == 0.001
+
+
 def test_the_profiles_files_are_part_of_the_key(toy):
     files = toy.user.folder / "files"
     files.mkdir()

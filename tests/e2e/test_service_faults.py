@@ -1,16 +1,12 @@
-"""Restarts, outages, partitions, full disks and wrong clocks, with real processes.
-
-Namespaces and small disks are the test's own, and need no root.
-"""
+"""Restarts, outages, partitions, full disks and wrong clocks, with real processes."""
 
 import json
-import subprocess
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 from installation import Installation
+from namespaces import SmallDisk, cabled_networks
 from toy_project import wait_until
 
 FAKETIME = {
@@ -71,26 +67,6 @@ def test_a_database_outage_pauses_the_service_and_loses_nothing(site, postgresql
     wait_until(lambda: site.get("/healthz")[0] == 200)
 
 
-class SmallDisk:
-    """A tmpfs that only one service sees."""
-
-    def __init__(self, folder, megabytes):
-        folder.mkdir(exist_ok=True)
-        self.folder = folder
-        mount = f'mount -t tmpfs -o size={megabytes}m tmpfs "$0" && exec "$@"'
-        self.within = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, folder]
-
-    def seen_by(self, service):
-        return Path(f"/proc/{service.process.pid}/root{self.folder}")
-
-    def fill(self, service):
-        filler = self.seen_by(service) / "filler"
-        with suppress(OSError), filler.open("ab", buffering=0) as file:
-            while file.write(bytes(1 << 16)):
-                pass
-        return filler
-
-
 def test_a_full_disk_pauses_the_controller_and_loses_nothing(site):
     opener = site.toy.gate()
     disk = SmallDisk(site.folder / "state", 8)
@@ -142,59 +118,26 @@ def test_a_disk_that_fills_during_a_build_is_the_runners_fault(site):
     )
 
 
-class TwoNetworks:
-    """Two network namespaces, `near` and `far`, and a cable between them."""
-
-    def __init__(self, user):
-        self.user = user
-        self.near, _ = self.make(["unshare", "--map-root-user", "--net"])
-        self.far, far_pid = self.make([*self.near, "unshare", "--net"])
-        self.ip(self.near, f"link add name cable type veth peer name cable netns {far_pid}")
-        for side, address in [(self.near, "10.99.0.1"), (self.far, "10.99.0.2")]:
-            self.ip(
-                side,
-                f"address add {address}/24 dev cable",
-                "link set lo up",
-                "link set dev cable up",
-            )
-
-    def make(self, unshare):
-        command = [*unshare, "sh", "-c", "echo; exec sleep 1000"]
-        holder = subprocess.Popen(command, env=self.user.env, stdout=subprocess.PIPE)
-        assert holder.stdout.readline()
-        return [
-            "nsenter",
-            f"--target={holder.pid}",
-            "--user",
-            "--net",
-            "--preserve-credentials",
-        ], holder.pid
-
-    def ip(self, side, *commands):
-        for command in commands:
-            subprocess.run([*side, "ip", *command.split()], check=True)
-
-
 @pytest.mark.parametrize("outlasts_the_lease", [False, True])
 def test_a_partition_loses_nothing_and_mixes_no_attempts(toy, outlasts_the_lease):
     opener = toy.gate()
-    networks = TwoNetworks(toy.user)
-    toy.user.command = [*networks.near, *toy.user.command]
+    near, far_side = cabled_networks(toy.user, "10.99.0.1", "10.99.0.2")
+    toy.user.command = [*near.within, *toy.user.command]
     site = Installation(toy, "--grpc=10.99.0.1:7443")
     site.controller.configure(lease="3s" if outlasts_the_lease else "1h")
-    site.start_controller(within=networks.near)
-    far = site.add_runner("far").start(within=networks.far)
+    site.start_controller(within=near.within)
+    far = site.add_runner("far").start(within=far_side.within)
     job = site.submit()
     site.wait_for_build(job)
 
-    networks.ip(networks.near, "link set dev cable down")
+    near.ip("link set dev cable down")
     opener.touch()
     wait_until(lambda: list(toy.user.home.glob("cache/runners/far-*/v1/fixtures/*")))
     assert "is built" not in site.log(job)
     if outlasts_the_lease:
-        site.add_runner("near").start(within=networks.near)
+        site.add_runner("near").start(within=near.within)
         site.run("watch", job)
-    networks.ip(networks.near, "link set dev cable up")
+    near.ip("link set dev cable up")
     wait_until(lambda: "attempt 1: ended" in far.log())
 
     report = site.json("watch", job)

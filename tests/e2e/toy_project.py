@@ -42,6 +42,10 @@ class User:
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self.env["DELTA_BENCH_HOME"] = str(self.home)
         self.env["DELTA_BENCH_MACHINE_LOCK"] = str(folder / "machine.lock")
+        # So that no test depends on this machine's mode, or on whether its apt is running.
+        self.env["DELTA_BENCH_MODE_DIR"] = str(folder / "mode")
+        self.env["DELTA_BENCH_STATE_DIR"] = str(folder / "mode")
+        self.env["DELTA_BENCH_FORBIDDEN_PROCESSES"] = "unwanted-program"
 
     def start(self, *arguments, env=None, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -81,6 +85,16 @@ class User:
         for pid in self.processes():
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
+
+    def start_script(self, name, *before):
+        """A shell script of that name, which runs until it is killed."""
+        script = self.folder / name
+        script.write_text("#!/bin/sh\necho; read -r _\n")
+        script.chmod(0o755)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        process = subprocess.Popen([*before, script], env=self.env, **pipes)
+        assert process.stdout.readline()
+        return process
 
     def cache_entries(self, kind):
         return list((self.home / "cache/v1" / kind).glob("*"))

@@ -1,0 +1,30 @@
+// How an agent is set up, from its flags, variables and agent.yaml.
+#pragma once
+
+#include "security/pki/certificate.h"
+#include "security/preflight/check_plan.h"
+#include "security/sandbox/limits.h"
+
+namespace bench {
+
+struct RunnerSetup {
+  // `own`, followed by the options that `Read` takes.
+  static std::vector<Option> WithOptions(std::vector<Option> own);
+  // All that an embedded agent and a remote one have in common.
+  static absl::StatusOr<RunnerSetup> Read(const Arguments& arguments);
+
+  fs::path cache;
+  // Shared by every agent on the machine. Builds hold it together, a measurement alone.
+  fs::path machine_lock;
+  uint64_t min_free_disk_bytes = 0;
+  CheckPlan checks;
+  Limits limits;
+  double clock_skew_seconds = 0;
+
+  // An embedded agent serves one user, who gets its troubles from the job itself.
+  bool is_embedded = false;
+  absl::Status fault;  // Of its settings.
+  KeyPair local_signer;
+};
+
+}  // namespace bench

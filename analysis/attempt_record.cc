@@ -1,0 +1,47 @@
+#include "analysis/attempt_record.h"
+
+#include "analysis/case_judge.h"
+
+namespace bench {
+
+void AttemptRecord::Add(v1::Event event) {
+  if (event.has_machine()) *report_.mutable_machine() = event.machine();
+  if (event.has_checks()) *report_.add_checks() = event.checks();
+  if (event.has_incident()) report_.add_incidents(event.incident());
+  if (event.has_build()) *report_.add_builds() = std::move(*event.mutable_build());
+  if (event.has_fixtures()) *report_.mutable_fixtures() = event.fixtures();
+  if (event.has_conditions()) *report_.mutable_conditions() = event.conditions();
+  if (event.has_selection()) selection_ = std::move(*event.mutable_selection());
+  if (event.has_trials()) cases_[event.trials().case_name()].trials = event.trials();
+  if (event.has_pair()) {
+    CaseSeries& series = cases_[event.pair().case_name()].series;
+    if (series.pairs() < report_.spec().settings().max_pairs()) series.Add(event.pair());
+    if (!report_.has_first_pair_seconds()) report_.set_first_pair_seconds(event.at_seconds());
+  }
+}
+
+Unchecked AttemptRecord::AddCases() {
+  const Rule judge = rule();
+  Unchecked unchecked;
+  for (const v1::Case& listed : selection_.cases()) {
+    const CaseEvents& events = cases_[listed.name()];
+    v1::CaseReport& judged = *report_.add_cases();
+    if (report_.state() == v1::SUCCEEDED) {
+      judged = JudgeCase(events.trials, events.series, judge);
+    } else {
+      judged.set_pairs(events.series.pairs());
+    }
+    judged.set_suite(listed.suite());
+    judged.set_name(listed.name());
+    judged.set_description(listed.description());
+    if (IsUnstable(events.trials.base())) unchecked.unstable.push_back(listed.name());
+    if (judged.status() == v1::CaseReport::COMPARED &&
+        events.trials.base().result_hashes().empty() !=
+            events.trials.candidate().result_hashes().empty()) {
+      unchecked.one_sided.push_back(listed.name());
+    }
+  }
+  return unchecked;
+}
+
+}  // namespace bench

@@ -1,0 +1,53 @@
+#include "provisioning/runner_install.h"
+
+#include <absl/cleanup/cleanup.h>
+
+#include "base/digest.h"
+#include "base/folders.h"
+#include "base/text.h"
+
+namespace bench {
+namespace {
+
+constexpr size_t kMaxFileBytes = 1024 * kMiB;
+
+absl::StatusOr<std::string> Require(SshSession& ssh, const std::string& step,
+                                    const std::string& command, std::string_view input = "") {
+  ASSIGN_OR_RETURN(const Completed done, ssh.Run(command, input));
+  if (done.succeeded()) return done.output;
+  return Failure("{} on {} failed. Mend that, and run this again:\n{}", step, ssh.host(),
+                 Printable(Trim(done.errors)));
+}
+
+}  // namespace
+
+absl::Status InstallRunner(SshSession& ssh, const std::vector<fs::path>& packages,
+                           const fs::path& folder,
+                           const std::function<void(const std::string&)>& say) {
+  // All remote names are our own, so no user's text reaches the shell, and no key an argument.
+  std::map<std::string, fs::path> files = {
+      {"install-runner", SharedData() / "provisioning/remote/install-runner"}};
+  for (const char* name : {"agent.yaml", "agent.crt", "agent.key", "ca.crt"})
+    files[name] = folder / name;
+  for (size_t index = 0; index < packages.size(); ++index) {
+    files[fmt::format("{}.deb", index)] = packages[index];
+  }
+
+  const std::string staging = "/tmp/delta-bench-install." + RandomKey();
+  RETURN_IF_ERROR(Require(ssh, "making a folder", "mkdir -m 700 " + staging).status());
+  const absl::Cleanup remove = [&] { ssh.Run("rm -rf " + staging).IgnoreError(); };
+  say(fmt::format("Sending {} to {}", Count(packages.size(), "package"), ssh.host()));
+  for (const auto& [name, file] : files) {
+    ASSIGN_OR_RETURN(const std::string content, ReadFile(file, kMaxFileBytes));
+    RETURN_IF_ERROR(Require(ssh, "writing " + file.filename().string(),
+                            fmt::format("cat >{}/{}", staging, name), content)
+                        .status());
+  }
+  say("Installing");
+  ASSIGN_OR_RETURN(const std::string steps,
+                   Require(ssh, "installing", fmt::format("sh {}/install-runner", staging)));
+  for (const std::string& step : Split(steps, '\n')) say(PrintableLine(step));
+  return absl::OkStatus();
+}
+
+}  // namespace bench

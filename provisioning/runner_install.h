@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "provisioning/ssh_session.h"
+
+namespace bench {
+
+// Sends the packages, and the files that `benchctl runner add` wrote to `folder`, and has
+// provisioning/remote/install-runner put them in place. `say` gets a line on each step.
+absl::Status InstallRunner(SshSession& ssh, const std::vector<fs::path>& packages,
+                           const fs::path& folder,
+                           const std::function<void(const std::string&)>& say);
+
+}  // namespace bench

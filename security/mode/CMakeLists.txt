@@ -1,0 +1,1 @@
+bench_library(bench_mode SOURCES job_gate.cc mode_files.cc mode_switch.cc units.cc USES bench_base)

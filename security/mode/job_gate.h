@@ -1,0 +1,35 @@
+// Keeps the jobs of a machine and a switch of its mode apart.
+#pragma once
+
+#include "base/command_line.h"
+#include "base/file_lock.h"
+
+namespace bench {
+
+// Every agent of a machine shares this file, and the gate's two beside it.
+inline const Option kMachineLock{"--machine-lock", "FILE", "Keeps two jobs from measuring at once",
+                                 "/tmp/delta-bench.lock", "DELTA_BENCH_MACHINE_LOCK"};
+fs::path ReadMachineLock(const Arguments& arguments);
+
+class JobGate {
+ public:
+  explicit JobGate(const fs::path& machine_lock)
+      : jobs_(machine_lock.string() + ".jobs"), closing_(machine_lock.string() + ".closing") {}
+
+  // For a job, from start to end. Waits while the gate is closed or closing.
+  absl::StatusOr<FileLock> Enter(const Cancelled& cancelled) const;
+  bool IsClosing() const;
+
+  struct Closed {
+    FileLock closing;
+    FileLock jobs;
+  };
+  // Lets no other job in, and waits for those inside.
+  absl::StatusOr<Closed> Close(const Cancelled& cancelled) const;
+
+ private:
+  fs::path jobs_;
+  fs::path closing_;  // Without it, one job after another could keep a switch waiting for ever.
+};
+
+}  // namespace bench

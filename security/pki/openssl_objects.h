@@ -1,0 +1,25 @@
+// OpenSSL's objects, owned. For this folder's source files only.
+#pragma once
+
+#include <openssl/x509.h>
+
+#include <memory>
+
+#include "base/status.h"
+
+namespace bench {
+
+template <auto Free>
+struct Freeing {
+  void operator()(auto* object) const { Free(object); }
+};
+template <typename Object, auto Free>
+using Owned = std::unique_ptr<Object, Freeing<Free>>;
+using Bio = Owned<BIO, BIO_free>;
+using Key = Owned<EVP_PKEY, EVP_PKEY_free>;
+using X509Pointer = Owned<X509, X509_free>;
+
+absl::StatusOr<X509Pointer> ReadX509(const std::string& pem);
+absl::StatusOr<Key> ReadKey(const std::string& pem);
+
+}  // namespace bench

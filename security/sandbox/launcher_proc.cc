@@ -1,0 +1,106 @@
+#include "security/sandbox/launcher_proc.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+#include <set>
+
+namespace bench::launcher {
+namespace {
+
+constexpr const char* kHasMemory = "\nVmRSS:";
+
+std::array<char, 48> PathOf(pid_t pid, const char* name) {
+  std::array<char, 48> path{};
+  std::snprintf(path.data(), path.size(), "/proc/%d/%s", pid, name);
+  return path;
+}
+
+std::vector<int> ListNumbers(const char* folder, int least, size_t most = SIZE_MAX) {
+  std::vector<int> numbers;
+  DIR* entries = opendir(folder);
+  if (entries == nullptr) return numbers;
+  for (const dirent* entry = nullptr; numbers.size() < most && (entry = readdir(entries));) {
+    char* end = nullptr;
+    const auto number = static_cast<int>(std::strtol(entry->d_name, &end, 10));
+    if (*end == 0 && number >= least) numbers.push_back(number);
+  }
+  closedir(entries);
+  return numbers;
+}
+
+}  // namespace
+
+std::vector<pid_t> ListProcesses(size_t most) { return ListNumbers("/proc", 2, most); }
+
+ProcessFile::ProcessFile(pid_t pid, const char* name) {
+  const int file = open(PathOf(pid, name).data(), O_RDONLY | O_CLOEXEC);
+  if (read(file, text_.data(), text_.size() - 1) < 0) text_[0] = 0;
+  close(file);
+}
+
+bool ProcessFile::Has(const char* field) const {
+  return std::strstr(text_.data(), field) != nullptr;
+}
+
+int64_t ProcessFile::Number(const char* field, int base) const {
+  const char* line = std::strstr(text_.data(), field);
+  if (line == nullptr) return 0;
+  return static_cast<int64_t>(std::strtoull(line + std::strlen(field), nullptr, base));
+}
+
+pid_t LiveThread(pid_t pid) {
+  if (ProcessFile(pid, "status").Has(kHasMemory)) return pid;
+  for (const pid_t thread : ListNumbers(PathOf(pid, "task").data(), 1)) {
+    if (ProcessFile(thread, "status").Has(kHasMemory)) return thread;
+  }
+  return 0;
+}
+
+bool IsAwake(pid_t pid) {
+  bool has_live_thread = false;
+  for (const pid_t thread : ListNumbers(PathOf(pid, "task").data(), 1)) {
+    const ProcessFile status(thread, "status");
+    const bool is_told_to_stop = (status.Number("\nShdPnd:", 16) >> (SIGSTOP - 1) & 1) != 0;
+    // Once one thread has stopped, the others follow as their system calls end.
+    if (is_told_to_stop || status.Has("\nState:\tT")) return false;
+    has_live_thread |= status.Has(kHasMemory);
+  }
+  return has_live_thread;
+}
+
+int64_t UserNanoseconds(pid_t pid) {
+  constexpr clockid_t kKindOfClock = 3;
+  constexpr clockid_t kUserTime = 1;
+  clockid_t clock = 0;
+  timespec time{};
+  if (clock_getcpuclockid(pid, &clock) != 0) return 0;
+  clock_gettime((clock & ~kKindOfClock) | kUserTime, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+int64_t DeletedBytes(const std::vector<pid_t>& processes) {
+  std::set<std::pair<dev_t, ino_t>> seen;
+  int64_t bytes = 0;
+  for (const pid_t pid : processes) {
+    for (const int descriptor : ListNumbers(PathOf(pid, "fd").data(), 0)) {
+      std::array<char, 16> name{};
+      std::snprintf(name.data(), name.size(), "fd/%d", descriptor);
+      struct stat file{};
+      if (stat(PathOf(pid, name.data()).data(), &file) == 0 && file.st_nlink == 0 &&
+          seen.emplace(file.st_dev, file.st_ino).second) {
+        bytes += file.st_blocks * S_BLKSIZE;
+      }
+    }
+  }
+  return bytes;
+}
+
+}  // namespace bench::launcher

@@ -1,0 +1,36 @@
+// What /proc says about the processes of a sandbox. A process that has gone has nothing.
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace bench::launcher {
+
+// All but the launcher, or only the first `most` of them.
+std::vector<pid_t> ListProcesses(size_t most = SIZE_MAX);
+
+// A file of "Name: value" lines, such as `status`.
+class ProcessFile {
+ public:
+  ProcessFile(pid_t pid, const char* name);
+
+  // A field is given with the newline before it. The kernel escapes one in a process's name.
+  bool Has(const char* field) const;
+  int64_t Number(const char* field, int base = 10) const;
+
+ private:
+  std::array<char, 4096> text_{};
+};
+
+// A thread that can tell of the process's memory. The first one may have ended before the others.
+pid_t LiveThread(pid_t pid);
+// Whether it is neither stopped, nor on its way to a stop or to its end.
+bool IsAwake(pid_t pid);
+int64_t UserNanoseconds(pid_t pid);
+// Of files that they have open, and that no folder shows.
+int64_t DeletedBytes(const std::vector<pid_t>& processes);
+
+}  // namespace bench::launcher
