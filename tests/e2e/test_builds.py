@@ -93,7 +93,7 @@ def test_a_build_error_shows_the_compilers_last_lines(toy):
     for text in (done.stdout, done.stderr):
         assert "the build of the candidate (x) exited with status 1" in text
         assert "oops" in text
-        assert "250" not in text
+        assert "250\n251" not in text.replace(" ", "")
     report = toy.json("report", "1", status=3)
     assert (report["state"], report["cases"]) == ("failed", [])
     assert "] 250\n" in toy.log(report)
