@@ -100,6 +100,15 @@ absl::Status Mirror::Fetch(const std::vector<std::string>& refspecs) {
   return AskRepository(command).status();
 }
 
+absl::StatusOr<bool> Mirror::FetchIfThere(const std::string& refspec, const std::string& name) {
+  const absl::Status fetched = Fetch({refspec});
+  if (fetched.ok()) return true;
+  // Git's status is the same for what is missing and for a network that is down.
+  ASSIGN_OR_RETURN(const std::string listed, AskRepository({"ls-remote", "--", repository_, name}));
+  if (listed.empty()) return false;
+  return fetched;
+}
+
 absl::Status Mirror::Update() {
   if (std::exchange(has_fetched_, true)) return absl::OkStatus();
   for (int attempt = 1;; ++attempt) {
@@ -149,8 +158,9 @@ absl::StatusOr<std::string> Mirror::Resolve(const std::string& ref) {
   if (const auto pull = PullRequestRef(ref)) {
     const bool is_number =
         ref.size() > 3 && std::all_of(ref.begin() + 3, ref.end(), absl::ascii_isdigit);
-    if (is_number && Fetch({*pull + ":" + *pull}).ok()) {
-      if (auto commit = Commit(*pull)) return *commit;
+    if (is_number) {
+      ASSIGN_OR_RETURN(const bool is_there, FetchIfThere(*pull + ":" + *pull, *pull));
+      if (auto commit = is_there ? Commit(*pull) : std::nullopt) return *commit;
     }
     return BadInput("unknown ref {}: the repository has no {}.", Quote(ref), Quote(*pull));
   }
@@ -167,7 +177,8 @@ absl::StatusOr<std::string> Mirror::Resolve(const std::string& ref) {
   // As `git switch` does in a clone.
   if (auto commit = Commit("refs/remotes/origin/" + ref)) return *commit;
   // A commit that no branch reaches can still be fetched by its full id.
-  if (IsFullId(ref) && Fetch({ref}).ok()) {
+  if (IsFullId(ref)) {
+    RETURN_IF_ERROR(FetchIfThere(ref, ref).status());
     if (auto commit = Commit(ref)) return *commit;
   }
   ASSIGN_OR_RETURN(const std::string names,

@@ -48,6 +48,7 @@ class Mirror {
   // Fills in commit and tree, if `ref` is the full id of a commit that is here.
   bool FindKnown(const std::string& ref, v1::Side& side);
   absl::Status Fetch(const std::vector<std::string>& refspecs);
+  absl::StatusOr<bool> FetchIfThere(const std::string& refspec, const std::string& name);
   absl::Status Update();
   std::optional<std::string> Commit(const std::string& revision);
   absl::StatusOr<std::string> Resolve(const std::string& ref);
