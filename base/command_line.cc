@@ -160,6 +160,23 @@ absl::Status Arguments::AddFile(const fs::path& file, const std::vector<Option>&
   std::ranges::transform(options, std::back_inserter(known), KeyOf);
   RETURN_IF_ERROR(map.AllowOnly(known));
   file_ = fs::absolute(file);
+  return AddValues(map, options);
+}
+
+absl::StatusOr<Arguments> Arguments::Section(const Option& section,
+                                             const std::vector<Option>& options) const {
+  ASSIGN_OR_RETURN(const YamlMap root, YamlMap::Load(file_));
+  ASSIGN_OR_RETURN(const YamlMap map, root.Map(KeyOf(section)));
+  std::vector<std::string> known;
+  std::ranges::transform(options, std::back_inserter(known), KeyOf);
+  RETURN_IF_ERROR(map.AllowOnly(known));
+  Arguments inner(command_, {});
+  inner.file_ = file_;
+  RETURN_IF_ERROR(inner.AddValues(map, options));
+  return inner;
+}
+
+absl::Status Arguments::AddValues(const YamlMap& map, const std::vector<Option>& options) {
   const std::vector<std::string> present = map.Keys();
   for (const Option& option : options) {
     if (const std::string value = Variable(option.variable); !value.empty()) {
@@ -170,7 +187,7 @@ absl::Status Arguments::AddFile(const fs::path& file, const std::vector<Option>&
     Given given{.source = map.Where(key), .folder = file_.parent_path()};
     if (option.kind == Option::Kind::kRepeated) {
       ASSIGN_OR_RETURN(given.values, map.TextList(key));
-    } else {
+    } else if (option.kind != Option::Kind::kSection) {
       ASSIGN_OR_RETURN(given.values.emplace_back(), map.Text(key));
       if (given.values[0].empty()) continue;
     }

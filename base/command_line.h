@@ -12,8 +12,10 @@
 
 namespace bench {
 
+class YamlMap;
+
 struct Option {
-  enum class Kind { kValue, kRequired, kRepeated, kSwitch };
+  enum class Kind { kValue, kRequired, kRepeated, kSwitch, kSection };
 
   // "--suite,--target", or a word in capitals for a positional argument. In a settings file,
   // --max-pairs is max_pairs. A word in lower case is a key of that file that has no flag.
@@ -48,6 +50,10 @@ class Arguments {
   // `version`, and a file from a later release.
   absl::Status AddFile(const fs::path& file, const std::vector<Option>& options);
 
+  // The values under a key of that file, or their variables. Refuses any other key.
+  absl::StatusOr<Arguments> Section(const Option& section,
+                                    const std::vector<Option>& options) const;
+
   const std::string& command() const { return command_; }
   // By a flag, a variable or the file.
   bool Has(const Option& option) const { return given_.contains(option.names); }
@@ -79,6 +85,8 @@ class Arguments {
   absl::Status Refuse(const Option& option, const std::string& expected) const;
 
  private:
+  absl::Status AddValues(const YamlMap& map, const std::vector<Option>& options);
+
   std::string command_;
   std::map<std::string, Given> given_;
   fs::path file_;

@@ -18,7 +18,7 @@ using namespace options;
 const Option kFolder{
     .names = "DIR", .help = "Where the installation's files go", .kind = kRequired};
 const Option kGrpc{"--grpc", "HOST:PORT", "Where runners and operators connect", "127.0.0.1:7443"};
-const Option kHttp{"--http", "HOST:PORT", "Where /healthz and /metrics are served",
+const Option kHttp{"--http", "HOST:PORT", "For monitoring, job pages and the webhook",
                    "127.0.0.1:7480"};
 
 constexpr const char* kFirstOperator = "admin";

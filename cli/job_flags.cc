@@ -2,9 +2,6 @@
 
 #include <absl/strings/numbers.h>
 
-#include <limits>
-
-#include "analysis/rule.h"
 #include "base/folders.h"
 #include "base/git.h"
 #include "base/text.h"
@@ -18,9 +15,6 @@ namespace {
 
 using namespace options;
 
-constexpr double kDefaultStepTimeoutSeconds = 2 * 3600;
-constexpr double kShortestDefaultAnswerTimeoutSeconds = 15;
-constexpr double kDefaultRunTimeoutSeconds = 120;
 constexpr const char* kUsualCheckout = ".delta-rs-under-test";
 
 std::string Absolute(const std::string& path) {
@@ -42,25 +36,6 @@ absl::Status CheckStorage(const Arguments& arguments) {
   if (Lowercase(backend) == "local") return absl::OkStatus();
   return BadInput("the storage backend {} is not supported. Pass --storage-backend local.",
                   Quote(backend));
-}
-
-absl::Status ReadTimes(const Arguments& arguments, v1::Settings& settings) {
-  ASSIGN_OR_RETURN(const double budget, arguments.Seconds(kBudget, 0.001));
-  settings.set_budget_seconds(budget);
-  settings.set_step_timeout_seconds(kDefaultStepTimeoutSeconds);
-  settings.set_answer_timeout_seconds(std::max(kShortestDefaultAnswerTimeoutSeconds, budget / 6));
-  // Without a budget to protect, a slow step is no reason to give up.
-  if (arguments.command() == "run") settings.set_answer_timeout_seconds(kDefaultRunTimeoutSeconds);
-  if (arguments.Has(kTimeout)) {
-    ASSIGN_OR_RETURN(const double timeout, arguments.Seconds(kTimeout, 0.001));
-    settings.set_step_timeout_seconds(timeout);
-    settings.set_answer_timeout_seconds(timeout);
-  }
-  ASSIGN_OR_RETURN(const double delay, arguments.Seconds(kRetryDelay, 0));
-  settings.set_fetch_retry_delay_seconds(delay);
-  ASSIGN_OR_RETURN(const int attempts, arguments.Count(kRetryAttempts, 1, 100));
-  settings.set_fetch_attempts(attempts);
-  return absl::OkStatus();
 }
 
 }  // namespace
@@ -106,20 +81,8 @@ v1::ProjectChoice ReadProject(const Arguments& arguments) {
   return choice;
 }
 
-absl::StatusOr<double> ReadThreshold(const Arguments& arguments) {
-  std::string text(Trim(arguments.Text(kNoiseThreshold)));
-  const bool is_percent = text.ends_with('%');
-  if (is_percent) text.pop_back();
-  double threshold = 0;
-  if (absl::SimpleAtod(text, &threshold)) {
-    if (is_percent) threshold /= 100;
-    if (threshold >= 0 && threshold < 1) return threshold;
-  }
-  return arguments.Refuse(kNoiseThreshold, "a share from 0 to below 1, such as 0.05 or 5%");
-}
-
 absl::StatusOr<v1::Settings> ReadSettings(const Arguments& arguments) {
-  v1::Settings settings;
+  ASSIGN_OR_RETURN(v1::Settings settings, ReadMeasuring(arguments));
   const std::string suite = arguments.Text(arguments.Has(kSuite) ? kSuite : kSuiteArgument);
   if (arguments.Has(kSuite) && arguments.Has(kSuiteArgument) &&
       suite != arguments.Text(kSuiteArgument)) {
@@ -127,23 +90,8 @@ absl::StatusOr<v1::Settings> ReadSettings(const Arguments& arguments) {
   }
   settings.set_suite(Lowercase(PrintableLine(suite)));
   for (const std::string& glob : arguments.List(kCase)) settings.add_cases(PrintableLine(glob));
-  settings.set_scale(Lowercase(PrintableLine(arguments.Text(kScale))));
-  ASSIGN_OR_RETURN(const uint64_t seed,
-                   arguments.Integer(kSeed, 0, std::numeric_limits<uint64_t>::max()));
-  settings.set_seed(seed);
-  ASSIGN_OR_RETURN(const double threshold, ReadThreshold(arguments));
-  settings.set_noise_threshold(threshold);
-  ASSIGN_OR_RETURN(const int max_pairs, arguments.Count(kMaxPairs, 1, kMostPairs));
-  settings.set_max_pairs(max_pairs);
-  // A pair needs a warm-up: until its first answer, a process is starting, and can't be stopped.
-  ASSIGN_OR_RETURN(const int warmup,
-                   arguments.Count(kWarmup, arguments.command() == "run" ? 0 : 1, 1000));
-  settings.set_warmup(warmup);
-  ASSIGN_OR_RETURN(const int iterations, arguments.Count(kIterations, 1, 10000));
-  settings.set_iterations(iterations);
   settings.set_no_sandbox(arguments.Has(kNoSandbox));
   settings.set_fresh_fixtures(arguments.Has(kForce));
-  RETURN_IF_ERROR(ReadTimes(arguments, settings));
   return settings;
 }
 

@@ -13,7 +13,6 @@ std::vector<Option> WithBuildOptions(std::vector<Option> own);
 std::vector<Option> WithQueueOptions(std::vector<Option> own);
 
 v1::ProjectChoice ReadProject(const Arguments& arguments);
-absl::StatusOr<double> ReadThreshold(const Arguments& arguments);
 absl::StatusOr<v1::Settings> ReadSettings(const Arguments& arguments);
 // All but the candidate. The base is BASE or REF.
 absl::StatusOr<v1::Submission> ReadSubmission(const Arguments& arguments, v1::JobKind kind);

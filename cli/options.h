@@ -1,7 +1,7 @@
-// Every flag of benchctl, with its variable and its default. Commands list the ones they take.
+// The flags of benchctl, with their variables and defaults. Commands list the ones they take.
 #pragma once
 
-#include "base/command_line.h"
+#include "analysis/measuring_options.h"
 
 namespace bench::options {
 
@@ -44,22 +44,8 @@ inline const Option kRepo{"--repo", "URL|PATH", "In place of the profile's repos
                           "DELTA_RS_REPO_URL"};
 inline const Option kCheckout{"--checkout", "DIR", "A working copy to use if there is no --repo",
                               "", "DELTA_RS_DIR"};
-inline const Option kScale{"--scale", "SCALE", "sf1, sf10 or sf100", "sf1"};
-inline const Option kSeed{"--seed", "N", "Of the fixtures", "42"};
 
-// How to measure.
-inline const Option kMaxPairs{"--max-pairs", "N", "For each case", "40"};
-inline const Option kBudget{"--budget", "TIME", "Of measuring", "6m"};
-inline const Option kWarmup{"--warmup", "N", "Steps of each process that don't count", "1"};
-inline const Option kIterations{"--iterations,--iters", "N", "Timed steps of each case", "5"};
-inline const Option kTimeout{"--timeout", "TIME",
-                             "For one fetch, build or answer. Default: 2h; for\nan answer, a sixth "
-                             "of the budget, from 15s up,\nor 2m in `run`",
-                             "", "BENCH_TIMEOUT_SECONDS"};
-inline const Option kRetryAttempts{"--retry-attempts", "N", "Of a fetch, in all", "2",
-                                   "BENCH_RETRY_ATTEMPTS"};
-inline const Option kRetryDelay{"--retry-delay", "TIME", "Between them", "5s",
-                                "BENCH_RETRY_DELAY_SECONDS"};
+// How to run.
 inline const Option kNoSandbox{.names = "--no-sandbox",
                                .help = "Run the code under test with your own rights",
                                .kind = kSwitch};
@@ -84,9 +70,6 @@ inline const Option kReconnectFor{
 
 // Verdicts and output.
 inline const Option kJob{.names = "JOB", .help = "A job's number", .kind = kRequired};
-inline const Option kNoiseThreshold{"--noise-threshold", "SHARE",
-                                    "Smaller changes count as the same", "0.05",
-                                    "BENCH_NOISE_THRESHOLD"};
 inline const Option kFormat{"--format", "FORMAT", "text, markdown or json", "text"};
 inline const Option kIncludeMetrics{
     .names = "--include-metrics", .help = "Also show metrics that did not change", .kind = kSwitch};

@@ -2,6 +2,7 @@
 find_package(absl CONFIG REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
+find_package(CURL 7.84 REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(libssh CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)

@@ -3,5 +3,6 @@ add_subdirectory(jobs)
 add_subdirectory(queue)
 add_subdirectory(rpc)
 add_subdirectory(web)
+add_subdirectory(github)
 bench_program(bench-controller SOURCES embedded_controller.cc main.cc settings.cc shared_controller.cc
-  USES bench_controller_rpc bench_controller_web)
+  USES bench_controller_github bench_controller_rpc)

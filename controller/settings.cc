@@ -14,7 +14,8 @@ const Option kEmbedded{.names = "--embedded",
                        .kind = kSwitch};
 
 const Option kGrpc{"--grpc", "HOST:PORT", "For runners and operators", "127.0.0.1:7443"};
-const Option kHttp{"--http", "HOST:PORT", "For /healthz and /metrics", "127.0.0.1:7480"};
+const Option kHttp{"--http", "HOST:PORT", "For monitoring, job pages and the webhook",
+                   "127.0.0.1:7480"};
 const Option kLease{"--lease", "TIME", "How long a runner may be silent", "30s"};
 const Option kMaxRunningJobs{"--max-running-jobs", "N", "In the whole fleet", "1"};
 const Option kMaxAttempts{"--max-attempts", "N", "Of a job whose runner fails", "3"};
@@ -23,6 +24,8 @@ const Option kDatabase{.names = "database", .variable = "DELTA_BENCH_DATABASE"};
 const Option kProjects{.names = "projects", .kind = kRepeated};
 const Option kAuthority{.names = "authority"};
 const Option kStateDir{.names = "state_dir"};
+const Option kPublicUrl{.names = "public_url"};
+const Option kGithub{.names = "github", .kind = kSection};
 
 absl::StatusOr<QueuePolicy> ReadPolicy(const Arguments& arguments) {
   QueuePolicy policy;
@@ -36,8 +39,9 @@ absl::StatusOr<QueuePolicy> ReadPolicy(const Arguments& arguments) {
 
 absl::StatusOr<ControllerSettings> ReadShared(Arguments& arguments) {
   ASSIGN_OR_RETURN(const fs::path file, arguments.Path(kConfig));
-  RETURN_IF_ERROR(arguments.AddFile(file, {kGrpc, kHttp, kLease, kMaxRunningJobs, kMaxAttempts,
-                                           kDatabase, kProjects, kAuthority, kStateDir}));
+  RETURN_IF_ERROR(
+      arguments.AddFile(file, {kGrpc, kHttp, kLease, kMaxRunningJobs, kMaxAttempts, kDatabase,
+                               kProjects, kAuthority, kStateDir, kPublicUrl, kGithub}));
   const auto path = [&](const Option& option, const fs::path& usual) {
     return arguments.Has(option) ? arguments.Paths(option).back() : usual;
   };
@@ -52,6 +56,12 @@ absl::StatusOr<ControllerSettings> ReadShared(Arguments& arguments) {
     settings.database = path(kDatabase, settings.state / "bench.db");
   settings.projects =
       arguments.Has(kProjects) ? arguments.Paths(kProjects) : Projects::ShippedFiles();
+  if (!arguments.Has(kGithub)) return settings;
+  ASSIGN_OR_RETURN(settings.github, github::Settings::Read(arguments, kGithub));
+  settings.github->public_url = "http://" + settings.http.Text();
+  if (arguments.Has(kPublicUrl)) {
+    ASSIGN_OR_RETURN(settings.github->public_url, github::ReadBaseUrl(arguments, kPublicUrl));
+  }
   return settings;
 }
 

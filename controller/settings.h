@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/address.h"
+#include "controller/github/settings.h"
 #include "controller/queue/policy.h"
 
 namespace bench {
@@ -18,6 +19,7 @@ struct ControllerSettings {
   fs::path state;
   std::vector<fs::path> projects;
   QueuePolicy policy;
+  std::optional<github::Settings> github;
 };
 
 }  // namespace bench

@@ -5,8 +5,10 @@
 #include "base/log.h"
 #include "base/pause.h"
 #include "base/signals.h"
+#include "controller/github/bot.h"
 #include "controller/queue/roster.h"
 #include "controller/rpc/rpc_server.h"
+#include "controller/web/job_pages.h"
 #include "controller/web/vitals.h"
 
 namespace bench {
@@ -71,8 +73,15 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
   const ServiceContext context{*store,     queue,         submitter,
                                &authority, StopRequested, [] { return false; }};
   ASSIGN_OR_RETURN(const auto rpc, RpcServer::Start(context, settings.grpc.Text()));
+  HttpServer::Routes routes = vitals.Routes();
+  routes.merge(JobPages(*store, queue));
+  std::unique_ptr<github::Bot> bot;
+  if (settings.github) {
+    ASSIGN_OR_RETURN(bot, github::Bot::Start(*settings.github, *store, queue, submitter));
+    routes.merge(bot->Routes());
+  }
   // Last, so that gRPC answers once /healthz does.
-  ASSIGN_OR_RETURN(const auto web, HttpServer::Start(settings.http, vitals.Routes()));
+  ASSIGN_OR_RETURN(const auto web, HttpServer::Start(settings.http, std::move(routes)));
   Log("listening: gRPC at {}, HTTP at {}", settings.grpc.Text(), settings.http.Text());
   for (bool was_healthy = true; Pause(kTickSeconds, StopRequested).ok();) {
     upkeep.Tick();

@@ -1,8 +1,8 @@
 set(generated_root ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated_root})
-set(schemas job.proto events.proto report.proto services.proto)
+set(schemas job.proto events.proto report.proto services.proto github.proto)
 list(TRANSFORM schemas PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-set(generated job.pb.cc events.pb.cc report.pb.cc services.pb.cc services.grpc.pb.cc)
+set(generated job.pb.cc events.pb.cc report.pb.cc services.pb.cc services.grpc.pb.cc github.pb.cc)
 list(TRANSFORM generated PREPEND ${generated_root}/proto/)
 
 add_custom_command(

@@ -44,6 +44,8 @@ struct Document {
 
 std::string ToPlainText(const Document& document, size_t columns, bool shorten_names);
 std::string ToMarkdown(const Document& document);
+// As a block, which GitHub gives a button that copies it.
+std::string CodeBlock(std::string_view text);
 // One line, fit for a paragraph or a table cell.
 std::string InlineMarkdown(std::string_view text);
 

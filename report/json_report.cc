@@ -95,6 +95,10 @@ Json SettingsJson(const v1::Report& report) {
                {"seed", settings.seed()},
                {"budget_seconds", settings.budget_seconds()},
                {"warmup", settings.warmup()},
+               {"storage_backend",
+                settings.storage_backend().empty() ? "local" : settings.storage_backend()},
+               {"storage_options",
+                std::vector(settings.storage_options().begin(), settings.storage_options().end())},
                {"sandbox", !settings.no_sandbox()}});
   return json;
 }

@@ -55,6 +55,10 @@ std::string NoteMarkdown(const Note& note) {
 
 }  // namespace
 
+std::string CodeBlock(std::string_view text) {
+  return fmt::format("{0}text\n{1}\n{0}\n", FenceFor(text, 3), Printable(text));
+}
+
 std::string InlineMarkdown(std::string_view text) {
   std::string markdown;
   for (size_t start = 0; (start = text.find(kLiteralStart)) != std::string_view::npos;) {

@@ -44,16 +44,6 @@ Json JobJson(const v1::JobStatus& job) {
           {"obstacle", OrNull(job.obstacle())}};
 }
 
-std::string ExpectedStart(const v1::JobStatus& job) {
-  if (job.state() != v1::QUEUED) return "";
-  if (!job.has_seconds_to_start()) return "unknown";
-  const double seconds = job.seconds_to_start();
-  if (seconds < 1) return "now";
-  if (seconds < 90) return fmt::format("in {:.0f} s", seconds);
-  return seconds < 90 * 60 ? fmt::format("in {:.0f} min", seconds / 60)
-                           : fmt::format("in {:.1f} h", seconds / 3600);
-}
-
 std::vector<std::string> JobRow(const v1::JobStatus& job) {
   std::string title = fmt::format("{}: {}", job.job(), Literal(job.base_ref()));
   if (!job.candidate_ref().empty()) title += " vs " + Literal(job.candidate_ref());
@@ -73,6 +63,16 @@ std::string StateWord(const v1::RunnerStatus& runner) {
 std::string Phase(const v1::JobStatus& status) {
   if (status.state() == v1::QUEUED) return "queued";
   return status.progress().phase().empty() ? "preparing" : status.progress().phase();
+}
+
+std::string ExpectedStart(const v1::JobStatus& job) {
+  if (job.state() != v1::QUEUED) return "";
+  if (!job.has_seconds_to_start()) return "unknown";
+  const double seconds = job.seconds_to_start();
+  if (seconds < 1) return "now";
+  if (seconds < 90) return fmt::format("in {:.0f} s", seconds);
+  return seconds < 90 * 60 ? fmt::format("in {:.0f} min", seconds / 60)
+                           : fmt::format("in {:.1f} h", seconds / 3600);
 }
 
 std::string RenderQueue(const v1::QueueListing& listing, const RenderOptions& options) {

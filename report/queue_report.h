@@ -11,5 +11,7 @@ std::string RenderRunners(const v1::RunnerListing& listing, const RenderOptions&
 
 // What a job that has not ended is doing, such as "queued" or "measuring".
 std::string Phase(const v1::JobStatus& status);
+// Of a waiting job, such as "in 5 min", "now" or "unknown".
+std::string ExpectedStart(const v1::JobStatus& job);
 
 }  // namespace bench

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "proto/report.pb.h"
@@ -17,5 +18,11 @@ struct RenderOptions {
 
 // Ends with a newline. Markdown is kept to what fits a GitHub comment.
 std::string Render(const v1::Report& report, const RenderOptions& options);
+
+// GitHub takes 65,536 characters in a comment and 65,535 in a check run. Bytes are never fewer.
+inline constexpr size_t kMaxCommentBytes = 65535;
+
+// Asks `render` to show fewer and fewer cases, until its text fits a comment or none is left.
+std::string FitComment(size_t cases, const std::function<std::string(size_t shown)>& render);
 
 }  // namespace bench

@@ -12,15 +12,17 @@ bench_program(unit-tests
           analysis/signed_rank_test.cc
           analysis/verdict_quality_test.cc
           base/text_test.cc
+          controller/github_test.cc
           controller/queue_simulation_test.cc
           controller/queue_test.cc
           controller/store_test.cc
           controller/warnings_test.cc
+          report/pull_request_comment_test.cc
           report/render_test.cc
           security/addresses_test.cc
           security/machine_load_test.cc
           security/pki_test.cc
           security/secret_mask_test.cc
           security/signature_test.cc
-  USES bench_agent bench_controller_queue bench_report GTest::gmock_main ${RAPIDCHECK})
+  USES bench_agent bench_controller_github GTest::gmock_main ${RAPIDCHECK})
 target_compile_options(unit-tests PRIVATE -O0)

@@ -16,6 +16,9 @@ Sandbox Harness::SandboxWith(const fs::path& scratch,
   sandbox.folders.insert(sandbox.folders.end(), folders.begin(), folders.end());
   sandbox.variables["BENCH_SCALE"] = job_.settings().scale();
   sandbox.variables["BENCH_SEED"] = std::to_string(job_.settings().seed());
+  if (const auto& pairs = job_.settings().storage_options(); !pairs.empty()) {
+    sandbox.variables["BENCH_STORAGE_OPTIONS"] = Join({pairs.begin(), pairs.end()}, "\n");
+  }
   return sandbox;
 }
 

@@ -36,6 +36,19 @@ v1::Report AssembleReport(Tables& tables, const Job& job, const v1::JobSpec& spe
   return report;
 }
 
+v1::Report OutlineReport(Tables& tables, const v1::JobStatus& status) {
+  v1::Report report;
+  report.set_job(status.job());
+  report.set_state(status.state());
+  *report.mutable_spec() = tables.Spec(status.job());
+  report.set_paired(report.spec().has_candidate());
+  report.set_submitted_at(status.submitted_at());
+  if (status.state() != v1::RUNNING) return report;
+  report.set_runner(status.runner());
+  report.mutable_progress()->set_phase(status.progress().phase());
+  return report;
+}
+
 absl::StatusOr<v1::Report> ReadReport(Store& store, const v1::ReportRequest& request) {
   const bool is_in_range = request.noise_threshold() >= 0 && request.noise_threshold() < 1;
   if (!is_in_range) {
@@ -57,6 +70,7 @@ absl::StatusOr<v1::Report> ReadReport(Store& store, const v1::ReportRequest& req
           "These samples were taken for a threshold of {:g}%. A new comparison may settle more.",
           100 * original));
     }
+    for (std::string& notice : tables.Notices(job->id)) report.add_warnings(std::move(notice));
     return absl::OkStatus();
   }));
   return report;

@@ -70,6 +70,10 @@ absl::Status CheckSubmission(const v1::Submission& submission, const Profile& pr
   if (is_shared && settings.no_sandbox()) {
     return BadInput("--no-sandbox works only on an embedded controller. Leave it out.");
   }
+  if (!settings.storage_backend().empty()) {
+    return BadInput("the storage backend {} is not supported. Use local.",
+                    Quote(settings.storage_backend()));
+  }
   RETURN_IF_ERROR(CheckKey("key", submission.key()));
   RETURN_IF_ERROR(CheckRef(submission.base_ref(), is_shared));
   RETURN_IF_ERROR(CheckRef(submission.candidate_ref(), is_shared));

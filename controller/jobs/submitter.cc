@@ -6,6 +6,30 @@
 #include "controller/jobs/submission_check.h"
 
 namespace bench {
+namespace {
+
+// `latest` is where the pull request's ref points now.
+absl::StatusOr<v1::Side> PinWanted(
+    const PullRequestCommit& wanted, const v1::Side& latest, Mirrors::Visit& mirror,
+    const std::function<absl::StatusOr<v1::Side>(const std::string&)>& pin) {
+  const bool is_head = wanted.head.starts_with(wanted.commit);
+  absl::StatusOr<v1::Side> side = pin(is_head ? wanted.head : wanted.commit);
+  if (!side.ok() && !absl::IsInvalidArgument(side.status())) return side;
+  if (is_head && !side.ok()) {
+    return BadInput("the commit {} is gone: a force-push replaced it. Ask again.",
+                    Quote(wanted.head));
+  }
+  // A branch may have a name that looks like a commit's.
+  const bool is_found = side.ok() && side->commit().starts_with(wanted.commit);
+  if (!is_found || (!is_head && mirror.MergeBase(latest, *side).value_or("") != side->commit())) {
+    return BadInput("the pull request has no commit {}. Its head is now {}.", Quote(wanted.commit),
+                    latest.commit());
+  }
+  side->set_ref(latest.ref());
+  return side;
+}
+
+}  // namespace
 
 absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, const Profile& profile,
                                             Mirrors::Visit& mirror, const v1::Settings& settings,
@@ -39,6 +63,26 @@ absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, const Profil
 
 absl::StatusOr<v1::JobSpec> Submitter::Pin(const v1::Submission& submission,
                                            const Cancelled& cancelled) {
+  return PinSides(submission, nullptr, cancelled);
+}
+
+absl::StatusOr<v1::JobSpec> Submitter::PinPullRequest(v1::Submission submission,
+                                                      const PullRequestCommit& wanted,
+                                                      const Cancelled& cancelled) {
+  submission.set_base_ref("refs/heads/" + wanted.base_branch);
+  submission.set_candidate_ref(fmt::format("pr:{}", wanted.pull));
+  ASSIGN_OR_RETURN(v1::JobSpec spec, PinSides(submission, &wanted, cancelled));
+  if (spec.base().commit() == spec.candidate().commit()) {
+    return BadInput("the commit is on {} already, so there is nothing to compare.",
+                    Quote(wanted.base_branch));
+  }
+  spec.mutable_base()->set_ref(PrintableLine(wanted.base_branch));
+  return spec;
+}
+
+absl::StatusOr<v1::JobSpec> Submitter::PinSides(const v1::Submission& submission,
+                                                const PullRequestCommit* wanted,
+                                                const Cancelled& cancelled) {
   ASSIGN_OR_RETURN(const Profile profile, projects_.Load(submission.project()));
   RETURN_IF_ERROR(CheckSubmission(submission, profile, projects_.is_shared()));
   v1::JobSpec spec;
@@ -57,6 +101,9 @@ absl::StatusOr<v1::JobSpec> Submitter::Pin(const v1::Submission& submission,
   if (spec.kind() != v1::COMPARE) return spec;
 
   ASSIGN_OR_RETURN(*spec.mutable_candidate(), pin(submission.candidate_ref()));
+  if (wanted != nullptr) {
+    ASSIGN_OR_RETURN(*spec.mutable_candidate(), PinWanted(*wanted, spec.candidate(), mirror, pin));
+  }
   // What the base gained since the pull request branched off is not the pull request's doing.
   if (Lowercase(submission.candidate_ref()).starts_with("pr:") && !spec.base().tree().empty()) {
     ASSIGN_OR_RETURN(const std::string fork_point, mirror.MergeBase(spec.base(), spec.candidate()));

@@ -6,6 +6,13 @@
 
 namespace bench {
 
+struct PullRequestCommit {
+  int64_t pull = 0;
+  std::string base_branch;
+  std::string head;    // In full, as it was when the job was asked for.
+  std::string commit;  // The start of that, or of an ancestor. Empty for the head.
+};
+
 // Turns what a user asked for into a job in which nothing can move any more. Any thread may call
 // it.
 class Submitter {
@@ -15,9 +22,15 @@ class Submitter {
 
   const Projects& projects() const { return projects_; }
   absl::StatusOr<v1::JobSpec> Pin(const v1::Submission& submission, const Cancelled& cancelled);
+  // As Pin of the base branch and `pr:N`, but with that commit, whatever has been pushed since.
+  absl::StatusOr<v1::JobSpec> PinPullRequest(v1::Submission submission,
+                                             const PullRequestCommit& wanted,
+                                             const Cancelled& cancelled);
   fs::path MirrorFolder(const v1::JobSpec& spec) const { return mirrors_.Folder(spec.scope()); }
 
  private:
+  absl::StatusOr<v1::JobSpec> PinSides(const v1::Submission& submission,
+                                       const PullRequestCommit* wanted, const Cancelled& cancelled);
   absl::StatusOr<v1::Side> PinSide(const std::string& ref, const Profile& profile,
                                    Mirrors::Visit& mirror, const v1::Settings& settings,
                                    const Cancelled& cancelled);

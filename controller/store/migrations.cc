@@ -10,10 +10,11 @@ namespace {
 // Entry i takes the schema from version i to i + 1. A released entry never changes. Each string
 // is one statement, since SQLite would silently skip a second.
 std::vector<std::vector<const char*>> Migrations() {
-  return {{
-      "CREATE TABLE last_job_id (id BIGINT NOT NULL)",
-      "INSERT INTO last_job_id VALUES (0)",
-      R"(CREATE TABLE jobs (
+  return {
+      {
+          "CREATE TABLE last_job_id (id BIGINT NOT NULL)",
+          "INSERT INTO last_job_id VALUES (0)",
+          R"(CREATE TABLE jobs (
            id BIGINT PRIMARY KEY,
            project TEXT NOT NULL,
            base_ref TEXT NOT NULL,
@@ -31,28 +32,45 @@ std::vector<std::vector<const char*>> Migrations() {
            last_sequence BIGINT NOT NULL,
            log_bytes BIGINT NOT NULL,
            result_bytes BIGINT NOT NULL))",
-      "CREATE INDEX jobs_by_state ON jobs (state)",
-      "CREATE TABLE specs (job BIGINT PRIMARY KEY REFERENCES jobs (id), body TEXT NOT NULL)",
-      R"(CREATE TABLE submissions (
+          "CREATE INDEX jobs_by_state ON jobs (state)",
+          "CREATE TABLE specs (job BIGINT PRIMARY KEY REFERENCES jobs (id), body TEXT NOT NULL)",
+          R"(CREATE TABLE submissions (
            name TEXT PRIMARY KEY,
            job BIGINT NOT NULL,
            withdrawn INTEGER NOT NULL))",
-      R"(CREATE TABLE events (
+          R"(CREATE TABLE events (
            job BIGINT NOT NULL REFERENCES jobs (id),
            kind TEXT NOT NULL,
            attempt INTEGER NOT NULL,
            sequence BIGINT NOT NULL,
            body TEXT NOT NULL,
            PRIMARY KEY (job, kind, attempt, sequence)))",
-      R"(CREATE TABLE runners (
+          R"(CREATE TABLE runners (
            name TEXT PRIMARY KEY,
            session TEXT NOT NULL,
            drained INTEGER NOT NULL))",
-      "CREATE TABLE revocations (holder TEXT PRIMARY KEY, through_us BIGINT NOT NULL)",
-      "CREATE TABLE durations (workload TEXT PRIMARY KEY, microseconds BIGINT NOT NULL)",
-      "CREATE TABLE reports (job BIGINT PRIMARY KEY REFERENCES jobs (id), body TEXT NOT NULL)",
-      "CREATE TABLE releases (name TEXT PRIMARY KEY, digest TEXT NOT NULL)",
-  }};
+          "CREATE TABLE revocations (holder TEXT PRIMARY KEY, through_us BIGINT NOT NULL)",
+          "CREATE TABLE durations (workload TEXT PRIMARY KEY, microseconds BIGINT NOT NULL)",
+          "CREATE TABLE reports (job BIGINT PRIMARY KEY REFERENCES jobs (id), body TEXT NOT NULL)",
+          "CREATE TABLE releases (name TEXT PRIMARY KEY, digest TEXT NOT NULL)",
+      },
+      {
+          R"(CREATE TABLE github_records (
+           repository TEXT NOT NULL,
+           kind TEXT NOT NULL,
+           id BIGINT NOT NULL,
+           pull BIGINT NOT NULL,
+           is_open INTEGER NOT NULL,
+           body TEXT NOT NULL,
+           PRIMARY KEY (repository, kind, id)))",
+          "CREATE INDEX github_records_open ON github_records (repository, kind, is_open, id)",
+          "CREATE INDEX github_records_by_pull ON github_records (repository, kind, pull, id)",
+          R"(CREATE TABLE notices (
+           job BIGINT NOT NULL REFERENCES jobs (id),
+           subject TEXT NOT NULL,
+           body TEXT NOT NULL,
+           PRIMARY KEY (job, subject)))",
+      }};
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <stdexcept>
 
+#include "base/text.h"
 #include "proto/message_json.h"
 
 namespace bench {
@@ -175,6 +176,38 @@ std::vector<StoredEvent> Tables::EventsAfter(int64_t job, Events kind, int attem
     }
   }
   return page;
+}
+
+std::vector<std::string> Tables::LastLogLines(const Job& job, size_t most) {
+  // An event has a line at least.
+  int64_t first = 0;
+  Sql() << fmt::format(
+      "SELECT COALESCE(MIN(sequence), 0) FROM (SELECT sequence FROM events WHERE job = :job "
+      "AND kind = 'log' AND attempt = :attempt ORDER BY sequence DESC LIMIT {}) AS latest",
+      std::min<size_t>(most, kEventsInPage)),
+      into(first), use(job.id), use(job.attempt);
+  std::string text;
+  for (const StoredEvent& stored : EventsAfter(job.id, Events::kLog, job.attempt, first - 1))
+    text += stored.event.log();
+  std::vector<std::string> lines = Split(text, '\n');
+  lines.erase(lines.begin(), lines.end() - static_cast<ptrdiff_t>(std::min(most, lines.size())));
+  return lines;
+}
+
+void Tables::PutNotice(int64_t job, const std::string& subject, const std::string& text) {
+  Sql() << "DELETE FROM notices WHERE job = :job AND subject = :subject", use(job), use(subject);
+  if (text.empty()) return;
+  Sql() << "INSERT INTO notices VALUES (:job, :subject, :body)", use(job), use(subject), use(text);
+}
+
+std::vector<std::string> Tables::Notices(int64_t job) {
+  std::string body;
+  soci::statement select =
+      (Sql().prepare << "SELECT body FROM notices WHERE job = :job ORDER BY subject", into(body),
+       use(job));
+  std::vector<std::string> notices;
+  for (select.execute(); select.fetch();) notices.push_back(body);
+  return notices;
 }
 
 void Tables::AddReport(const v1::Report& report) {

@@ -83,6 +83,13 @@ class Tables {
   // The next few, in order, through all attempts. None once there are no more.
   std::vector<StoredEvent> EventsAfter(int64_t job, Events kind, int attempt, int64_t sequence);
 
+  // The end of the latest attempt's log, in whole lines.
+  std::vector<std::string> LastLogLines(const Job& job, size_t most);
+
+  // What a job's readers should know besides its report. An empty text removes the subject's.
+  void PutNotice(int64_t job, const std::string& subject, const std::string& text);
+  std::vector<std::string> Notices(int64_t job);
+
   void AddReport(const v1::Report& report);
   std::optional<v1::Report> FindReport(int64_t job);
 
@@ -97,6 +104,8 @@ class Tables {
   std::optional<std::string> FindRelease(const std::string& name);
 
  private:
+  friend class GithubRecords;
+
   soci::session& Sql() { return session_(); }
   std::function<soci::session&()> session_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <map>
 #include <memory>
 #include <string>
@@ -8,16 +9,32 @@
 
 namespace bench {
 
+struct HttpRequest {
+  std::string subpath;  // What follows the path of a route that ends in a slash.
+  std::map<std::string, std::string> headers;  // By their names in lower case.
+  std::string body;
+};
+
 struct HttpReply {
   unsigned status = 200;
   std::string body;
   std::string content_type = "text/plain; charset=utf-8";
 };
 
-// Answers GET and HEAD, on one thread of its own, so a handler must not wait for anything.
+struct HttpRoute {
+  std::function<HttpReply(const HttpRequest&)> answer;
+  // Of its own. With none, `answer` runs on the server's thread, and must not wait for anything.
+  size_t threads = 0;
+  // For those threads, so that one route can't take all connections. More get 503.
+  size_t max_waiting = std::numeric_limits<size_t>::max();
+  // With a limit it takes POST, and without it GET and HEAD.
+  uint64_t max_body_bytes = 0;
+};
+
+// One request for each connection. Slow and oversized ones are cut off (docs/service.md).
 class HttpServer {
  public:
-  using Routes = std::map<std::string, std::function<HttpReply()>>;  // By path.
+  using Routes = std::map<std::string, HttpRoute>;  // By path.
 
   static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const Address& address, Routes routes);
   virtual ~HttpServer() = default;

@@ -83,16 +83,16 @@ std::string Vitals::Metrics() {
 }
 
 HttpServer::Routes Vitals::Routes() {
-  const auto health = [this] {
+  const auto health = [this](const HttpRequest& /*request*/) {
     return IsHealthy() ? HttpReply{200, "ok\n"}
                        : HttpReply{503,
                                    "The database is failing, so the service is paused. See the "
                                    "controller's log.\n"};
   };
-  const auto metrics = [this] {
+  const auto metrics = [this](const HttpRequest& /*request*/) {
     return HttpReply{200, Metrics(), "text/plain; version=0.0.4; charset=utf-8"};
   };
-  return {{"/healthz", health}, {"/metrics", metrics}};
+  return {{"/healthz", {health}}, {"/metrics", {metrics}}};
 }
 
 }  // namespace bench

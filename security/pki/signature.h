@@ -6,6 +6,7 @@
 
 namespace bench {
 
+// With an RSA key, it is PKCS #1 v1.5 instead.
 absl::StatusOr<std::string> Sign(const std::string& key, const std::string& text);
 
 // Gives the signer, if `authority` issued `certificate` and its key made the signature. Dates are

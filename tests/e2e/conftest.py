@@ -1,5 +1,6 @@
 import pytest
 from fake_systemd import FakeSystemd
+from github_site import GithubSite
 from installation import Installation
 from namespaces import Network
 from scratch_postgresql import scratch_server
@@ -24,6 +25,19 @@ def site(toy):
     site = Installation(toy)
     yield site
     site.show_logs()
+
+
+@pytest.fixture
+def bot(site):
+    """An installation with a fake GitHub. Its services have not been started."""
+    bot = GithubSite(site)
+    yield bot
+    bot.github.close()
+    assert bot.github.violations == []
+    files = [path for path in site.user.folder.rglob("*") if path.is_file()]
+    for token in (bot.github.token, *bot.github.installation_tokens):
+        holders = {path.name for path in files if token.encode() in path.read_bytes()}
+        assert holders <= {"github.token"}
 
 
 @pytest.fixture

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "base/text.h"
+#include "controller/github/repository.h"
+#include "controller/jobs/submitter.h"
+#include "controller/queue/queue.h"
+#include "controller/store/github_records.h"
+
+namespace bench::github {
+
+namespace record = v1::github;
+using State = GithubRecords::State;
+
+// A new record about the same command.
+template <typename Record>
+Record SequelOf(const auto& earlier) {
+  Record sequel;
+  sequel.set_id(earlier.id());
+  sequel.set_pull(earlier.pull());
+  return sequel;
+}
+
+// What the parts of the bot share. It outlives them.
+struct Context {
+  // One transaction.
+  absl::Status Transact(const std::function<void(GithubRecords&)>& work) const {
+    return store.Transact([&](Tables& tables) {
+      GithubRecords records(tables, Lowercase(settings.repository));
+      work(records);
+      return absl::OkStatus();
+    });
+  }
+  absl::Status Save(const auto& changed, State state) const {
+    return Transact([&](GithubRecords& records) { records.Put(changed, state); });
+  }
+
+  // Of the submission that a command makes.
+  std::string QueueKey(int64_t comment) const {
+    return fmt::format("github {} {}", Lowercase(settings.repository), comment);
+  }
+  std::string Page(int64_t job) const {
+    return fmt::format("{}/jobs/{}", settings.public_url, job);
+  }
+  absl::StatusOr<Profile> LoadProfile() const {
+    v1::ProjectChoice choice;
+    choice.set_project(settings.project);
+    return submitter.projects().Load(choice);
+  }
+
+  const Settings& settings;
+  Store& store;
+  Queue& queue;
+  Submitter& submitter;
+  Repository& repository;
+  Cancelled is_stopping;
+};
+
+}  // namespace bench::github

@@ -1,0 +1,82 @@
+#include "controller/github/dispatcher.h"
+
+#include <absl/time/clock.h>
+
+#include "base/log.h"
+#include "controller/github/command.h"
+#include "controller/github/replies.h"
+#include "controller/github/threads.h"
+#include "controller/jobs/submission_check.h"
+
+namespace bench::github {
+namespace {
+
+// For which a repository that can't be fetched is tried again, before the author is told.
+constexpr absl::Duration kPatience = absl::Hours(1);
+
+// A run of a part has a name of its own, so that it can't pass for the whole.
+std::string CheckName(const v1::Settings& settings, const v1::Settings& usual) {
+  std::string name = "delta-bench";
+  if (settings.suite() != usual.suite()) name += "/" + Shorten(settings.suite(), 60);
+  if (settings.scale() != usual.scale()) name += "/" + Shorten(settings.scale(), 20);
+  return settings.cases().empty() ? name : name + "/some-cases";
+}
+
+v1::Submission SubmissionFor(const Command& command, const Settings& bot) {
+  v1::Submission submission;
+  submission.mutable_project()->set_project(bot.project);
+  v1::Settings& settings = *submission.mutable_settings() = bot.job;
+  if (!command.suite.empty()) settings.set_suite(command.suite);
+  if (!command.scale.empty()) settings.set_scale(command.scale);
+  for (const std::string& glob : command.cases) settings.add_cases(glob);
+  settings.mutable_checks();  // As benchctl sends it, so that equal jobs join.
+  return submission;
+}
+
+absl::Status Follow(const Context& context, const record::Order& order, int64_t job) {
+  Log("pull request {}: comment {} is job {}", order.pull(), order.id(), job);
+  return context.Transact([&](GithubRecords& records) {
+    const v1::JobSpec spec = records.tables().Spec(job);
+    auto run = SequelOf<record::Run>(order);
+    run.set_job(job);
+    run.set_commit(spec.candidate().commit());
+    run.set_check_name(CheckName(spec.settings(), context.settings.job));
+    records.Put(order, State::kClosed);
+    records.Add(run);
+    ReviseThread(records, order.pull());
+  });
+}
+
+}  // namespace
+
+absl::Status Dispatch(const Context& context, const record::Order& order) {
+  const std::string key = context.QueueKey(order.id());
+  ASSIGN_OR_RETURN(const auto earlier,
+                   context.store.Get([&](Tables& tables) { return tables.FindSubmission(key); }));
+  if (earlier && earlier->job != 0) return Follow(context, order, earlier->job);
+  if (earlier)
+    return Answer(context, order, "**Nothing was run: it was cancelled before it was queued.**\n");
+
+  ASSIGN_OR_RETURN(const Profile profile, context.LoadProfile());
+  ASSIGN_OR_RETURN(const Command command, Command::Parse(order.line(), SuitesOf(profile)));
+  const v1::Submission submission = SubmissionFor(command, context.settings);
+  if (const absl::Status checked = CheckSubmission(submission, profile, true); !checked.ok()) {
+    return Answer(context, order,
+                  Explain("Nothing was run.", checked) + "\n" + Usage(SuitesOf(profile)));
+  }
+  const absl::StatusOr<v1::JobSpec> spec = context.submitter.PinPullRequest(
+      submission, {order.pull(), order.base_branch(), order.head(), command.commit},
+      context.is_stopping);
+  if (context.is_stopping()) return Interrupted();
+  const absl::StatusOr<v1::Receipt> receipt =
+      spec.ok() ? context.queue.Add({*spec, key}, absl::Now()) : spec.status();
+  if (receipt.ok()) return Follow(context, order, receipt->job());
+  if (absl::IsUnavailable(receipt.status())) return receipt.status();
+  const bool is_patient =
+      absl::Now() < absl::FromUnixSeconds(order.accepted_unix_seconds()) + kPatience;
+  if (absl::IsFailedPrecondition(receipt.status()) && is_patient)
+    return Outage("{}", Message(receipt.status()));
+  return Answer(context, order, Explain("Nothing was run.", receipt.status()));
+}
+
+}  // namespace bench::github

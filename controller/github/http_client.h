@@ -1,0 +1,58 @@
+// All that the bot needs of libcurl.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/status.h"
+
+namespace bench::github {
+
+struct Origin {
+  // Nothing unless it is an http or https URL.
+  static std::optional<Origin> Of(const std::string& url);
+  bool IsLoopback() const;
+  bool operator==(const Origin&) const = default;
+
+  std::string scheme;
+  std::string host;
+  std::string port;
+};
+
+struct Request {
+  std::string method;
+  std::string url;
+  std::string body;
+  std::vector<std::string> headers;  // "Name: value".
+};
+
+struct Response {
+  // Empty if there is none. `name` is in lower case.
+  std::string Header(const std::string& name) const {
+    return headers.contains(name) ? headers.at(name) : "";
+  }
+
+  long status = 0;
+  std::map<std::string, std::string> headers;
+  std::string body;
+  std::string redirect;  // An absolute URL. It is not followed.
+};
+
+// Keeps its connection open. For one thread at a time.
+class HttpClient {
+ public:
+  explicit HttpClient(Cancelled cancelled);
+  // Any answer is a success. No answer, or one that is too slow or too long, is an Outage.
+  absl::StatusOr<Response> Send(const Request& request);
+
+ private:
+  std::unique_ptr<void, void (*)(void*)> handle_;
+  Cancelled cancelled_;
+};
+
+// From an application/x-www-form-urlencoded body.
+std::optional<std::string> FormField(std::string_view body, const std::string& name);
+
+}  // namespace bench::github

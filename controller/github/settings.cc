@@ -1,0 +1,154 @@
+#include "controller/github/settings.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+
+#include "analysis/measuring_options.h"
+#include "base/text.h"
+#include "controller/github/http_client.h"
+#include "security/pki/signature.h"
+
+namespace bench::github {
+namespace {
+
+using enum Option::Kind;
+
+const Option kApiUrl{.names = "api_url", .fallback = "https://api.github.com"};
+const Option kRepository{.names = "repository"};
+const Option kProject{.names = "project", .fallback = "delta-rs"};
+const Option kWebhook{.names = "webhook"};
+const Option kWebhookSecretFile{.names = "webhook_secret_file"};
+const Option kTokenFile{.names = "token_file"};
+const Option kAppId{.names = "app_id"};
+const Option kPrivateKeyFile{.names = "private_key_file"};
+const Option kPollInterval{.names = "poll_interval", .fallback = "20s"};
+const Option kCheck{.names = "check", .fallback = "advisory"};
+const Option kStorageBackend{
+    .names = "storage_backend", .fallback = "local", .variable = "BENCH_STORAGE_BACKEND"};
+const Option kStorageOptions{
+    .names = "storage_options", .variable = "BENCH_STORAGE_OPTIONS", .kind = kRepeated};
+
+bool IsMadeOf(std::string_view text, std::string_view others) {
+  return !text.empty() && std::ranges::all_of(text, [&](char c) {
+    return absl::ascii_isalnum(c) || others.find(c) != std::string_view::npos;
+  });
+}
+
+absl::Status ReadWebhook(const Arguments& arguments, Settings& settings) {
+  ASSIGN_OR_RETURN(const bool is_on, arguments.IsOn(kWebhook));
+  if (arguments.Has(kWebhook) && !is_on) return absl::OkStatus();
+  const absl::StatusOr<fs::path> file = arguments.Path(kWebhookSecretFile);
+  if (!file.ok()) {
+    return BadInput(
+        "{} Without a secret, anyone could send commands. To poll only, set `webhook: false`.",
+        Message(file.status()));
+  }
+  ASSIGN_OR_RETURN(settings.webhook_secret, ReadSecret(*file));
+  return absl::OkStatus();
+}
+
+absl::Status ReadCredentials(const Arguments& arguments, Settings& settings) {
+  const bool is_app = arguments.Has(kAppId) || arguments.Has(kPrivateKeyFile);
+  if (is_app == arguments.Has(kTokenFile)) {
+    return BadInput("`github:` needs either token_file, or app_id and private_key_file.");
+  }
+  if (!is_app) {
+    ASSIGN_OR_RETURN(settings.token_file, arguments.Path(kTokenFile));
+    return ReadToken(settings.token_file).status();
+  }
+  settings.app_id = arguments.Text(kAppId);
+  if (!IsMadeOf(settings.app_id, ".")) return arguments.Refuse(kAppId, "the App's id");
+  ASSIGN_OR_RETURN(const fs::path file, arguments.Path(kPrivateKeyFile));
+  ASSIGN_OR_RETURN(settings.private_key, ReadSecret(file));
+  constexpr size_t kShortestRsaSignature = 256;
+  if (Sign(settings.private_key, "").value_or("").size() >= kShortestRsaSignature)
+    return absl::OkStatus();
+  return BadInput("{} is not an RSA key. Use the .pem file that GitHub made for the App.",
+                  file.string());
+}
+
+absl::Status ReadStorage(const Arguments& arguments, v1::Settings& job) {
+  const std::string backend = Lowercase(PrintableLine(Trim(arguments.Text(kStorageBackend))));
+  if (backend != "local") job.set_storage_backend(backend);
+  for (const std::string& line : Split(Join(arguments.List(kStorageOptions), "\n"), '\n')) {
+    const std::string pair(Trim(line));
+    if (pair.empty()) continue;
+    const std::string key(Trim(pair.substr(0, pair.find('='))));
+    // The line is not quoted, since it may be a secret.
+    if (pair.find('=') == std::string::npos || !IsMadeOf(key, "_.-") ||
+        PrintableLine(pair) != pair) {
+      return BadInput(
+          "each of storage_options, and each line of BENCH_STORAGE_OPTIONS, must be KEY=VALUE.");
+    }
+    for (const char* sign : {"key", "secret", "token", "password", "sas", "credential",
+                             "service_account", "connection_string"}) {
+      if (Lowercase(key).find(sign) == std::string::npos) continue;
+      return BadInput(
+          "the storage option {} looks like a credential. Remove it: a pull request's code and its "
+          "report would show it.",
+          Quote(key));
+    }
+    job.add_storage_options(key + "=" + std::string(Trim(pair.substr(pair.find('=') + 1))));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ReadBaseUrl(const Arguments& arguments, const Option& option) {
+  std::string url = arguments.Text(option);
+  url.erase(url.find_last_not_of('/') + 1);
+  // It goes into Markdown as it is. The refusal doesn't quote it, since it may hold a password.
+  if (IsMadeOf(url, ":/.-_~%[]") && Origin::Of(url)) return url;
+  return BadInput("{} must be a URL such as https://example.org/path, with no password or query.",
+                  option.names);
+}
+
+absl::StatusOr<std::string> ReadSecret(const fs::path& file) {
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(file, kMiB));
+  const absl::string_view rest = absl::StripPrefix(text, "\xEF\xBB\xBF");
+  std::string secret(Trim({rest.data(), rest.size()}));
+  if (secret.empty()) return BadInput("{} is empty. Put the secret in it.", file.string());
+  if (secret.find('\0') != std::string::npos)
+    return BadInput("{} is not UTF-8 text. Save it as that.", file.string());
+  return secret;
+}
+
+absl::StatusOr<std::string> ReadToken(const fs::path& file) {
+  ASSIGN_OR_RETURN(std::string token, ReadSecret(file));
+  if (std::ranges::all_of(token, absl::ascii_isgraph)) return token;
+  return BadInput("{} must hold the token alone, on one line.", file.string());
+}
+
+absl::StatusOr<Settings> Settings::Read(const Arguments& file, const Option& section) {
+  ASSIGN_OR_RETURN(
+      const Arguments arguments,
+      file.Section(section,
+                   {kApiUrl, kRepository, kProject, kWebhook, kWebhookSecretFile, kTokenFile,
+                    kAppId, kPrivateKeyFile, kPollInterval, kCheck, kStorageBackend,
+                    kStorageOptions, options::kScale, options::kNoiseThreshold, options::kMaxPairs,
+                    options::kBudget, options::kTimeout}));
+  Settings settings;
+  ASSIGN_OR_RETURN(settings.api_url, ReadBaseUrl(arguments, kApiUrl));
+  if (const Origin origin = *Origin::Of(settings.api_url);
+      origin.scheme != "https" && !origin.IsLoopback()) {
+    return arguments.Refuse(kApiUrl, "an https URL, since the token goes there");
+  }
+  settings.repository = arguments.Text(kRepository);
+  const std::vector<std::string> parts = absl::StrSplit(settings.repository, '/');
+  if (parts.size() != 2 || !IsMadeOf(parts[0], "-_") || !IsMadeOf(parts[1], "-_.")) {
+    return arguments.Refuse(kRepository, "OWNER/NAME, such as delta-io/delta-rs");
+  }
+  settings.project = arguments.Text(kProject);
+  RETURN_IF_ERROR(ReadWebhook(arguments, settings));
+  RETURN_IF_ERROR(ReadCredentials(arguments, settings));
+  ASSIGN_OR_RETURN(settings.poll_seconds, arguments.Seconds(kPollInterval, 0.2));
+  ASSIGN_OR_RETURN(const std::string check, arguments.Choice(kCheck, {"advisory", "blocking"}));
+  settings.is_blocking = check == "blocking";
+  ASSIGN_OR_RETURN(settings.job, ReadMeasuring(arguments));
+  settings.job.set_suite("all");
+  RETURN_IF_ERROR(ReadStorage(arguments, settings.job));
+  return settings;
+}
+
+}  // namespace bench::github

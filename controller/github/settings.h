@@ -1,0 +1,31 @@
+// The `github:` section of controller.yaml (docs/github.md).
+#pragma once
+
+#include "base/command_line.h"
+#include "proto/job.pb.h"
+
+namespace bench::github {
+
+struct Settings {
+  static absl::StatusOr<Settings> Read(const Arguments& file, const Option& section);
+
+  std::string api_url;     // Without a slash at the end, as is the next.
+  std::string public_url;  // Of the controller's pages.
+  std::string repository;  // OWNER/NAME.
+  std::string project;
+  std::string webhook_secret;  // Empty if the webhook is turned off.
+  // A token, or else an App.
+  fs::path token_file;
+  std::string app_id;
+  std::string private_key;
+  double poll_seconds = 0;
+  bool is_blocking = false;
+  v1::Settings job;  // For commands that don't say otherwise.
+};
+
+absl::StatusOr<std::string> ReadBaseUrl(const Arguments& arguments, const Option& option);
+// Without a byte order mark or white space around it. No error holds any of it.
+absl::StatusOr<std::string> ReadSecret(const fs::path& file);
+absl::StatusOr<std::string> ReadToken(const fs::path& file);
+
+}  // namespace bench::github

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "controller/github/context.h"
+
+namespace bench::github {
+
+// Notes that the pull request's comment may have to change.
+void ReviseThread(GithubRecords& records, int64_t pull);
+
+// Keeps each pull request's one comment in step with its latest job. The text is derived from the
+// jobs each time, so after an outage or a crash only the present state is posted.
+class Threads {
+ public:
+  explicit Threads(const Context& context) : context_(context) {}
+  absl::Status Publish(const record::Thread& thread);
+
+ private:
+  struct Posted {
+    std::string stage;
+    std::string body;
+    Stopwatch since;
+  };
+  struct Shown {
+    record::Run run;
+    v1::JobStatus status;
+  };
+
+  absl::StatusOr<std::vector<Shown>> LatestRuns(int64_t pull) const;
+  absl::StatusOr<std::string> Compose(const std::vector<Shown>& runs) const;
+  absl::Status Post(const record::Thread& thread, const std::string& body) const;
+
+  const Context& context_;
+  std::map<int64_t, Posted> posted_;  // Of the open threads.
+};
+
+}  // namespace bench::github

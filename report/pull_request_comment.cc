@@ -1,0 +1,100 @@
+#include "report/pull_request_comment.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "report/layout.h"
+#include "report/phrases.h"
+#include "report/queue_report.h"
+
+namespace bench {
+namespace {
+
+constexpr size_t kLogLineLength = 240;
+
+std::string ShellWord(const std::string& word) {
+  const auto is_plain = [](char c) {
+    return absl::ascii_isalnum(c) || c == '_' || c == '-' || c == '.';
+  };
+  if (std::ranges::all_of(word, is_plain)) return word;
+  return "'" + absl::StrReplaceAll(word, {{"'", R"('\'')"}}) + "'";
+}
+
+std::string LocalCommand(const v1::JobSpec& spec) {
+  const v1::Settings& settings = spec.settings();
+  std::string command = fmt::format("./benchctl compare {} {} {}", spec.base().commit(),
+                                    spec.candidate().commit(), ShellWord(settings.suite()));
+  for (const std::string& glob : settings.cases()) command += " --case=" + ShellWord(glob);
+  return command +
+         fmt::format(
+             " --project {} --scale {} --noise-threshold {:g} --max-pairs {} --budget {:g}s",
+             ShellWord(spec.project()), ShellWord(settings.scale()), settings.noise_threshold(),
+             settings.max_pairs(), settings.budget_seconds());
+}
+
+std::string Short(const std::string& commit) { return Literal(commit.substr(0, 12)); }
+
+std::string QueuedHeadline(const v1::JobStatus& status) {
+  std::string text = fmt::format("Job {} is queued", status.job());
+  if (status.has_place()) text += fmt::format(", in place {}", status.place());
+  if (!status.obstacle().empty())
+    return text + "; it can't start, because " + Literal(Shorten(status.obstacle(), 300)) + ".";
+  text += ". Expected start: " + ExpectedStart(status);
+  return text + (status.has_seconds_to_start() ? " (" + status.expected_start() + ")." : ".");
+}
+
+Section EarlierJobs(const CommentFacts& facts) {
+  Section section{.title = "Earlier jobs of this pull request", .folded = true};
+  for (const CommentFacts::EarlierJob& earlier : facts.earlier) {
+    section.notes.push_back(
+        {fmt::format("[Job {}]({}), {} at {}: {}", earlier.job, earlier.page,
+                     Literal(earlier.suite), Short(earlier.commit), earlier.headline)});
+  }
+  return section;
+}
+
+Section LogEnd(const CommentFacts& facts) {
+  Note note{"Its last lines:"};
+  for (const std::string& line : facts.log_end) note.output += Shorten(line, kLogLineLength) + "\n";
+  return {.title = "The end of the log", .notes = {note}, .folded = true};
+}
+
+// The verdict comes first, and the findings before what they were found on.
+Document Arrange(const CommentFacts& facts, size_t shown) {
+  Document document = LayOut(facts.report, /*include_metrics=*/false, shown);
+  std::vector<Section>& sections = document.sections;
+  sections.front().title = "The comparison";
+  std::rotate(sections.begin(), sections.begin() + 1, sections.end());
+  if (facts.report.state() == v1::QUEUED) document.headline = QueuedHeadline(facts.status);
+  if (!facts.newer_head.empty()) {
+    sections.insert(
+        sections.begin(),
+        {.paragraph = fmt::format(
+             "**This is outdated.** It is about {}, and the pull request's head is now {}.",
+             Short(facts.report.spec().candidate().commit()), Short(facts.newer_head))});
+  }
+  if (!facts.log_end.empty()) sections.push_back(LogEnd(facts));
+  if (!facts.earlier.empty()) sections.push_back(EarlierJobs(facts));
+  return document;
+}
+
+}  // namespace
+
+std::string RenderComment(const CommentFacts& facts) {
+  const v1::Report& report = facts.report;
+  const std::string footer =
+      fmt::format("\n[Job {}]({}) has all the details. To reproduce it:\n\n{}\n{}", report.job(),
+                  facts.page, CodeBlock(LocalCommand(report.spec())), facts.ending);
+  std::string text = FitComment(report.cases_size(), [&](size_t shown) {
+    return ToMarkdown(Arrange(facts, shown)) + footer;
+  });
+  if (text.size() <= kMaxCommentBytes) return text;
+  Document least = Arrange(facts, 0);
+  least.sections.resize(facts.newer_head.empty() ? 0 : 1);
+  least.sections.push_back({.paragraph = "The rest is too long for a comment."});
+  return ToMarkdown(least) + footer;
+}
+
+}  // namespace bench

@@ -1,0 +1,29 @@
+// A job as a pull request's comment shows it (docs/github.md).
+#pragma once
+
+#include "proto/services.pb.h"
+
+namespace bench {
+
+struct CommentFacts {
+  struct EarlierJob {
+    int64_t job = 0;
+    std::string page;
+    std::string commit;
+    std::string suite;
+    std::string headline;  // With the marks of document.h.
+  };
+
+  v1::Report report;  // Without cases, unless it has succeeded.
+  v1::JobStatus status;
+  std::string page;
+  std::string newer_head;  // If the pull request has moved on.
+  std::vector<std::string> log_end;
+  std::vector<EarlierJob> earlier;
+  std::string ending;  // Markdown, which comes last as it is.
+};
+
+// Markdown that fits a comment. For that it drops whole cases, the least important first.
+std::string RenderComment(const CommentFacts& facts);
+
+}  // namespace bench

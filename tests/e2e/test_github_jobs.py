@@ -1,0 +1,229 @@
+"""From a comment to its verdict, through a real controller and agent. Only GitHub is a fake."""
+
+import json
+import re
+import shlex
+
+import pytest
+from github_site import SLOWER
+from markdown_it import MarkdownIt
+from toy_project import wait_until
+
+REGRESSED = "1 of 1 case regressed"
+
+
+def code_in(markdown):
+    return [
+        token.content.strip() for token in MarkdownIt().parse(markdown) if token.type == "fence"
+    ]
+
+
+@pytest.mark.parametrize("kind", ["branch, token, SQLite", "fork, App, PostgreSQL"])
+def test_from_delivery_to_verdict_with_the_controller_killed(bot, toy, request, kind):
+    is_fork = kind.startswith("fork")
+    env = {"DELTA_BENCH_DATABASE": request.getfixturevalue("postgresql").url} if is_fork else {}
+    toy.user.env.update(env)
+    gate = toy.gate()
+    merge_base = toy.git("rev-parse", "main")
+    head = bot.github.push(7, SLOWER, fork=is_fork)
+    toy.commit("main", {"cases/quick/steady": "answer 0.004"})
+    bot.start(runner=False, app=is_fork)
+    line = "Run Benchmark QUICK"
+    if is_fork:
+        (line,) = code_in(bot.ask(7, line))
+        assert line == f"run benchmark quick {head}"
+    payload = bot.say(7, line + "\r\nThanks!")
+
+    assert "in place 1" in bot.report(7, "Job 1 is queued")
+    assert bot.github.reactions == [payload["comment"]["id"]]
+    bot.start_runner()
+    bot.report(7, "is running: `building")
+    bot.restart()
+    assert bot.deliver(payload) == 202
+    bot.controller.kill()
+    gate.touch()
+    bot.site.start_controller()
+
+    report = bot.report(7, REGRESSED)
+    assert "`steady` is 100% slower" in report.splitlines()[0]
+    for part in (merge_base[:12], head[:12], "Runner: `r1`", "(https://bench.example.org/jobs/1)"):
+        assert part in report
+    assert "outdated" not in report
+    assert bot.job(2) is None
+    assert "attempt 2" not in bot.site.log("1")
+    assert REGRESSED in bot.site.get("/jobs/1")[1]
+    if is_fork:
+        (run,) = bot.github.check_runs
+        wait_until(lambda: bot.github.check_runs[run]["status"] == "completed")
+        assert bot.github.check_runs[run]["conclusion"] == "neutral"
+        assert bot.github.check_runs[run]["head_sha"] == head
+    else:
+        status = bot.status("success")
+        assert (status["sha"], status["context"]) == (head, "delta-bench/quick")
+        assert status["description"].startswith(f"Advisory: {REGRESSED}")
+
+    # In a clone of one's own, the comment's command measures the same.
+    command = shlex.split(code_in(report)[-1])[1:]
+    command[command.index("toy")] = toy.profile
+    local = toy.user.json(*command)
+    for part in ("settings", "base", "candidate"):
+        assert {**local[part], "ref": 0, "build": 0} == {**bot.job(1)[part], "ref": 0, "build": 0}
+
+
+@pytest.mark.parametrize("fork", [False, True])
+def test_a_push_while_queued_is_not_measured(bot, fork):
+    asked = bot.github.push(7, SLOWER, fork=fork)
+    bot.start(runner=False).say(7, f"run benchmark {asked if fork else ''}")
+    bot.report(7, "queued")
+    pushed = bot.github.push(7, {"other": "change"}, fork=fork)
+    bot.start_runner()
+    report = bot.report(7, REGRESSED)
+    assert bot.job(1)["candidate"]["commit"] == asked
+    assert f"outdated.** It is about `{asked[:12]}`" in report
+    assert pushed[:12] in report
+
+
+def test_a_push_after_the_verdict_marks_it(bot):
+    head = bot.github.push(7, SLOWER)
+    bot.start().say(7, "run benchmark")
+    assert "outdated" not in bot.report(7, REGRESSED)
+    bot.github.push(7, {"more": "work"}, onto=head)
+    for number in (7, 8):
+        assert bot.deliver({"action": "synchronize", "number": number}, "pull_request") == 202
+    wait_until(lambda: "outdated" in bot.report(7, REGRESSED))
+
+
+def test_which_commits_of_a_fork_may_be_named(bot, toy):
+    replaced = bot.github.push(7, {"first": "try"}, fork=True)
+    reviewed = bot.github.push(7, SLOWER, fork=True)
+    head = bot.github.push(7, {"sneaked": "in"}, fork=True, onto=reviewed)
+    bot.github.pulls[7]["head"]["repo"] = None
+    bot.start(runner=False)
+    line = f"run benchmark {head} scale=sf10 case=st*"
+    assert code_in(bot.ask(7, f"run benchmark case=st* {head[:12]} SCALE=sf10")) == [line]
+    for stranger in (replaced, "f" * 40):
+        assert f"has no commit '{stranger}'" in bot.ask(7, f"run benchmark {stranger}")
+    assert "nothing to compare" in bot.ask(7, f"run benchmark {toy.git('rev-parse', 'main')}")
+    assert bot.job(1) is None
+    bot.say(7, f"run benchmark {reviewed.upper()}")
+    assert "outdated" in bot.report(7, "queued")
+    assert bot.job(1)["candidate"]["commit"] == reviewed
+
+
+def test_five_triggers_edit_one_comment_among_many(bot):
+    github = bot.github
+    github.push(7, SLOWER)
+    for number in range(150):
+        bot.write(7, f"Remark {number}")
+    quote = bot.write(7, "As it said:\n\n<!-- delta-bench report -->")["comment"]
+    # The first post takes effect, but the bot never learns its id.
+    github.loses_answer = lambda call: (
+        call.path.endswith("/7/comments") and len(github.edits) == 1 and call.method == "POST"
+    )
+    bot.start()
+    for job in range(1, 6):
+        bot.say(7, "run benchmark")
+        wait_until(lambda: f"[Job {job}]" in bot.report(7, REGRESSED))  # noqa: B023
+        if job == 2:
+            bot.restart()
+    assert len(bot.said(7)) == 1
+    assert github.comments[quote["id"]] == quote
+    assert "[Job 1](https://bench.example.org/jobs/1)" in bot.report(7, REGRESSED)
+    assert bot.job(1)["cases"][0]["time"]["verdict"] == "worse"
+
+
+def test_a_deleted_comment_is_posted_anew(bot):
+    bot.github.push(7, SLOWER)
+    bot.start(runner=False).say(7, "run benchmark")
+    bot.report(7, "queued")
+    del bot.github.comments[max(bot.github.comments)]
+    bot.start_runner()
+    bot.report(7, REGRESSED)
+
+
+def test_cancel_and_the_queue(bot, toy):
+    toy.gate()
+    for number in (7, 8):
+        bot.github.push(number, SLOWER)
+    bot.start()
+    assert "no job that waits or runs" in bot.ask(7, "cancel benchmark")
+    bot.say(7, "run benchmark")
+    bot.report(7, "running")
+    bot.say(8, "run benchmark")
+    assert "Expected start" in bot.report(8, "Job 2 is queued, in place 1")
+    queue = bot.ask(8, "SHOW benchmark   queue")
+    assert queue.startswith("**1 running, 1 waiting.**")
+    assert "`main` vs `pr:8`" in queue
+
+    # Someone else wants the same job, and keeps it.
+    del toy.user.env["DELTA_BENCH_FORBIDDEN_PROCESSES"]  # It would add a check to theirs.
+    joined = bot.site.json("compare", "main", "pr:8", "--max-pairs=12", "--detach")["job"]
+    assert joined == "2"
+    bot.say(8, "cancel benchmark")
+    bot.report(8, "Job 2 was cancelled")
+    assert [bot.job(1)["state"], bot.job(2)["state"]] == ["running", "queued"]
+    bot.say(7, "cancel benchmark")
+    bot.report(7, "Job 1 was cancelled")
+    assert bot.job(1)["state"] == "cancelled"
+    wait_until(lambda: [status["state"] for status in bot.github.statuses].count("error") == 2)
+
+
+def test_a_failure_says_why_and_its_log_stays_text(bot):
+    nasty = "@PWN [PWN](http://example.org) <img src=PWN> ``` | </details>"
+    build = f"seq 500; echo {shlex.quote(nasty)}; printf '\\033[2J'; exit 1"
+    bot.github.push(7, {"build": build})
+    bot.start().say(7, "run benchmark")
+    report = bot.report(7, "Job 1 failed")
+    assert "The end of the log" in report
+    assert re.search(r"\b500\n", report)
+    assert not re.search(r"\b400\n", report)
+    assert "\x1b" not in report
+    tokens = MarkdownIt().parse(report)
+    assert {token.type for token in tokens if "PWN" in token.content} == {"fence"}
+    bot.status("error")
+
+
+@pytest.mark.parametrize("app", [False, True])
+def test_a_blocking_check_fails_on_a_regression_only(bot, app):
+    def outcomes():
+        ended = [*bot.github.statuses, *bot.github.check_runs.values()]
+        return {
+            (run.get("sha") or run["head_sha"], run.get("state") or run.get("conclusion"))
+            for run in ended
+        }
+
+    slower, same = bot.github.push(7, SLOWER), bot.github.push(8, {})
+    bot.start(app=app, check="Blocking")
+    for number in (7, 8):
+        bot.say(number, "run benchmark")
+    wait_until(lambda: {(slower, "failure"), (same, "success")} <= outcomes())
+    assert "<details><summary>Time, unchanged in 1 case" in bot.report(8, "No regression found")
+
+
+def test_a_long_report_drops_whole_rows(bot):
+    """The cases that fail on both sides need no measuring, and each takes a line."""
+    names = [f"{'ü' * 30}{'x' * 46}{number:04}" for number in range(250)]
+    unsupported = json.dumps({"unsupported": "ß" * 120})
+    bot.toy.commit("main", {f"cases/quick/{name}": f"echo '{unsupported}'" for name in names})
+    bot.github.push(7, SLOWER)
+    bot.start(max_pairs=20).say(7, "run benchmark")
+    report = bot.report(7, "1 of 251 cases regressed: `steady`")
+    omitted = int(re.search(r"Omitted for length: the (\d+) cases", report)[1])
+    assert sum(name in report for name in names) == 250 - omitted
+    assert "/jobs/1" in report
+    assert all(name in bot.site.get("/api/jobs/1")[1] for name in names)
+
+
+def test_storage_settings_reach_the_job(bot):
+    bot.github.push(
+        7, {"data": "", "cases/quick/steady": 'echo "got $BENCH_STORAGE_OPTIONS" >&2; answer 0.002'}
+    )
+    env = {"BENCH_STORAGE_BACKEND": "LOCAL", "BENCH_STORAGE_OPTIONS": "a=1\r\n\r\n b = x=y\n"}
+    bot.start(env=env).say(7, "run benchmark")
+    bot.report(7, REGRESSED)
+    assert bot.job(1)["settings"]["storage_options"] == ["a=1", "b=x=y"]
+    assert "got a=1" in bot.site.log("1")
+
+    bot.controller.kill()
+    bot.site.start_controller(env={"BENCH_STORAGE_BACKEND": "s3"})
+    assert "the storage backend 's3' is not supported" in bot.ask(7, "run benchmark")
