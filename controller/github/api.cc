@@ -5,10 +5,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json_path.h"
 #include "base/json_text.h"
 #include "base/pause.h"
 #include "base/text.h"
-#include "controller/github/payloads.h"
 
 namespace bench::github {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json_path.h"
 #include "base/json_text.h"
-#include "controller/github/payloads.h"
 #include "security/pki/signature.h"
 
 namespace bench::github {

@@ -2,8 +2,8 @@
 
 #include <absl/time/time.h>
 
+#include "base/http_client.h"
 #include "base/stopwatch.h"
-#include "controller/github/http_client.h"
 #include "controller/github/settings.h"
 
 namespace bench::github {

@@ -3,7 +3,7 @@
 
 #include <absl/time/time.h>
 
-#include "controller/github/http_client.h"
+#include "base/http_client.h"
 
 namespace bench::github {
 

@@ -4,10 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json_path.h"
 #include "base/json_text.h"
 #include "base/text.h"
 #include "base/utc.h"
-#include "controller/github/payloads.h"
 
 namespace bench::github {
 namespace {

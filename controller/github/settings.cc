@@ -4,8 +4,8 @@
 #include <absl/strings/str_split.h>
 
 #include "analysis/measuring_options.h"
+#include "base/http_client.h"
 #include "base/text.h"
-#include "controller/github/http_client.h"
 #include "security/pki/signature.h"
 
 namespace bench::github {

@@ -1,4 +1,4 @@
-#include "controller/github/http_client.h"
+#include "base/http_client.h"
 
 #include <absl/strings/str_split.h>
 #include <curl/curl.h>
@@ -6,10 +6,10 @@
 #include "base/files.h"
 #include "base/text.h"
 
-namespace bench::github {
+namespace bench {
 namespace {
 
-// A page of 100 comments of the greatest length.
+// A page of 100 GitHub comments of the greatest length.
 constexpr size_t kMaxResponseBytes = 48 * kMiB;
 constexpr long kTimeoutSeconds = 30;
 
@@ -63,8 +63,8 @@ absl::StatusOr<Response> HttpClient::Send(const Request& request) {
     // On a kept connection that has died, libcurl would send it again, and might post twice.
     curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
   }
-  if (Origin::Of(request.url).value_or(Origin()).IsLoopback())
-    curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  const Origin origin = Origin::Of(request.url).value_or(Origin());
+  if (origin.IsLoopback()) curl_easy_setopt(curl, CURLOPT_PROXY, "");
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_TIMEOUT, kTimeoutSeconds);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, Append);
@@ -74,7 +74,8 @@ absl::StatusOr<Response> HttpClient::Send(const Request& request) {
   curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &cancelled_);
   const CURLcode outcome = curl_easy_perform(curl);
   if (outcome == CURLE_ABORTED_BY_CALLBACK) return Interrupted();
-  if (outcome != CURLE_OK) return Outage("cannot reach GitHub: {}", curl_easy_strerror(outcome));
+  if (outcome != CURLE_OK)
+    return Outage("cannot reach {}: {}", origin.host, curl_easy_strerror(outcome));
 
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response.status);
   const char* redirect = nullptr;
@@ -101,4 +102,4 @@ std::optional<std::string> FormField(std::string_view body, const std::string& n
   return std::nullopt;
 }
 
-}  // namespace bench::github
+}  // namespace bench

@@ -1,4 +1,4 @@
-// All that the bot needs of libcurl.
+// Calls to web APIs, through libcurl.
 #pragma once
 
 #include <map>
@@ -8,7 +8,7 @@
 
 #include "base/status.h"
 
-namespace bench::github {
+namespace bench {
 
 struct Origin {
   // Nothing unless it is an http or https URL.
@@ -55,4 +55,4 @@ class HttpClient {
 // From an application/x-www-form-urlencoded body.
 std::optional<std::string> FormField(std::string_view body, const std::string& name);
 
-}  // namespace bench::github
+}  // namespace bench
