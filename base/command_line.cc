@@ -21,6 +21,9 @@ std::string FirstName(const Option& option) { return Split(option.names, ',')[0]
 
 bool IsOnlyAKey(const Option& option) { return absl::ascii_islower(option.names[0]); }
 
+// Such as "ARGUMENTS...", which takes all that is no flag of ours, to pass it to another program.
+bool TakesTheRest(const Option& option) { return option.names.ends_with("..."); }
+
 std::string KeyOf(const Option& option) {
   std::string key = FirstName(option).substr(IsOnlyAKey(option) ? 0 : 2);
   std::ranges::replace(key, '-', '_');
@@ -43,7 +46,7 @@ std::vector<std::string> Children(const std::vector<CommandSyntax>& commands,
 void Declare(CLI::App& app, const CommandSyntax& syntax) {
   app.footer(syntax.examples.empty() ? "" : "Examples:\n" + syntax.examples);
   for (const Option& option : syntax.options) {
-    if (IsOnlyAKey(option)) continue;
+    if (IsOnlyAKey(option) || TakesTheRest(option)) continue;
     std::string help = option.help;
     if (!option.fallback.empty()) help += fmt::format(" [{}]", option.fallback);
     if (!option.variable.empty()) help += fmt::format("\n(or set {})", option.variable);
@@ -60,6 +63,7 @@ void Declare(CLI::App& app, const CommandSyntax& syntax) {
 void Collect(const CLI::App& app, const CommandSyntax& syntax,
              std::map<std::string, Arguments::Given>& given) {
   for (const Option& option : syntax.options) {
+    if (TakesTheRest(option)) continue;
     const CLI::Option* parsed = IsOnlyAKey(option) ? nullptr : app.get_option(FirstName(option));
     if (parsed != nullptr && parsed->count() > 0) {
       given[option.names] = {parsed->results(), FirstName(option)};
@@ -69,11 +73,17 @@ void Collect(const CLI::App& app, const CommandSyntax& syntax,
   }
 }
 
+const Option* RestOf(const CommandSyntax* command) {
+  if (command == nullptr) return nullptr;
+  const auto found = std::ranges::find_if(command->options, TakesTheRest);
+  return found == command->options.end() ? nullptr : &*found;
+}
+
 absl::Status RefuseExtras(const CLI::App& app, const CommandSyntax& program,
                           const std::vector<CommandSyntax>& commands,
                           const CommandSyntax* command) {
   for (const std::string& extra : app.remaining(true)) {
-    if (extra == "--") continue;
+    if (extra == "--" || (RestOf(command) != nullptr && !extra.starts_with("--"))) continue;
     std::vector<std::string> known;
     if (extra.starts_with('-')) {
       for (const CommandSyntax* syntax : {command, &program}) {
@@ -137,6 +147,9 @@ absl::StatusOr<std::optional<Arguments>> ParseCommandLine(
   std::map<std::string, Arguments::Given> given;
   Collect(app, program, given);
   if (command != nullptr) Collect(*apps[name], *command, given);
+  if (const Option* rest = RestOf(command)) {
+    std::erase(given[rest->names].values = app.remaining(true), "--");
+  }
   return Arguments(name, std::move(given));
 }
 

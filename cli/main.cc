@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/provision_attempt.h"
 #include "security/pki/credentials.h"
 
 namespace bench {
@@ -30,6 +31,7 @@ absl::StatusOr<int> Main(int argc, char** argv) {
                                      "  benchctl security check --enforce-run-mode"}},
                                    SecurityCheckCommand(),
                                    SecurityModeCommand()});
+  std::ranges::copy(ProvisionCommands(), std::back_inserter(commands));
   std::vector<CommandSyntax> syntaxes(commands.size());
   std::ranges::transform(commands, syntaxes.begin(), &CliCommand::syntax);
 

@@ -67,7 +67,8 @@ absl::StatusOr<int> Add(const Arguments& arguments) {
   const Identity identity{RoleOf(arguments), arguments.Text(kName), absl::Now()};
   const bool is_runner = identity.role == Role::kRunner;
   ASSIGN_OR_RETURN(const fs::path folder, arguments.Path(kOut));
-  ASSIGN_OR_RETURN(const fs::path file, AddMember(arguments, identity, folder));
+  ASSIGN_OR_RETURN(const fs::path file,
+                   AddMember(arguments, identity, folder, {.replaces = arguments.Has(kReplace)}));
   const fs::path shown = arguments.Text(kOut);
   return output.Confirm(
       fmt::format("Added the {} {}. Move {}, which holds its key, to its machine, and run there:\n "
@@ -93,7 +94,7 @@ absl::StatusOr<int> Revoke(const Arguments& arguments) {
 }  // namespace
 
 absl::StatusOr<fs::path> AddMember(const Arguments& arguments, const Identity& identity,
-                                   const fs::path& folder) {
+                                   const fs::path& folder, const MemberOptions& options) {
   const bool is_runner = identity.role == Role::kRunner;
   RETURN_IF_ERROR(Authority::CheckName(identity.name));
   ASSIGN_OR_RETURN(const absl::Duration lifetime, ReadLifetime(arguments));
@@ -103,7 +104,7 @@ absl::StatusOr<fs::path> AddMember(const Arguments& arguments, const Identity& i
                                               : Credentials::ReadAddress(settings));
   ASSIGN_OR_RETURN(const Authority authority, OpenAuthority(settings));
   const fs::path file = folder / (is_runner ? "agent.yaml" : "operator.yaml");
-  if (!arguments.Has(kReplace)) RETURN_IF_ERROR(RefuseRepeat(authority, identity, file));
+  if (!options.replaces) RETURN_IF_ERROR(RefuseRepeat(authority, identity, file));
 
   if (Exists(file)) {
     Say(fmt::format("{} stays as it is. Check that it has `controller: {}`.", file.string(),
@@ -111,7 +112,7 @@ absl::StatusOr<fs::path> AddMember(const Arguments& arguments, const Identity& i
   }
   RETURN_IF_ERROR(authority.Enrol(identity, lifetime, [&](const KeyPair& pair) {
     return Credentials::Write(file, address, authority.certificate(), pair,
-                              is_runner ? kOptionalAgentKeys : "");
+                              is_runner ? options.agent_settings + kOptionalAgentKeys : "");
   }));
   return file;
 }

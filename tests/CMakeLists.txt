@@ -17,6 +17,7 @@ bench_program(unit-tests
           controller/queue_test.cc
           controller/store_test.cc
           controller/warnings_test.cc
+          provisioning/plan_test.cc
           report/pull_request_comment_test.cc
           report/render_test.cc
           security/addresses_test.cc
@@ -24,5 +25,5 @@ bench_program(unit-tests
           security/pki_test.cc
           security/secret_mask_test.cc
           security/signature_test.cc
-  USES bench_agent bench_controller_github GTest::gmock_main ${RAPIDCHECK})
+  USES bench_agent bench_controller_github bench_provisioning GTest::gmock_main ${RAPIDCHECK})
 target_compile_options(unit-tests PRIVATE -O0)

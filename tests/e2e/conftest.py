@@ -3,7 +3,9 @@ from fake_systemd import FakeSystemd
 from github_site import GithubSite
 from installation import Installation
 from namespaces import Network
+from scratch_machine import ScratchMachine
 from scratch_postgresql import scratch_server
+from terraform_folder import TerraformFolder
 from toy_project import ToyProject, User
 
 
@@ -61,3 +63,16 @@ def network(user):
     network = Network(user)
     user.command = [*network.within, *user.command]
     return network
+
+
+@pytest.fixture
+def machine(tmp_path):
+    machine = ScratchMachine(tmp_path / "machine")
+    yield machine
+    machine.shut_down()
+
+
+@pytest.fixture
+def infra(user):
+    """An empty Terraform folder with approvers, in CI."""
+    return TerraformFolder(user)

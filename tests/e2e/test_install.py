@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from namespaces import SmallDisk
-from scratch_machine import ScratchMachine, make_key
+from scratch_machine import make_key
 from toy_project import ROOT
 
 MAIN_JOB = ["compare", "pypi:1.5.0", "pypi:1.5.1", "--max-pairs=1", "--format=json"]
@@ -19,13 +19,6 @@ def packages(tmp_path_factory):
         ["cpack", "--config", ROOT / "build/CPackConfig.cmake", "-B", folder], check=True
     )
     return folder
-
-
-@pytest.fixture
-def machine(tmp_path):
-    machine = ScratchMachine(tmp_path / "machine")
-    yield machine
-    machine.shut_down()
 
 
 def assert_all_cases_compared(output):

@@ -1,0 +1,54 @@
+#include <nlohmann/json.hpp>
+
+#include "base/folders.h"
+#include "base/http_client.h"
+#include "base/signals.h"
+#include "base/text.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/provision_attempt.h"
+#include "provisioning/key_rotation.h"
+
+namespace bench {
+namespace {
+
+const Option kNewKeyFile{"--new-key-file", "FILE", "Gets the new key, unless it has one"};
+const Option kStoreWith{"--store-with", "COMMAND", "Puts the key on its input where CI reads it"};
+const Option kOldKeyId{"--old-key-id", "ID", "Of the key to retire. Default: from the audit log",
+                       "", "VULTR_API_KEY_ID"};
+const Option kApiUrl{
+    .names = "api_url", .fallback = "https://api.vultr.com", .variable = "VULTR_API_URL"};
+
+absl::StatusOr<int> RotateKey(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
+  return ProvisionAttempt::Run(arguments, [&](ProvisionAttempt& attempt) -> absl::StatusOr<int> {
+    RETURN_IF_ERROR(attempt.AllowedNetworks().status());
+    const std::optional<Origin> origin = Origin::Of(arguments.Text(kApiUrl));
+    if (!origin || (origin->scheme != "https" && !origin->IsLoopback()))
+      return arguments.Refuse(kApiUrl, "an https URL");
+    const KeyRotation rotation{.api_url = arguments.Text(kApiUrl),
+                               .old_key = std::string(Trim(Variable("VULTR_API_KEY"))),
+                               .old_key_id = arguments.Text(kOldKeyId),
+                               .new_key_file = arguments.Has(kNewKeyFile)
+                                                   ? arguments.Paths(kNewKeyFile).back()
+                                                   : fs::path(),
+                               .store_command = arguments.Text(kStoreWith),
+                               .say = Say,
+                               .cancelled = StopRequested};
+    ASSIGN_OR_RETURN(const std::vector<std::string> left, rotation.Run(attempt.audit));
+    return output.Confirm("api_acl_allowlist_ok=true\nLeft for you:\n- " + Join(left, "\n- "),
+                          {{"left", left}});
+  });
+}
+
+}  // namespace
+
+CliCommand ProvisionRotateKeyCommand() {
+  return {{"provision rotate-key", "Replace the Vultr API key",
+           ProvisionAttempt::WithOptions({kNewKeyFile, kStoreWith, kOldKeyId, kApiUrl}),
+           "  benchctl provision rotate-key --new-key-file new.key \\\n"
+           "    --store-with 'gh secret set VULTR_API_KEY --env provision'"},
+          RotateKey};
+}
+
+}  // namespace bench
