@@ -18,6 +18,9 @@ install(DIRECTORY harness DESTINATION ${data} COMPONENT controller
 
 install(TARGETS benchctl DESTINATION bin COMPONENT cli)
 install(DIRECTORY provisioning/remote DESTINATION ${data}/provisioning COMPONENT cli)
+install(DIRECTORY provisioning/terraform DESTINATION ${data}/provisioning COMPONENT cli
+  FILES_MATCHING PATTERN *.tf PATTERN *.conf PATTERN *.tftpl PATTERN *.sh PATTERN .* EXCLUDE)
+install(DIRECTORY configs/workflows DESTINATION ${data}/configs COMPONENT cli)
 install(FILES README.md DESTINATION share/doc/delta-bench COMPONENT cli)
 install(DIRECTORY docs DESTINATION share/doc/delta-bench COMPONENT cli)
 
@@ -47,6 +50,7 @@ set(CPACK_DEBIAN_CONTROLLER_PACKAGE_DEPENDS "delta-bench-agent (= ${PROJECT_VERS
 set(CPACK_DEBIAN_CLI_PACKAGE_NAME delta-bench)
 set(CPACK_DEBIAN_CLI_DESCRIPTION "The benchctl command.")
 set(CPACK_DEBIAN_CLI_PACKAGE_DEPENDS "delta-bench-controller (= ${PROJECT_VERSION})")
+set(CPACK_DEBIAN_CLI_PACKAGE_RECOMMENDS openssh-client)
 
 foreach(service agent controller)
   set(scripts postinst prerm)
