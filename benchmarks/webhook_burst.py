@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Times a burst of 1,000 signed deliveries, each a new command that is stored before the answer.
 
 The database is SQLite, unless DELTA_BENCH_DATABASE names another. GitHub's API is down throughout,

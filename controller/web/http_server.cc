@@ -22,7 +22,7 @@ using boost::system::error_code;
 
 constexpr size_t kMaxConnections = 256;
 // A client that takes longer than this makes room for a new one, when all places are taken.
-constexpr double kSecondsOfGrace = 0.25;
+constexpr double kSecondsOfGrace = 1;
 constexpr uint32_t kMaxHeaderBytes = 8 << 10;
 constexpr uint64_t kMaxUnwantedBodyBytes = 8 << 10;
 // Bounds the memory that strangers can tie up.
