@@ -16,6 +16,7 @@ add_subdirectory(provisioning)
 add_subdirectory(cli)
 if(BUILD_TESTING)
   add_subdirectory(tests EXCLUDE_FROM_ALL)
+  add_subdirectory(benchmarks/archive_seeder EXCLUDE_FROM_ALL)
   add_subdirectory(benchmarks/load EXCLUDE_FROM_ALL)
 endif()
 

@@ -41,8 +41,9 @@ class JobRunner {
 
     if (job_.spec.kind() != v1::DATA) RETURN_IF_ERROR(Select(base, candidate));
     if (job_.spec.kind() == v1::LIST) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const fs::path fixtures, base.Fixtures());
-    job_.journal.Record([&](v1::Event& event) { event.mutable_fixtures()->set_folder(fixtures); });
+    ASSIGN_OR_RETURN(const v1::Fixtures written, base.Fixtures());
+    job_.journal.Record([&](v1::Event& event) { *event.mutable_fixtures() = written; });
+    const fs::path fixtures = written.folder();
     if (job_.spec.kind() == v1::DATA) return absl::OkStatus();
 
     RETURN_IF_ERROR(LockMachine(FileLock::Mode::kExclusive));

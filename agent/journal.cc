@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "base/text.h"
 #include "proto/rpc.h"
 
@@ -18,7 +20,8 @@ static_assert(kMessageBytes + Journal::kMaxEventBytes < kMaxRequestBytes);
 v1::Event& Journal::Append() {
   v1::Event& event = events_.emplace_back();
   event.set_sequence(++last_sequence_);
-  event.set_at_seconds(age_.Seconds());
+  // In 1024ths, which take the archive two bytes where any other double takes seven.
+  event.set_at_seconds(std::ceil(age_.Seconds() * 1024) / 1024);
   return event;
 }
 

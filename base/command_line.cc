@@ -156,7 +156,7 @@ absl::StatusOr<std::optional<Arguments>> ParseCommandLine(
 int ExitStatus(const std::string& program, const absl::Status& status) {
   if (status.ok()) return 0;
   std::cerr << program << ": " << Printable(Message(status)) << '\n';
-  if (absl::IsInvalidArgument(status)) return 2;
+  if (absl::IsInvalidArgument(status) || absl::IsAlreadyExists(status)) return 2;
   return absl::IsCancelled(status) ? 130 : 3;
 }
 

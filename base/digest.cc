@@ -1,6 +1,6 @@
 #include "base/digest.h"
 
-#include <fmt/format.h>
+#include <absl/strings/escaping.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
@@ -10,11 +10,18 @@
 #include <random>
 
 namespace bench {
+namespace {
+
+std::string Hex(const std::array<unsigned char, SHA256_DIGEST_LENGTH>& digest) {
+  return absl::BytesToHexString({reinterpret_cast<const char*>(digest.data()), digest.size()});
+}
+
+}  // namespace
 
 std::string Sha256(std::string_view bytes) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+  return Hex(digest);
 }
 
 absl::StatusOr<std::string> Sha256OfFile(const fs::path& path) {
@@ -28,7 +35,7 @@ absl::StatusOr<std::string> Sha256OfFile(const fs::path& path) {
   if (!file.eof()) return SystemError("read " + path.string());
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   EVP_DigestFinal(hash.get(), digest.data(), nullptr);
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+  return Hex(digest);
 }
 
 std::string ContentKey(const std::vector<std::string>& parts) {

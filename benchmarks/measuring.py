@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -49,6 +50,11 @@ def compare(home: Path, *arguments: str | Path) -> Comparison:
     if client.returncode != 0:
         sys.exit(f"benchctl exited with status {client.returncode}")
     return Comparison(json.loads(output), time.monotonic() - start, peak)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 def git(repository: Path, *arguments: str) -> None:

@@ -15,15 +15,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from measuring import BENCHCTL, ROOT, Targets
+from measuring import BENCHCTL, ROOT, Targets, free_port
 
 DELIVERIES = 1000
 SECRET = b"secret"
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 def delivery(comment: int) -> bytes:

@@ -27,7 +27,15 @@ CliCommand VerifyCommand();
 CliCommand RunnerInstallCommand();
 CliCommand SecurityCheckCommand();
 CliCommand SecurityModeCommand();
+CliCommand HistoryCommand();
+CliCommand QueryCommand();
+CliCommand ImportCommand();
+CliCommand AnnotateCommand();
+CliCommand DeleteCommand();
+CliCommand BackupCommand();
+CliCommand RestoreCommand();
 // Each group starts with its own name.
+std::vector<CliCommand> ArchiveCommands();
 std::vector<CliCommand> RunnerCommands();
 std::vector<CliCommand> OperatorCommands();
 

@@ -46,7 +46,7 @@ std::vector<Option> WithBuildOptions(std::vector<Option> own) {
 }
 
 std::vector<Option> WithQueueOptions(std::vector<Option> own) {
-  own.insert(own.end(), {kRemoteRunner, kRemoteRoot, kBackground});
+  own.insert(own.end(), {kRemoteRunner, kRemoteRoot, kBackground, kSubmissionKey});
   return WithCheckRequestOptions(WithBuildOptions(std::move(own)));
 }
 
@@ -103,6 +103,7 @@ absl::StatusOr<v1::Submission> ReadSubmission(const Arguments& arguments, v1::Jo
   v1::Submission submission;
   submission.set_kind(kind);
   submission.set_runner(PrintableLine(arguments.Text(kRemoteRunner)));
+  submission.set_key(PrintableLine(arguments.Text(kSubmissionKey)));
   submission.set_background(arguments.Has(kBackground));
   if (arguments.Has(kRemoteRoot))
     Say("--remote-root isn't needed, and is ignored: a runner gets its sources from the "

@@ -55,6 +55,8 @@ inline const Option kDetach{
 
 inline const Option kRemoteRunner{"--remote-runner", "NAME", "Run on this runner only"};
 inline const Option kRemoteRoot{"--remote-root", "DIR", "Not needed, and ignored"};
+inline const Option kSubmissionKey{"--key", "TEXT",
+                                   "A repeat with this key gets the first one's job"};
 inline const Option kBackground{
     .names = "--background", .help = "Let people's jobs go first", .kind = kSwitch};
 
@@ -71,6 +73,7 @@ inline const Option kReconnectFor{
 // Verdicts and output.
 inline const Option kJob{.names = "JOB", .help = "A job's number", .kind = kRequired};
 inline const Option kFormat{"--format", "FORMAT", "text, markdown or json", "text"};
+inline const Option kTableFormat{"--format", "FORMAT", "text, markdown, json or csv", "text"};
 inline const Option kIncludeMetrics{
     .names = "--include-metrics", .help = "Also show metrics that did not change", .kind = kSwitch};
 inline const Option kCi{

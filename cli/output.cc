@@ -12,6 +12,7 @@
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "report/json_report.h"
+#include "report/rows.h"
 
 namespace bench {
 
@@ -29,12 +30,13 @@ std::vector<Option> Output::WithOptions(std::vector<Option> own) {
   return own;
 }
 
-absl::StatusOr<Output> Output::Read(const Arguments& arguments) {
+absl::StatusOr<Output> Output::Read(const Arguments& arguments, std::optional<Format> extra) {
+  const std::vector<std::string> names = {"text", "markdown", "json", "csv", "html"};
+  std::vector<std::string> choices(names.begin(), names.begin() + 3);
+  if (extra) choices.push_back(names.at(static_cast<size_t>(*extra)));
+  ASSIGN_OR_RETURN(const std::string format, arguments.Choice(kFormat, choices));
   Output output;
-  ASSIGN_OR_RETURN(const std::string format,
-                   arguments.Choice(kFormat, {"text", "markdown", "json"}));
-  if (format != "text")
-    output.render_.format = format == "json" ? Format::kJson : Format::kMarkdown;
+  output.render_.format = static_cast<Format>(std::ranges::find(names, format) - names.begin());
   output.render_.include_metrics = arguments.Has(kIncludeMetrics);
   std::optional<size_t> columns = TerminalColumns(STDOUT_FILENO);
   if (size_t given = 0; absl::SimpleAtoi(Variable("COLUMNS"), &given)) columns = given;
@@ -48,6 +50,12 @@ absl::StatusOr<Output> Output::Read(const Arguments& arguments) {
 absl::StatusOr<int> Output::Confirm(const std::string& sentence,
                                     const nlohmann::ordered_json& fields) const {
   RETURN_IF_ERROR(Print(is_json() ? Dump(fields) : Printable(sentence) + "\n"));
+  return 0;
+}
+
+absl::StatusOr<int> Output::Show(const Document& document,
+                                 const google::protobuf::Message& row) const {
+  RETURN_IF_ERROR(Print(is_json() ? RowToJson(row) : Render(document, render_)));
   return 0;
 }
 

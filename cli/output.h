@@ -15,7 +15,8 @@ absl::Status Print(std::string_view text);
 // Read before the work starts, so that a bad flag costs no time.
 class Output {
  public:
-  static absl::StatusOr<Output> Read(const Arguments& arguments);
+  // `extra` is a format that the command has besides text, Markdown and JSON.
+  static absl::StatusOr<Output> Read(const Arguments& arguments, std::optional<Format> extra = {});
   // `own`, followed by the options that `Read` takes.
   static std::vector<Option> WithOptions(std::vector<Option> own);
 
@@ -24,6 +25,8 @@ class Output {
   // Prints `sentence` as a line, or as JSON `fields`.
   absl::StatusOr<int> Confirm(const std::string& sentence,
                               const nlohmann::ordered_json& fields) const;
+  // Prints `document`, or as JSON `row`.
+  absl::StatusOr<int> Show(const Document& document, const google::protobuf::Message& row) const;
   // Prints the report, and gives the exit status.
   absl::StatusOr<int> Conclude(const v1::Report& report) const;
 

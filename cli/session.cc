@@ -1,9 +1,8 @@
 #include "cli/session.h"
 
 #include "base/digest.h"
-#include "cli/connection.h"
+#include "cli/calls.h"
 #include "cli/progress.h"
-#include "proto/call.h"
 #include "proto/services.grpc.pb.h"
 
 namespace bench {
@@ -12,33 +11,6 @@ namespace {
 using enum Connection::Patience;
 using Fleet = v1::Fleet::Stub;
 using Jobs = v1::Jobs::Stub;
-
-template <typename Stub, typename Request, typename Reply>
-absl::StatusOr<Reply> Ask(Connection& connection, Connection::Patience patience,
-                          grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                                       Reply*),
-                          const Request& request) {
-  Reply reply;
-  RETURN_IF_ERROR(connection.Repeat(patience, [&](Call& call, const auto& channel) {
-    return call.Outcome((Stub(channel).*method)(call.context(), request, &reply));
-  }));
-  return reply;
-}
-
-// An error from `take` ends the stream for good.
-template <typename Item, typename Take>
-absl::Status ReadAll(Connection& connection, Call& call,
-                     std::unique_ptr<grpc::ClientReader<Item>> reader, Take take) {
-  absl::Status taken;
-  for (Item item; taken.ok() && reader->Read(&item);) {
-    connection.NoteAnswer();
-    taken = take(item);
-  }
-  if (taken.ok()) return call.Outcome(reader->Finish());
-  call.context()->TryCancel();
-  reader->Finish();
-  return absl::IsUnavailable(taken) ? Failure("{}", Message(taken)) : taken;
-}
 
 v1::JobId Id(int64_t job) {
   v1::JobId id;
@@ -132,7 +104,7 @@ absl::StatusOr<v1::Report> Session::Watch(int64_t job) {
 }
 
 absl::StatusOr<v1::Report> Session::Run(v1::Submission submission) {
-  submission.set_key(RandomKey());
+  if (submission.key().empty()) submission.set_key(RandomKey());
   ASSIGN_OR_RETURN(const int64_t job, Submit(submission));
   absl::StatusOr<v1::Report> report = Watch(job);
   if (absl::IsCancelled(report.status())) return Withdraw(submission.key());

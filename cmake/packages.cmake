@@ -7,6 +7,9 @@ install(FILES configs/systemd/delta-bench-agent.service DESTINATION ${units} COM
 install(DIRECTORY configs/network DESTINATION ${data}/configs COMPONENT agent)
 
 install(TARGETS bench-controller DESTINATION bin COMPONENT controller)
+set_target_properties(bench-controller PROPERTIES INSTALL_RPATH $ORIGIN/../lib/delta-bench)
+install(FILES ${DUCKDB_FOLDER}/libduckdb.so ${DUCKDB_FOLDER}/LICENSE DESTINATION lib/delta-bench
+  COMPONENT controller)
 install(FILES configs/systemd/delta-bench-controller.service DESTINATION ${units}
   COMPONENT controller)
 install(DIRECTORY configs/projects DESTINATION ${data}/configs COMPONENT controller)
@@ -33,6 +36,7 @@ set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${DUCKDB_FOLDER})
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
 set(CPACK_DEBIAN_AGENT_PACKAGE_NAME delta-bench-agent)

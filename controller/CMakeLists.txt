@@ -1,6 +1,7 @@
 add_subdirectory(store)
 add_subdirectory(jobs)
 add_subdirectory(queue)
+add_subdirectory(archive)
 add_subdirectory(rpc)
 add_subdirectory(web)
 add_subdirectory(github)

@@ -82,13 +82,18 @@ class Lifetime {
 
 absl::Status RunEmbeddedController() {
   ASSIGN_OR_RETURN(const Folders folders, Folders::Open());
-  ASSIGN_OR_RETURN(auto store, Store::Open(folders.state / "bench.db"));
+  const fs::path database = folders.state / "bench.db";
+  ASSIGN_OR_RETURN(auto store, Store::Open(database));
+  archive::Dataset dataset(*store, {folders.state / "archive", database});
+  archive::Maintenance maintenance(dataset);
   Queue queue(*store, {}, LogLine);
   Submitter submitter(*store, folders.state / "mirrors", Projects::ForOwnUser());
   Lifetime lifetime(folders, queue);
   const ServiceContext context{*store,
                                queue,
                                submitter,
+                               dataset,
+                               maintenance,
                                nullptr,
                                [&] { return lifetime.is_stopping(); },
                                [&] { return lifetime.StopIfUnneeded(); }};
@@ -96,6 +101,9 @@ absl::Status RunEmbeddedController() {
   ASSIGN_OR_RETURN(const auto server, RpcServer::Start(context, address));
   lifetime.Wait();
   lifetime.WaitForAgent();
+  // Only now, so that it disturbs no measurement on this machine.
+  if (IsFolder(folders.state))
+    TroubleLog("the archive's maintenance").Note(maintenance.RunIfDue(absl::Now(), StopRequested));
   return absl::OkStatus();
 }
 

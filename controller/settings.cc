@@ -26,6 +26,24 @@ const Option kAuthority{.names = "authority"};
 const Option kStateDir{.names = "state_dir"};
 const Option kPublicUrl{.names = "public_url"};
 const Option kGithub{.names = "github", .kind = kSection};
+const Option kArchiveDir{.names = "archive_dir"};
+const Option kArchiveEvery{.names = "archive_every", .fallback = "1h"};
+const Option kArchiveAfter{.names = "archive_after", .fallback = "5m"};
+const Option kArchiveThreads{.names = "archive_threads", .fallback = "2"};
+const Option kArchiveMemory{.names = "archive_memory_gb", .fallback = "0.8"};
+const Option kArchiveSpill{.names = "archive_spill_gb", .fallback = "8"};
+
+absl::StatusOr<archive::Settings> ReadArchive(const Arguments& arguments) {
+  archive::Settings settings;
+  ASSIGN_OR_RETURN(const double every, arguments.Seconds(kArchiveEvery, 1));
+  settings.every = absl::Seconds(every);
+  ASSIGN_OR_RETURN(const double after, arguments.Seconds(kArchiveAfter, 0));
+  settings.settled_after = absl::Seconds(after);
+  ASSIGN_OR_RETURN(settings.threads, arguments.Count(kArchiveThreads, 1, 256));
+  ASSIGN_OR_RETURN(settings.memory_bytes, arguments.Gigabytes(kArchiveMemory, 0.25));
+  ASSIGN_OR_RETURN(settings.spill_bytes, arguments.Gigabytes(kArchiveSpill, 0));
+  return settings;
+}
 
 absl::StatusOr<QueuePolicy> ReadPolicy(const Arguments& arguments) {
   QueuePolicy policy;
@@ -39,9 +57,10 @@ absl::StatusOr<QueuePolicy> ReadPolicy(const Arguments& arguments) {
 
 absl::StatusOr<ControllerSettings> ReadShared(Arguments& arguments) {
   ASSIGN_OR_RETURN(const fs::path file, arguments.Path(kConfig));
-  RETURN_IF_ERROR(
-      arguments.AddFile(file, {kGrpc, kHttp, kLease, kMaxRunningJobs, kMaxAttempts, kDatabase,
-                               kProjects, kAuthority, kStateDir, kPublicUrl, kGithub}));
+  RETURN_IF_ERROR(arguments.AddFile(
+      file, {kGrpc, kHttp, kLease, kMaxRunningJobs, kMaxAttempts, kDatabase, kProjects, kAuthority,
+             kStateDir, kPublicUrl, kGithub, kArchiveDir, kArchiveEvery, kArchiveAfter,
+             kArchiveThreads, kArchiveMemory, kArchiveSpill}));
   const auto path = [&](const Option& option, const fs::path& usual) {
     return arguments.Has(option) ? arguments.Paths(option).back() : usual;
   };
@@ -54,6 +73,9 @@ absl::StatusOr<ControllerSettings> ReadShared(Arguments& arguments) {
   settings.database = arguments.Text(kDatabase);
   if (!IsDatabaseUrl(settings.database))
     settings.database = path(kDatabase, settings.state / "bench.db");
+  ASSIGN_OR_RETURN(settings.archive, ReadArchive(arguments));
+  settings.archive.folder = path(kArchiveDir, settings.state / "archive");
+  settings.archive.database = settings.database;
   settings.projects =
       arguments.Has(kProjects) ? arguments.Paths(kProjects) : Projects::ShippedFiles();
   if (!arguments.Has(kGithub)) return settings;

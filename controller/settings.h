@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/address.h"
+#include "controller/archive/settings.h"
 #include "controller/github/settings.h"
 #include "controller/queue/policy.h"
 
@@ -19,6 +20,7 @@ struct ControllerSettings {
   fs::path state;
   std::vector<fs::path> projects;
   QueuePolicy policy;
+  archive::Settings archive;
   std::optional<github::Settings> github;
 };
 

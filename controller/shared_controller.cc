@@ -7,9 +7,11 @@
 #include "base/signals.h"
 #include "controller/github/bot.h"
 #include "controller/queue/roster.h"
+#include "controller/routine.h"
 #include "controller/rpc/rpc_server.h"
 #include "controller/web/job_pages.h"
 #include "controller/web/vitals.h"
+#include "report/rows.h"
 
 namespace bench {
 namespace {
@@ -70,14 +72,31 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
   Upkeep upkeep(queue, authority, vitals, certificate);
   upkeep.Tick();
 
-  const ServiceContext context{*store,     queue,         submitter,
-                               &authority, StopRequested, [] { return false; }};
+  archive::Dataset dataset(*store, settings.archive);
+  archive::Maintenance maintenance(dataset);
+  const Routine archiving("the archive's maintenance", kTickSeconds, [&](const Cancelled& is_over) {
+    return maintenance.RunIfDue(absl::Now(), is_over);
+  });
+  const Routine weighing("looking at the archive", kTickSeconds, [&](const Cancelled& /*is_over*/) {
+    ASSIGN_OR_RETURN(const stored::Storage storage, maintenance.Describe());
+    vitals.NoteStorage(storage);
+    return absl::OkStatus();
+  });
+
+  const ServiceContext context{*store,      queue,      submitter,     dataset,
+                               maintenance, &authority, StopRequested, [] { return false; }};
   ASSIGN_OR_RETURN(const auto rpc, RpcServer::Start(context, settings.grpc.Text()));
   HttpServer::Routes routes = vitals.Routes();
-  routes.merge(JobPages(*store, queue));
+  routes.merge(JobPages(dataset, queue));
+  const auto storage_json = [&](const HttpRequest& /*request*/) {
+    const absl::StatusOr<stored::Storage> storage = maintenance.Describe();
+    if (!storage.ok()) return HttpReply{503, "The database is failing. Try again later.\n"};
+    return HttpReply{200, RowToJson(*storage), "application/json"};
+  };
+  routes["/api/storage"] = {.answer = storage_json, .threads = 1, .max_waiting = 16};
   std::unique_ptr<github::Bot> bot;
   if (settings.github) {
-    ASSIGN_OR_RETURN(bot, github::Bot::Start(*settings.github, *store, queue, submitter));
+    ASSIGN_OR_RETURN(bot, github::Bot::Start(*settings.github, dataset, queue, submitter));
     routes.merge(bot->Routes());
   }
   // Last, so that gRPC answers once /healthz does.

@@ -1,17 +1,32 @@
 set(generated_root ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated_root})
-set(schemas job.proto events.proto report.proto services.proto github.proto)
-list(TRANSFORM schemas PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-set(generated job.pb.cc events.pb.cc report.pb.cc services.pb.cc services.grpc.pb.cc github.pb.cc)
-list(TRANSFORM generated PREPEND ${generated_root}/proto/)
 
-add_custom_command(
-  OUTPUT ${generated}
-  COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} --cpp_out=${generated_root} ${schemas}
-  COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} --grpc_out=${generated_root}
-          --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>
-          ${CMAKE_CURRENT_SOURCE_DIR}/services.proto
-  DEPENDS ${schemas})
+# Adds the code of NAME.proto to `generated`. With GRPC, that of its services too.
+function(bench_schema name)
+  set(schema ${CMAKE_CURRENT_SOURCE_DIR}/${name}.proto)
+  set(sources ${generated_root}/proto/${name}.pb.cc)
+  if(GRPC IN_LIST ARGN)
+    list(APPEND sources ${generated_root}/proto/${name}.grpc.pb.cc)
+    set(grpc --grpc_out=${generated_root}
+             --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
+  endif()
+  list(TRANSFORM sources REPLACE "\\.cc$" ".h" OUTPUT_VARIABLE headers)
+  add_custom_command(
+    OUTPUT ${sources} ${headers}
+    COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} --cpp_out=${generated_root} ${grpc} ${schema}
+    DEPENDS ${schema} ${schemas})
+  set(generated ${generated} ${sources} PARENT_SCOPE)
+  # A schema may import those before it.
+  set(schemas ${schemas} ${schema} PARENT_SCOPE)
+endfunction()
+
+bench_schema(job)
+bench_schema(events)
+bench_schema(report)
+bench_schema(services GRPC)
+bench_schema(github)
+bench_schema(archive)
+bench_schema(archive_service GRPC)
 set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS "-w;-O1")
 
 bench_library(bench_proto

@@ -19,11 +19,6 @@ using Json = nlohmann::ordered_json;
 
 constexpr size_t kPhaseLength = 22;
 
-std::string Lay(const Document& document, const RenderOptions& options) {
-  if (options.format == Format::kMarkdown) return ToMarkdown(document);
-  return ToPlainText(document, options.columns, options.shorten_names);
-}
-
 Json OrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json JobJson(const v1::JobStatus& job) {
@@ -81,7 +76,7 @@ std::string RenderQueue(const v1::QueueListing& listing, const RenderOptions& op
     for (const v1::JobStatus& job : listing.jobs()) jobs.push_back(JobJson(job));
     return Dump({{"jobs", jobs}, {"waiting", listing.waiting()}});
   }
-  if (listing.jobs().empty()) return Lay({"The queue is empty."}, options);
+  if (listing.jobs().empty()) return Render(Document{"The queue is empty."}, options);
   Section section{.table = {{"Job", "Place", "Phase", "Runner", "Expected start"}, "lrlll"}};
   std::set<std::string> obstacles;
   int running = 0;
@@ -96,8 +91,9 @@ std::string RenderQueue(const v1::QueueListing& listing, const RenderOptions& op
   if (const int unlisted = listing.waiting() + running - listing.jobs_size(); unlisted > 0) {
     section.notes.push_back({fmt::format("Behind these: {}.", Count(unlisted, "job"))});
   }
-  return Lay({fmt::format("{} running, {} waiting.", running, listing.waiting()), {section}},
-             options);
+  return Render(
+      Document{fmt::format("{} running, {} waiting.", running, listing.waiting()), {section}},
+      options);
 }
 
 std::string RenderRunners(const v1::RunnerListing& listing, const RenderOptions& options) {
@@ -120,8 +116,8 @@ std::string RenderRunners(const v1::RunnerListing& listing, const RenderOptions&
     }
   }
   if (options.format == Format::kJson) return Dump({{"runners", runners}});
-  if (runners.empty()) return Lay({"There are no runners."}, options);
-  return Lay({Count(runners.size(), "runner") + ".", {section}}, options);
+  if (runners.empty()) return Render(Document{"There are no runners."}, options);
+  return Render(Document{Count(runners.size(), "runner") + ".", {section}}, options);
 }
 
 }  // namespace bench

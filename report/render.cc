@@ -13,6 +13,11 @@ std::string FitComment(size_t cases, const std::function<std::string(size_t show
   }
 }
 
+std::string Render(const Document& document, const RenderOptions& options) {
+  if (options.format == Format::kMarkdown) return ToMarkdown(document);
+  return ToPlainText(document, options.columns, options.shorten_names);
+}
+
 std::string Render(const v1::Report& report, const RenderOptions& options) {
   if (options.format == Format::kJson) return ToJson(report);
   const auto all = static_cast<size_t>(report.cases_size());

@@ -7,7 +7,9 @@
 
 namespace bench {
 
-enum class Format { kText, kMarkdown, kJson };
+struct Document;
+
+enum class Format { kText, kMarkdown, kJson, kCsv, kHtml };
 
 struct RenderOptions {
   Format format = Format::kText;
@@ -18,6 +20,9 @@ struct RenderOptions {
 
 // Ends with a newline. Markdown is kept to what fits a GitHub comment.
 std::string Render(const v1::Report& report, const RenderOptions& options);
+
+// As Markdown, or else as text.
+std::string Render(const Document& document, const RenderOptions& options);
 
 // GitHub takes 65,536 characters in a comment and 65,535 in a check run. Bytes are never fewer.
 inline constexpr size_t kMaxCommentBytes = 65535;

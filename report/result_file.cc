@@ -25,8 +25,9 @@ absl::StatusOr<v1::Sample> ReadSample(const json& object) {
   }
   v1::Sample sample;
   sample.set_elapsed_ms(elapsed);
-  if (const json& rows = Member(object, "rows"); rows.is_number()) {
-    (*sample.mutable_metrics())["rows_processed"] = rows;
+  for (const std::string name : {"rows", "bytes"}) {
+    if (const json& value = Member(object, name); value.is_number())
+      (*sample.mutable_metrics())[name + "_processed"] = value;
   }
   const json& metrics = Member(object, "metrics");
   if (!metrics.is_null() && !metrics.is_object()) return Expected("metrics", "an object", metrics);
@@ -83,6 +84,7 @@ absl::StatusOr<ResultFile> Parse(const std::string& text) {
   ResultFile file;
   for (const auto& [name, value] : context.items()) {
     if (value.is_string()) file.context[name] = PrintableLine(value.get<std::string>());
+    if (value.is_number()) file.context[name] = value.dump();
   }
   for (size_t i = 0; i < cases.size(); ++i) {
     if (const absl::Status read = ReadCase(cases[i], file); !read.ok()) {

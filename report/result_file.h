@@ -15,7 +15,7 @@ struct ResultFile {
   // Errors name the file and the field.
   static absl::StatusOr<ResultFile> Read(const fs::path& file);
 
-  std::map<std::string, std::string> context;  // The fields that are text.
+  std::map<std::string, std::string> context;  // The fields that are text or numbers.
   std::map<std::string, UnpairedCase> cases;
   size_t rejected_samples = 0;  // With a time of zero or less.
 };

@@ -49,6 +49,7 @@ def scratch_server() -> Iterator[Server]:
     with tempfile.TemporaryDirectory(prefix="postgresql-", dir="/tmp") as folder:
         if os.geteuid() == 0:
             shutil.chown(folder, NOBODY, NOBODY)
+        os.chmod(folder, 0o711)  # For a controller in a user namespace.
         server = Server(Path(folder))
         server.run(
             "initdb",

@@ -12,6 +12,7 @@ bench_program(unit-tests
           analysis/signed_rank_test.cc
           analysis/verdict_quality_test.cc
           base/text_test.cc
+          controller/archive_test.cc
           controller/github_test.cc
           controller/queue_simulation_test.cc
           controller/queue_test.cc

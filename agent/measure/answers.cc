@@ -93,6 +93,12 @@ absl::StatusOr<std::optional<v1::Case>> ParseListedCase(std::string_view line) {
   if (const json& description = Member(object, "description"); description.is_string()) {
     listed.set_description(Shorten(PrintableLine(description.get<std::string>()), kMaxNameBytes));
   }
+  if (const json& version = Member(object, "version");
+      version.is_primitive() && !version.is_null()) {
+    listed.set_version(
+        Shorten(PrintableLine(version.is_string() ? version.get<std::string>() : version.dump()),
+                kMaxNameBytes));
+  }
   return listed;
 }
 

@@ -7,6 +7,11 @@
 #include "base/text.h"
 
 namespace bench {
+namespace {
+
+constexpr const char* kFixtureDigests = "fixture-digests";
+
+}  // namespace
 
 Sandbox Harness::SandboxWith(const fs::path& scratch,
                              const std::vector<SharedFolder>& folders) const {
@@ -58,13 +63,15 @@ absl::StatusOr<std::vector<v1::Case>> Harness::List() const {
   return cases;
 }
 
-absl::StatusOr<fs::path> Harness::Fixtures() const {
+absl::StatusOr<v1::Fixtures> Harness::Fixtures() const {
+  const std::string seed = std::to_string(job_.settings().seed());
   const std::string key =
-      ContentKey({built_.key, built_.side->recipe().harness(), job_.settings().scale(),
-                  std::to_string(job_.settings().seed())});
-  if (auto kept = cache_.Find("fixtures", key); kept && !job_.settings().fresh_fixtures()) {
-    return *std::move(kept);
-  }
+      ContentKey({built_.key, built_.side->recipe().harness(), job_.settings().scale(), seed});
+  v1::Fixtures fixtures;
+  fixtures.set_folder(cache_.Find("fixtures", key).value_or(""));
+  fixtures.set_digest(cache_.Recall(kFixtureDigests, key));
+  if (!fixtures.folder().empty() && !fixtures.digest().empty() && !job_.settings().fresh_fixtures())
+    return fixtures;
   job_.journal.SetProgress("writing fixtures", job_.settings().scale());
   ASSIGN_OR_RETURN(TemporaryFolder folder, cache_.NewFolder());
   RETURN_IF_ERROR(RunVerb("data", {{"BENCH_FIXTURES", folder.path(), true}}, [&](const auto& line) {
@@ -76,7 +83,15 @@ absl::StatusOr<fs::path> Harness::Fixtures() const {
       const Inventory inventory,
       Inventory::Take(folder.path(), owner, built_.sandbox.limits.disk_bytes, job_.cancelled));
   if (!inventory.incident.empty()) job_.journal.NoteIncident(owner + " " + inventory.incident);
-  return cache_.Keep("fixtures", key, std::move(folder));
+  // A table's files have random names, so a harness may state the content in a manifest instead.
+  const fs::path manifest = folder.path() / "manifest.json";
+  std::error_code ignored;
+  const bool has_manifest = fs::is_regular_file(fs::symlink_status(manifest, ignored));
+  fixtures.set_digest(
+      ContentKey({seed, has_manifest ? Sha256OfFile(manifest).value_or("") : inventory.digest}));
+  RETURN_IF_ERROR(cache_.Note(kFixtureDigests, key, fixtures.digest()));
+  ASSIGN_OR_RETURN(*fixtures.mutable_folder(), cache_.Keep("fixtures", key, std::move(folder)));
+  return fixtures;
 }
 
 absl::StatusOr<std::unique_ptr<HarnessProcess>> Harness::Run(const std::string& case_name,

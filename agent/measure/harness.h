@@ -20,7 +20,7 @@ class Harness {
   const fs::path& out() const { return built_.out; }
   absl::StatusOr<std::vector<v1::Case>> List() const;
   // Writes the fixtures for the job's scale and seed, unless this build has already done so.
-  absl::StatusOr<fs::path> Fixtures() const;
+  absl::StatusOr<v1::Fixtures> Fixtures() const;
   absl::StatusOr<std::unique_ptr<HarnessProcess>> Run(const std::string& case_name,
                                                       const fs::path& fixtures) const;
 

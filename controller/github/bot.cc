@@ -27,9 +27,10 @@ double ThreadCpuSeconds() {
 
 class ThreadedBot final : public Bot {
  public:
-  ThreadedBot(const Settings& settings, Store& store, Queue& queue, Submitter& submitter)
+  ThreadedBot(const Settings& settings, archive::Dataset& dataset, Queue& queue,
+              Submitter& submitter)
       : repository_(settings, is_stopping_),
-        context_{settings, store, queue, submitter, repository_, is_stopping_} {}
+        context_{settings, dataset.store(), dataset, queue, submitter, repository_, is_stopping_} {}
   ~ThreadedBot() override { has_stopped_ = true; }
 
   absl::Status Begin() {
@@ -95,9 +96,9 @@ class ThreadedBot final : public Bot {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Bot>> Bot::Start(const Settings& settings, Store& store,
+absl::StatusOr<std::unique_ptr<Bot>> Bot::Start(const Settings& settings, archive::Dataset& dataset,
                                                 Queue& queue, Submitter& submitter) {
-  auto bot = std::make_unique<ThreadedBot>(settings, store, queue, submitter);
+  auto bot = std::make_unique<ThreadedBot>(settings, dataset, queue, submitter);
   RETURN_IF_ERROR(bot->Begin());
   return bot;
 }

@@ -6,6 +6,7 @@
 // delays.
 #pragma once
 
+#include "controller/archive/dataset.h"
 #include "controller/github/settings.h"
 #include "controller/jobs/submitter.h"
 #include "controller/queue/queue.h"
@@ -16,8 +17,9 @@ namespace bench::github {
 class Bot {
  public:
   // It works on threads of its own until it is destroyed. GitHub need not be reachable yet.
-  static absl::StatusOr<std::unique_ptr<Bot>> Start(const Settings& settings, Store& store,
-                                                    Queue& queue, Submitter& submitter);
+  static absl::StatusOr<std::unique_ptr<Bot>> Start(const Settings& settings,
+                                                    archive::Dataset& dataset, Queue& queue,
+                                                    Submitter& submitter);
   virtual ~Bot() = default;
 
   // The bot must outlive their server.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "controller/archive/dataset.h"
 #include "controller/github/repository.h"
 #include "controller/jobs/submitter.h"
 #include "controller/queue/queue.h"
@@ -49,6 +50,7 @@ struct Context {
 
   const Settings& settings;
   Store& store;
+  archive::Dataset& dataset;
   Queue& queue;
   Submitter& submitter;
   Repository& repository;

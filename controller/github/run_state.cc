@@ -2,7 +2,7 @@
 
 #include <absl/time/clock.h>
 
-#include "controller/jobs/assemble_report.h"
+#include "controller/archive/job_reader.h"
 
 namespace bench::github {
 namespace {
@@ -21,20 +21,24 @@ absl::StatusOr<v1::JobStatus> StatusOf(const Context& context, const record::Run
 }
 
 absl::StatusOr<CommentFacts> FactsOf(const Context& context, const v1::JobStatus& status) {
-  return context.store.Get([&](Tables& tables) {
-    CommentFacts facts{.status = status, .page = context.Page(status.job())};
-    v1::Report& report = facts.report;
-    if (status.state() == v1::SUCCEEDED || status.state() == v1::FAILED) {
-      report = tables.FindReport(status.job()).value();
-    } else {
-      report = OutlineReport(tables, status);
-    }
-    if (status.state() == v1::FAILED) {
-      report.clear_cases();
-      facts.log_end = tables.LastLogLines(tables.FindJob(status.job()).value(), kLogLines);
-    }
+  CommentFacts facts{.status = status, .page = context.Page(status.job())};
+  archive::JobReader reader(context.dataset, status.job(), context.is_stopping);
+  absl::StatusOr<v1::Report> report = reader.SavedOrOutline(status);
+  // The job was deleted, or this pull request has withdrawn from one that others shared.
+  if (absl::IsInvalidArgument(report.status()) || status.state() == v1::CANCELLED) {
+    if (report.ok()) *facts.report.mutable_spec() = report->spec();
+    facts.report.set_job(status.job());
+    facts.report.set_paired(true);
+    facts.report.set_state(v1::CANCELLED);
+    facts.status.set_state(v1::CANCELLED);
     return facts;
-  });
+  }
+  ASSIGN_OR_RETURN(facts.report, std::move(report));
+  if (status.state() == v1::FAILED) {
+    facts.report.clear_cases();
+    ASSIGN_OR_RETURN(facts.log_end, reader.LastLogLines(kLogLines));
+  }
+  return facts;
 }
 
 absl::Status NotePost(const Context& context, const record::Run& run, const std::string& subject,

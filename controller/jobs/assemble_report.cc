@@ -6,21 +6,10 @@
 
 namespace bench {
 
-v1::Report AssembleReport(Tables& tables, const Job& job, const v1::JobSpec& spec) {
-  v1::Report report;
-  report.set_job(job.id);
-  report.set_state(job.state);
-  *report.mutable_spec() = spec;
-  report.set_paired(spec.has_candidate());
-  if (job.state != v1::QUEUED) report.set_runner(job.runner);
-  report.set_submitted_at(UtcTextWithMicroseconds(job.submitted));
-
+void CompleteReport(v1::Report& report, const EventSource& next) {
   AttemptRecord record(report);
-  // A job that waits for another attempt has left the last one behind.
-  for (int64_t done = 0; job.state != v1::QUEUED && done < job.last_sequence;) {
-    auto page = tables.EventsAfter(job.id, Tables::Events::kResults, job.attempt, done);
-    done = page.empty() ? job.last_sequence : page.back().event.sequence();
-    for (StoredEvent& stored : page) record.Add(std::move(stored.event));
+  for (auto events = next(); !events.empty(); events = next()) {
+    for (v1::Event& event : events) record.Add(std::move(event));
   }
   const Unchecked unchecked = record.AddCases();
 
@@ -33,6 +22,28 @@ v1::Report AssembleReport(Tables& tables, const Job& job, const v1::JobSpec& spe
   for (std::string& warning : Warnings(report, record.rule(), unchecked))
     report.add_warnings(std::move(warning));
   for (v1::Build& build : *report.mutable_builds()) build.clear_manifest();
+}
+
+v1::Report AssembleReport(Tables& tables, const Job& job, const v1::JobSpec& spec) {
+  v1::Report report;
+  report.set_job(job.id);
+  report.set_state(job.state);
+  *report.mutable_spec() = spec;
+  report.set_paired(spec.has_candidate());
+  if (job.state != v1::QUEUED) report.set_runner(job.runner);
+  report.set_submitted_at(UtcTextWithMicroseconds(job.submitted));
+
+  int64_t done = 0;
+  CompleteReport(report, [&] {
+    std::vector<v1::Event> events;
+    // A job that waits for another attempt has left the last one behind.
+    if (job.state == v1::QUEUED || done >= job.last_sequence) return events;
+    for (StoredEvent& stored :
+         tables.EventsAfter(job.id, Tables::Events::kResults, job.attempt, done)) {
+      done = events.emplace_back(std::move(stored.event)).sequence();
+    }
+    return events;
+  });
   return report;
 }
 
@@ -49,31 +60,18 @@ v1::Report OutlineReport(Tables& tables, const v1::JobStatus& status) {
   return report;
 }
 
-absl::StatusOr<v1::Report> ReadReport(Store& store, const v1::ReportRequest& request) {
-  const bool is_in_range = request.noise_threshold() >= 0 && request.noise_threshold() < 1;
-  if (!is_in_range) {
-    return BadInput("noise_threshold must be from 0 to below 1.");
+std::vector<ResultKey> ResultsOf(const v1::Report& report) {
+  const v1::JobKind kind = report.spec().kind();
+  const bool times = kind == v1::COMPARE || kind == v1::CALIBRATE || kind == v1::RUN;
+  std::vector<ResultKey> keys;
+  if (!times || report.state() != v1::SUCCEEDED) return keys;
+  for (int i = 0; i < report.cases_size(); ++i) {
+    const v1::CaseReport& judged = report.cases(i);
+    if (judged.base_result() != v1::Trial::ABSENT) keys.push_back({i, false});
+    if (report.paired() && judged.candidate_result() != v1::Trial::ABSENT)
+      keys.push_back({i, true});
   }
-  v1::Report report;
-  RETURN_IF_ERROR(store.Transact([&](Tables& tables) {
-    const std::optional<Job> job = tables.FindJob(request.job());
-    if (!job) return NoSuchJob(request.job());
-    std::optional<v1::Report> saved = tables.FindReport(job->id);
-    report = saved ? *std::move(saved) : AssembleReport(tables, *job, tables.Spec(job->id));
-    const double original = report.spec().settings().noise_threshold();
-    if (job->state == v1::SUCCEEDED && request.has_noise_threshold() &&
-        request.noise_threshold() != original) {
-      v1::JobSpec spec = report.spec();
-      spec.mutable_settings()->set_noise_threshold(request.noise_threshold());
-      report = AssembleReport(tables, *job, spec);
-      report.add_warnings(fmt::format(
-          "These samples were taken for a threshold of {:g}%. A new comparison may settle more.",
-          100 * original));
-    }
-    for (std::string& notice : tables.Notices(job->id)) report.add_warnings(std::move(notice));
-    return absl::OkStatus();
-  }));
-  return report;
+  return keys;
 }
 
 }  // namespace bench

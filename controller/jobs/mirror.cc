@@ -21,6 +21,9 @@ constexpr const char* kTheirHead = "refs/their/HEAD";
 
 constexpr const char* kDefaultBranchFile = "default-branch";
 
+// A commit can claim any date. This is the end of the year 9999.
+constexpr int64_t kLatestUnixSeconds = 253402300799;
+
 bool IsFullId(const std::string& ref) {
   return ref.size() == 40 && std::ranges::all_of(ref, absl::ascii_isxdigit);
 }
@@ -254,6 +257,11 @@ absl::StatusOr<v1::Side> Mirror::Pin(const std::string& ref,
   }
   side.set_ref(PrintableLine(name));
   RETURN_IF_ERROR(KeepForEver(side.commit()));
+  ASSIGN_OR_RETURN(const std::string logged, git_.Run({"log", "-1", "--no-show-signature",
+                                                       "--format=%ct %s", side.commit()}));
+  side.set_committed_unix_seconds(
+      std::clamp<int64_t>(std::strtoll(logged.c_str(), nullptr, 10), 0, kLatestUnixSeconds));
+  side.set_subject(Shorten(PrintableLine(logged.substr(logged.find(' ') + 1, 1000)), 200));
   if (name == ".") {
     ASSIGN_OR_RETURN(const std::string tree, SnapshotWorkingTree());
     side.set_uncommitted_edits(tree != side.tree());

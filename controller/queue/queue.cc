@@ -59,7 +59,7 @@ absl::StatusOr<v1::Receipt> AddOrJoin(Transition& step, const NewJob& request) {
     step.board.Put(job);
     step.effects.may_start_work = true;
   }
-  if (!request.key.empty()) step.tables.PutSubmission(request.key, {job.id});
+  if (!request.key.empty()) step.tables.PutSubmission(request.key, {job.id, false, request.digest});
   receipt.set_job(job.id);
   return receipt;
 }
@@ -96,6 +96,11 @@ void Queue::Publish(const Effects& effects) {
   }
 }
 
+void Queue::Reload() {
+  const std::lock_guard lock(mutex_);
+  board_.reset();
+}
+
 void Queue::RingAll() {
   work_bell_.Ring();
   for (Bell& bell : job_bells_) bell.Ring();
@@ -107,6 +112,11 @@ absl::StatusOr<v1::Receipt> Queue::Add(const NewJob& request, absl::Time now) {
     const auto earlier =
         request.key.empty() ? std::nullopt : step.tables.FindSubmission(request.key);
     if (earlier && earlier->job == 0) return Failure("the submission was withdrawn.");
+    if (earlier && !earlier->digest.empty() && earlier->digest != request.digest) {
+      return absl::AlreadyExistsError(fmt::format(
+          "the key {} was used for job {}, which asked for something else. Use a new key.",
+          Quote(request.key), earlier->job));
+    }
     if (earlier) {
       receipt.set_job(earlier->job);
     } else {

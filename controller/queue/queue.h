@@ -15,6 +15,7 @@ struct NewJob {
   v1::JobSpec spec;
   std::string key;  // May be empty.
   bool background = false;
+  std::string digest;  // Of what was asked for, which a repeat of the key must match. May be empty.
 };
 
 struct FleetView {
@@ -61,6 +62,9 @@ class Queue {
   absl::StatusOr<v1::QueueListing> List(absl::Time now);
   // With the runners that have been heard, and those of `names`.
   absl::StatusOr<FleetView> Fleet(const std::vector<std::string>& names, absl::Time now);
+
+  // After the tables were changed behind its back.
+  void Reload();
 
   // Rings when an idle runner may find a job.
   Bell& work_bell() { return work_bell_; }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "controller/jobs/assemble_report.h"
+#include "controller/store/archive_tables.h"
 
 namespace bench {
 namespace {
@@ -33,6 +34,7 @@ void Transition::End(Job job, v1::JobState state, const v1::Ending& ending) {
   v1::Report report = AssembleReport(tables, job, tables.Spec(job.id));
   *report.mutable_ending() = ending;
   tables.AddReport(report);
+  ArchiveTables(tables).AddHot({job.id, job.submitted, now, std::ssize(ResultsOf(report))});
   if (state == v1::SUCCEEDED && now > job.started) {
     NoteDuration(*this, job.workload, now - job.started);
     NoteDuration(*this, "", now - job.started);

@@ -1,7 +1,8 @@
 #include <absl/time/clock.h>
 
+#include "base/digest.h"
 #include "base/stopwatch.h"
-#include "controller/jobs/assemble_report.h"
+#include "controller/archive/job_reader.h"
 #include "controller/jobs/submission_check.h"
 #include "controller/rpc/services.h"
 #include "proto/services.grpc.pb.h"
@@ -36,7 +37,8 @@ class JobsService final : public v1::Jobs::Service {
       absl::StatusOr<v1::JobSpec> spec = context_.submitter.Pin(*submission, cancelled);
       RETURN_IF_ERROR(gate_.Recheck(caller));
       RETURN_IF_ERROR(spec.status());
-      const NewJob job{*std::move(spec), submission->key(), submission->background()};
+      const NewJob job{*std::move(spec), submission->key(), submission->background(),
+                       ContentKey({submission->SerializeAsString()})};
       ASSIGN_OR_RETURN(*reply, queue_.Add(job, absl::Now()));
       return absl::OkStatus();
     });
@@ -77,7 +79,9 @@ class JobsService final : public v1::Jobs::Service {
   grpc::Status GetReport(ServerContext* call, const v1::ReportRequest* request,
                          v1::Report* reply) override {
     return Serve(call, [&](const Caller& /*caller*/) {
-      ASSIGN_OR_RETURN(*reply, ReadReport(context_.store, *request));
+      std::optional<double> threshold;
+      if (request->has_noise_threshold()) threshold = request->noise_threshold();
+      ASSIGN_OR_RETURN(*reply, ReaderOf(*call, request->job()).Report(threshold));
       if (reply->state() != v1::RUNNING) return absl::OkStatus();
       ASSIGN_OR_RETURN(const v1::JobStatus status, queue_.Status(request->job(), absl::Now()));
       *reply->mutable_progress() = status.progress();
@@ -140,43 +144,34 @@ class JobsService final : public v1::Jobs::Service {
         "operator.yaml, or set one up with `benchctl init`.");
   }
 
-  // A page at a time, so that a slow client holds neither the database nor much memory.
-  absl::StatusOr<std::vector<StoredEvent>> ReadPage(int64_t job, Tables::Events kind, int attempt,
-                                                    int64_t after) const {
-    return context_.store.Get(
-        [&](Tables& tables) { return tables.EventsAfter(job, kind, attempt, after); });
+  // It gives a page at a time, so that a slow client does not hold the database.
+  archive::JobReader ReaderOf(ServerContext& call, int64_t job) const {
+    return {context_.dataset, job, [&call] { return call.IsCancelled(); }};
   }
 
   // Of the last attempt. `send` returns whether the client is still there.
   absl::Status SendResults(const Caller& caller, int64_t id,
                            const std::function<bool(const v1::Event&)>& send) {
-    ASSIGN_OR_RETURN(const Job job, queue_.Find(id));
-    for (int64_t sent = 0;;) {
+    for (archive::JobReader reader = ReaderOf(caller.call, id);;) {
       RETURN_IF_ERROR(gate_.Recheck(caller));
-      ASSIGN_OR_RETURN(const auto page,
-                       ReadPage(job.id, Tables::Events::kResults, job.attempt, sent));
+      ASSIGN_OR_RETURN(const std::vector<v1::Event> page, reader.NextResults());
       if (page.empty()) return absl::OkStatus();
-      for (const auto& [attempt, event] : page) {
-        if (attempt != job.attempt) return absl::OkStatus();
-        if (!send(event)) return Interrupted();
-        sent = event.sequence();
-      }
+      if (!std::ranges::all_of(page, send)) return Interrupted();
     }
   }
 
   absl::Status SendLog(const Caller& caller, const v1::LogRequest& request,
                        ServerWriter<v1::LogText>& writer) {
     Bell& bell = queue_.BellOf(request.job());
+    archive::JobReader reader = ReaderOf(caller.call, request.job());
     v1::LogText piece;
     v1::LogPosition& end = *piece.mutable_end() = request.after();
     for (Stopwatch silence;;) {
       const uint64_t heard = bell.Rings();
       RETURN_IF_ERROR(gate_.Recheck(caller));
-      // Before the page, so that a job which has ended has nothing more to come.
-      ASSIGN_OR_RETURN(const Job job, queue_.Find(request.job()));
       ASSIGN_OR_RETURN(const auto page,
-                       ReadPage(job.id, Tables::Events::kLog, end.attempt(), end.sequence()));
-      if (page.empty() && (job.has_ended() || !request.follow())) return absl::OkStatus();
+                       reader.EventsAfter(Tables::Events::kLog, end.attempt(), end.sequence()));
+      if (page.empty() && (reader.has_ended() || !request.follow())) return absl::OkStatus();
       piece.clear_text();
       for (const auto& [attempt, event] : page) {
         piece.mutable_text()->append(event.log());

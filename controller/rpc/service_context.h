@@ -1,5 +1,6 @@
 #pragma once
 
+#include "controller/archive/maintenance.h"
 #include "controller/jobs/submitter.h"
 #include "controller/queue/queue.h"
 #include "security/pki/authority.h"
@@ -11,6 +12,8 @@ struct ServiceContext {
   Store& store;
   Queue& queue;
   Submitter& submitter;
+  archive::Dataset& dataset;
+  archive::Maintenance& maintenance;
   // Null for an embedded controller, whose socket only its own user can reach.
   const Authority* authority;
   // Whether the controller is ending. Calls that wait then return.

@@ -23,6 +23,11 @@ absl::Status InUse() {
   return Failure("another controller is using this database. Stop it, or use another database.");
 }
 
+absl::Status CannotOpen(const std::string& location, const soci::soci_error& error) {
+  return Outage("cannot open the database{}: {}", IsDatabaseUrl(location) ? "" : " " + location,
+                Trim(error.get_error_message()));
+}
+
 // As libpq's keywords, with timeouts that turn a silent server into an outage.
 absl::StatusOr<std::string> ConnectionString(const std::string& url) {
   const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> parsed(
@@ -58,6 +63,22 @@ bool IsDatabaseUrl(const std::string& location) {
 Connection::Connection() = default;
 Connection::~Connection() = default;
 
+absl::Status Connection::ConnectToSqlite(const fs::path& file) {
+  // SOCI would take a path's spaces and equals signs for options. SQLite follows the link. Closing
+  // any other kind of descriptor would drop the locks that SQLite holds.
+  const UniqueFd target(open(file.c_str(), O_PATH | O_CLOEXEC));
+  if (!target.is_open()) return SystemError("open the database " + file.string());
+  sql_ = std::make_unique<soci::session>(
+      *soci::factory_sqlite3(), fmt::format("db=/proc/self/fd/{} timeout=5", target.get()));
+  return absl::OkStatus();
+}
+
+absl::Status Connection::ConnectToPostgresql(const std::string& url) {
+  ASSIGN_OR_RETURN(const std::string keywords, ConnectionString(url));
+  sql_ = std::make_unique<soci::session>(*soci::factory_postgresql(), keywords);
+  return absl::OkStatus();
+}
+
 absl::Status Connection::OpenSqlite(const fs::path& file) {
   std::error_code ignored;
   const fs::path real = fs::weakly_canonical(file, ignored);
@@ -68,12 +89,13 @@ absl::Status Connection::OpenSqlite(const fs::path& file) {
   if (absl::IsCancelled(lock.status())) return InUse();
   ASSIGN_OR_RETURN(file_lock_, std::move(lock));
 
-  // SOCI would take a path's spaces and equals signs for options. SQLite follows the link.
-  UniqueFd target(open(real.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  if (!target.is_open()) return SystemError("open the database " + real.string());
-  sql_ = std::make_unique<soci::session>(
-      *soci::factory_sqlite3(), fmt::format("db=/proc/self/fd/{} timeout=5", target.get()));
-  target.Close();  // Now, since closing it would drop the locks that SQLite takes next.
+  if (!UniqueFd(open(real.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)).is_open())
+    return SystemError("open the database " + real.string());
+  RETURN_IF_ERROR(ConnectToSqlite(real));
+  // So that the files can shrink once their rows are archived. The first binds only a new database.
+  *sql_ << "PRAGMA auto_vacuum = INCREMENTAL";
+  *sql_ << "PRAGMA journal_size_limit = 1048576";
+  *sql_ << "PRAGMA secure_delete = FAST";
   *sql_ << "PRAGMA journal_mode = WAL";
   *sql_ << "PRAGMA synchronous = FULL";
   *sql_ << "PRAGMA foreign_keys = ON";
@@ -81,8 +103,7 @@ absl::Status Connection::OpenSqlite(const fs::path& file) {
 }
 
 absl::Status Connection::OpenPostgresql(const std::string& url) {
-  ASSIGN_OR_RETURN(const std::string keywords, ConnectionString(url));
-  sql_ = std::make_unique<soci::session>(*soci::factory_postgresql(), keywords);
+  RETURN_IF_ERROR(ConnectToPostgresql(url));
   // The keep-alives make the server free the lock of a controller whose machine has vanished.
   for (const char* setting : {"client_min_messages = error", "synchronous_commit = on",
                               "tcp_keepalives_idle = 10", "tcp_keepalives_interval = 2"}) {
@@ -107,8 +128,18 @@ absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(const std::string& 
     RETURN_IF_ERROR(Migrate(connection->sql()));
     return connection;
   } catch (const soci::soci_error& error) {
-    return Outage("cannot open the database{}: {}", is_url ? "" : " " + location,
-                  Trim(error.get_error_message()));
+    return CannotOpen(location, error);
+  }
+}
+
+absl::StatusOr<std::unique_ptr<Connection>> Connection::OpenBeside(const std::string& location) {
+  std::unique_ptr<Connection> connection(new Connection());
+  try {
+    RETURN_IF_ERROR(IsDatabaseUrl(location) ? connection->ConnectToPostgresql(location)
+                                            : connection->ConnectToSqlite(location));
+    return connection;
+  } catch (const soci::soci_error& error) {
+    return CannotOpen(location, error);
   }
 }
 

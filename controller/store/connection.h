@@ -20,12 +20,16 @@ class Connection {
  public:
   // No error holds the URL, which may hold a password.
   static absl::StatusOr<std::unique_ptr<Connection>> Open(const std::string& location);
+  // A second session, for the controller that has the first.
+  static absl::StatusOr<std::unique_ptr<Connection>> OpenBeside(const std::string& location);
   ~Connection();
 
   soci::session& sql() { return *sql_; }
 
  private:
   Connection();
+  absl::Status ConnectToSqlite(const fs::path& file);
+  absl::Status ConnectToPostgresql(const std::string& url);
   absl::Status OpenSqlite(const fs::path& file);
   absl::Status OpenPostgresql(const std::string& url);
 

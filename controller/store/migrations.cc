@@ -2,7 +2,7 @@
 
 #include <soci/soci.h>
 
-#include <vector>
+#include "base/text.h"
 
 namespace bench {
 namespace {
@@ -70,10 +70,43 @@ std::vector<std::vector<const char*>> Migrations() {
            subject TEXT NOT NULL,
            body TEXT NOT NULL,
            PRIMARY KEY (job, subject)))",
+      },
+      {
+          R"(CREATE TABLE archive (
+           dataset TEXT NOT NULL,
+           generation BIGINT NOT NULL,
+           last_edit BIGINT NOT NULL,
+           maintained_us BIGINT NOT NULL))",
+          "INSERT INTO archive VALUES ('', 0, 0, 0)",
+          "CREATE TABLE archive_parts (name TEXT PRIMARY KEY, body TEXT NOT NULL)",
+          R"(CREATE TABLE hot_jobs (
+           job BIGINT PRIMARY KEY,
+           submitted_us BIGINT NOT NULL,
+           settled_us BIGINT NOT NULL,
+           results BIGINT NOT NULL))",
+          R"(INSERT INTO hot_jobs SELECT id, submitted_us, submitted_us, 0 FROM jobs
+           WHERE state NOT IN ('QUEUED', 'RUNNING'))",
+          "CREATE TABLE packed_jobs (job BIGINT PRIMARY KEY, body TEXT NOT NULL)",
+          "CREATE TABLE imports (name TEXT PRIMARY KEY, job BIGINT NOT NULL, digest TEXT NOT NULL)",
+          "CREATE TABLE edits (version BIGINT PRIMARY KEY, job BIGINT NOT NULL, body TEXT NOT "
+          "NULL)",
+          "CREATE INDEX edits_by_job ON edits (job)",
+          "ALTER TABLE submissions ADD COLUMN digest TEXT NOT NULL DEFAULT ''",
       }};
 }
 
 }  // namespace
+
+std::vector<std::string> TableNames() {
+  std::vector<std::string> names;
+  for (const auto& migration : Migrations()) {
+    for (const char* statement : migration) {
+      const std::vector<std::string> words = Split(statement, ' ');
+      if (words[0] == "CREATE" && words[1] == "TABLE") names.push_back(words[2]);
+    }
+  }
+  return names;
+}
 
 absl::Status Migrate(soci::session& sql) {
   const auto migrations = Migrations();

@@ -3,11 +3,6 @@
 #include <absl/strings/escaping.h>
 #include <soci/soci.h>
 
-#include <stdexcept>
-
-#include "base/text.h"
-#include "proto/message_json.h"
-
 namespace bench {
 namespace {
 
@@ -15,17 +10,6 @@ using soci::into;
 using soci::use;
 
 constexpr int kEventsInPage = 64;
-
-std::runtime_error Damaged(const std::string& what) {
-  return std::runtime_error("the database holds " + what + ". Restore it from a backup.");
-}
-
-template <typename Stored>
-Stored FromJson(const std::string& json) {
-  Stored message;
-  if (!MessageFromJson(json, message).ok()) throw Damaged("a damaged " + message.GetTypeName());
-  return message;
-}
 
 std::string KindName(Tables::Events kind) {
   return kind == Tables::Events::kLog ? "log" : "result";
@@ -71,6 +55,10 @@ std::map<std::string, Value> SelectTimes(soci::session& sql, const char* query, 
 
 }  // namespace
 
+std::runtime_error Damaged(const std::string& what) {
+  return std::runtime_error("the database holds " + what + ". Restore it from a backup.");
+}
+
 absl::Status NoSuchJob(int64_t id) {
   return BadInput("there is no job {}. A comparison prints its job's number when it starts.", id);
 }
@@ -80,9 +68,15 @@ void Tables::Ping() {
   Sql() << "SELECT id FROM last_job_id", into(id);
 }
 
-void Tables::AddJob(Job& job, const v1::JobSpec& spec) {
+int64_t Tables::NewJobId() {
+  int64_t id = 0;
   Sql() << "UPDATE last_job_id SET id = id + 1";
-  Sql() << "SELECT id FROM last_job_id", into(job.id);
+  Sql() << "SELECT id FROM last_job_id", into(id);
+  return id;
+}
+
+void Tables::AddJob(Job& job, const v1::JobSpec& spec) {
+  job.id = NewJobId();
   const int64_t submitted = absl::ToUnixMicros(job.submitted);
   const int background = job.background ? 1 : 0;
   Sql()
@@ -117,23 +111,24 @@ std::vector<Job> Tables::OpenJobs() { return SelectJobs(Sql(), "state IN ('QUEUE
 v1::JobSpec Tables::Spec(int64_t job) {
   std::string body;
   Sql() << "SELECT body FROM specs WHERE job = :job", into(body), use(job);
-  return FromJson<v1::JobSpec>(body);
+  return FromStoredJson<v1::JobSpec>(body);
 }
 
 void Tables::PutSubmission(const std::string& key, const SubmissionRecord& record) {
   const int withdrawn = record.withdrawn ? 1 : 0;
-  Sql() << "INSERT INTO submissions VALUES (:name, :job, :withdrawn) "
+  Sql() << "INSERT INTO submissions VALUES (:name, :job, :withdrawn, :digest) "
            "ON CONFLICT (name) DO UPDATE SET withdrawn = excluded.withdrawn",
-      use(key), use(record.job), use(withdrawn);
+      use(key), use(record.job), use(withdrawn), use(record.digest);
 }
 
 std::optional<SubmissionRecord> Tables::FindSubmission(const std::string& key) {
   int64_t job = 0;
   int withdrawn = 0;
-  Sql() << "SELECT job, withdrawn FROM submissions WHERE name = :name", into(job), into(withdrawn),
-      use(key);
+  std::string digest;
+  Sql() << "SELECT job, withdrawn, digest FROM submissions WHERE name = :name", into(job),
+      into(withdrawn), into(digest), use(key);
   if (!Sql().got_data()) return std::nullopt;
-  return SubmissionRecord{job, withdrawn != 0};
+  return SubmissionRecord{job, withdrawn != 0, digest};
 }
 
 // Events are the bulk of the data, so they are kept in Protobuf's binary form. That goes as Base64,
@@ -178,22 +173,6 @@ std::vector<StoredEvent> Tables::EventsAfter(int64_t job, Events kind, int attem
   return page;
 }
 
-std::vector<std::string> Tables::LastLogLines(const Job& job, size_t most) {
-  // An event has a line at least.
-  int64_t first = 0;
-  Sql() << fmt::format(
-      "SELECT COALESCE(MIN(sequence), 0) FROM (SELECT sequence FROM events WHERE job = :job "
-      "AND kind = 'log' AND attempt = :attempt ORDER BY sequence DESC LIMIT {}) AS latest",
-      std::min<size_t>(most, kEventsInPage)),
-      into(first), use(job.id), use(job.attempt);
-  std::string text;
-  for (const StoredEvent& stored : EventsAfter(job.id, Events::kLog, job.attempt, first - 1))
-    text += stored.event.log();
-  std::vector<std::string> lines = Split(text, '\n');
-  lines.erase(lines.begin(), lines.end() - static_cast<ptrdiff_t>(std::min(most, lines.size())));
-  return lines;
-}
-
 void Tables::PutNotice(int64_t job, const std::string& subject, const std::string& text) {
   Sql() << "DELETE FROM notices WHERE job = :job AND subject = :subject", use(job), use(subject);
   if (text.empty()) return;
@@ -220,7 +199,7 @@ std::optional<v1::Report> Tables::FindReport(int64_t job) {
   std::string body;
   Sql() << "SELECT body FROM reports WHERE job = :job", into(body), use(job);
   if (!Sql().got_data()) return std::nullopt;
-  return FromJson<v1::Report>(body);
+  return FromStoredJson<v1::Report>(body);
 }
 
 void Tables::PutRunner(const std::string& name, const Runner& runner) {

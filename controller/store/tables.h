@@ -4,9 +4,11 @@
 
 #include <map>
 #include <optional>
+#include <stdexcept>
 #include <vector>
 
 #include "base/status.h"
+#include "proto/message_json.h"
 #include "proto/services.pb.h"
 
 namespace soci {
@@ -50,6 +52,7 @@ struct Runner {
 struct SubmissionRecord {
   int64_t job = 0;  // 0 if it was withdrawn before it came.
   bool withdrawn = false;
+  std::string digest;  // Of what was submitted. Empty if unknown.
 };
 
 struct StoredEvent {
@@ -67,7 +70,9 @@ class Tables {
   // Throws if the database is away.
   void Ping();
 
-  // Sets the job's id, to one that was never used.
+  // One that was never used.
+  int64_t NewJobId();
+  // Sets the job's id.
   void AddJob(Job& job, const v1::JobSpec& spec);
   void UpdateJob(const Job& job);
   std::optional<Job> FindJob(int64_t id);
@@ -82,9 +87,6 @@ class Tables {
   void AddEvents(const Job& job, const std::vector<const v1::Event*>& events);
   // The next few, in order, through all attempts. None once there are no more.
   std::vector<StoredEvent> EventsAfter(int64_t job, Events kind, int attempt, int64_t sequence);
-
-  // The end of the latest attempt's log, in whole lines.
-  std::vector<std::string> LastLogLines(const Job& job, size_t most);
 
   // What a job's readers should know besides its report. An empty text removes the subject's.
   void PutNotice(int64_t job, const std::string& subject, const std::string& text);
@@ -104,11 +106,25 @@ class Tables {
   std::optional<std::string> FindRelease(const std::string& name);
 
  private:
+  friend class ArchiveTables;
+  friend class DatabaseCopy;
   friend class GithubRecords;
+  friend class HistoryTables;
 
   soci::session& Sql() { return session_(); }
   std::function<soci::session&()> session_;
 };
+
+// To throw, as in Damaged("an unknown state").
+std::runtime_error Damaged(const std::string& what);
+
+// Throws if the JSON is damaged.
+template <typename Stored>
+Stored FromStoredJson(const std::string& json) {
+  Stored message;
+  if (!MessageFromJson(json, message).ok()) throw Damaged("a damaged " + message.GetTypeName());
+  return message;
+}
 
 // Bad input, for an id that is not in the tables.
 absl::Status NoSuchJob(int64_t id);

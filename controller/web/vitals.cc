@@ -42,6 +42,11 @@ void Vitals::NoteFleet(const absl::StatusOr<FleetView>& view) {
   }
 }
 
+void Vitals::NoteStorage(const stored::Storage& storage) {
+  const std::lock_guard lock(mutex_);
+  storage_ = storage;
+}
+
 void Vitals::NoteCertificateExpiry(absl::Time expiry) {
   const std::lock_guard lock(mutex_);
   certificate_expiry_ = expiry;
@@ -68,6 +73,8 @@ std::string Vitals::Metrics() {
   }
   const Values open = {{"queued", static_cast<double>(view_.waiting)},
                        {"running", static_cast<double>(view_.running)}};
+  const Values results = {{"hot", static_cast<double>(storage_.hot_results())},
+                          {"archived", static_cast<double>(storage_.archived_results())}};
   return prometheus::TextSerializer().Serialize({
       Family(MetricType::Gauge, "database_up", "Whether the database works.", Only(is_healthy)),
       Family(MetricType::Gauge, "jobs", "Jobs that have not ended.", open),
@@ -76,6 +83,15 @@ std::string Vitals::Metrics() {
       Family(MetricType::Counter, "retries_total", "Attempts lost and queued again.",
              Only(view_.totals.retries)),
       Family(MetricType::Counter, "samples_total", "Timings stored.", Only(view_.totals.samples)),
+      Family(MetricType::Gauge, "archive_results", "Results, by where they are kept.", results),
+      Family(MetricType::Gauge, "archive_files", "Parquet files.", Only(storage_.files())),
+      Family(MetricType::Gauge, "archive_bytes", "Of those files.", Only(storage_.bytes())),
+      Family(MetricType::Gauge, "archive_pending_edits", "Edits that no file has yet.",
+             Only(storage_.pending_edits())),
+      Family(MetricType::Gauge, "archive_up", "Whether its files and its maintenance are well.",
+             Only(!storage_.has_problem() && !storage_.has_maintenance_error())),
+      Family(MetricType::Gauge, "archive_maintained_timestamp_seconds",
+             "When maintenance last succeeded.", Only(storage_.maintained_at() / 1'000'000)),
       Family(MetricType::Gauge, "certificate_expiry_timestamp_seconds",
              "When the controller's certificate expires.",
              Only(absl::ToUnixSeconds(certificate_expiry_))),

@@ -4,7 +4,9 @@
 
 #include "base/stopwatch.h"
 #include "controller/queue/queue.h"
+#include "controller/store/archive_tables.h"
 #include "controller/web/http_server.h"
+#include "proto/archive_service.pb.h"
 
 namespace bench {
 
@@ -13,6 +15,7 @@ namespace bench {
 class Vitals {
  public:
   void NoteFleet(const absl::StatusOr<FleetView>& view);
+  void NoteStorage(const stored::Storage& storage);
   void NoteCertificateExpiry(absl::Time expiry);
 
   bool IsHealthy();
@@ -23,6 +26,7 @@ class Vitals {
 
   std::mutex mutex_;
   FleetView view_;
+  stored::Storage storage_;
   absl::Time certificate_expiry_;
   Stopwatch since_success_;
   std::optional<Stopwatch> since_failure_;

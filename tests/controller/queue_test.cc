@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "controller/jobs/assemble_report.h"
 #include "tests/controller/scratch_database.h"
 
 namespace bench {
@@ -49,7 +48,9 @@ class QueueTest : public DatabaseTest {
   v1::JobStatus Status(int64_t job) { return Must(queue().Status(job, now_)); }
   v1::JobState State(int64_t job) { return Status(job).state(); }
   std::string Reason() {
-    return Must(ReadReport(*store_, FromText<v1::ReportRequest>("job: 1"))).ending().message();
+    return Must(store_->Get([](Tables& tables) { return tables.FindReport(1); }))
+        ->ending()
+        .message();
   }
   std::string Log() {
     std::string log;

@@ -1,0 +1,1 @@
+bench_program(archive-seeder SOURCES main.cc USES bench_controller_archive bench_controller_queue)

@@ -1,0 +1,38 @@
+// The two shapes of a call through a Connection.
+#pragma once
+
+#include <grpcpp/support/sync_stream.h>
+
+#include "cli/connection.h"
+#include "proto/call.h"
+
+namespace bench {
+
+template <typename Stub, typename Request, typename Reply>
+absl::StatusOr<Reply> Ask(Connection& connection, Connection::Patience patience,
+                          grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                       Reply*),
+                          const Request& request) {
+  Reply reply;
+  RETURN_IF_ERROR(connection.Repeat(patience, [&](Call& call, const auto& channel) {
+    return call.Outcome((Stub(channel).*method)(call.context(), request, &reply));
+  }));
+  return reply;
+}
+
+// An error from `take` ends the stream for good.
+template <typename Item, typename Take>
+absl::Status ReadAll(Connection& connection, Call& call,
+                     std::unique_ptr<grpc::ClientReader<Item>> reader, Take take) {
+  absl::Status taken;
+  for (Item item; taken.ok() && reader->Read(&item);) {
+    connection.NoteAnswer();
+    taken = take(item);
+  }
+  if (taken.ok()) return call.Outcome(reader->Finish());
+  call.context()->TryCancel();
+  reader->Finish();
+  return absl::IsUnavailable(taken) ? Failure("{}", Message(taken)) : taken;
+}
+
+}  // namespace bench

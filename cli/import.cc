@@ -1,0 +1,145 @@
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/signals.h"
+#include "base/text.h"
+#include "cli/archive_session.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "proto/rpc.h"
+#include "report/result_file.h"
+
+namespace bench {
+namespace {
+
+using namespace options;
+
+const Option kPaths{"PATH...", "", "Result files, or folders of them"};
+
+constexpr size_t kBytesInRequest = kMiB;
+constexpr size_t kMaxRunBytes = kMaxRequestBytes - 2 * kBytesInRequest;
+
+class Importer {
+ public:
+  Importer(ArchiveSession& session, std::string project)
+      : session_(session), project_(std::move(project)) {}
+
+  // Takes every .json file of a folder and of those in it, in the order of their names.
+  absl::Status AddPath(const fs::path& path) {
+    if (!IsFolder(path)) return AddFile(path);
+    std::set<fs::path> entries;
+    std::error_code error;
+    for (fs::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
+      std::error_code ignored;
+      const bool is_folder = entry->is_directory(ignored) && !entry->is_symlink(ignored);
+      if (is_folder || Lowercase(entry->path().extension().string()) == ".json")
+        entries.insert(*entry);
+    }
+    if (error) Refuse(path, fmt::format("{}: {}", path.string(), error.message()));
+    for (const fs::path& entry : entries) RETURN_IF_ERROR(AddPath(entry));
+    return absl::OkStatus();
+  }
+
+  absl::Status Flush() {
+    ASSIGN_OR_RETURN(const stored::ImportReceipts answer, session_.Import(request_));
+    for (int i = 0; i < answer.receipts_size(); ++i) {
+      const auto& receipt = answer.receipts(i);
+      if (!receipt.refusal().empty()) {
+        Refuse(files_.at(i), files_.at(i).string() + ": " + receipt.refusal());
+        continue;
+      }
+      (receipt.is_new() ? imported : known)
+          .push_back({{"file", files_.at(i)}, {"job", std::to_string(receipt.job())}});
+    }
+    request_.Clear();
+    files_.clear();
+    bytes_ = 0;
+    return absl::OkStatus();
+  }
+
+  nlohmann::ordered_json imported = nlohmann::ordered_json::array();
+  nlohmann::ordered_json known = imported;
+  nlohmann::ordered_json refused = imported;
+
+ private:
+  void Refuse(const fs::path& file, const std::string& why) {
+    Say("Refused " + PrintableLine(why));
+    refused.push_back({{"file", file}, {"reason", why}});
+  }
+
+  absl::Status AddFile(const fs::path& path) {
+    if (StopRequested()) return Interrupted();
+    absl::StatusOr<ResultFile> file = ResultFile::Read(path);
+    if (!file.ok()) {
+      Refuse(path, Message(file.status()));
+      return absl::OkStatus();
+    }
+    if (file->rejected_samples > 0) {
+      Say(fmt::format("{}: left out {} with a time of zero or less", PrintableLine(path.string()),
+                      Count(file->rejected_samples, "sample")));
+    }
+    stored::ImportedRun run;
+    run.set_project(project_);
+    run.mutable_context()->insert(file->context.begin(), file->context.end());
+    for (auto& [name, read] : file->cases) {
+      stored::ImportedRun::Case& listed = *run.add_cases();
+      listed.set_name(name);
+      if (read.failure) listed.set_failure(*read.failure);
+      for (v1::Sample& sample : read.samples) *listed.add_samples() = std::move(sample);
+    }
+    const size_t bytes = run.ByteSizeLong();
+    if (bytes > kMaxRunBytes) {
+      Refuse(path, fmt::format("{}: its results exceed the limit of {} MiB. Split it by suite.",
+                               path.string(), kMaxRunBytes / kMiB));
+      return absl::OkStatus();
+    }
+    *request_.add_runs() = std::move(run);
+    files_.push_back(path);
+    bytes_ += bytes;
+    return bytes_ < kBytesInRequest ? absl::OkStatus() : Flush();
+  }
+
+  ArchiveSession& session_;
+  std::string project_;
+  stored::ImportRequest request_;
+  std::vector<fs::path> files_;
+  size_t bytes_ = 0;
+};
+
+absl::StatusOr<int> Import(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
+  if (arguments.List(kPaths).empty()) return BadInput("name a result file, or a folder of them.");
+  ASSIGN_OR_RETURN(ArchiveSession session, ArchiveSession::Open(arguments));
+  ASSIGN_OR_RETURN(std::string project, session.ProjectName(arguments));
+  Importer importer(session, std::move(project));
+  for (const std::string& path : arguments.List(kPaths)) RETURN_IF_ERROR(importer.AddPath(path));
+  RETURN_IF_ERROR(importer.Flush());
+  const size_t refused = importer.refused.size();
+  if (importer.imported.size() + importer.known.size() + refused == 0)
+    return BadInput("there is no .json file there.");
+  RETURN_IF_ERROR(output
+                      .Confirm(fmt::format("Imported {}; {} already there, {} refused.",
+                                           Count(importer.imported.size(), "file"),
+                                           importer.known.size(), refused),
+                               {{"imported", importer.imported},
+                                {"known", importer.known},
+                                {"refused", importer.refused}})
+                      .status());
+  if (refused > 0)
+    return BadInput("refused {}. Mend or remove them, and repeat.", Count(refused, "file"));
+  return 0;
+}
+
+}  // namespace
+
+CliCommand ImportCommand() {
+  return {{"import",
+           "Add result files of delta-rs-benchmarking to the history",
+           {kPaths, kFormat},
+           "  benchctl import ~/delta-rs-benchmarking/results"},
+          Import};
+}
+
+}  // namespace bench

@@ -1,0 +1,138 @@
+#include "controller/archive/backup.h"
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "base/digest.h"
+#include "base/json_text.h"
+#include "base/text.h"
+#include "controller/store/database_copy.h"
+#include "report/json_report.h"
+
+namespace bench::archive {
+namespace {
+
+using Send = std::function<absl::Status(const stored::FilePiece&)>;
+
+constexpr int kBackupVersion = 1;
+constexpr const char* kIndex = "backup.json";
+constexpr const char* kDatabase = "bench.db";
+
+absl::Status SendFile(const fs::path& path, const std::string& name, const Send& send) {
+  std::ifstream file(path, std::ios::binary);
+  stored::FilePiece piece;
+  piece.set_name(name);
+  std::string& data = *piece.mutable_data();
+  for (data.resize(kMiB); file.read(data.data(), kMiB).gcount() > 0; data.resize(kMiB)) {
+    data.resize(file.gcount());
+    RETURN_IF_ERROR(send(piece));
+  }
+  return file.eof() ? absl::OkStatus() : SystemError("read " + path.string());
+}
+
+// Keeps each file under the digest of its name, so that no name can lead elsewhere.
+class Received {
+ public:
+  explicit Received(fs::path folder) : folder_(std::move(folder)) {}
+
+  fs::path PathOf(const std::string& name) const { return folder_ / Sha256(name); }
+
+  absl::Status TakeAll(const std::function<bool(stored::FilePiece&)>& receive) const {
+    RETURN_IF_ERROR(MakeFolders(folder_));
+    for (stored::FilePiece piece; receive(piece);) {
+      std::ofstream file(PathOf(piece.name()), std::ios::binary | std::ios::app);
+      if (!(file << piece.data() << std::flush)) return SystemError("write in " + folder_.string());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Check(const std::string& name, const nlohmann::json& sha256) const {
+    if (Sha256OfFile(PathOf(name)).value_or("") == sha256) return absl::OkStatus();
+    return BadInput("the backup's file {} is missing or damaged. Use another backup.", Quote(name));
+  }
+
+  absl::Status CheckDatabase() const {
+    const auto index = ParseJson(ReadFile(PathOf(kIndex), 64 * kMiB).value_or(""));
+    if (!index.ok() || Member(*index, "version") != kBackupVersion)
+      return BadInput("{} is damaged, or from a newer release of Delta Bench.", kIndex);
+    return Check(kDatabase, Member(Member(*index, "files"), kDatabase));
+  }
+
+ private:
+  fs::path folder_;
+};
+
+absl::StatusOr<Manifest> ManifestOfCopy(const fs::path& database) {
+  ASSIGN_OR_RETURN(const auto store, Store::Open(database));
+  return store->Get([](Tables& tables) {
+    return Manifest{ArchiveTables(tables).State().dataset, 0, ArchiveTables(tables).Parts()};
+  });
+}
+
+bool IsPlainName(const std::string& name) {
+  return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string::npos;
+}
+
+absl::Status RestoreReceived(Dataset& dataset, const Manifest& ours, const Received& received) {
+  RETURN_IF_ERROR(received.CheckDatabase());
+  ASSIGN_OR_RETURN(Manifest theirs, ManifestOfCopy(received.PathOf(kDatabase)));
+  RETURN_IF_ERROR(dataset.folder().WriteMarker(ours));
+  for (stored::Part& part : theirs.parts) {
+    for (stored::File& file : *part.mutable_files()) {
+      const std::string name = "archive/" + theirs.PathOf(part, file);
+      if (!IsPlainName(file.kind() + part.month() + file.name()))
+        return BadInput("the backup lists {}, which is no name of ours.", Quote(name));
+      RETURN_IF_ERROR(received.Check(name, file.sha256()));
+      RETURN_IF_ERROR(dataset.folder().Place(received.PathOf(name), ours.PathOf(part, file), file));
+    }
+  }
+  return dataset.Commit([&](Tables& tables) {
+    RETURN_IF_ERROR(DatabaseCopy::Load(received.PathOf(kDatabase), tables));
+    for (const stored::Part& part : theirs.parts) ArchiveTables(tables).PutPart(part);
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace
+
+absl::Status Backup(Dataset& dataset, const Cancelled& cancelled, const Send& send) {
+  ASSIGN_OR_RETURN(auto writing, dataset.AwaitWriter(cancelled));
+  ASSIGN_OR_RETURN(const auto manifest, dataset.Current());
+  const fs::path& folder = dataset.folder().path();
+  ASSIGN_OR_RETURN(const auto staged, TemporaryFolder::Create(folder / manifest->Staging()));
+  const fs::path database = staged.path() / kDatabase;
+  RETURN_IF_ERROR(DatabaseCopy::Write(dataset.settings().database, database));
+  nlohmann::ordered_json files;
+  ASSIGN_OR_RETURN(files[kDatabase], Sha256OfFile(database));
+  RETURN_IF_ERROR(SendFile(database, kDatabase, send));
+  writing.unlock();
+
+  for (const stored::Part& part : manifest->parts) {
+    for (const stored::File& file : part.files()) {
+      const std::string name = manifest->PathOf(part, file);
+      RETURN_IF_ERROR(dataset.folder().CheckFully(name, file));
+      RETURN_IF_ERROR(SendFile(folder / name, "archive/" + name, send));
+      files["archive/" + name] = file.sha256();
+    }
+  }
+  stored::FilePiece index;
+  index.set_name(kIndex);
+  index.set_data(
+      Dump({{"version", kBackupVersion}, {"dataset", manifest->dataset}, {"files", files}}));
+  return send(index);
+}
+
+absl::Status Restore(Dataset& dataset, const Cancelled& cancelled,
+                     const std::function<bool(stored::FilePiece&)>& receive) {
+  ASSIGN_OR_RETURN(const auto writing, dataset.AwaitWriter(cancelled));
+  RETURN_IF_ERROR(dataset.store().Transact(DatabaseCopy::CheckUnused));
+  RETURN_IF_ERROR(dataset.RemoveUnneeded());
+  ASSIGN_OR_RETURN(const auto ours, dataset.Current());
+  const Received received(dataset.folder().path() / ours->Staging());
+  absl::Status outcome = received.TakeAll(receive);
+  if (outcome.ok()) outcome = RestoreReceived(dataset, *ours, received);
+  outcome.Update(dataset.RemoveUnneeded());
+  return outcome;
+}
+
+}  // namespace bench::archive

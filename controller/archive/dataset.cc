@@ -1,0 +1,140 @@
+#include "controller/archive/dataset.h"
+
+#include "controller/archive/hot_rows.h"
+
+namespace bench::archive {
+
+absl::StatusOr<std::shared_ptr<const Manifest>> Dataset::Current() {
+  // First, since a commit goes to the database before it goes to the folder.
+  ASSIGN_OR_RETURN(const std::optional<Marker> marker, folder_.ReadMarker());
+  const std::lock_guard lock(manifest_mutex_);
+  std::shared_ptr<const Manifest> current = manifest_;
+  RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
+    const ArchiveState state = ArchiveTables(tables).State();
+    if (!current || current->generation != state.generation) {
+      current = std::make_shared<Manifest>(state.dataset, state.generation,
+                                           ArchiveTables(tables).Parts());
+    }
+    return absl::OkStatus();
+  }));
+  if (current != manifest_) held_.emplace_back(manifest_ = current);
+  RETURN_IF_ERROR(folder_.CheckIdentity(marker, *current));
+  return current;
+}
+
+absl::Status Dataset::CheckFiles(const Manifest& manifest) {
+  for (const stored::Part& part : manifest.parts) {
+    for (const stored::File& file : part.files())
+      RETURN_IF_ERROR(folder_.CheckQuickly(manifest.PathOf(part, file), file));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Snapshot> Dataset::Connect(const Cancelled& cancelled) {
+  Snapshot snapshot;
+  ASSIGN_OR_RETURN(snapshot.manifest, Current());
+  ASSIGN_OR_RETURN(snapshot.alias, folder_.Alias());
+  const std::lock_guard lock(engine_mutex_);
+  if (!engine_) {
+    const std::string spill = snapshot.manifest->Spill();
+    RETURN_IF_ERROR(RemoveTree(folder_.path() / spill));
+    ASSIGN_OR_RETURN(engine_, Engine::Open(settings_, snapshot.alias, snapshot.alias + spill));
+  }
+  ASSIGN_OR_RETURN(snapshot.sql, Sql::Connect(*engine_, cancelled));
+  return snapshot;
+}
+
+absl::Status Dataset::MirrorHotJobs(Sql& sql, const std::vector<HotJob>& hot) {
+  // If this fails half-way, the next reader starts anew.
+  std::optional<std::set<int64_t>> gone = std::exchange(mirrored_, std::nullopt);
+  std::set<int64_t> wanted;
+  std::vector<int64_t> missing;
+  for (const HotJob& job : hot) {
+    wanted.insert(job.job);
+    if (!gone || gone->erase(job.job) == 0) missing.push_back(job.job);
+  }
+  if (!gone || (!gone->empty() && missing.size() == wanted.size())) {
+    RETURN_IF_ERROR(CreateTables(sql, "hot_"));
+  } else if (!gone->empty()) {
+    // New tables, since deleted rows would keep their memory.
+    for (const char* kind : {"results", "records", "runs"}) {
+      RETURN_IF_ERROR(sql.Run(
+          fmt::format("CREATE OR REPLACE TABLE hot_{0} AS FROM hot_{0} WHERE job NOT IN {1}", kind,
+                      SqlList({gone->begin(), gone->end()}))));
+    }
+    RETURN_IF_ERROR(
+        sql.Run("CREATE OR REPLACE TABLE hot_series AS SELECT DISTINCT * FROM hot_series "
+                "WHERE id IN (SELECT series FROM hot_results)"));
+  }
+  for (std::span<const int64_t> left(missing); !left.empty();) {
+    ASSIGN_OR_RETURN(const size_t added,
+                     LoadHotJobs(store_, left, settings_.results_in_batch, sql, "hot_"));
+    left = left.subspan(added);
+  }
+  mirrored_ = std::move(wanted);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Snapshot> Dataset::Read(const Cancelled& cancelled) {
+  std::unique_lock lock(view_mutex_);
+  ASSIGN_OR_RETURN(Snapshot snapshot, Connect(cancelled));
+  std::vector<HotJob> hot;
+  Edits edits;
+  RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
+    hot = ArchiveTables(tables).HotJobs();
+    edits = ArchiveTables(tables).AllEdits();
+    return absl::OkStatus();
+  }));
+  RETURN_IF_ERROR(MirrorHotJobs(*snapshot.sql, hot));
+  // From its first read on, a transaction sees no later change.
+  RETURN_IF_ERROR(snapshot.sql->Run("BEGIN; FROM hot_runs LIMIT 1"));
+  lock.unlock();
+
+  snapshot.has_edits = !edits.empty();
+  if (snapshot.has_edits) RETURN_IF_ERROR(LoadEdits(*snapshot.sql, edits));
+  RETURN_IF_ERROR(CheckFiles(*snapshot.manifest));
+  return snapshot;
+}
+
+absl::StatusOr<std::unique_lock<std::timed_mutex>> Dataset::AwaitWriter(
+    const Cancelled& cancelled) {
+  std::unique_lock lock(writer_, std::defer_lock);
+  while (!lock.try_lock_for(std::chrono::milliseconds(50))) {
+    if (cancelled && cancelled()) return Interrupted();
+  }
+  return lock;
+}
+
+absl::Status Dataset::Commit(const std::function<absl::Status(Tables&)>& change) {
+  std::unique_lock lock(view_mutex_);
+  RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
+    RETURN_IF_ERROR(change(tables));
+    ArchiveTables(tables).AdvanceGeneration();
+    return absl::OkStatus();
+  }));
+  lock.unlock();
+  ASSIGN_OR_RETURN(const auto current, Current());
+  return folder_.WriteMarker(*current);
+}
+
+absl::Status Dataset::RemoveUnneeded() {
+  ASSIGN_OR_RETURN(const auto current, Current());
+  if (current->generation > 0) RETURN_IF_ERROR(folder_.WriteMarker(*current));
+  std::set<std::string> needed;
+  {
+    const std::lock_guard lock(manifest_mutex_);
+    held_.remove_if([&](const std::weak_ptr<const Manifest>& weak) {
+      const auto manifest = weak.lock();
+      if (!manifest) return true;
+      for (const stored::Part& part : manifest->parts) {
+        for (const stored::File& file : part.files()) needed.insert(manifest->PathOf(part, file));
+      }
+      return false;
+    });
+  }
+  if (const std::lock_guard lock(engine_mutex_); !engine_)
+    RETURN_IF_ERROR(RemoveTree(folder_.path() / current->Spill()));
+  return folder_.RemoveAllBut(*current, needed);
+}
+
+}  // namespace bench::archive

@@ -1,0 +1,135 @@
+#include "controller/archive/history.h"
+
+#include "base/text.h"
+#include "controller/archive/samples.h"
+
+namespace bench::archive {
+namespace {
+
+stored::Point PointOf(const stored::Result& result, const stored::Run& run) {
+  const bool is_candidate = result.is_candidate();
+  stored::Point point;
+  point.set_job(result.job());
+  point.set_side(is_candidate ? "candidate" : "base");
+  point.set_ref(is_candidate ? run.candidate_ref() : run.base_ref());
+  point.set_commit(is_candidate ? run.candidate_commit() : run.base_commit());
+  point.set_subject(is_candidate ? run.candidate_subject() : run.base_subject());
+  if (is_candidate ? run.has_candidate_committed_at() : run.has_base_committed_at())
+    point.set_committed_at(is_candidate ? run.candidate_committed_at() : run.base_committed_at());
+  point.set_trusted(is_candidate ? run.candidate_trusted() : run.base_trusted());
+  point.set_measured_at(run.submitted_at());
+  point.set_runner(run.runner());
+  if (run.has_note()) point.set_note(run.note());
+
+  point.set_status(result.status());
+  point.set_samples(result.samples_us_size());
+  if (const auto time = TypicalTime(result)) point.set_time_ms(*time);
+  if (const auto peak = TypicalPeak(result)) point.set_peak_bytes(*peak);
+  if (is_candidate) point.set_base_commit(run.base_commit());
+  if (result.has_time_verdict()) point.set_time_verdict(result.time_verdict());
+  if (result.has_time_ratio()) point.set_time_ratio(result.time_ratio());
+  if (result.has_memory_verdict()) point.set_memory_verdict(result.memory_verdict());
+  if (result.has_memory_ratio()) point.set_memory_ratio(result.memory_ratio());
+  for (const auto& [name, value] : TypicalMetrics(result)) {
+    stored::Point::Counter& counter = *point.add_metrics();
+    counter.set_name(name);
+    counter.set_value(value);
+  }
+  return point;
+}
+
+absl::StatusOr<std::vector<stored::Series>> FindSeries(Snapshot& snapshot,
+                                                       const stored::HistoryRequest& request) {
+  const std::string& name = request.case_name();
+  ASSIGN_OR_RETURN(auto all, snapshot.sql->All<stored::Series>(
+                                 "FROM " + snapshot.Series("case_name = " + SqlText(name))));
+  if (all.empty()) {
+    ASSIGN_OR_RETURN(const std::vector<std::string> known, CaseNames(snapshot));
+    return BadInput(
+        "there are no results of the case {}.{}", Quote(name),
+        known.empty() ? " Run a comparison, or `benchctl import` some." : Suggestion(name, known));
+  }
+  std::erase_if(all, [&](const stored::Series& series) {
+    return (!request.project().empty() && series.project() != request.project()) ||
+           (!request.scale().empty() && series.scale() != request.scale());
+  });
+  return all;
+}
+
+// The newest first, and one more than the limit.
+std::string PointsSql(const Snapshot& snapshot, const stored::HistoryRequest& request,
+                      const std::vector<int64_t>& series) {
+  const auto [first, last] = std::ranges::minmax(series);
+  return fmt::format(
+      "SELECT struct_pack(series, job := r.job, is_candidate, status, samples_us, extra_ns, "
+      "extra_ms, metrics, steps, peak_bytes, time_verdict, time_ratio, memory_verdict, "
+      "memory_ratio) AS result, struct_pack(submitted_at, runner, note, base_ref, base_commit, "
+      "base_committed_at, base_subject, base_trusted, candidate_ref, candidate_commit, "
+      "candidate_committed_at, candidate_subject, candidate_trusted) AS run "
+      "FROM {} r JOIN {} u ON r.job = u.job "
+      "WHERE series BETWEEN {} AND {} AND series IN {} "
+      "AND ({} OR if(is_candidate, candidate_trusted, base_trusted)) "
+      "ORDER BY coalesce(if(is_candidate, candidate_committed_at, base_committed_at), "
+      "submitted_at) DESC, r.job DESC, is_candidate DESC LIMIT {} OFFSET {}",
+      snapshot.Stored("results"), snapshot.Runs(), first, last, SqlList(series),
+      request.with_untrusted(), request.limit() + 1, request.offset());
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<std::string>> CaseNames(Snapshot& snapshot) {
+  return snapshot.sql->Texts("SELECT DISTINCT case_name FROM " + snapshot.Stored("series") +
+                             " ORDER BY 1");
+}
+
+absl::StatusOr<stored::History> ReadHistory(Snapshot& snapshot,
+                                            const stored::HistoryRequest& request) {
+  if (request.limit() < 1 || request.limit() > kMostPoints || request.offset() < 0)
+    return BadInput("limit must be from 1 to {}, and offset 0 or more.", kMostPoints);
+  ASSIGN_OR_RETURN(const std::vector<stored::Series> series, FindSeries(snapshot, request));
+  stored::History history;
+  history.set_case_name(request.case_name());
+  if (series.empty()) return history;
+  std::vector<int64_t> ids(series.size());
+  std::ranges::transform(series, ids.begin(), &stored::Series::id);
+
+  std::map<int64_t, stored::History::Line*> lines;
+  stored::HistoryRow row;
+  int points = 0;
+  RETURN_IF_ERROR(snapshot.sql->Read(PointsSql(snapshot, request, ids), row, [&] {
+    if (++points > request.limit()) {
+      history.set_next_offset(request.offset() + request.limit());
+      return absl::OkStatus();
+    }
+    stored::History::Line*& line = lines[row.result().series()];
+    if (line == nullptr) {
+      line = history.add_lines();
+      *line->mutable_series() =
+          *std::ranges::find(series, row.result().series(), &stored::Series::id);
+    }
+    *line->add_points() = PointOf(row.result(), row.run());
+    return absl::OkStatus();
+  }));
+  for (const auto& [id, line] : lines)
+    std::reverse(line->mutable_points()->pointer_begin(), line->mutable_points()->pointer_end());
+  return history;
+}
+
+absl::StatusOr<stored::RunListing> ListRuns(Snapshot& snapshot,
+                                            const stored::RunsRequest& request) {
+  if (request.limit() < 1 || request.limit() > kMostRuns)
+    return BadInput("limit must be from 1 to {}.", kMostRuns);
+  const int64_t before = request.before_job() > 0 ? request.before_job() : INT64_MAX;
+  ASSIGN_OR_RETURN(auto runs, snapshot.sql->All<stored::Run>(
+                                  fmt::format("FROM {} WHERE job < {} ORDER BY job DESC LIMIT {}",
+                                              snapshot.Runs(), before, request.limit() + 1)));
+  stored::RunListing listing;
+  if (std::ssize(runs) > request.limit()) {
+    runs.pop_back();
+    listing.set_next_before(runs.back().job());
+  }
+  for (stored::Run& run : runs) *listing.add_runs() = std::move(run);
+  return listing;
+}
+
+}  // namespace bench::archive

@@ -1,0 +1,119 @@
+#include "controller/archive/hot_rows.h"
+
+#include <google/protobuf/arena.h>
+
+#include <unordered_set>
+
+#include "controller/archive/packing.h"
+
+namespace bench::archive {
+namespace {
+
+constexpr size_t kMostBytesInBatch = 64 * kMiB;
+
+absl::Status ReadEvents(Store& store, int64_t job, Tables::Events kind, stored::Record& record) {
+  for (std::pair<int, int64_t> after;;) {
+    ASSIGN_OR_RETURN(auto page, store.Get([&](Tables& tables) {
+      return tables.EventsAfter(job, kind, after.first, after.second);
+    }));
+    if (page.empty()) return absl::OkStatus();
+    for (auto& [attempt, event] : page) {
+      after = {attempt, event.sequence()};
+      stored::Record::Entry& entry = *record.add_entries();
+      entry.set_attempt(attempt);
+      *entry.mutable_event() = std::move(event);
+    }
+  }
+}
+
+absl::Status ReadHotJob(Store& store, int64_t job, stored::PackedJob& rows) {
+  stored::Record record;
+  std::optional<std::string> packed;
+  RETURN_IF_ERROR(store.Transact([&](Tables& tables) {
+    packed = ArchiveTables(tables).FindPacked(job);
+    if (packed) return absl::OkStatus();
+    std::optional<v1::Report> report = tables.FindReport(job);
+    if (!report) throw Damaged(fmt::format("no report of job {}", job));
+    *record.mutable_report() = *std::move(report);
+    record.set_last_attempt(tables.FindJob(job).value().attempt);
+    return absl::OkStatus();
+  }));
+  if (packed) return ArchiveTables::UnwrapPacked(*packed, rows);
+  stored::Record log;
+  RETURN_IF_ERROR(ReadEvents(store, job, Tables::Events::kResults, record));
+  RETURN_IF_ERROR(ReadEvents(store, job, Tables::Events::kLog, log));
+  rows = Pack(record, log);
+  return absl::OkStatus();
+}
+
+template <typename Kind, typename Key>
+std::vector<const Row*> Sorted(std::vector<const Kind*> rows, Key key) {
+  std::ranges::sort(rows, {}, [&](const Kind* row) { return key(*row); });
+  return {rows.begin(), rows.end()};
+}
+
+// Sorting pointers here takes a fraction of what DuckDB needs to sort rows with lists.
+absl::Status AppendSorted(const std::vector<stored::PackedJob*>& jobs, Sql& sql,
+                          const std::string& prefix) {
+  std::vector<const stored::Run*> runs;
+  std::vector<const stored::Result*> results;
+  std::vector<const stored::Piece*> pieces;
+  std::vector<const stored::Series*> catalog;
+  std::unordered_set<int64_t> listed;
+  for (stored::PackedJob* packed : jobs) {
+    runs.push_back(&packed->run());
+    for (const stored::Result& result : packed->results()) results.push_back(&result);
+    for (const stored::Piece& piece : packed->pieces()) pieces.push_back(&piece);
+    for (stored::Series& series : *packed->mutable_series()) {
+      if (!listed.insert(series.id()).second) continue;
+      series.MergeFrom(packed->common());
+      catalog.push_back(&series);
+    }
+  }
+  RETURN_IF_ERROR(sql.Append(prefix + "runs", Sorted(runs, std::mem_fn(&stored::Run::job))));
+  RETURN_IF_ERROR(sql.Append(prefix + "series", Sorted(catalog, std::mem_fn(&stored::Series::id))));
+  RETURN_IF_ERROR(sql.Append(prefix + "records", Sorted(pieces, [](const stored::Piece& piece) {
+                               return std::tuple(piece.is_log(), piece.job(), piece.number());
+                             })));
+  return sql.Append(prefix + "results", Sorted(results, [](const stored::Result& result) {
+                      return std::tuple(result.series(), result.job(), result.is_candidate());
+                    }));
+}
+
+}  // namespace
+
+const std::vector<Kind>& Kinds() {
+  static const std::vector<Kind> kinds = {
+      {"results", "series, job, is_candidate", stored::Result::default_instance(), 16384},
+      {"records", "is_log, job, number", stored::Piece::default_instance(), 2048},
+      {"runs", "job", stored::Run::default_instance(), 16384},
+      {"series", "id", stored::Series::default_instance(), 16384}};
+  return kinds;
+}
+
+absl::Status CreateTables(Sql& sql, const std::string& prefix) {
+  for (const Kind& kind : Kinds()) RETURN_IF_ERROR(sql.CreateTable(prefix + kind.name, kind.shape));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<size_t> LoadHotJobs(Store& store, std::span<const int64_t> jobs,
+                                   int64_t enough_results, Sql& sql, const std::string& prefix) {
+  google::protobuf::ArenaOptions large_blocks;
+  large_blocks.max_block_size = kMiB;
+  google::protobuf::Arena arena(large_blocks);
+  std::vector<stored::PackedJob*> batch;
+  int64_t results = 0;
+  size_t bytes = 0;
+  for (const int64_t job : jobs) {
+    if (results >= enough_results || bytes >= kMostBytesInBatch) break;
+    auto& packed =
+        *batch.emplace_back(google::protobuf::Arena::CreateMessage<stored::PackedJob>(&arena));
+    RETURN_IF_ERROR(ReadHotJob(store, job, packed));
+    results += packed.results_size();
+    bytes += packed.ByteSizeLong();
+  }
+  RETURN_IF_ERROR(AppendSorted(batch, sql, prefix));
+  return batch.size();
+}
+
+}  // namespace bench::archive

@@ -1,0 +1,195 @@
+#include "controller/archive/job_reader.h"
+
+#include "base/text.h"
+#include "controller/archive/packing.h"
+#include "controller/archive/run_rows.h"
+#include "controller/jobs/assemble_report.h"
+
+namespace bench::archive {
+namespace {
+
+using enum Tables::Events;
+
+constexpr ptrdiff_t kEventsInPage = 64;
+
+absl::Status Deleted(int64_t job) { return BadInput("job {} was deleted.", job); }
+
+template <typename Kind>
+absl::Status ReadInto(Sql& sql, const std::string& query,
+                      google::protobuf::RepeatedPtrField<Kind>& rows) {
+  Kind row;
+  return sql.Read(query, row, [&] {
+    rows.Add()->Swap(&row);
+    return absl::OkStatus();
+  });
+}
+
+// Nothing if the snapshot has no such job.
+absl::StatusOr<std::optional<stored::Record>> ReadRecord(Snapshot& snapshot, int64_t job,
+                                                         bool is_log) {
+  Sql& sql = *snapshot.sql;
+  ASSIGN_OR_RETURN(const auto runs, sql.All<stored::Run>(fmt::format("FROM {} WHERE job = {}",
+                                                                     snapshot.Runs(job), job)));
+  if (runs.empty()) return std::nullopt;
+  stored::PackedJob packed;
+  *packed.mutable_run() = runs[0];
+  RETURN_IF_ERROR(ReadInto(sql,
+                           fmt::format("FROM {} WHERE is_log = {} AND job = {} ORDER BY number",
+                                       snapshot.Stored("records", job), is_log, job),
+                           *packed.mutable_pieces()));
+  if (is_log) return JoinPieces(packed, is_log);
+  RETURN_IF_ERROR(
+      ReadInto(sql, fmt::format("FROM {} WHERE job = {}", snapshot.Stored("results", job), job),
+               *packed.mutable_results()));
+  if (packed.results().empty()) return Unpack(packed);
+  std::vector<int64_t> ids;
+  for (const stored::Result& result : packed.results()) ids.push_back(result.series());
+  RETURN_IF_ERROR(ReadInto(sql,
+                           fmt::format("SELECT DISTINCT id, case_name FROM {} WHERE id IN {}",
+                                       snapshot.Stored("series", job), SqlList(ids)),
+                           *packed.mutable_series()));
+  return Unpack(packed);
+}
+
+}  // namespace
+
+absl::StatusOr<bool> JobReader::ReadInTables(const std::function<void(Tables&, const Job&)>& read) {
+  bool is_there = false;
+  if (!packed_.empty()) return is_there;
+  RETURN_IF_ERROR(dataset_.store().Transact([&](Tables& tables) {
+    const std::optional<Job> job = tables.FindJob(job_);
+    has_ended_ = !job || job->has_ended();
+    is_there = job && (!has_ended_ || ArchiveTables(tables).IsHot(job_));
+    if (is_there && has_ended_) {
+      for (const auto& [version, edit] : ArchiveTables(tables).EditsOf(job_)) {
+        if (edit.deleted()) return Deleted(job_);
+      }
+    }
+    if (is_there) read(tables, *job);
+    return absl::OkStatus();
+  }));
+  return is_there;
+}
+
+absl::StatusOr<const stored::Record*> JobReader::Packed(Tables::Events kind) {
+  if (packed_.contains(kind)) return &packed_.at(kind);
+  ASSIGN_OR_RETURN(Snapshot snapshot, dataset_.Read(cancelled_));
+  ASSIGN_OR_RETURN(auto record, ReadRecord(snapshot, job_, kind == kLog));
+  if (record) return &(packed_[kind] = *std::move(record));
+  ASSIGN_OR_RETURN(const bool was_queued, dataset_.store().Get([&](Tables& tables) {
+    return tables.FindJob(job_).has_value();
+  }));
+  return was_queued ? Deleted(job_) : NoSuchJob(job_);
+}
+
+absl::StatusOr<v1::Report> JobReader::FindReport(
+    const std::function<v1::Report(Tables&, const Job&)>& in_tables) {
+  v1::Report report;
+  ASSIGN_OR_RETURN(const bool is_in_tables, ReadInTables([&](Tables& tables, const Job& job) {
+                     report = in_tables(tables, job);
+                   }));
+  if (is_in_tables) return report;
+  ASSIGN_OR_RETURN(const stored::Record* record, Packed(kResults));
+  return record->report();
+}
+
+absl::StatusOr<v1::Report> JobReader::SavedOrOutline(const v1::JobStatus& status) {
+  const bool is_open = status.state() == v1::QUEUED || status.state() == v1::RUNNING;
+  return FindReport([&](Tables& tables, const Job& job) {
+    return is_open || !job.has_ended() ? OutlineReport(tables, status)
+                                       : tables.FindReport(job.id).value();
+  });
+}
+
+absl::StatusOr<v1::Report> JobReader::Report(std::optional<double> noise_threshold) {
+  const double threshold = noise_threshold.value_or(0);
+  const bool is_in_range = threshold >= 0 && threshold < 1;
+  if (!is_in_range) return BadInput("noise_threshold must be from 0 to below 1.");
+  ASSIGN_OR_RETURN(v1::Report report, FindReport([](Tables& tables, const Job& job) {
+                     return job.has_ended() ? tables.FindReport(job.id).value()
+                                            : AssembleReport(tables, job, tables.Spec(job.id));
+                   }));
+  const double original = report.spec().settings().noise_threshold();
+  if (report.state() == v1::SUCCEEDED && noise_threshold && threshold != original) {
+    report.mutable_spec()->mutable_settings()->set_noise_threshold(threshold);
+    report.clear_cases();
+    report.clear_warnings();
+    report.clear_builds();
+    report.clear_dependency_differences();
+    report.clear_checks();
+    report.clear_incidents();
+    absl::Status read;
+    CompleteReport(report, [&] {
+      auto events = NextResults();
+      read = events.status();
+      return std::move(events).value_or(std::vector<v1::Event>());
+    });
+    RETURN_IF_ERROR(read);
+    report.add_warnings(fmt::format(
+        "These samples were taken for a threshold of {:g}%. A new comparison may settle more.",
+        100 * original));
+  }
+  RETURN_IF_ERROR(AddNotices(report));
+  return report;
+}
+
+absl::Status JobReader::AddNotices(v1::Report& report) {
+  return dataset_.store().Transact([&](Tables& tables) {
+    for (std::string& notice : tables.Notices(job_)) report.add_warnings(std::move(notice));
+    return absl::OkStatus();
+  });
+}
+
+absl::StatusOr<std::vector<StoredEvent>> JobReader::EventsAfter(Tables::Events kind, int attempt,
+                                                                int64_t sequence) {
+  std::vector<StoredEvent> page;
+  ASSIGN_OR_RETURN(const bool is_in_tables, ReadInTables([&](Tables& tables, const Job& job) {
+                     page = tables.EventsAfter(job.id, kind, attempt, sequence);
+                   }));
+  if (is_in_tables) return page;
+  ASSIGN_OR_RETURN(const stored::Record* record, Packed(kind));
+  const auto& entries = record->entries();
+  auto entry = std::ranges::upper_bound(
+      entries, std::pair(attempt, sequence), {},
+      [](const auto& other) { return std::pair(other.attempt(), other.event().sequence()); });
+  for (; entry != entries.end() && std::ssize(page) < kEventsInPage; ++entry)
+    page.push_back({entry->attempt(), entry->event()});
+  return page;
+}
+
+absl::StatusOr<int> JobReader::LatestAttempt() {
+  return dataset_.store().Get(
+      [&](Tables& tables) { return tables.FindJob(job_).value_or(Job()).attempt; });
+}
+
+absl::StatusOr<std::vector<v1::Event>> JobReader::NextResults() {
+  if (!results_read_) {
+    ASSIGN_OR_RETURN(const int latest, LatestAttempt());
+    results_read_ = {latest, 0};
+  }
+  auto& [attempt, sequence] = *results_read_;
+  ASSIGN_OR_RETURN(std::vector<StoredEvent> page, EventsAfter(kResults, attempt, sequence));
+  std::vector<v1::Event> events;
+  for (StoredEvent& stored : page) {
+    if (stored.attempt == attempt)
+      sequence = events.emplace_back(std::move(stored.event)).sequence();
+  }
+  return events;
+}
+
+absl::StatusOr<std::vector<std::string>> JobReader::LastLogLines(size_t most) {
+  ASSIGN_OR_RETURN(const int attempt, LatestAttempt());
+  std::vector<std::string> lines;
+  for (int64_t sequence = 0;;) {
+    ASSIGN_OR_RETURN(const auto page, EventsAfter(kLog, attempt, sequence));
+    if (page.empty() || page[0].attempt != attempt) return lines;
+    for (const StoredEvent& stored : page) {
+      if (stored.attempt != attempt) break;
+      std::ranges::move(Split(stored.event.log(), '\n'), std::back_inserter(lines));
+      sequence = stored.event.sequence();
+    }
+    lines.erase(lines.begin(), lines.end() - static_cast<ptrdiff_t>(std::min(most, lines.size())));
+  }
+}
+
+}  // namespace bench::archive

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "controller/archive/dataset.h"
+
+namespace bench::archive {
+
+// One job's report and events, wherever they are kept, also if they move between two calls. An
+// unknown or deleted job is bad input.
+class JobReader {
+ public:
+  JobReader(Dataset& dataset, int64_t job, Cancelled cancelled = {})
+      : dataset_(dataset), job_(job), cancelled_(std::move(cancelled)) {}
+
+  // The saved report or, if `status` is of a job that has not ended, one without results. Its cost
+  // does not grow with the samples of a running job.
+  absl::StatusOr<v1::Report> SavedOrOutline(const v1::JobStatus& status);
+  // The saved report, or else the state so far, with the job's notices. With a threshold, the
+  // samples are judged again.
+  absl::StatusOr<v1::Report> Report(std::optional<double> noise_threshold = {});
+  absl::Status AddNotices(v1::Report& report);
+
+  // As Tables::EventsAfter.
+  absl::StatusOr<std::vector<StoredEvent>> EventsAfter(Tables::Events kind, int attempt,
+                                                       int64_t sequence);
+  // The next few of the latest attempt, as it was at the first call, or none at its end.
+  absl::StatusOr<std::vector<v1::Event>> NextResults();
+  // The end of the latest attempt's log, in whole lines.
+  absl::StatusOr<std::vector<std::string>> LastLogLines(size_t most);
+  // As of the last call.
+  bool has_ended() const { return has_ended_; }
+
+ private:
+  // Calls `read` if the job is in the queue's tables, and returns whether it was.
+  absl::StatusOr<bool> ReadInTables(const std::function<void(Tables&, const Job&)>& read);
+  absl::StatusOr<v1::Report> FindReport(
+      const std::function<v1::Report(Tables&, const Job&)>& in_tables);
+  absl::StatusOr<const stored::Record*> Packed(Tables::Events kind);
+  absl::StatusOr<int> LatestAttempt();
+
+  Dataset& dataset_;
+  int64_t job_;
+  Cancelled cancelled_;
+  bool has_ended_ = false;
+  std::map<Tables::Events, stored::Record> packed_;
+  std::optional<std::pair<int, int64_t>> results_read_;
+};
+
+}  // namespace bench::archive

@@ -1,0 +1,195 @@
+#include "controller/archive/packing.h"
+
+#include <set>
+
+#include "base/text.h"
+#include "controller/archive/imports.h"
+#include "controller/archive/run_rows.h"
+#include "controller/archive/samples.h"
+#include "controller/jobs/assemble_report.h"
+#include "report/phrases.h"
+
+namespace bench::archive {
+namespace {
+
+using stored::Record;
+using stored::Result;
+using Results = std::map<std::pair<std::string, bool>, const Result*>;  // By case and side.
+
+// What the last attempt's events say of its cases and builds.
+struct Attempt {
+  explicit Attempt(const Record& record) {
+    for (const Record::Entry& entry : record.entries()) {
+      const v1::Event& event = entry.event();
+      if (entry.attempt() != record.last_attempt()) continue;
+      if (event.has_pair()) pairs[event.pair().case_name()].push_back(&event);
+      for (const v1::Case& listed : event.selection().cases())
+        versions[listed.name()] = listed.version();
+      if (!event.has_build()) continue;
+      const std::string& manifest = event.build().manifest();
+      toolchains[event.build().of_candidate()] =
+          Shorten(manifest.substr(0, manifest.find('\n')), 200);
+    }
+  }
+
+  std::map<std::string, std::vector<const v1::Event*>> pairs;
+  std::map<std::string, std::string> versions;
+  std::map<bool, std::string> toolchains;
+};
+
+// The fields of an estimate that a result has columns for, such as `time_ratio`.
+void ForEachEstimateField(const std::string& measure, const auto& visit) {
+  for (const char* name : {"ratio", "low", "high", "noise"}) {
+    visit(v1::Estimate::descriptor()->FindFieldByName(name),
+          Result::descriptor()->FindFieldByName(measure + "_" + name));
+  }
+}
+
+void CopyIfSet(const google::protobuf::Message& from, const auto* source,
+               google::protobuf::Message& to, const auto* target) {
+  if (!from.GetReflection()->HasField(from, source)) return;
+  to.GetReflection()->SetDouble(&to, target, from.GetReflection()->GetDouble(from, source));
+}
+
+void SetEstimates(const v1::CaseReport& judged, Result& result) {
+  if (judged.has_time()) result.set_time_verdict(Word(judged.time().verdict()));
+  if (judged.has_memory()) result.set_memory_verdict(Word(judged.memory().verdict()));
+  for (const Measure* measure : {&kTime, &kMemory}) {
+    ForEachEstimateField(measure->name, [&](auto* field, auto* column) {
+      CopyIfSet(measure->Of(judged), field, result, column);
+    });
+  }
+}
+
+void AddResults(const Record& record, stored::PackedJob& packed) {
+  const v1::Report& report = record.report();
+  Attempt attempt(record);
+  std::set<int64_t> listed;
+  for (const auto [index, is_candidate] : ResultsOf(report)) {
+    const v1::CaseReport& judged = report.cases(index);
+    stored::Series series;
+    series.set_suite(judged.suite());
+    series.set_case_name(judged.name());
+    series.set_case_version(attempt.versions[judged.name()]);
+    series.set_toolchain(attempt.toolchains[is_candidate]);
+    series.set_id(SeriesId(packed.common(), series));
+    if (listed.insert(series.id()).second) *packed.add_series() = series;
+
+    Result& result = *packed.add_results();
+    result.set_series(series.id());
+    result.set_job(report.job());
+    result.set_is_candidate(is_candidate);
+    result.set_status(Word(judged.status()));
+    std::vector<const v1::Process*> processes;
+    for (const v1::Event* event : attempt.pairs[judged.name()]) {
+      processes.push_back(is_candidate ? &event->pair().candidate() : &event->pair().base());
+      if (is_candidate) continue;
+      result.add_sequences(event->sequence());
+      result.add_at_seconds(event->at_seconds());
+    }
+    PackProcesses(processes, result);
+    if (is_candidate) SetEstimates(judged, result);
+  }
+}
+
+Record Slim(Record record) {
+  record.set_form(Record::SLIM);
+  auto& entries = *record.mutable_entries();
+  const auto is_in_results = [&](const Record::Entry& entry) {
+    return entry.attempt() == record.last_attempt() && entry.event().has_pair();
+  };
+  entries.erase(std::remove_if(entries.begin(), entries.end(), is_in_results), entries.end());
+  const auto strip = [](v1::Estimate& estimate) {
+    estimate.clear_base();
+    estimate.clear_candidate();
+    ForEachEstimateField("time", [&](auto* field, auto* /*column*/) {
+      v1::Estimate::GetReflection()->ClearField(&estimate, field);
+    });
+  };
+  for (v1::CaseReport& judged : *record.mutable_report()->mutable_cases()) {
+    if (judged.has_time()) strip(*judged.mutable_time());
+    if (judged.has_memory()) strip(*judged.mutable_memory());
+  }
+  return record;
+}
+
+void RestoreEstimate(const char* measure, std::optional<double> (*typical)(const Result&),
+                     const Result& base, const Result* candidate, v1::Estimate& estimate) {
+  if (const auto value = typical(base)) estimate.set_base(*value);
+  if (candidate == nullptr) return;
+  if (const auto value = typical(*candidate)) estimate.set_candidate(*value);
+  ForEachEstimateField(
+      measure, [&](auto* field, auto* column) { CopyIfSet(*candidate, column, estimate, field); });
+}
+
+void RestorePairs(const std::string& name, const Result& base, const Result* candidate,
+                  Record& record) {
+  std::vector<v1::Process> bases = UnpackProcesses(base);
+  auto candidates = candidate == nullptr ? std::vector<v1::Process>() : UnpackProcesses(*candidate);
+  for (int i = 0; i < base.sequences_size(); ++i) {
+    Record::Entry& entry = *record.add_entries();
+    entry.set_attempt(record.last_attempt());
+    v1::Event& event = *entry.mutable_event();
+    event.set_sequence(base.sequences(i));
+    event.set_at_seconds(base.at_seconds().at(i));
+    event.mutable_pair()->set_case_name(name);
+    *event.mutable_pair()->mutable_base() = std::move(bases.at(i));
+    if (candidate != nullptr)
+      *event.mutable_pair()->mutable_candidate() = std::move(candidates.at(i));
+  }
+}
+
+Record Restore(Record record, const stored::PackedJob& packed) {
+  std::map<int64_t, std::string> names;
+  for (const stored::Series& series : packed.series()) names[series.id()] = series.case_name();
+  Results results;
+  for (const Result& result : packed.results())
+    results[{names.at(result.series()), result.is_candidate()}] = &result;
+
+  for (v1::CaseReport& judged : *record.mutable_report()->mutable_cases()) {
+    const Result* base = results[{judged.name(), false}];
+    const Result* candidate = results[{judged.name(), true}];
+    if (base == nullptr) continue;
+    RestorePairs(judged.name(), *base, candidate, record);
+    if (judged.has_time())
+      RestoreEstimate("time", TypicalTime, *base, candidate, *judged.mutable_time());
+    if (judged.has_memory())
+      RestoreEstimate("memory", TypicalPeak, *base, candidate, *judged.mutable_memory());
+  }
+  auto& entries = *record.mutable_entries();
+  std::sort(entries.pointer_begin(), entries.pointer_end(), [](const auto* a, const auto* b) {
+    return std::pair(a->attempt(), a->event().sequence()) <
+           std::pair(b->attempt(), b->event().sequence());
+  });
+  record.set_form(Record::WHOLE);
+  return record;
+}
+
+}  // namespace
+
+stored::PackedJob Pack(const Record& record, const Record& log) {
+  stored::PackedJob packed;
+  DescribeJob(record.report(), packed);
+  AddResults(record, packed);
+  const Record slim = Slim(record);
+  const bool comes_back = CanonicalBytes(Restore(slim, packed)) == CanonicalBytes(record);
+  AddPieces(comes_back ? slim : record, /*is_log=*/false, packed);
+  AddPieces(log, /*is_log=*/true, packed);
+  Seal(packed);
+  return packed;
+}
+
+absl::StatusOr<Record> Unpack(const stored::PackedJob& packed) {
+  ASSIGN_OR_RETURN(Record record, JoinPieces(packed, /*is_log=*/false));
+  if (record.form() == Record::WHOLE) return record;
+  try {
+    return record.form() == Record::SLIM ? Restore(std::move(record), packed)
+                                         : RestoreImport(std::move(record), packed);
+  } catch (const std::exception& error) {
+    return absl::DataLossError(
+        fmt::format("the results of job {} are damaged ({}). Run: benchctl archive audit",
+                    packed.run().job(), error.what()));
+  }
+}
+
+}  // namespace bench::archive

@@ -1,0 +1,143 @@
+#include "controller/archive/run_rows.h"
+
+#include <absl/time/time.h>
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
+#include "base/digest.h"
+#include "base/text.h"
+#include "report/document.h"
+#include "report/phrases.h"
+
+namespace bench::archive {
+namespace {
+
+// Parquet reads no fewer than 2,048 rows, so this bounds what one look-up decompresses.
+constexpr size_t kPieceBytes = 4096;
+constexpr int kBitsWithinCase = 40;
+
+uint64_t FirstBits(const std::string& hex, int bits) {
+  return std::stoull(hex.substr(0, 16), nullptr, 16) >> (64 - bits);
+}
+
+std::string Backend(const v1::Settings& settings) {
+  std::string backend = settings.storage_backend().empty() ? "local" : settings.storage_backend();
+  if (settings.storage_latency_seconds() > 0)
+    backend += fmt::format(", {:g} ms away", 1e3 * settings.storage_latency_seconds());
+  if (settings.storage_bytes_per_second() > 0)
+    backend += fmt::format(", {:g} MB/s", settings.storage_bytes_per_second() / 1e6);
+  return backend;
+}
+
+std::string MachineType(const v1::Machine& machine) {
+  const auto& facts = machine.facts();
+  std::string type = facts.contains("cpu_model") ? facts.at("cpu_model") : machine.host();
+  if (machine.cpus() > 0) type += ", " + Count(machine.cpus(), "CPU");
+  if (facts.contains("pinned_cpus")) type += ", pinned to " + facts.at("pinned_cpus");
+  return type;
+}
+
+void DescribeSides(const v1::JobSpec& spec, stored::Run& run) {
+  constexpr int64_t kMicroseconds = 1'000'000;
+  const v1::Side& base = spec.base();
+  run.set_base_ref(base.ref());
+  run.set_base_commit(base.commit());
+  run.set_base_subject(base.subject());
+  run.set_base_trusted(base.trusted());
+  if (base.committed_unix_seconds() > 0)
+    run.set_base_committed_at(base.committed_unix_seconds() * kMicroseconds);
+  if (!spec.has_candidate()) return;
+  const v1::Side& candidate = spec.candidate();
+  run.set_candidate_ref(candidate.ref());
+  run.set_candidate_commit(candidate.commit());
+  run.set_candidate_subject(candidate.subject());
+  run.set_candidate_trusted(candidate.trusted());
+  if (candidate.committed_unix_seconds() > 0)
+    run.set_candidate_committed_at(candidate.committed_unix_seconds() * kMicroseconds);
+}
+
+}  // namespace
+
+std::string CanonicalBytes(const google::protobuf::Message& message) {
+  std::string bytes;
+  {
+    google::protobuf::io::StringOutputStream stream(&bytes);
+    google::protobuf::io::CodedOutputStream coder(&stream);
+    coder.SetSerializationDeterministic(true);
+    message.SerializeToCodedStream(&coder);
+  }
+  return bytes;
+}
+
+uint64_t Checksum(const google::protobuf::Message& row) {
+  return FirstBits(Sha256(row.SerializeAsString()), 64);
+}
+
+std::pair<int64_t, int64_t> SeriesRange(const std::string& case_name) {
+  const auto first =
+      static_cast<int64_t>(FirstBits(Sha256(case_name), 63 - kBitsWithinCase) << kBitsWithinCase);
+  return {first, first | ((int64_t{1} << kBitsWithinCase) - 1)};
+}
+
+int64_t SeriesId(const stored::Series& common, const stored::Series& own) {
+  const std::string key =
+      ContentKey({common.project(), own.case_name(), own.case_version(), common.scale(),
+                  common.backend(), common.fixtures(), common.machine(), own.toolchain()});
+  return SeriesRange(own.case_name()).first + static_cast<int64_t>(FirstBits(key, kBitsWithinCase));
+}
+
+void DescribeJob(const v1::Report& report, stored::PackedJob& packed) {
+  const v1::JobSpec& spec = report.spec();
+  stored::Run& run = *packed.mutable_run();
+  run.set_job(report.job());
+  run.set_project(spec.project());
+  run.set_kind(Lowercase(v1::JobKind_Name(spec.kind())));
+  run.set_state(Word(report.state()));
+  absl::Time submitted;
+  absl::ParseTime(absl::RFC3339_full, report.submitted_at(), &submitted, nullptr);
+  run.set_submitted_at(absl::ToUnixMicros(submitted));
+  run.set_runner(report.runner());
+  run.set_summary(WithoutMarks(Headline(report)));
+  run.set_regressions(
+      static_cast<int>(std::ranges::count_if(report.cases(), &v1::CaseReport::regression)));
+  DescribeSides(spec, run);
+
+  stored::Series& common = *packed.mutable_common();
+  common.set_project(spec.project());
+  common.set_scale(spec.settings().scale());
+  common.set_backend(Backend(spec.settings()));
+  common.set_fixtures(report.fixtures().digest());
+  common.set_machine(MachineType(report.machine()));
+}
+
+void AddPieces(const stored::Record& record, bool is_log, stored::PackedJob& packed) {
+  const std::string bytes = CanonicalBytes(record);
+  for (size_t start = 0; start < bytes.size(); start += kPieceBytes) {
+    stored::Piece& piece = *packed.add_pieces();
+    piece.set_is_log(is_log);
+    piece.set_job(packed.run().job());
+    piece.set_number(static_cast<int>(start / kPieceBytes));
+    piece.set_data(bytes.substr(start, kPieceBytes));
+  }
+}
+
+absl::StatusOr<stored::Record> JoinPieces(const stored::PackedJob& packed, bool is_log) {
+  std::string bytes;
+  for (const stored::Piece& piece : packed.pieces()) {
+    if (piece.is_log() == is_log) bytes += piece.data();
+  }
+  stored::Record record;
+  if (record.ParseFromString(bytes) && (is_log || record.has_report())) return record;
+  return absl::DataLossError(fmt::format(
+      "the record of job {} is damaged. Run: benchctl archive audit", packed.run().job()));
+}
+
+void Seal(stored::PackedJob& packed) {
+  uint64_t sum = 0;
+  for (const stored::Result& result : packed.results()) sum += Checksum(result);
+  for (const stored::Piece& piece : packed.pieces()) sum += Checksum(piece);
+  packed.mutable_run()->set_results(packed.results_size());
+  packed.mutable_run()->set_checksum(sum);
+}
+
+}  // namespace bench::archive

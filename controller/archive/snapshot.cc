@@ -1,0 +1,58 @@
+#include "controller/archive/snapshot.h"
+
+#include "base/text.h"
+
+namespace bench::archive {
+
+std::string FilesSql(const std::string& alias, const Manifest& manifest,
+                     const std::vector<const stored::Part*>& parts, const std::string& kind) {
+  std::vector<std::string> paths;
+  paths.reserve(parts.size());
+  for (const stored::Part* part : parts)
+    paths.push_back(SqlText(alias + manifest.PathOf(*part, FileOf(*part, kind))));
+  return fmt::format("read_parquet([{}], hive_partitioning = false)", Join(paths, ", "));
+}
+
+absl::Status LoadEdits(Sql& sql, const Edits& edits) {
+  std::map<int64_t, stored::Amendment> by_job;
+  for (const auto& [version, edit] : edits) by_job[edit.job()].MergeFrom(edit);
+  std::vector<const Row*> rows;
+  rows.reserve(by_job.size());
+  for (const auto& [job, edit] : by_job) rows.push_back(&edit);
+  RETURN_IF_ERROR(sql.CreateTable("temp.edits", stored::Amendment()));
+  return sql.Append("temp.edits", rows);
+}
+
+std::string AmendedSql(const std::string& runs) {
+  std::vector<std::string> columns = {"nullif(coalesce(e.note, r.note), '') AS note"};
+  for (int i = 0; i < stored::Amendment::descriptor()->field_count(); ++i) {
+    const std::string& name = stored::Amendment::descriptor()->field(i)->name();
+    if (name.starts_with("base_") || name.starts_with("candidate_"))
+      columns.push_back(fmt::format("coalesce(e.{0}, r.{0}) AS {0}", name));
+  }
+  return fmt::format(
+      "(SELECT r.* REPLACE ({}) FROM {} r LEFT JOIN temp.edits e ON e.job = r.job "
+      "WHERE e.deleted IS NOT true)",
+      Join(columns, ", "), runs);
+}
+
+std::string Snapshot::Stored(const std::string& kind, std::optional<int64_t> job) const {
+  std::vector<const stored::Part*> parts;
+  for (const stored::Part& part : manifest->parts) {
+    if (!job || (part.first_job() <= *job && *job <= part.last_job())) parts.push_back(&part);
+  }
+  if (parts.empty()) return "(FROM hot_" + kind + ")";
+  return fmt::format("(FROM hot_{} UNION ALL FROM {})", kind,
+                     FilesSql(alias, *manifest, parts, kind));
+}
+
+std::string Snapshot::Runs(std::optional<int64_t> job) const {
+  return has_edits ? AmendedSql(Stored("runs", job)) : Stored("runs", job);
+}
+
+std::string Snapshot::Series(const std::string& condition, std::optional<int64_t> job) const {
+  return fmt::format("(SELECT DISTINCT ON (id) * FROM {} WHERE {} ORDER BY id, suite DESC)",
+                     Stored("series", job), condition);
+}
+
+}  // namespace bench::archive

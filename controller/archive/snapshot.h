@@ -1,0 +1,31 @@
+#pragma once
+
+#include "controller/archive/duck.h"
+#include "controller/archive/folder.h"
+
+namespace bench::archive {
+
+// "read_parquet(...)" of that kind's file in each part. There must be a part.
+std::string FilesSql(const std::string& alias, const Manifest& manifest,
+                     const std::vector<const stored::Part*>& parts, const std::string& kind);
+// Fills the table temp.edits with one row for each job.
+absl::Status LoadEdits(Sql& sql, const Edits& edits);
+// Those runs, after temp.edits.
+std::string AmendedSql(const std::string& runs);
+
+// All hot and archived jobs, each once, as they were at one instant. It holds no lock.
+struct Snapshot {
+  // The rows of one kind (hot_rows.h) as they are stored, as a subquery. With a job, it leaves out
+  // the files that can't have it.
+  std::string Stored(const std::string& kind, std::optional<int64_t> job = {}) const;
+  // After the edits. A result counts only if its run is here.
+  std::string Runs(std::optional<int64_t> job = {}) const;
+  std::string Series(const std::string& condition = "true", std::optional<int64_t> job = {}) const;
+
+  std::shared_ptr<const Manifest> manifest;
+  std::string alias;
+  bool has_edits = false;
+  std::unique_ptr<Sql> sql;
+};
+
+}  // namespace bench::archive

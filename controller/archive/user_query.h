@@ -1,0 +1,13 @@
+#pragma once
+
+#include "controller/archive/snapshot.h"
+#include "proto/archive_service.pb.h"
+
+namespace bench::archive {
+
+// Runs one SELECT over the views of docs/archive.md, and gives its rows a few at a time. Any other
+// statement, and one that names a file, is bad input.
+absl::Status RunUserQuery(Snapshot& snapshot, const std::string& query,
+                          const std::function<absl::Status(const stored::QueryRows&)>& send);
+
+}  // namespace bench::archive

@@ -1,0 +1,151 @@
+#include <absl/time/clock.h>
+
+#include "base/stopwatch.h"
+#include "controller/archive/audit.h"
+#include "controller/archive/backup.h"
+#include "controller/archive/edits.h"
+#include "controller/archive/history.h"
+#include "controller/archive/imports.h"
+#include "controller/archive/user_query.h"
+#include "controller/rpc/services.h"
+#include "proto/archive_service.grpc.pb.h"
+
+namespace bench {
+namespace {
+
+using grpc::ServerContext;
+
+constexpr double kMostQuerySeconds = 600;
+
+// A client would try an outage again, and on a full disk it would for half an hour.
+absl::Status AsFinal(const absl::Status& status) {
+  return absl::IsUnavailable(status) ? Failure("{}", Message(status)) : status;
+}
+
+template <typename Item>
+auto WriterOf(grpc::ServerWriter<Item>* writer) {
+  return
+      [writer](const Item& item) { return writer->Write(item) ? absl::OkStatus() : Interrupted(); };
+}
+
+class ArchiveService final : public stored::Archive::Service {
+ public:
+  explicit ArchiveService(Gate& gate)
+      : gate_(gate), context_(gate.context()), dataset_(context_.dataset) {}
+
+  grpc::Status Maintain(ServerContext* call, const stored::MaintainRequest* request,
+                        stored::Storage* reply) override {
+    return Serve(call, [&](const Cancelled& cancelled) {
+      RETURN_IF_ERROR(AsFinal(context_.maintenance.Run(request->all(), absl::Now(), cancelled)));
+      return Describe(*reply);
+    });
+  }
+
+  grpc::Status GetStorage(ServerContext* call, const stored::Empty* /*request*/,
+                          stored::Storage* reply) override {
+    return Serve(call, [&](const Cancelled& /*cancelled*/) { return Describe(*reply); });
+  }
+
+  grpc::Status Audit(ServerContext* call, const stored::Empty* /*request*/,
+                     stored::Findings* reply) override {
+    return Serve(call, [&](const Cancelled& cancelled) {
+      ASSIGN_OR_RETURN(*reply, archive::Audit(dataset_, cancelled));
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Amend(ServerContext* call, const stored::AmendRequest* request,
+                     stored::AmendReceipt* reply) override {
+    return Serve(call, [&](const Cancelled& cancelled) {
+      ASSIGN_OR_RETURN(const int64_t version,
+                       archive::Amend(dataset_, request->amendment(), cancelled));
+      reply->set_job(request->amendment().job());
+      reply->set_version(version);
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Import(ServerContext* call, const stored::ImportRequest* request,
+                      stored::ImportReceipts* reply) override {
+    return Serve(call, [&](const Cancelled& /*cancelled*/) {
+      ASSIGN_OR_RETURN(*reply, archive::Import(context_.store, *request, absl::Now()));
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status GetHistory(ServerContext* call, const stored::HistoryRequest* request,
+                          stored::History* reply) override {
+    return Serve(call, [&](const Cancelled& cancelled) {
+      ASSIGN_OR_RETURN(archive::Snapshot snapshot, dataset_.Read(cancelled));
+      ASSIGN_OR_RETURN(*reply, archive::ReadHistory(snapshot, *request));
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status ListRuns(ServerContext* call, const stored::RunsRequest* request,
+                        stored::RunListing* reply) override {
+    return Serve(call, [&](const Cancelled& cancelled) {
+      ASSIGN_OR_RETURN(archive::Snapshot snapshot, dataset_.Read(cancelled));
+      ASSIGN_OR_RETURN(*reply, archive::ListRuns(snapshot, *request));
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Query(ServerContext* call, const stored::QueryRequest* request,
+                     grpc::ServerWriter<stored::QueryRows>* writer) override {
+    return Serve(call, [&](const Cancelled& cancelled) {
+      const Stopwatch running;
+      const auto is_late = [&] { return running.Seconds() > kMostQuerySeconds; };
+      ASSIGN_OR_RETURN(archive::Snapshot snapshot,
+                       dataset_.Read([&] { return is_late() || cancelled(); }));
+      const absl::Status done = archive::RunUserQuery(snapshot, request->sql(), WriterOf(writer));
+      if (!absl::IsCancelled(done) || !is_late()) return done;
+      return Failure("the query took over {:g} s. Read the files directly.", kMostQuerySeconds);
+    });
+  }
+
+  grpc::Status Backup(ServerContext* call, const stored::Empty* /*request*/,
+                      grpc::ServerWriter<stored::FilePiece>* writer) override {
+    return Serve(call, [&](const Cancelled& cancelled) {
+      return AsFinal(archive::Backup(dataset_, cancelled, WriterOf(writer)));
+    });
+  }
+
+  grpc::Status Restore(ServerContext* call, grpc::ServerReader<stored::FilePiece>* reader,
+                       stored::Storage* reply) override {
+    return Serve(call, [&](const Cancelled& cancelled) {
+      const absl::Status restored = archive::Restore(
+          dataset_, cancelled, [&](stored::FilePiece& piece) { return reader->Read(&piece); });
+      context_.queue.Reload();
+      RETURN_IF_ERROR(AsFinal(restored));
+      return Describe(*reply);
+    });
+  }
+
+ private:
+  grpc::Status Serve(ServerContext* call,
+                     const std::function<absl::Status(const Cancelled&)>& work) {
+    return gate_.Serve(call, Role::kOperator, [&](const Caller& caller) {
+      const absl::Status done = work([&] { return call->IsCancelled() || context_.is_stopping(); });
+      if (absl::IsCancelled(done)) RETURN_IF_ERROR(gate_.Recheck(caller));
+      return done;
+    });
+  }
+
+  absl::Status Describe(stored::Storage& storage) {
+    ASSIGN_OR_RETURN(storage, context_.maintenance.Describe());
+    return absl::OkStatus();
+  }
+
+  Gate& gate_;
+  const ServiceContext& context_;
+  archive::Dataset& dataset_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeArchiveService(Gate& gate) {
+  return std::make_unique<ArchiveService>(gate);
+}
+
+}  // namespace bench

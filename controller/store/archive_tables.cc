@@ -1,0 +1,219 @@
+#include "controller/store/archive_tables.h"
+
+#include <absl/strings/escaping.h>
+#include <soci/soci.h>
+#include <soci/sqlite3/soci-sqlite3.h>
+
+#include "base/digest.h"
+
+namespace bench {
+namespace {
+
+using soci::into;
+using soci::use;
+
+// Few enough that the transaction holds nobody up.
+constexpr int kPackedJobsInSweep = 50;
+constexpr int kEventsInSweep = 2000;
+
+}  // namespace
+
+ArchiveState ArchiveTables::State() {
+  ArchiveState state;
+  int64_t maintained = 0;
+  tables_.Sql() << "SELECT dataset, generation, maintained_us FROM archive", into(state.dataset),
+      into(state.generation), into(maintained);
+  state.maintained = absl::FromUnixMicros(maintained);
+  if (state.dataset.empty()) {
+    state.dataset = RandomKey().substr(0, 16);
+    tables_.Sql() << "UPDATE archive SET dataset = :dataset", use(state.dataset);
+  }
+  return state;
+}
+
+void ArchiveTables::AdvanceGeneration() {
+  tables_.Sql() << "UPDATE archive SET generation = generation + 1";
+}
+
+void ArchiveTables::NoteMaintenance(absl::Time time) {
+  tables_.Sql() << fmt::format("UPDATE archive SET maintained_us = {}", absl::ToUnixMicros(time));
+}
+
+std::vector<stored::Part> ArchiveTables::Parts() {
+  std::string body;
+  soci::statement select =
+      (tables_.Sql().prepare << "SELECT body FROM archive_parts ORDER BY name", into(body));
+  std::vector<stored::Part> parts;
+  for (select.execute(); select.fetch();) parts.push_back(FromStoredJson<stored::Part>(body));
+  return parts;
+}
+
+void ArchiveTables::PutPart(const stored::Part& part) {
+  const std::string body = MessageToJson(part);
+  tables_.Sql() << "INSERT INTO archive_parts VALUES (:name, :body) "
+                   "ON CONFLICT (name) DO UPDATE SET body = excluded.body",
+      use(part.name()), use(body);
+}
+
+void ArchiveTables::RemoveOne(const char* table, const char* column, const std::string& key) {
+  soci::statement remove =
+      (tables_.Sql().prepare << fmt::format("DELETE FROM {} WHERE {} = :key", table, column),
+       use(key));
+  remove.execute(true);
+  if (remove.get_affected_rows() == 1) return;
+  throw std::runtime_error(
+      fmt::format("the row {} of {} went away during maintenance, which was undone.", key, table));
+}
+
+void ArchiveTables::RemovePart(const std::string& name) {
+  RemoveOne("archive_parts", "name", name);
+}
+
+void ArchiveTables::AddHot(const HotJob& job) {
+  tables_.Sql() << fmt::format("INSERT INTO hot_jobs VALUES ({}, {}, {}, {})", job.job,
+                               absl::ToUnixMicros(job.submitted), absl::ToUnixMicros(job.settled),
+                               job.results);
+}
+
+std::vector<HotJob> ArchiveTables::HotJobs() {
+  HotJob hot;
+  int64_t submitted = 0;
+  int64_t settled = 0;
+  soci::statement select =
+      (tables_.Sql().prepare
+           << "SELECT job, submitted_us, settled_us, results FROM hot_jobs ORDER BY 2, 1",
+       into(hot.job), into(submitted), into(settled), into(hot.results));
+  std::vector<HotJob> all;
+  for (select.execute(); select.fetch();) {
+    hot.submitted = absl::FromUnixMicros(submitted);
+    hot.settled = absl::FromUnixMicros(settled);
+    all.push_back(hot);
+  }
+  return all;
+}
+
+bool ArchiveTables::IsHot(int64_t job) {
+  int64_t rows = 0;
+  tables_.Sql() << "SELECT COUNT(*) FROM hot_jobs WHERE job = :job", into(rows), use(job);
+  return rows > 0;
+}
+
+void ArchiveTables::RemoveHot(int64_t job) { RemoveOne("hot_jobs", "job", std::to_string(job)); }
+
+bool ArchiveTables::Sweep() {
+  soci::session& sql = tables_.Sql();
+  const auto archived = [](const char* table, int most) {
+    return fmt::format(
+        "SELECT job FROM {0} WHERE NOT EXISTS (SELECT 1 FROM hot_jobs WHERE hot_jobs.job = "
+        "{0}.job) "
+        "ORDER BY job LIMIT {1}",
+        table, most);
+  };
+  const auto remove = [&](const std::string& rows) {
+    soci::statement statement = (sql.prepare << "DELETE FROM " + rows);
+    statement.execute(true);
+    return statement.get_affected_rows();
+  };
+  if (remove("packed_jobs WHERE job IN (" + archived("packed_jobs", kPackedJobsInSweep) + ")") > 0)
+    return true;
+
+  int64_t job = 0;
+  sql << archived("reports", 1), into(job);
+  if (!sql.got_data()) return false;
+  const std::string events = fmt::format(
+      "events WHERE (job, kind, attempt, sequence) IN (SELECT job, kind, attempt, sequence FROM "
+      "events WHERE job = {} LIMIT {})",
+      job, kEventsInSweep);
+  if (remove(events) == kEventsInSweep) return true;
+  for (const char* table : {"specs", "reports"})
+    remove(fmt::format("{} WHERE job = {}", table, job));
+  return true;
+}
+
+bool ArchiveTables::Shrink() {
+  soci::session& sql = tables_.Sql();
+  if (sql.get_backend_name() != "sqlite3") return false;
+  int64_t before = 0;
+  int64_t after = 0;
+  sql << "PRAGMA freelist_count", into(before);
+  // SOCI would take one step of it, which frees one page.
+  sqlite_api::sqlite3_exec(static_cast<soci::sqlite3_session_backend*>(sql.get_backend())->conn_,
+                           "PRAGMA incremental_vacuum(1000)", nullptr, nullptr, nullptr);
+  sql << "PRAGMA freelist_count", into(after);
+  return after < before;
+}
+
+Backlog ArchiveTables::CountBacklog() {
+  Backlog backlog;
+  tables_.Sql() << "SELECT COUNT(*), COALESCE(SUM(results), 0), (SELECT COUNT(*) FROM edits) "
+                   "FROM hot_jobs",
+      into(backlog.jobs), into(backlog.results), into(backlog.edits);
+  return backlog;
+}
+
+void ArchiveTables::AddPacked(const stored::PackedJob& packed, absl::Time now) {
+  const stored::Run& run = packed.run();
+  const int64_t job = run.job();
+  const std::string body = absl::Base64Escape(packed.SerializeAsString());
+  tables_.Sql() << "INSERT INTO packed_jobs VALUES (:job, :body)", use(job), use(body);
+  AddHot({job, absl::FromUnixMicros(run.submitted_at()), now, run.results()});
+}
+
+std::optional<std::string> ArchiveTables::FindPacked(int64_t job) {
+  std::string body;
+  tables_.Sql() << "SELECT body FROM packed_jobs WHERE job = :job", into(body), use(job);
+  if (!tables_.Sql().got_data()) return std::nullopt;
+  return body;
+}
+
+absl::Status ArchiveTables::UnwrapPacked(const std::string& body, stored::PackedJob& packed) {
+  std::string bytes;
+  if (absl::Base64Unescape(body, &bytes) && packed.ParseFromString(bytes)) return absl::OkStatus();
+  return absl::DataLossError(Damaged("a damaged imported job").what());
+}
+
+void ArchiveTables::AddImport(const std::string& key, const ImportReceipt& receipt) {
+  tables_.Sql() << "INSERT INTO imports VALUES (:name, :job, :digest)", use(key), use(receipt.job),
+      use(receipt.digest);
+}
+
+std::optional<ImportReceipt> ArchiveTables::FindImport(const std::string& key) {
+  ImportReceipt receipt;
+  tables_.Sql() << "SELECT job, digest FROM imports WHERE name = :name", into(receipt.job),
+      into(receipt.digest), use(key);
+  if (!tables_.Sql().got_data()) return std::nullopt;
+  return receipt;
+}
+
+int64_t ArchiveTables::AddEdit(const stored::Amendment& amendment) {
+  int64_t version = 0;
+  tables_.Sql() << "UPDATE archive SET last_edit = last_edit + 1";
+  tables_.Sql() << "SELECT last_edit FROM archive", into(version);
+  const int64_t job = amendment.job();
+  const std::string body = MessageToJson(amendment);
+  tables_.Sql() << "INSERT INTO edits VALUES (:version, :job, :body)", use(version), use(job),
+      use(body);
+  return version;
+}
+
+Edits ArchiveTables::SelectEdits(const std::string& condition) {
+  int64_t version = 0;
+  std::string body;
+  soci::statement select = (tables_.Sql().prepare << "SELECT version, body FROM edits " + condition,
+                            into(version), into(body));
+  Edits edits;
+  for (select.execute(); select.fetch();) edits[version] = FromStoredJson<stored::Amendment>(body);
+  return edits;
+}
+
+Edits ArchiveTables::AllEdits() { return SelectEdits(""); }
+
+Edits ArchiveTables::EditsOf(int64_t job) {
+  return SelectEdits(fmt::format("WHERE job = {}", job));
+}
+
+void ArchiveTables::RemoveEdit(int64_t version) {
+  RemoveOne("edits", "version", std::to_string(version));
+}
+
+}  // namespace bench

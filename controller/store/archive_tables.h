@@ -1,0 +1,88 @@
+#pragma once
+
+#include "controller/store/tables.h"
+#include "proto/archive.pb.h"
+
+namespace bench {
+
+namespace stored = v1::archive;
+
+struct ArchiveState {
+  std::string dataset;
+  int64_t generation = 0;  // Rises with each change to the parts.
+  absl::Time maintained;
+};
+
+// A job that has ended, and that is in no part yet.
+struct HotJob {
+  int64_t job = 0;
+  absl::Time submitted;
+  absl::Time settled;  // When it ended, or was imported.
+  int64_t results = 0;
+};
+
+struct Backlog {
+  int64_t jobs = 0;
+  int64_t results = 0;
+  int64_t edits = 0;
+};
+
+struct ImportReceipt {
+  int64_t job = 0;
+  std::string digest;
+};
+
+// By version.
+using Edits = std::map<int64_t, stored::Amendment>;
+
+// What the database knows of the archive, within one transaction. These calls throw, as those of
+// Tables do.
+class ArchiveTables {
+ public:
+  explicit ArchiveTables(Tables& tables) : tables_(tables) {}
+
+  // The first call names the dataset.
+  ArchiveState State();
+  void AdvanceGeneration();
+  void NoteMaintenance(absl::Time time);
+
+  std::vector<stored::Part> Parts();
+  void PutPart(const stored::Part& part);
+  // Like every Remove, it throws unless there was exactly that row.
+  void RemovePart(const std::string& name);
+
+  void AddHot(const HotJob& job);
+  // By the time of submission.
+  std::vector<HotJob> HotJobs();
+  bool IsHot(int64_t job);
+  // From then on, nothing reads the job's spec, events, report or packed rows here.
+  void RemoveHot(int64_t job);
+  // Frees some of the room that those take. Returns whether there may be more.
+  bool Sweep();
+  // Gives some free room back to the file system. Returns whether there may be more.
+  bool Shrink();
+  Backlog CountBacklog();
+
+  // A job that never went through the queue. It is hot too.
+  void AddPacked(const stored::PackedJob& packed, absl::Time now);
+  // As stored, so that the caller can unwrap it outside the transaction.
+  std::optional<std::string> FindPacked(int64_t job);
+  static absl::Status UnwrapPacked(const std::string& body, stored::PackedJob& packed);
+
+  void AddImport(const std::string& key, const ImportReceipt& receipt);
+  std::optional<ImportReceipt> FindImport(const std::string& key);
+
+  // Gives its version.
+  int64_t AddEdit(const stored::Amendment& amendment);
+  Edits AllEdits();
+  Edits EditsOf(int64_t job);
+  void RemoveEdit(int64_t version);
+
+ private:
+  Edits SelectEdits(const std::string& condition);
+  void RemoveOne(const char* table, const char* column, const std::string& key);
+
+  Tables& tables_;
+};
+
+}  // namespace bench

@@ -1,0 +1,334 @@
+"""The archive as its users see it: the same answers, wherever the rows are kept."""
+
+import csv
+import json
+import random
+import shutil
+import signal
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import duckdb
+import polars
+import pytest
+from result_files import write_result
+from toy_project import DATA, ROOT, User, wait_until
+
+NOISY = 'answer "0.00$(od -An -N3 -tu4 /dev/urandom | tr -d " ")1" result "{\\"n\\": $$}"'
+
+
+def import_runs(user, numbers, **options):
+    for number in numbers:
+        write_result(user.folder / "results", number, **options)
+    return user.json("import", "results")
+
+
+def parquet_files(user, kind="*"):
+    return sorted((user.home / "state/archive").glob(f"{kind}/month=*/*.parquet"))
+
+
+def points(user, case="scan", *flags):
+    return [p for line in user.json("history", case, *flags)["lines"] for p in line["points"]]
+
+
+def test_every_answer_is_the_same_before_and_after(toy):
+    user = toy.user
+    toy.commit("main", {"cases/quick/noisy": NOISY, "cases/quick/old": "answer 0.001"})
+    toy.commit("change", {"cases/quick/old": None, "cases/quick/steady": "echo é; exit 1"})
+    toy.commit("broken", {"build": "echo no luck; exit 1"})
+    toy.compare("main", "change", "--max-pairs=9")
+    toy.run("run", "main")
+    toy.run("compare", "main", "broken", status=3)
+    user.run("import", DATA / "results-v1")
+
+    def answers():
+        commands = [("report", job, "--format=json") for job in "1245"]
+        commands += [("logs", job) for job in "1234"] + [("verify", job) for job in "123"]
+        commands += [("report", "1", "--noise-threshold=0.5", "--format=json")]
+        commands += [("history", "noisy", "--untrusted", "--format=json")]
+        commands += [
+            ("query", f"FROM {view} ORDER BY ALL") for view in ("results", "runs", "series")
+        ]
+        audit = user.json("archive", "audit")
+        del audit["files"]
+        failed = user.run("report", "3", "--format=json", status=3).stdout
+        return [audit, failed, *(user.run(*command).stdout for command in commands)]
+
+    before = answers()
+    assert user.json("archive", "run")["archived_jobs"] == 0  # They are not five minutes old.
+    status = user.json("archive", "run", "--all")
+    assert (status["hot_jobs"], status["archived_jobs"]) == (0, 5)
+    assert status["archived_results"] == before[0]["results"] > 8
+    assert answers() == before
+    with closing(sqlite3.connect(user.home / "state/bench.db")) as database:
+        for table in ("events", "reports", "specs", "packed_jobs", "hot_jobs"):
+            assert database.execute(f"SELECT count(*) FROM {table}").fetchone() == (0,)
+
+
+def test_history_has_the_reports_values_and_no_untrusted_commit(toy):
+    toy.commit("main", {"cases/quick/steady": NOISY})
+    stranger = toy.commit("stranger", {"unused": "x"})
+    (case,) = toy.compare("main", "stranger", "--max-pairs=3")["cases"]
+    (point,) = points(toy.user, "steady")
+    assert (point["ref"], point["subject"]) == ("main", "Change 1 files")
+    assert (point["time_ms"], point["peak_bytes"]) == (case["time"]["base"], case["memory"]["base"])
+    other = points(toy.user, "steady", "--untrusted")[1]
+    assert (other["commit"], other["time_ratio"]) == (stranger, case["time"]["ratio"])
+    assert "Did you mean 'steady'" in toy.run("history", "stedy", status=2).stderr
+
+
+def test_other_fixtures_or_another_scale_start_another_series(toy):
+    toy.run("run", "main")
+    toy.run("run", "main")
+    toy.run("run", "main", "--scale=sf10")
+    toy.commit("main", {"data": 'echo other >"$BENCH_FIXTURES/rows"'})
+    toy.run("run", "main")
+    lines = toy.json("history", "steady")["lines"]
+    assert sorted(len(line["points"]) for line in lines) == [1, 1, 2]
+    assert len(points(toy.user, "steady", "--scale=SF10")) == 1
+
+
+def test_any_time_comes_back_to_the_bit(user):
+    draw = random.Random(8)
+    times = [draw.lognormvariate(0, 12) for _ in range(500)] + [5e-7, 1e-99, 1e9, 9e99, 20.4]
+    import_runs(user, [1], times={"scan": times})
+    user.run("archive", "run", "--all")
+    rows = user.json("query", "SELECT elapsed_ms FROM samples ORDER BY number")
+    assert [row["elapsed_ms"] for row in rows] == times
+
+
+def test_a_late_arrival_joins_its_month_and_zones_sort_as_utc(user):
+    import_runs(user, [1], created_at="2026-11-01T01:10:00-08:00")
+    user.run("archive", "run", "--all")
+    import_runs(user, [2], created_at="2026-11-01T01:30:00-07:00")
+    import_runs(user, [3], created_at="2026-11-01T00:30:00+09:00")
+    expected = ["2026-10-31T15:30", "2026-11-01T08:30", "2026-11-01T09:10"]
+    assert [point["measured_at"][:16] for point in points(user)] == expected
+    months = user.json("archive", "run", "--all")["months"]
+    assert [(m["month"], m["jobs"], m["files"]) for m in months] == [
+        ("2026-11", 2, 4),
+        ("2026-10", 1, 4),
+    ]
+    assert [point["measured_at"][:16] for point in points(user)] == expected
+
+
+def test_an_import_is_safe_to_repeat_and_names_what_it_refuses(user):
+    results = user.folder / "results"
+    assert len(import_runs(user, [1, 2])["imported"]) == 2
+    user.run("archive", "run", "--all")
+    first = write_result(results, 1)
+    first.write_bytes(b"\xef\xbb\xbf" + first.read_bytes().replace(b"\n", b"\r\n"))
+    write_result(results, 2, times={"scan": [99]})
+    write_result(results, 3, created_at="2026-11-01T01:30:00")
+    write_result(results, 4).write_text("{")
+    write_result(results, 5)
+    outcome = user.json("import", "results", "absent.json", status=2)
+    assert [len(outcome[key]) for key in ("imported", "known")] == [1, 1]
+    reasons = {Path(r["file"]).parent.name[-1:]: r["reason"] for r in outcome["refused"]}
+    assert sorted(reasons) == ["", "2", "3", "4"]
+    assert "conflicts with job 2" in reasons["2"]
+    assert "with its zone" in reasons["3"]
+    assert len(points(user)) == 3
+
+
+def test_a_key_outlasts_archiving_and_other_content_under_it_is_a_conflict(toy):
+    job = toy.glance("main", "main", "--key=nightly")["job"]
+    toy.run("archive", "run", "--all")
+    toy.commit("main", {"moved": "on"})
+    assert toy.glance("main", "main", "--key=nightly")["job"] == job
+    conflict = toy.run("compare", "main", "main", "--key=nightly", status=2).stderr
+    assert f"was used for job {job}" in conflict
+
+
+@pytest.mark.parametrize("archived_first", [False, True])
+def test_edits_apply_before_filters_and_pages_and_survive_compaction(user, archived_first):
+    import_runs(user, range(1, 5))
+    if archived_first:
+        user.run("archive", "run", "--all")
+    user.run("delete", "4")
+    user.run("annotate", "2", "first")
+    assert user.json("annotate", "2", "=1+1")["version"] == 3
+    user.run("annotate", "1", "--commit=abc", "--committed-at=2030-01-01T00:00:00Z")
+    for _ in range(2):
+        assert [(p["job"], p["commit"][-3:]) for p in points(user, "scan", "--limit=2")] == [
+            ("3", "003"),
+            ("1", "abc"),
+        ]
+        assert [p["note"] for p in points(user, "scan", "--offset=2")] == ["=1+1"]
+        assert user.json("query", "SELECT DISTINCT job FROM results WHERE note NOTNULL") == [
+            {"job": 2}
+        ]
+        assert user.json("archive", "audit")["jobs"] == 3
+        user.run("report", "4", status=2)
+        user.run("annotate", "4", "too late", status=2)
+        status = user.json("archive", "run", "--all")
+    assert (status["pending_edits"], status["archived_jobs"]) == (0, 3)
+    table = csv.DictReader(user.run("history", "scan", "--format=csv").stdout.splitlines())
+    assert [row["note"] for row in table] == ["'=1+1", "", ""]
+
+
+def test_a_deleted_job_leaves_nothing_in_the_files(toy):
+    toy.glance("main", "main")
+    toy.run("delete", "1")
+    for _ in range(2):
+        for command in ("report", "logs"):
+            assert "job 1 was deleted" in toy.run(command, "1", status=2).stderr
+        toy.run("archive", "run", "--all")
+    assert parquet_files(toy.user) == []
+
+
+def test_a_correction_rewrites_the_catalog_alone(user):
+    import_runs(user, [1, 2])
+    user.run("archive", "run", "--all")
+    before = set(parquet_files(user))
+    user.run("annotate", "1", "--subject=Fix the scan")
+    user.run("archive", "run")
+    assert {file.parts[-3] for file in before ^ set(parquet_files(user))} == {"runs"}
+    assert points(user)[0]["subject"] == "Fix the scan"
+
+
+@pytest.mark.parametrize("kind", ["results", "records", "runs", "series"])
+@pytest.mark.parametrize("harm", ["missing", "damaged"])
+def test_a_missing_or_damaged_file_is_an_error_until_it_is_back(user, kind, harm):
+    import_runs(user, [1])
+    user.run("archive", "run", "--all")
+    (file,) = parquet_files(user, kind)
+    content = file.read_bytes()
+    file.unlink() if harm == "missing" else file.write_bytes(content[:9] + b"\xff" + content[10:])
+    for command in (["history", "scan"], ["query", "FROM runs"], ["report", "1"], ["backup", "b"]):
+        assert f"{file} is {harm}" in user.run(*command, status=3).stderr
+    for command in ("audit", "status", "run"):
+        assert f"{file} is {harm}" in user.run("archive", command, status=3).stderr
+    file.write_bytes(content)
+    assert len(points(user)) == 1
+
+
+def test_a_folder_and_a_database_that_do_not_belong_together_are_refused(user):
+    state = user.home / "state"
+    import_runs(user, [1])
+    shutil.copy(state / "bench.db", user.folder / "older.db")
+    user.run("archive", "run", "--all")
+    files = parquet_files(user)
+    (state / "bench.db").rename(user.folder / "right.db")
+    for expected in ("is of the dataset", "the database is older"):
+        for command in (["history", "scan"], ["archive", "run", "--all"]):
+            assert expected in user.run(*command, status=3).stderr
+        shutil.copy(user.folder / "older.db", state / "bench.db")
+    assert parquet_files(user) == files
+    shutil.copy(user.folder / "right.db", state / "bench.db")
+    shutil.rmtree(state / "archive")
+    assert "dataset.json is missing" in user.run("history", "scan", status=3).stderr
+
+
+def test_clean_up_takes_our_orphans_and_spill_and_nothing_else(user):
+    import_runs(user, [1])
+    dataset = user.json("archive", "run", "--all")["dataset"]
+    archive, month = user.home / "state/archive", parquet_files(user)[0].parent
+    ours = [month / f"{dataset}-{'0' * 16}.parquet", archive / f"spill-{dataset}/left"]
+    theirs = [month / f"{'a' * 16}-{'0' * 16}.parquet", month / f"{dataset}-copy.parquet"]
+    theirs += [archive / "notes.txt", archive / f"spill-{'a' * 16}/left"]
+    for file in ours + theirs:
+        file.parent.mkdir(exist_ok=True)
+        file.write_text("x")
+    user.run("archive", "run")
+    assert [file for file in ours + theirs if file.exists()] == theirs
+    assert len(points(user)) == 1
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT * FROM read_text('SECRET')",
+        "SELECT * FROM 'SECRET'",
+        "SELECT (SELECT count(*) FROM glob('/*'))",
+        "WITH t AS (FROM query('FROM read_csv(''SECRET'')')) FROM t",
+        "DESCRIBE FROM read_csv('SECRET')",
+        "FROM enable_logging(storage = 'file', storage_path = 'OUT')",
+        "COPY results TO 'OUT'",
+        "ATTACH 'OUT'",
+        "SELECT 1; COPY results TO 'OUT'",
+        "DELETE FROM hot_results",
+        "SET enable_external_access = true",
+        "INSTALL json",
+        "SELECT nothing FROM results",
+        "SELEC",
+        "",
+        "SELECT " + "(" * 20000 + "1" + ")" * 20000,
+    ],
+    ids=lambda sql: sql[:40],
+)
+def test_a_query_can_only_read_the_views(user, sql):
+    secret, out = user.folder / "secret.csv", user.folder / "out.csv"
+    secret.write_text("hunter2")
+    done = user.run("query", sql.replace("SECRET", str(secret)).replace("OUT", str(out)), status=2)
+    assert "hunter2" not in done.stdout + done.stderr
+    assert not out.exists()
+
+
+def test_a_query_keeps_types_nulls_and_order(user):
+    import_runs(user, [1, 2])
+    sql = """SELECT job, median_ms, note, samples_ms, metrics.rows_processed AS "rows", measured_at,
+        sum(job) OVER () AS total, '' AS empty
+        FROM results WHERE case_name = 'scan' ORDER BY job DESC LIMIT 1; -- the last\r\n"""
+    assert user.json("query", sql) == [
+        {
+            "job": 2,
+            "median_ms": 11.875,
+            "note": None,
+            "samples_ms": [12.5, 11.25],
+            "rows": 7,
+            "measured_at": "2025-01-02 00:02:00.123456+00",
+            "total": 3,
+            "empty": "",
+        }
+    ]
+    assert user.run("query", "SELECT job FROM runs LIMIT 0", "--format=csv").stdout == "job\n"
+    assert "median_ms" in user.run("query", "DESCRIBE results").stdout
+    assert "\x1b" not in user.run("query", "SELECT chr(27) AS c").stdout
+    assert len(user.json("query", "FROM range(100000)")) == 100000
+
+
+def test_ctrl_c_stops_a_query_on_the_controller(site):
+    site.start_controller()
+
+    def cpu_ticks():
+        return int(Path(f"/proc/{site.controller.process.pid}/stat").read_text().split()[13])
+
+    start = cpu_ticks()
+    query = site.start("query", "SELECT sum(hash(range)) FROM range(1000000000000000)")
+    wait_until(lambda: cpu_ticks() > start + 50)
+    query.send_signal(signal.SIGINT)
+    assert query.wait(30) == 130
+    site.controller.process.terminate()
+    assert site.controller.process.wait(30) == 0
+
+
+def test_the_documented_ways_to_read_the_files_work_in_a_folder_of_any_name(tmp_path):
+    (folder := tmp_path / "it's [a] *").mkdir()
+    user = User(folder)
+    import_runs(user, [1, 2])
+    user.run("archive", "run", "--all")
+    assert len(points(user)) == 2
+    shutil.copytree(user.home / "state/archive", tmp_path / "archive")
+    blocks = (ROOT / "docs/archive.md").read_text().split("```")
+    sql, script = (next(b for b in blocks if b.startswith(t))[len(t) :] for t in ("sql", "python"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path / "archive")
+        names = {}
+        exec(script.replace("merge_upsert_10pct", "scan"), names)
+        rows = duckdb.sql(sql.replace("merge_upsert_10pct", "scan")).fetchall()
+    assert [row[-1] for row in rows] == [11.375, 11.875]
+    assert isinstance(names["times"], polars.DataFrame)
+    assert names["times"]["median_ms"].to_list() == [11.375, 11.875]
+
+
+def test_an_archive_of_the_first_format_opens(user):
+    shutil.copytree(DATA / "archive-1", user.home / "state")
+    with closing(sqlite3.connect(user.home / "state/bench.db")) as database:
+        database.executescript((DATA / "archive-1/database.sql").read_text())
+    expected = json.loads((DATA / "archive-1/expected.json").read_text())
+    assert user.json("archive", "audit")["checksum"] == expected["checksum"]
+    for job, cases in expected["cases"].items():
+        assert user.json("report", job)["cases"] == cases
+    user.run("verify", "1", "--ca", DATA / "archive-1/ca.crt")
