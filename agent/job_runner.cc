@@ -4,6 +4,8 @@
 
 #include "agent/health.h"
 #include "agent/measure/measurement.h"
+#include "agent/measure/memory_sweep.h"
+#include "agent/measure/store_prefix.h"
 #include "analysis/selection.h"
 #include "base/folders.h"
 #include "base/text.h"
@@ -28,6 +30,10 @@ class JobRunner {
         preflight_(PlanFor(job, setup.checks)) {}
 
   absl::Status Run() {
+    if (!job_.settings().storage_backend().empty()) {
+      ASSIGN_OR_RETURN(store_, setup_.is_embedded ? JobStore::ForOwnUser(job_.spec, setup_.state)
+                                                  : JobStore::Granted(job_.spec, setup_.storage));
+    }
     RETURN_IF_ERROR(LockMachine(FileLock::Mode::kShared));
     RETURN_IF_ERROR(CheckMachine(/*after_measuring=*/false));
     Builder builder(job_, cache_, setup_.limits);
@@ -41,18 +47,42 @@ class JobRunner {
 
     if (job_.spec.kind() != v1::DATA) RETURN_IF_ERROR(Select(base, candidate));
     if (job_.spec.kind() == v1::LIST) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const v1::Fixtures written, base.Fixtures());
-    job_.journal.Record([&](v1::Event& event) { *event.mutable_fixtures() = written; });
-    const fs::path fixtures = written.folder();
-    if (job_.spec.kind() == v1::DATA) return absl::OkStatus();
-
-    RETURN_IF_ERROR(LockMachine(FileLock::Mode::kExclusive));
-    RETURN_IF_ERROR(candidate ? MeasureBothSides(job_, base, *candidate, fixtures, BlankTrials())
-                              : MeasureOneSide(job_, base, fixtures, selected_));
+    if (job_.spec.kind() == v1::DATA)
+      return PrepareFixtures(base, job_.settings().scale()).status();
+    if (job_.spec.kind() == v1::MEMORY) {
+      RETURN_IF_ERROR(LockMachine(FileLock::Mode::kExclusive));
+      RETURN_IF_ERROR(SweepMemory(job_, base, selected_));
+    } else {
+      RETURN_IF_ERROR(Measure(base, candidate));
+    }
     return CheckMachine(/*after_measuring=*/true);
   }
 
  private:
+  // With an object store, they go to that folder there too.
+  absl::StatusOr<fs::path> PrepareFixtures(const Harness& base, const std::string& stored) {
+    ASSIGN_OR_RETURN(v1::Fixtures fixtures, base.Fixtures());
+    if (store_) {
+      RETURN_IF_ERROR(base.Upload(fixtures.folder(), *store_, stored));
+      fixtures.set_url(store_->Url(stored));
+    }
+    job_.journal.Record([&](v1::Event& event) { *event.mutable_fixtures() = fixtures; });
+    return fixtures.folder();
+  }
+
+  absl::Status Measure(const Harness& base, const std::optional<Harness>& candidate) {
+    Stage stage;
+    std::unique_ptr<StorePrefix> prefix;
+    if (store_) {
+      ASSIGN_OR_RETURN(prefix, StorePrefix::Claim(job_, cache_, *store_, base));
+      stage = {.store = &*store_, .prefix = prefix->folder()};
+    }
+    ASSIGN_OR_RETURN(stage.fixtures, PrepareFixtures(base, stage.StoredFixtures()));
+    RETURN_IF_ERROR(LockMachine(FileLock::Mode::kExclusive));
+    return candidate ? MeasureBothSides(job_, base, *candidate, stage, BlankTrials())
+                     : MeasureOneSide(job_, base, stage, selected_);
+  }
+
   absl::Status CheckMachine(bool after_measuring) {
     v1::CheckList list = preflight_.Run();
     list.set_after_measuring(after_measuring);
@@ -81,7 +111,11 @@ class JobRunner {
         if (!base_names_.contains(listed.name())) cases.push_back(listed);
       }
     }
-    ASSIGN_OR_RETURN(selected_, SelectCases(std::move(cases), job_.settings()));
+    ASSIGN_OR_RETURN(selected_, SelectCases(std::move(cases), job_.settings(), job_.spec.kind()));
+    if (store_ && store_->is_metered()) {
+      for (v1::Case& listed : selected_)
+        listed.mutable_costs()->Add(kStoreMetrics.begin(), kStoreMetrics.end());
+    }
     job_.journal.Record([&](v1::Event& event) {
       event.mutable_selection()->mutable_cases()->Add(selected_.begin(), selected_.end());
     });
@@ -106,6 +140,7 @@ class JobRunner {
   const RunnerSetup& setup_;
   Cache cache_;
   Preflight preflight_;
+  std::optional<JobStore> store_;
   std::optional<FileLock> machine_lock_;
   std::set<std::string> base_names_;
   std::set<std::string> candidate_names_;

@@ -25,6 +25,7 @@ const Option kMinFreeDisk{"--min-free-disk-gb", "GB", "Below it, trim the cache 
                           "5"};
 // No flag, since every user of the machine could read a password in it.
 const Option kProxy{.names = "proxy"};
+const Option kStorage{.names = "storage", .kind = Option::Kind::kSection};
 
 // Long enough for a client to start the controller again.
 constexpr double kWaitForControllerSeconds = 30;
@@ -44,6 +45,7 @@ absl::Status RunEmbedded(const Arguments& arguments) {
   RunnerSetup setup = read.value_or(RunnerSetup());
   setup.cache = folders.cache;
   setup.is_embedded = true;
+  setup.state = folders.state;
   setup.fault = read.ok() ? signer.status() : read.status();
   setup.local_signer = signer.value_or(KeyPair());
   return ServeController(controller, {DescribeMachine().host(), setup, should_give_up});
@@ -52,6 +54,9 @@ absl::Status RunEmbedded(const Arguments& arguments) {
 absl::StatusOr<RunnerSetup> ReadSetup(const Arguments& arguments, const Credentials& credentials) {
   ASSIGN_OR_RETURN(RunnerSetup setup, RunnerSetup::Read(arguments));
   ASSIGN_OR_RETURN(setup.min_free_disk_bytes, arguments.Gigabytes(kMinFreeDisk, 0));
+  if (arguments.Has(kStorage)) {
+    ASSIGN_OR_RETURN(setup.storage, StoreGrant::Read(arguments, kStorage));
+  }
   if (arguments.Has(kCacheDir)) {
     ASSIGN_OR_RETURN(setup.cache, arguments.Path(kCacheDir));
     return setup;
@@ -66,8 +71,8 @@ absl::StatusOr<RunnerSetup> ReadSetup(const Arguments& arguments, const Credenti
 
 absl::Status RunRemote(Arguments& arguments) {
   ASSIGN_OR_RETURN(const fs::path file, arguments.Path(kConfig));
-  RETURN_IF_ERROR(arguments.AddFile(
-      file, Credentials::WithOptions(RunnerSetup::WithOptions({kCacheDir, kMinFreeDisk, kProxy}))));
+  RETURN_IF_ERROR(arguments.AddFile(file, Credentials::WithOptions(RunnerSetup::WithOptions(
+                                              {kCacheDir, kMinFreeDisk, kProxy, kStorage}))));
   // Fetching takes its settings from the environment. There is no other thread yet.
   for (const char* name : {"http_proxy", "https_proxy"}) {
     if (arguments.Has(kProxy)) setenv(name, arguments.Text(kProxy).c_str(), /*replace=*/0);

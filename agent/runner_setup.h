@@ -1,6 +1,7 @@
 // How an agent is set up, from its flags, variables and agent.yaml.
 #pragma once
 
+#include "agent/measure/job_store.h"
 #include "security/pki/certificate.h"
 #include "security/preflight/check_plan.h"
 #include "security/sandbox/limits.h"
@@ -19,10 +20,12 @@ struct RunnerSetup {
   uint64_t min_free_disk_bytes = 0;
   CheckPlan checks;
   Limits limits;
+  std::optional<StoreGrant> storage;
   double clock_skew_seconds = 0;
 
   // An embedded agent serves one user, who gets its troubles from the job itself.
   bool is_embedded = false;
+  fs::path state;
   absl::Status fault;  // Of its settings.
   KeyPair local_signer;
 };

@@ -1,8 +1,32 @@
 #include "analysis/attempt_record.h"
 
 #include "analysis/case_judge.h"
+#include "analysis/memory_fit.h"
 
 namespace bench {
+namespace {
+
+void JudgeCosts(const v1::Case& listed, const CaseSeries& series, const Rule& rule,
+                v1::CaseReport& judged) {
+  for (v1::Metric& metric : *judged.mutable_metrics()) {
+    if (!metric.has_base() || !metric.has_candidate() ||
+        std::ranges::count(listed.costs(), metric.name()) == 0)
+      continue;
+    metric.set_verdict(series.JudgeCost(metric, rule));
+    if (metric.verdict() == v1::WORSE) judged.set_regression(true);
+  }
+}
+
+void JudgeMemory(const std::vector<v1::MemoryPoint>& points, double budget_ratio,
+                 v1::CaseReport& judged) {
+  if (points.empty()) return;
+  *judged.mutable_fit() = FitMemory(points, budget_ratio);
+  if (judged.status() == v1::CaseReport::PENDING) judged.set_status(v1::CaseReport::MEASURED);
+  if (judged.status() != v1::CaseReport::MEASURED) judged.mutable_fit()->set_passed(false);
+  judged.set_regression(!judged.fit().passed());
+}
+
+}  // namespace
 
 void AttemptRecord::Add(v1::Event event) {
   if (event.has_machine()) *report_.mutable_machine() = event.machine();
@@ -13,6 +37,8 @@ void AttemptRecord::Add(v1::Event event) {
   if (event.has_conditions()) *report_.mutable_conditions() = event.conditions();
   if (event.has_selection()) selection_ = std::move(*event.mutable_selection());
   if (event.has_trials()) cases_[event.trials().case_name()].trials = event.trials();
+  if (event.has_memory_point())
+    cases_[event.memory_point().case_name()].points.push_back(event.memory_point());
   if (event.has_pair()) {
     CaseSeries& series = cases_[event.pair().case_name()].series;
     if (series.pairs() < report_.spec().settings().max_pairs()) series.Add(event.pair());
@@ -28,6 +54,8 @@ Unchecked AttemptRecord::AddCases() {
     v1::CaseReport& judged = *report_.add_cases();
     if (report_.state() == v1::SUCCEEDED) {
       judged = JudgeCase(events.trials, events.series, judge);
+      JudgeCosts(listed, events.series, judge, judged);
+      JudgeMemory(events.points, report_.spec().settings().budget_ratio(), judged);
     } else {
       judged.set_pairs(events.series.pairs());
     }

@@ -28,6 +28,7 @@ class AttemptRecord {
   struct CaseEvents {
     v1::CaseTrials trials;
     CaseSeries series;
+    std::vector<v1::MemoryPoint> points;
   };
 
   v1::Report& report_;

@@ -96,7 +96,8 @@ CaseReport JudgeCase(const v1::CaseTrials& trials, const CaseSeries& series, con
 
 bool IsSettled(const CaseReport& report) {
   return report.time().verdict() != v1::INCONCLUSIVE || report.memory().verdict() == v1::WORSE ||
-         report.status() == CaseReport::MISMATCH;
+         report.status() == CaseReport::MISMATCH || report.has_fit() ||
+         std::ranges::count(report.metrics(), v1::WORSE, &v1::Metric::verdict) > 0;
 }
 
 }  // namespace bench

@@ -31,6 +31,11 @@ bool IsConstant(const std::vector<double>& values) {
   return std::ranges::adjacent_find(values, std::not_equal_to()) == values.end();
 }
 
+// Three alike show that a counter has next to no noise.
+bool IsSteady(const std::vector<double>& steps) {
+  return steps.size() >= 3 && std::ranges::max(steps) <= 1.01 * std::ranges::min(steps);
+}
+
 bool MovedInEveryPair(const std::vector<double>& base, const std::vector<double>& candidate) {
   const bool trustworthy =
       base.size() >= kFewestPairsForWobblingCounter || (IsConstant(base) && IsConstant(candidate));
@@ -64,6 +69,14 @@ void CaseSeries::Add(const v1::Pair& pair) {
   for (const auto& [name, value] : MedianMetrics(pair.candidate())) {
     metrics_[name].candidate.push_back(value);
   }
+  for (const v1::Sample& sample : pair.base().samples()) {
+    for (const auto& [name, value] : sample.metrics())
+      metrics_of_steps_[name].base.push_back(value);
+  }
+  for (const v1::Sample& sample : pair.candidate().samples()) {
+    for (const auto& [name, value] : sample.metrics())
+      metrics_of_steps_[name].candidate.push_back(value);
+  }
 }
 
 v1::Estimate CaseSeries::Measure::Judge(const Rule& rule, Quantity quantity) const {
@@ -85,6 +98,16 @@ std::vector<v1::Metric> CaseSeries::CompareMetrics() const {
                        MovedInEveryPair(values.base, values.candidate));
   }
   return compared;
+}
+
+v1::Verdict CaseSeries::JudgeCost(const v1::Metric& metric, const Rule& rule) const {
+  const Values& steps = metrics_of_steps_.at(metric.name());
+  const bool is_steady = IsSteady(steps.base) && IsSteady(steps.candidate);
+  if (!is_steady && pairs() < rule.FewestPairsForChange()) return v1::INCONCLUSIVE;
+  const auto [less, more] = std::minmax({metric.base(), metric.candidate()});
+  if (more <= less * (1 + rule.threshold())) return v1::SAME;
+  if (!is_steady && !metric.changed()) return v1::INCONCLUSIVE;
+  return metric.candidate() > metric.base() ? v1::WORSE : v1::BETTER;
 }
 
 bool CaseSeries::IsFinished(const Rule& rule) const {

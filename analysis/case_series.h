@@ -24,6 +24,8 @@ class CaseSeries {
     return memory_.Judge(rule, Quantity::kMemory);
   }
   std::vector<v1::Metric> CompareMetrics() const;
+  // For one of those, if less of it is better.
+  v1::Verdict JudgeCost(const v1::Metric& metric, const Rule& rule) const;
 
   bool TimeAllowsStop(const Rule& rule) const {
     return rule.AllowsStop(time_.log_ratios, Quantity::kTime);
@@ -44,6 +46,7 @@ class CaseSeries {
   Measure time_;
   Measure memory_;
   std::map<std::string, Values> metrics_;
+  std::map<std::string, Values> metrics_of_steps_;
 };
 
 }  // namespace bench

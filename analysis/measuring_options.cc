@@ -14,15 +14,15 @@ using namespace options;
 
 constexpr double kDefaultStepTimeoutSeconds = 2 * 3600;
 constexpr double kShortestDefaultAnswerTimeoutSeconds = 15;
-constexpr double kDefaultRunTimeoutSeconds = 120;
+constexpr double kDefaultAnswerTimeoutSeconds = 120;
 
 absl::Status ReadTimes(const Arguments& arguments, v1::Settings& settings) {
   ASSIGN_OR_RETURN(const double budget, arguments.Seconds(kBudget, 0.001));
   settings.set_budget_seconds(budget);
   settings.set_step_timeout_seconds(kDefaultStepTimeoutSeconds);
-  settings.set_answer_timeout_seconds(std::max(kShortestDefaultAnswerTimeoutSeconds, budget / 6));
-  // Without a budget to protect, a slow step is no reason to give up.
-  if (arguments.command() == "run") settings.set_answer_timeout_seconds(kDefaultRunTimeoutSeconds);
+  settings.set_answer_timeout_seconds(
+      arguments.Has(kBudget) ? std::max(kShortestDefaultAnswerTimeoutSeconds, budget / 6)
+                             : kDefaultAnswerTimeoutSeconds);
   if (arguments.Has(kTimeout)) {
     ASSIGN_OR_RETURN(const double timeout, arguments.Seconds(kTimeout, 0.001));
     settings.set_step_timeout_seconds(timeout);

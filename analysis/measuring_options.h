@@ -10,12 +10,12 @@ namespace options {
 inline const Option kScale{"--scale", "SCALE", "sf1, sf10 or sf100", "sf1"};
 inline const Option kSeed{"--seed", "N", "Of the fixtures", "42"};
 inline const Option kMaxPairs{"--max-pairs", "N", "For each case", "40"};
-inline const Option kBudget{"--budget", "TIME", "Of measuring", "6m"};
+inline const Option kBudget{"--budget", "TIME", "Of measuring, at most", "20m"};
 inline const Option kWarmup{"--warmup", "N", "Steps of each process that don't count", "1"};
 inline const Option kIterations{"--iterations,--iters", "N", "Timed steps of each case", "5"};
 inline const Option kTimeout{"--timeout", "TIME",
-                             "For one fetch, build or answer. Default: 2h; for\nan answer, a sixth "
-                             "of the budget, from 15s up,\nor 2m in `run`",
+                             "For one fetch, build or answer. Default: 2h; for\nan answer, 2m, or "
+                             "a sixth of --budget, from 15s up",
                              "", "BENCH_TIMEOUT_SECONDS"};
 inline const Option kRetryAttempts{"--retry-attempts", "N", "Of a fetch, in all", "2",
                                    "BENCH_RETRY_ATTEMPTS"};

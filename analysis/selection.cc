@@ -14,12 +14,29 @@ bool Matches(const std::string& glob, const v1::Case& listed) {
   return glob == listed.name() || fnmatch(glob.c_str(), listed.name().c_str(), 0) == 0;
 }
 
+absl::Status KeepThoseOfKind(std::vector<v1::Case>& cases, const std::string& suite,
+                             v1::JobKind kind) {
+  if (kind == v1::LIST) return absl::OkStatus();
+  const auto is_in_suite = [&](const v1::Case& listed) {
+    return suite == "all" || Lowercase(listed.suite()) == suite;
+  };
+  const bool had_some = std::ranges::any_of(cases, is_in_suite);
+  std::erase_if(cases, [&](const v1::Case& listed) {
+    return listed.input_mb().empty() == (kind == v1::MEMORY);
+  });
+  if (!had_some || std::ranges::any_of(cases, is_in_suite)) return absl::OkStatus();
+  if (kind == v1::MEMORY)
+    return BadInput("the harness lists no case with input_mb. See docs/memory.md.");
+  return BadInput("the suite {} is run by `benchctl memory`.", Quote(suite));
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<v1::Case>> SelectCases(std::vector<v1::Case> cases,
-                                                  const v1::Settings& settings) {
+                                                  const v1::Settings& settings, v1::JobKind kind) {
   if (cases.empty()) return Failure("the harness lists no case.");
   const std::string suite = Lowercase(settings.suite());
+  RETURN_IF_ERROR(KeepThoseOfKind(cases, suite, kind));
   if (suite != "all") {
     std::set<std::string> suites = {"all"};
     for (const v1::Case& listed : cases) suites.insert(listed.suite());

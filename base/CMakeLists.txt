@@ -6,5 +6,4 @@ bench_library(bench_base
 set_source_files_properties(command_line.cc PROPERTIES
   COMPILE_DEFINITIONS DELTA_BENCH_VERSION="${PROJECT_VERSION}")
 
-# Apart, so that the agent links no HTTP client.
 bench_library(bench_http SOURCES http_client.cc USES bench_base CURL::libcurl)

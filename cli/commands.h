@@ -13,6 +13,7 @@ struct CliCommand {
 
 CliCommand CompareCommand();
 CliCommand CalibrateCommand();
+CliCommand MemoryCommand();
 CliCommand RunCommand();
 CliCommand DataCommand();
 CliCommand ListCommand();

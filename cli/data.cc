@@ -22,13 +22,16 @@ absl::StatusOr<int> Data(const Arguments& arguments) {
   const v1::Settings& settings = submission.settings();
   const FixtureFolder folder(arguments.Text(kFixturesDir), settings);
   ASSIGN_OR_RETURN(const bool written, folder.Update(report));
-  RETURN_IF_ERROR(Print(output.is_json()
-                            ? Dump({{"folder", fs::absolute(folder.path())},
-                                    {"scale", settings.scale()},
-                                    {"seed", settings.seed()},
-                                    {"written", written}})
-                            : fmt::format("The fixtures are {}in {}\n", written ? "" : "already ",
-                                          folder.path().string())));
+  const std::string& url = report.fixtures().url();
+  RETURN_IF_ERROR(Print(
+      output.is_json()
+          ? Dump({{"folder", fs::absolute(folder.path())},
+                  {"scale", settings.scale()},
+                  {"seed", settings.seed()},
+                  {"url", url.empty() ? nlohmann::ordered_json() : nlohmann::ordered_json(url)},
+                  {"written", written}})
+          : fmt::format("The fixtures are {}in {}{}\n", written ? "" : "already ",
+                        folder.path().string(), url.empty() ? "" : ", and at " + url)));
   return 0;
 }
 

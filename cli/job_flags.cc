@@ -8,6 +8,7 @@
 #include "cli/operator_file.h"
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "cli/storage_flags.h"
 #include "security/preflight/check_plan.h"
 
 namespace bench {
@@ -22,22 +23,6 @@ std::string Absolute(const std::string& path) {
   return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
 }
 
-absl::Status CheckStorage(const Arguments& arguments) {
-  for (const std::string& option : arguments.List(kStorageOption)) {
-    // Not quoted, since it may be a secret.
-    if (option.find('=') == std::string::npos)
-      return BadInput("--storage-option must be KEY=VALUE.");
-  }
-  // delta-rs-benchmarking has a variable of its own for comparisons.
-  const std::string legacy =
-      arguments.command() == "compare" ? Variable("BENCH_STORAGE_BACKEND") : "";
-  const std::string backend =
-      arguments.Has(kStorageBackend) || legacy.empty() ? arguments.Text(kStorageBackend) : legacy;
-  if (Lowercase(backend) == "local") return absl::OkStatus();
-  return BadInput("the storage backend {} is not supported. Pass --storage-backend local.",
-                  Quote(backend));
-}
-
 }  // namespace
 
 std::vector<Option> WithBuildOptions(std::vector<Option> own) {
@@ -46,7 +31,8 @@ std::vector<Option> WithBuildOptions(std::vector<Option> own) {
 }
 
 std::vector<Option> WithQueueOptions(std::vector<Option> own) {
-  own.insert(own.end(), {kRemoteRunner, kRemoteRoot, kBackground, kSubmissionKey});
+  own.insert(own.end(), {kRemoteRunner, kRemoteRoot, kBackground, kSubmissionKey, kStorageLatency,
+                         kStorageBandwidth});
   return WithCheckRequestOptions(WithBuildOptions(std::move(own)));
 }
 
@@ -96,7 +82,6 @@ absl::StatusOr<v1::Settings> ReadSettings(const Arguments& arguments) {
 }
 
 absl::StatusOr<v1::Submission> ReadSubmission(const Arguments& arguments, v1::JobKind kind) {
-  RETURN_IF_ERROR(CheckStorage(arguments));
   for (const Option* ref : {&kBase, &kCandidate, &kRef}) {
     if (arguments.Has(*ref) && arguments.Text(*ref).empty()) return arguments.Refuse(*ref, "a ref");
   }
@@ -111,6 +96,8 @@ absl::StatusOr<v1::Submission> ReadSubmission(const Arguments& arguments, v1::Jo
   *submission.mutable_project() = ReadProject(arguments);
   ASSIGN_OR_RETURN(*submission.mutable_settings(), ReadSettings(arguments));
   ASSIGN_OR_RETURN(*submission.mutable_settings()->mutable_checks(), ReadCheckRequest(arguments));
+  if (kind != v1::LIST)
+    RETURN_IF_ERROR(ReadStorage(arguments, *submission.mutable_settings()).status());
   if (kind == v1::COMPARE) {
     submission.set_base_ref(arguments.Text(kBase));
   } else if (!arguments.HasFlag(kRef) && !CheckoutFolder(arguments).empty()) {

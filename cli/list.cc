@@ -26,7 +26,8 @@ absl::StatusOr<std::vector<v1::Case>> FindCases(const Arguments& arguments) {
   if (arguments.Has(kListRef)) {
     submission.set_base_ref(arguments.Text(kListRef));
   } else if (!project.catalog().empty()) {
-    return SelectCases({project.catalog().begin(), project.catalog().end()}, submission.settings());
+    return SelectCases({project.catalog().begin(), project.catalog().end()}, submission.settings(),
+                       v1::LIST);
   }
   ASSIGN_OR_RETURN(const v1::Report report, session.Run(submission));
   RETURN_IF_ERROR(RequireSuccess(report));

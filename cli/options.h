@@ -19,12 +19,16 @@ inline const Option kResultsDir{"--results-dir", "DIR", "Where result files go",
 inline const Option kLabel{"--label", "LABEL", "The folder of `run`'s result file", "local",
                            "DELTA_BENCH_LABEL"};
 inline const Option kGitSha{"--git-sha", "SHA", "The commit to record in `run`'s result file"};
-inline const Option kStorageBackend{"--storage-backend", "NAME", "Where tables are kept", "local",
+inline const Option kStorageBackend{"--storage-backend", "NAME", "local, s3, gcs or azure", "local",
                                     "DELTA_BENCH_STORAGE_BACKEND"};
 inline const Option kStorageOption{.names = "--storage-option",
                                    .value_name = "KEY=VALUE",
-                                   .help = "Not used by the local backend",
+                                   .help =
+                                       "Such as table_root=s3://BUCKET/FOLDER. Also the\nlines of "
+                                       "BENCH_STORAGE_OPTIONS, for secrets",
                                    .kind = kRepeated};
+inline const Option kStorageLatency{"--storage-latency", "TIME", "Added to each timed request"};
+inline const Option kStorageBandwidth{"--storage-bandwidth", "MB/s", "Of all timed requests"};
 
 // What to measure.
 inline const Option kBase{

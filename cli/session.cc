@@ -2,7 +2,9 @@
 
 #include "base/digest.h"
 #include "cli/calls.h"
+#include "cli/operator_file.h"
 #include "cli/progress.h"
+#include "cli/storage_flags.h"
 #include "proto/services.grpc.pb.h"
 
 namespace bench {
@@ -39,13 +41,22 @@ bool IsOpen(v1::JobState state) { return state == v1::QUEUED || state == v1::RUN
 
 }  // namespace
 
-Session::Session(std::unique_ptr<Connection> connection) : connection_(std::move(connection)) {}
+Session::Session(std::unique_ptr<Connection> connection, Arguments arguments)
+    : connection_(std::move(connection)), arguments_(std::move(arguments)) {}
 Session::Session(Session&&) noexcept = default;
 Session::~Session() = default;
 
 absl::StatusOr<Session> Session::Open(const Arguments& arguments) {
   ASSIGN_OR_RETURN(auto connection, Connection::Open(arguments));
-  return Session(std::move(connection));
+  return Session(std::move(connection), arguments);
+}
+
+absl::Status Session::LeaveCredentialsFor(v1::Settings& settings) const {
+  if (settings.storage_backend().empty() || UsesSharedController(arguments_))
+    return absl::OkStatus();
+  v1::Settings unused;
+  ASSIGN_OR_RETURN(const StorageOptions credentials, ReadStorage(arguments_, unused));
+  return LeaveCredentials(credentials, settings);
 }
 
 absl::StatusOr<v1::ProjectDescription> Session::Describe(const v1::ProjectChoice& project) {
@@ -56,6 +67,7 @@ absl::StatusOr<int64_t> Session::Submit(v1::Submission submission) {
   if (submission.key().empty()) submission.set_key(RandomKey());
   // A controller that has answered once is worth waiting for.
   RETURN_IF_ERROR(Describe(submission.project()).status());
+  RETURN_IF_ERROR(LeaveCredentialsFor(*submission.mutable_settings()));
   Say("Resolving the refs");
   RETURN_IF_ERROR(connection_->EnsureAgent());
   const absl::StatusOr<v1::Receipt> receipt =

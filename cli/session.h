@@ -41,11 +41,14 @@ class Session {
   absl::Status Revoke(const v1::RevokeRequest& request);
 
  private:
-  explicit Session(std::unique_ptr<Connection> connection);
+  Session(std::unique_ptr<Connection> connection, Arguments arguments);
+  // If the job has an object store, and its agent is the embedded one.
+  absl::Status LeaveCredentialsFor(v1::Settings& settings) const;
   // Gives the error to end with.
   absl::Status Withdraw(const std::string& key);
 
   std::unique_ptr<Connection> connection_;
+  Arguments arguments_;
 };
 
 }  // namespace bench

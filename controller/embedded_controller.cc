@@ -10,6 +10,7 @@
 #include "base/signals.h"
 #include "base/stopwatch.h"
 #include "controller/rpc/rpc_server.h"
+#include "security/object_store/options.h"
 
 namespace bench {
 namespace {
@@ -33,6 +34,7 @@ class Lifetime {
     if (!state_was_removed) {
       if (!clients.ok() || !clients->has_value() || !IsQueueEmpty()) return false;
       clients_kept_out_ = *std::move(clients);
+      RemoveTree(folders_.state / kCredentialsFolder).IgnoreError();
     }
     Stop();
     return true;

@@ -6,6 +6,7 @@
 #include "analysis/robust.h"
 #include "base/text.h"
 #include "report/document.h"
+#include "report/memory_layout.h"
 #include "report/phrases.h"
 
 namespace bench {
@@ -62,6 +63,16 @@ std::string DescribeRegression(const CaseReport& judged) {
   }
   if (judged.memory().verdict() == v1::WORSE) {
     parts.push_back("uses " + ChangeInWords(judged.memory().ratio(), kMemory));
+  }
+  // One counter, and of a store's the most telling.
+  const v1::Metric* cost = nullptr;
+  for (const v1::Metric& metric : judged.metrics()) {
+    if (metric.verdict() == v1::WORSE && (cost == nullptr || metric.name() == "store_requests"))
+      cost = &metric;
+  }
+  if (cost != nullptr) {
+    parts.push_back(fmt::format("takes {} from {} to {}", Literal(cost->name()),
+                                Number(cost->base()), Number(cost->candidate())));
   }
   return Join(parts, " and ");
 }
@@ -160,6 +171,7 @@ std::string Headline(const v1::Report& report) {
   }
   if (report.spec().kind() == v1::COMPARE) return Compared(report);
   if (report.spec().kind() == v1::CALIBRATE) return Calibrated(report);
+  if (report.spec().kind() == v1::MEMORY) return MemoryHeadline(report);
   if (report.spec().kind() != v1::RUN) return fmt::format("Job {} succeeded.", report.job());
   Tally tally;
   tally.Add(CountStatus(report, CaseReport::FAILED), "failed", "failed")

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "report/document.h"
 #include "report/phrases.h"
+#include "report/rows.h"
 
 namespace bench {
 namespace {
@@ -44,12 +45,14 @@ Json CaseJson(const v1::CaseReport& judged) {
   const bool compared = judged.status() == v1::CaseReport::COMPARED;
   if (judged.has_time()) json["time"] = EstimateJson(judged.time(), "ms", compared);
   if (judged.has_memory()) json["memory"] = EstimateJson(judged.memory(), "bytes", compared);
+  if (judged.has_fit()) json["fit"] = RowJson(judged.fit());
   Json& metrics = json["metrics"] = Json::object();
   for (const v1::Metric& metric : judged.metrics()) {
     metrics[metric.name()] = {
         {"base", Known(metric.has_base(), JsonNumber(metric.base()))},
         {"candidate", Known(metric.has_candidate(), JsonNumber(metric.candidate()))}};
     if (metric.changed()) metrics[metric.name()]["changed"] = true;
+    if (metric.has_verdict()) metrics[metric.name()]["verdict"] = Word(metric.verdict());
   }
   return json;
 }
@@ -100,6 +103,14 @@ Json SettingsJson(const v1::Report& report) {
                {"storage_options",
                 std::vector(settings.storage_options().begin(), settings.storage_options().end())},
                {"sandbox", !settings.no_sandbox()}});
+  if (!settings.storage_backend().empty()) {
+    json.update({{"storage_latency_seconds", settings.storage_latency_seconds()},
+                 {"storage_bytes_per_second", Known(settings.storage_bytes_per_second() > 0,
+                                                    settings.storage_bytes_per_second())}});
+  }
+  if (report.spec().kind() == v1::MEMORY)
+    json.update({{"budget_ratio", settings.budget_ratio()},
+                 {"memory_cap_bytes", settings.memory_cap_bytes()}});
   return json;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "report/memory_layout.h"
 #include "report/phrases.h"
 
 namespace bench {
@@ -26,8 +27,8 @@ std::string DescribeSide(const v1::Side& side) {
 
 std::string DescribeRunner(const v1::Report& report) {
   const auto& facts = report.machine().facts();
-  std::string text =
-      fmt::format("{}, {}", Literal(report.runner()), Count(report.machine().cpus(), "CPU"));
+  std::string text = Literal(report.runner());
+  if (report.machine().cpus() > 0) text += ", " + Count(report.machine().cpus(), "CPU");
   for (const auto& [name, lead] : {std::pair{"cpu_model", " of "},
                                    {"pinned_cpus", ", pinned to "},
                                    {"governor", ", governor "},
@@ -68,6 +69,8 @@ Section Provenance(const v1::Report& report) {
     parts = {fmt::format("Job {} of {}", report.job(), Literal(spec.project())),
              "scale " + Literal(spec.settings().scale())};
   }
+  if (!spec.settings().storage_backend().empty())
+    parts.push_back("on " + Literal(DescribeBackend(spec.settings())));
   if (report.paired()) {
     parts.push_back(fmt::format("{}hreshold {:g}%, at most {} pairs", parts.empty() ? "T" : "t",
                                 100 * spec.settings().noise_threshold(),
@@ -80,7 +83,9 @@ Section Provenance(const v1::Report& report) {
 Section NotCompared(const Cases& cases) {
   Section section{.title = "Not measured"};
   for (const CaseReport* judged : cases) {
-    if (judged->has_time() || judged->status() == CaseReport::PENDING) continue;
+    if (judged->has_time() || judged->status() == CaseReport::PENDING ||
+        judged->status() == CaseReport::MEASURED)
+      continue;
     section.notes.push_back(
         NoteFrom(fmt::format("{}: {}. ", Literal(judged->name()), Word(judged->status())),
                  judged->message()));
@@ -150,14 +155,17 @@ Section Metrics(const Cases& cases, bool changed) {
   for (const CaseReport* judged : cases) {
     std::vector<std::string> parts;
     for (const v1::Metric& metric : judged->metrics()) {
-      if (metric.changed() != changed) continue;
+      const bool is_judged = metric.verdict() == v1::WORSE || metric.verdict() == v1::BETTER;
+      if ((metric.changed() || is_judged) != changed) continue;
       std::string part =
           Literal(metric.name()) + " " + (metric.has_base() ? Number(metric.base()) : "-");
       if (judged->status() == CaseReport::COMPARED) {
         part += " to " + (metric.has_candidate() ? Number(metric.candidate()) : "-");
       }
       const double difference = metric.candidate() - metric.base();
-      if (changed) part += fmt::format(" ({}{})", difference > 0 ? "+" : "", Number(difference));
+      if (changed)
+        part += fmt::format(" ({}{}{})", difference > 0 ? "+" : "", Number(difference),
+                            is_judged ? ", " + Word(metric.verdict()) : "");
       parts.push_back(std::move(part));
     }
     if (!parts.empty())
@@ -189,8 +197,9 @@ Section OneSide(const Cases& cases) {
   Section section{.table = {{"Case", "Median time", "Peak memory"}, "lrr"}};
   for (const CaseReport* judged : cases) {
     if (!judged->has_time()) continue;
-    section.table.rows.push_back({Literal(judged->name()), kTime.amount(judged->time().base()),
-                                  kMemory.amount(judged->memory().base())});
+    section.table.rows.push_back(
+        {Literal(judged->name()), kTime.amount(judged->time().base()),
+         judged->has_memory() ? kMemory.amount(judged->memory().base()) : "-"});
   }
   return section;
 }
@@ -232,6 +241,8 @@ Document LayOut(const v1::Report& report, bool include_metrics, size_t most_case
     add(Inconclusive(report, cases));
     add(Estimates(cases, kTime, true));
     add(Estimates(cases, kMemory, true));
+  } else if (report.spec().kind() == v1::MEMORY) {
+    for (const CaseReport* judged : cases) add(MemorySection(*judged, report.spec().settings()));
   } else {
     add(report.spec().kind() == v1::CALIBRATE ? Noise(cases) : OneSide(cases));
   }

@@ -40,7 +40,9 @@ std::pair<int, double> Rank(const CaseReport& judged) {
   }
   if (judged.status() == CaseReport::MISMATCH) return {0, 0};
   if (judged.status() == CaseReport::FAILED) return {judged.regression() ? 1 : 4, 0};
-  if (either(v1::WORSE)) return {2, -worst_ratio};
+  if (either(v1::WORSE) ||
+      std::ranges::count(judged.metrics(), v1::WORSE, &v1::Metric::verdict) > 0)
+    return {2, -worst_ratio};
   if (judged.status() == CaseReport::REMOVED) return {3, 0};
   if (judged.status() != CaseReport::COMPARED) return {9, 0};
   if (HasChangedMetric(judged)) return {5, -judged.time().ratio()};
@@ -73,6 +75,15 @@ std::string Number(double value) {
 std::string Word(v1::Verdict verdict) { return Lowercase(v1::Verdict_Name(verdict)); }
 std::string Word(CaseReport::Status status) { return Lowercase(CaseReport::Status_Name(status)); }
 std::string Word(v1::JobState state) { return Lowercase(v1::JobState_Name(state)); }
+
+std::string DescribeBackend(const v1::Settings& settings) {
+  std::string backend = settings.storage_backend().empty() ? "local" : settings.storage_backend();
+  if (settings.storage_latency_seconds() > 0)
+    backend += fmt::format(", {:g} ms away", 1e3 * settings.storage_latency_seconds());
+  if (settings.storage_bytes_per_second() > 0)
+    backend += fmt::format(", {:g} MB/s", settings.storage_bytes_per_second() / 1e6);
+  return backend;
+}
 
 bool HasChangedMetric(const CaseReport& judged) {
   return std::ranges::any_of(judged.metrics(), &v1::Metric::changed);

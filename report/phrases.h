@@ -33,6 +33,8 @@ std::string Number(double value);
 std::string Word(v1::Verdict verdict);
 std::string Word(v1::CaseReport::Status status);
 std::string Word(v1::JobState state);
+// "local", "s3, 20 ms away".
+std::string DescribeBackend(const v1::Settings& settings);
 
 bool HasChangedMetric(const v1::CaseReport& judged);
 std::vector<const v1::CaseReport*> WorstFirst(const v1::Report& report);

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import rattler
 
-PACKAGES = ["actionlint=1.7.12", "opentofu=1.11.5"]
+PACKAGES = ["actionlint=1.7.12", "minio-server=2025.01.20.14.49.07", "opentofu=1.11.5"]
 
 
 async def install(prefix: Path) -> None:

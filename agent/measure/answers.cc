@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analysis/memory_fit.h"
 #include "base/digest.h"
 #include "base/json_text.h"
 #include "base/text.h"
@@ -57,7 +58,7 @@ absl::StatusOr<v1::Sample> ParseSample(const json& object) {
 
 }  // namespace
 
-absl::StatusOr<std::optional<Answer>> ParseAnswer(Request request, std::string_view line) {
+absl::StatusOr<std::optional<Answer>> ParseAnswer(HarnessRequest request, std::string_view line) {
   const auto keys = {"elapsed_ms", "result_hash", "unsupported"};
   ASSIGN_OR_RETURN(const json object, ParseObject(line, keys));
   const auto has = [&](const char* key) { return object.contains(key); };
@@ -68,7 +69,7 @@ absl::StatusOr<std::optional<Answer>> ParseAnswer(Request request, std::string_v
   if (const json& why = Member(object, "unsupported"); !why.is_null()) {
     answer.unsupported =
         Shorten(Printable(why.is_string() ? why.get<std::string>() : why.dump()), 1000);
-  } else if (request == Request::kTime) {
+  } else if (request == HarnessRequest::kTime) {
     ASSIGN_OR_RETURN(answer.sample, ParseSample(object));
   } else if (const json& hash = Member(object, "result_hash"); !hash.is_null()) {
     if (!hash.is_string()) return Failure("gave {} as result_hash, not text.", Describe(hash));
@@ -98,6 +99,19 @@ absl::StatusOr<std::optional<v1::Case>> ParseListedCase(std::string_view line) {
     listed.set_version(
         Shorten(PrintableLine(version.is_string() ? version.get<std::string>() : version.dump()),
                 kMaxNameBytes));
+  }
+  for (const json& cost : Member(object, "costs")) {
+    if (cost.is_string() && IsName(cost) && listed.costs_size() < kMaxMetrics)
+      listed.add_costs(cost.get<std::string>());
+  }
+  for (const json& size : Member(object, "input_mb")) {
+    if (!size.is_number_integer() || size < 1 || size > kMostInputMegabytes ||
+        listed.input_mb_size() == kMostInputSizes) {
+      return Failure(
+          "listed {} among a case's input_mb. They must be up to {} whole numbers from 1 to {}.",
+          Describe(size), kMostInputSizes, kMostInputMegabytes);
+    }
+    listed.add_input_mb(size);
   }
   return listed;
 }

@@ -13,7 +13,7 @@ namespace bench {
 inline constexpr int kMaxMetrics = 64;
 inline constexpr size_t kMaxNameBytes = 200;
 
-enum class Request { kTime, kCheck };
+enum class HarnessRequest { kTime, kCheck };
 
 struct Answer {
   std::optional<std::string> unsupported;
@@ -23,7 +23,7 @@ struct Answer {
 
 // These give nothing for log text, and a Failure for an answer that makes no sense. Its message
 // reads on from "The candidate".
-absl::StatusOr<std::optional<Answer>> ParseAnswer(Request request, std::string_view line);
+absl::StatusOr<std::optional<Answer>> ParseAnswer(HarnessRequest request, std::string_view line);
 absl::StatusOr<std::optional<v1::Case>> ParseListedCase(std::string_view line);
 
 }  // namespace bench

@@ -10,14 +10,13 @@ namespace bench {
 namespace {
 
 constexpr const char* kFixtureDigests = "fixture-digests";
+constexpr double kSecondsToCleanWhenCancelled = 30;
 
 }  // namespace
 
-Sandbox Harness::SandboxWith(const fs::path& scratch,
-                             const std::vector<SharedFolder>& folders) const {
+Sandbox Harness::SandboxWith(const std::vector<SharedFolder>& folders) const {
   Sandbox sandbox = built_.sandbox;
-  sandbox.folders.insert(sandbox.folders.begin(),
-                         {{"BENCH_SCRATCH", scratch, true}, {"BENCH_OUT", built_.out}});
+  sandbox.folders.push_back({"BENCH_OUT", built_.out});
   sandbox.folders.insert(sandbox.folders.end(), folders.begin(), folders.end());
   sandbox.variables["BENCH_SCALE"] = job_.settings().scale();
   sandbox.variables["BENCH_SEED"] = std::to_string(job_.settings().seed());
@@ -27,15 +26,20 @@ Sandbox Harness::SandboxWith(const fs::path& scratch,
   return sandbox;
 }
 
-absl::Status Harness::RunVerb(const std::string& verb, const std::vector<SharedFolder>& folders,
+absl::Status Harness::RunVerb(const std::string& verb, Sandbox sandbox, const Cancelled& cancelled,
                               const LineHandler& on_line) const {
   ASSIGN_OR_RETURN(const TemporaryFolder scratch, cache_.NewFolder());
+  sandbox.folders.insert(sandbox.folders.begin(), {"BENCH_SCRATCH", scratch.path(), true});
   const Script script{fmt::format("the harness's `{}` in the {}", verb, built_.role),
                       built_.side->recipe().harness(),
                       {verb},
                       job_.settings().step_timeout_seconds(),
                       [&](const std::string& what) { job_.journal.NoteIncident(what); }};
-  return RunScript(SandboxWith(scratch.path(), folders), script, job_.cancelled, on_line);
+  return RunScript(sandbox, script, cancelled, [&](const SandboxedProcess::Line& line) {
+    if (on_line) return on_line(line);
+    job_.journal.Log(built_.role + " " + verb, line.text);
+    return absl::OkStatus();
+  });
 }
 
 absl::StatusOr<std::vector<v1::Case>> Harness::List() const {
@@ -44,22 +48,23 @@ absl::StatusOr<std::vector<v1::Case>> Harness::List() const {
   const auto refuse = [&](const std::string& what) {
     return Failure("the harness of the {} {}", built_.role, what);
   };
-  RETURN_IF_ERROR(RunVerb("list", {}, [&](const SandboxedProcess::Line& line) {
-    const auto parsed = ParseListedCase(line.is_error ? "" : line.text);
-    if (!parsed.ok()) return refuse(Message(parsed.status()));
-    const std::optional<v1::Case>& listed = *parsed;
-    if (!listed) {
-      job_.journal.Log(built_.role + " list", line.text);
-    } else if (!names.insert(listed->name()).second) {
-      return refuse(
-          fmt::format("lists {} twice. Case names must be unique.", Quote(listed->name())));
-    } else if (cases.size() == kMaxCases) {
-      return refuse(fmt::format("lists more than the limit of {} cases.", kMaxCases));
-    } else {
-      cases.push_back(*listed);
-    }
-    return absl::OkStatus();
-  }));
+  RETURN_IF_ERROR(
+      RunVerb("list", SandboxWith({}), job_.cancelled, [&](const SandboxedProcess::Line& line) {
+        const auto parsed = ParseListedCase(line.is_error ? "" : line.text);
+        if (!parsed.ok()) return refuse(Message(parsed.status()));
+        const std::optional<v1::Case>& listed = *parsed;
+        if (!listed) {
+          job_.journal.Log(built_.role + " list", line.text);
+        } else if (!names.insert(listed->name()).second) {
+          return refuse(
+              fmt::format("lists {} twice. Case names must be unique.", Quote(listed->name())));
+        } else if (cases.size() == kMaxCases) {
+          return refuse(fmt::format("lists more than the limit of {} cases.", kMaxCases));
+        } else {
+          cases.push_back(*listed);
+        }
+        return absl::OkStatus();
+      }));
   return cases;
 }
 
@@ -73,11 +78,7 @@ absl::StatusOr<v1::Fixtures> Harness::Fixtures() const {
   if (!fixtures.folder().empty() && !fixtures.digest().empty() && !job_.settings().fresh_fixtures())
     return fixtures;
   job_.journal.SetProgress("writing fixtures", job_.settings().scale());
-  ASSIGN_OR_RETURN(TemporaryFolder folder, cache_.NewFolder());
-  RETURN_IF_ERROR(RunVerb("data", {{"BENCH_FIXTURES", folder.path(), true}}, [&](const auto& line) {
-    job_.journal.Log(built_.role + " data", line.text);
-    return absl::OkStatus();
-  }));
+  ASSIGN_OR_RETURN(TemporaryFolder folder, WriteData({}));
   const std::string owner = "the harness's `data` in the " + built_.role;
   ASSIGN_OR_RETURN(
       const Inventory inventory,
@@ -94,14 +95,50 @@ absl::StatusOr<v1::Fixtures> Harness::Fixtures() const {
   return fixtures;
 }
 
+absl::StatusOr<TemporaryFolder> Harness::WriteData(const Environment& variables) const {
+  ASSIGN_OR_RETURN(TemporaryFolder folder, cache_.NewFolder());
+  Sandbox sandbox = SandboxWith({{"BENCH_FIXTURES", folder.path(), true}});
+  sandbox.variables.insert(variables.begin(), variables.end());
+  RETURN_IF_ERROR(RunVerb("data", std::move(sandbox), job_.cancelled));
+  return folder;
+}
+
+absl::Status Harness::Upload(const fs::path& fixtures, const JobStore& store,
+                             const std::string& folder) const {
+  job_.journal.SetProgress("uploading fixtures", store.Url(folder));
+  Sandbox sandbox = SandboxWith({{"BENCH_FIXTURES", fixtures}});
+  const auto proxy = store.Equip(sandbox, folder);
+  sandbox.variables["BENCH_FIXTURES_URL"] = store.Url(folder);
+  return RunVerb("upload", std::move(sandbox), job_.cancelled);
+}
+
+absl::Status Harness::Clean(const JobStore& store, const std::string& folder) const {
+  Sandbox sandbox = SandboxWith({});
+  const auto proxy = store.Equip(sandbox, folder);
+  std::optional<Stopwatch> overtime;
+  return RunVerb("clean", std::move(sandbox), [&] {
+    if (!overtime && job_.cancelled()) overtime.emplace();
+    return overtime && overtime->Seconds() > kSecondsToCleanWhenCancelled;
+  });
+}
+
 absl::StatusOr<std::unique_ptr<HarnessProcess>> Harness::Run(const std::string& case_name,
-                                                             const fs::path& fixtures) const {
+                                                             const Stage& stage) const {
   ASSIGN_OR_RETURN(TemporaryFolder scratch, cache_.NewFolder());
-  ASSIGN_OR_RETURN(auto process, SandboxedProcess::Start(
-                                     SandboxWith(scratch.path(), {{"BENCH_FIXTURES", fixtures}}),
-                                     built_.side->recipe().harness(), {"run", case_name}));
+  Sandbox sandbox = SandboxWith({{"BENCH_FIXTURES", stage.fixtures}});
+  sandbox.folders.insert(sandbox.folders.begin(), {"BENCH_SCRATCH", scratch.path(), true});
+  sandbox.variables.insert(stage.variables.begin(), stage.variables.end());
+  if (stage.memory_cap_bytes > 0)
+    sandbox.limits.memory_bytes = std::min(sandbox.limits.memory_bytes, stage.memory_cap_bytes);
+  std::unique_ptr<StoreProxy> proxy;
+  if (stage.store != nullptr) {
+    proxy = stage.store->Equip(sandbox, stage.prefix + "/" + RandomKey().substr(0, 8));
+    sandbox.variables["BENCH_FIXTURES_URL"] = stage.store->Url(stage.StoredFixtures());
+  }
+  ASSIGN_OR_RETURN(auto process, SandboxedProcess::Start(sandbox, built_.side->recipe().harness(),
+                                                         {"run", case_name}));
   return std::make_unique<HarnessProcess>(job_, built_.role + " " + case_name, std::move(scratch),
-                                          std::move(process));
+                                          std::move(proxy), std::move(process));
 }
 
 }  // namespace bench

@@ -5,11 +5,24 @@
 
 #include "agent/build/builder.h"
 #include "agent/measure/harness_process.h"
+#include "agent/measure/job_store.h"
 #include "security/sandbox/script.h"
 
 namespace bench {
 
-// The three verbs of one side's harness.
+// What a case runs on.
+struct Stage {
+  fs::path fixtures;
+  Environment variables;
+  int64_t memory_cap_bytes = 0;  // If below the runner's own limit.
+  // With an object store: it, and the job's prefix there.
+  const JobStore* store = nullptr;
+  std::string prefix;
+
+  std::string StoredFixtures() const { return prefix + "/fixtures"; }
+};
+
+// The verbs of one side's harness.
 class Harness {
  public:
   static constexpr size_t kMaxCases = 20000;
@@ -21,13 +34,21 @@ class Harness {
   absl::StatusOr<std::vector<v1::Case>> List() const;
   // Writes the fixtures for the job's scale and seed, unless this build has already done so.
   absl::StatusOr<v1::Fixtures> Fixtures() const;
+  // Runs `data` with those variables too, and keeps nothing.
+  absl::StatusOr<TemporaryFolder> WriteData(const Environment& variables) const;
+  // These two change only that folder of the store. The second goes on in a cancelled job.
+  absl::Status Upload(const fs::path& fixtures, const JobStore& store,
+                      const std::string& folder) const;
+  absl::Status Clean(const JobStore& store, const std::string& folder) const;
   absl::StatusOr<std::unique_ptr<HarnessProcess>> Run(const std::string& case_name,
-                                                      const fs::path& fixtures) const;
+                                                      const Stage& stage) const;
 
  private:
-  Sandbox SandboxWith(const fs::path& scratch, const std::vector<SharedFolder>& folders) const;
-  absl::Status RunVerb(const std::string& verb, const std::vector<SharedFolder>& folders,
-                       const LineHandler& on_line) const;
+  // Without the scratch folder, which must come first.
+  Sandbox SandboxWith(const std::vector<SharedFolder>& folders) const;
+  // Its output goes to the log, unless there is `on_line`.
+  absl::Status RunVerb(const std::string& verb, Sandbox sandbox, const Cancelled& cancelled,
+                       const LineHandler& on_line = {}) const;
 
   const JobContext& job_;
   const Cache& cache_;

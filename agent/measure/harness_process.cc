@@ -13,10 +13,12 @@ bool OutlastsWallClock(double claimed_ms, double wall_ms) {
 }  // namespace
 
 HarnessProcess::HarnessProcess(const JobContext& job, std::string log_source,
-                               TemporaryFolder scratch, std::unique_ptr<SandboxedProcess> process)
+                               TemporaryFolder scratch, std::unique_ptr<StoreProxy> proxy,
+                               std::unique_ptr<SandboxedProcess> process)
     : job_(job),
       log_source_(std::move(log_source)),
       scratch_(std::move(scratch)),
+      proxy_(std::move(proxy)),
       process_(std::move(process)) {}
 
 absl::Status HarnessProcess::Fail(const std::string& what) {
@@ -27,7 +29,7 @@ absl::Status HarnessProcess::Fail(const std::string& what) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<Request> request) {
+absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<HarnessRequest> request) {
   const double timeout = job_.settings().answer_timeout_seconds();
   const Stopwatch waited;
   std::string problem;
@@ -43,13 +45,15 @@ absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<Request
       if (const std::string incident = process_->Incident(); !incident.empty()) {
         job_.journal.NoteIncident(log_source_ + " " + incident);
       }
+      if (process_->ending().breach == launcher::Breach::kMemory)
+        peak_at_cap_ = process_->ending().peak_bytes;
       const std::string fault = process_->Fault();
       if (fault.empty() && !request) return std::nullopt;
       problem = tail_.Explain(fault.empty() ? "exited with status 0 without an answer" : fault);
       break;
     }
     if (!line->is_error) {
-      auto answer = ParseAnswer(request.value_or(Request::kTime), line->text);
+      auto answer = ParseAnswer(request.value_or(HarnessRequest::kTime), line->text);
       const bool is_answer = answer.ok() && answer->has_value();
       if (request && is_answer) return answer;
       if (request) problem = Message(answer.status());
@@ -67,13 +71,18 @@ absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<Request
   return std::nullopt;
 }
 
-absl::StatusOr<Answer> HarnessProcess::Ask(Request request) {
+absl::StatusOr<Answer> HarnessProcess::Ask(HarnessRequest request) {
   if (!works()) return Answer();
   const Stopwatch step;
+  if (proxy_ && request == HarnessRequest::kTime) proxy_->StartMeter();
   process_->Resume();
-  process_->WriteLine(request == Request::kTime ? "time" : "check");
+  process_->WriteLine(request == HarnessRequest::kTime ? "time" : "check");
   ASSIGN_OR_RETURN(std::optional<Answer> answer, Read(request));
   if (!answer) return Answer();
+  if (proxy_) {
+    for (const auto& [name, count] : proxy_->StopMeter())
+      (*answer->sample.mutable_metrics())[name] = count;
+  }
   const double wall_ms = 1000 * step.Seconds();
   if (OutlastsWallClock(answer->sample.elapsed_ms(), wall_ms)) {
     RETURN_IF_ERROR(

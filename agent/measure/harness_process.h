@@ -4,6 +4,7 @@
 
 #include "agent/job_context.h"
 #include "agent/measure/answers.h"
+#include "security/object_store/proxy.h"
 #include "security/sandbox/script.h"
 
 namespace bench {
@@ -13,13 +14,15 @@ namespace bench {
 class HarnessProcess {
  public:
   HarnessProcess(const JobContext& job, std::string log_source, TemporaryFolder scratch,
-                 std::unique_ptr<SandboxedProcess> process);
+                 std::unique_ptr<StoreProxy> proxy, std::unique_ptr<SandboxedProcess> process);
 
   const v1::Trial& trial() const { return trial_; }
   bool works() const { return trial_.result() == v1::Trial::WORKED; }
+  // If it was stopped for its memory: the most that it had.
+  std::optional<int64_t> peak_at_cap() const { return peak_at_cap_; }
 
   // The process runs only until it has answered, and is then stopped until the next request.
-  absl::StatusOr<Answer> Ask(Request request);
+  absl::StatusOr<Answer> Ask(HarnessRequest request);
   // Lets the process end by itself. Both sides of a pair can do that at once.
   void EndInput();
   // After EndInput. Returns the peak memory in bytes.
@@ -27,13 +30,15 @@ class HarnessProcess {
 
  private:
   // Reads up to an answer to `request` or, without one, to the end of the process.
-  absl::StatusOr<std::optional<Answer>> Read(std::optional<Request> request);
+  absl::StatusOr<std::optional<Answer>> Read(std::optional<HarnessRequest> request);
   absl::Status Fail(const std::string& what);
 
   const JobContext& job_;
   std::string log_source_;
-  TemporaryFolder scratch_;  // Declared first, so that it outlives the process.
+  TemporaryFolder scratch_;            // Declared first, so that it outlives the process.
+  std::unique_ptr<StoreProxy> proxy_;  // Null without an object store.
   std::unique_ptr<SandboxedProcess> process_;
+  std::optional<int64_t> peak_at_cap_;
   OutputTail tail_{12, !job_.settings().no_sandbox()};
   v1::Trial trial_;
 };

@@ -7,8 +7,8 @@
 namespace bench {
 
 absl::Status CheckResult(const Harness& harness, const Workload& workload, v1::Trial& trial) {
-  ASSIGN_OR_RETURN(const auto process, harness.Run(workload.case_name, workload.fixtures));
-  ASSIGN_OR_RETURN(const Answer answer, process->Ask(Request::kCheck));
+  ASSIGN_OR_RETURN(const auto process, harness.Run(workload.case_name, workload.stage));
+  ASSIGN_OR_RETURN(const Answer answer, process->Ask(HarnessRequest::kCheck));
   process->EndInput();
   RETURN_IF_ERROR(process->AwaitExit().status());
   trial.MergeFrom(process->trial());
@@ -32,7 +32,7 @@ absl::StatusOr<Observation> MeasurePair(const Harness& base, const Harness& cand
   // From here on nothing knows which side is which, so nothing can favour one.
   std::shuffle(sides.begin(), sides.end(), random);
   for (Runner& side : sides) {
-    ASSIGN_OR_RETURN(side.process, side.harness->Run(workload.case_name, workload.fixtures));
+    ASSIGN_OR_RETURN(side.process, side.harness->Run(workload.case_name, workload.stage));
   }
 
   // Both sides finish a turn even if one fails, to tell whether the fault is one side's alone.
@@ -41,7 +41,7 @@ absl::StatusOr<Observation> MeasurePair(const Harness& base, const Harness& cand
       if (!sides[0].process->works() || !sides[1].process->works()) break;
       const Stopwatch turn;
       for (Runner* side : {&sides[in_order ? 0 : 1], &sides[in_order ? 1 : 0]}) {
-        ASSIGN_OR_RETURN(Answer answer, side->process->Ask(Request::kTime));
+        ASSIGN_OR_RETURN(Answer answer, side->process->Ask(HarnessRequest::kTime));
         if (timed) *side->record->add_samples() = std::move(answer.sample);
       }
       step_seconds = std::min(step_seconds, turn.Seconds() / 2);
@@ -63,9 +63,9 @@ absl::StatusOr<Observation> MeasurePair(const Harness& base, const Harness& cand
 absl::StatusOr<Observation> MeasureAlone(const Harness& base, const Workload& workload, int steps) {
   Observation seen;
   seen.pair.set_case_name(workload.case_name);
-  ASSIGN_OR_RETURN(const auto process, base.Run(workload.case_name, workload.fixtures));
+  ASSIGN_OR_RETURN(const auto process, base.Run(workload.case_name, workload.stage));
   for (int step = -workload.warmup_steps; step < steps && process->works(); ++step) {
-    ASSIGN_OR_RETURN(Answer answer, process->Ask(Request::kTime));
+    ASSIGN_OR_RETURN(Answer answer, process->Ask(HarnessRequest::kTime));
     if (step >= 0 && process->works()) {
       *seen.pair.mutable_base()->add_samples() = std::move(answer.sample);
     }

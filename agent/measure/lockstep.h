@@ -10,7 +10,7 @@ namespace bench {
 // A case, and what its processes share.
 struct Workload {
   const std::string& case_name;
-  const fs::path& fixtures;
+  const Stage& stage;
   int warmup_steps;
 };
 

@@ -46,7 +46,7 @@ absl::Status CheckResults(const Harness& base, const Harness& candidate, const W
 }  // namespace
 
 absl::Status MeasureBothSides(const JobContext& job, const Harness& base, const Harness& candidate,
-                              const fs::path& fixtures, std::vector<v1::CaseTrials> trials) {
+                              const Stage& stage, std::vector<v1::CaseTrials> trials) {
   const Rule rule(job.settings(), static_cast<int>(trials.size()));
   Schedule schedule(rule, trials.size(), job.settings().budget_seconds(),
                     job.spec.kind() != v1::CALIBRATE);
@@ -60,7 +60,7 @@ absl::Status MeasureBothSides(const JobContext& job, const Harness& base, const 
   while (const std::optional<size_t> next = schedule.Next()) {
     const size_t index = *next;
     v1::CaseTrials& outcome = trials[index];
-    const Workload workload{outcome.case_name(), fixtures, job.settings().warmup()};
+    const Workload workload{outcome.case_name(), stage, job.settings().warmup()};
     const auto report_outcome = [&] {
       job.journal.Record([&](v1::Event& event) { *event.mutable_trials() = outcome; });
       if (!IsWorthTiming(outcome)) schedule.Drop(index);
@@ -92,7 +92,7 @@ absl::Status MeasureBothSides(const JobContext& job, const Harness& base, const 
   return absl::OkStatus();
 }
 
-absl::Status MeasureOneSide(const JobContext& job, const Harness& base, const fs::path& fixtures,
+absl::Status MeasureOneSide(const JobContext& job, const Harness& base, const Stage& stage,
                             const std::vector<v1::Case>& cases) {
   const LoadWatch load;
   const Stopwatch measuring;
@@ -102,7 +102,7 @@ absl::Status MeasureOneSide(const JobContext& job, const Harness& base, const fs
     job.journal.SetProgress(
         "measuring", fmt::format("{}/{} cases done, now {}", done, cases.size(), name),
         done == 0 ? std::nullopt : std::optional(measuring.Seconds() * share_left));
-    ASSIGN_OR_RETURN(Observation seen, MeasureAlone(base, {name, fixtures, job.settings().warmup()},
+    ASSIGN_OR_RETURN(Observation seen, MeasureAlone(base, {name, stage, job.settings().warmup()},
                                                     job.settings().iterations()));
     if (!seen.pair.base().samples().empty()) {
       job.journal.Record([&](v1::Event& event) { *event.mutable_pair() = std::move(seen.pair); });

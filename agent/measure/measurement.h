@@ -9,9 +9,9 @@ namespace bench {
 
 // For each case, `trials` says beforehand whether a side lacks it.
 absl::Status MeasureBothSides(const JobContext& job, const Harness& base, const Harness& candidate,
-                              const fs::path& fixtures, std::vector<v1::CaseTrials> trials);
+                              const Stage& stage, std::vector<v1::CaseTrials> trials);
 
-absl::Status MeasureOneSide(const JobContext& job, const Harness& base, const fs::path& fixtures,
+absl::Status MeasureOneSide(const JobContext& job, const Harness& base, const Stage& stage,
                             const std::vector<v1::Case>& cases);
 
 }  // namespace bench

@@ -1,7 +1,7 @@
 # The default project. docs/projects.md explains each key.
 name: delta-rs
 repository: https://github.com/delta-io/delta-rs.git
-catalog: ../../harness/cases.jsonl
+catalog: ../../harness/rust/src/cases.jsonl
 needs:
   pip:
     check: /usr/bin/python3 -m pip --version

@@ -20,15 +20,6 @@ uint64_t FirstBits(const std::string& hex, int bits) {
   return std::stoull(hex.substr(0, 16), nullptr, 16) >> (64 - bits);
 }
 
-std::string Backend(const v1::Settings& settings) {
-  std::string backend = settings.storage_backend().empty() ? "local" : settings.storage_backend();
-  if (settings.storage_latency_seconds() > 0)
-    backend += fmt::format(", {:g} ms away", 1e3 * settings.storage_latency_seconds());
-  if (settings.storage_bytes_per_second() > 0)
-    backend += fmt::format(", {:g} MB/s", settings.storage_bytes_per_second() / 1e6);
-  return backend;
-}
-
 std::string MachineType(const v1::Machine& machine) {
   const auto& facts = machine.facts();
   std::string type = facts.contains("cpu_model") ? facts.at("cpu_model") : machine.host();
@@ -105,7 +96,7 @@ void DescribeJob(const v1::Report& report, stored::PackedJob& packed) {
   stored::Series& common = *packed.mutable_common();
   common.set_project(spec.project());
   common.set_scale(spec.settings().scale());
-  common.set_backend(Backend(spec.settings()));
+  common.set_backend(DescribeBackend(spec.settings()));
   common.set_fixtures(report.fixtures().digest());
   common.set_machine(MachineType(report.machine()));
 }

@@ -6,6 +6,7 @@
 #include "analysis/measuring_options.h"
 #include "base/http_client.h"
 #include "base/text.h"
+#include "security/object_store/options.h"
 #include "security/pki/signature.h"
 
 namespace bench::github {
@@ -70,26 +71,11 @@ absl::Status ReadCredentials(const Arguments& arguments, Settings& settings) {
 absl::Status ReadStorage(const Arguments& arguments, v1::Settings& job) {
   const std::string backend = Lowercase(PrintableLine(Trim(arguments.Text(kStorageBackend))));
   if (backend != "local") job.set_storage_backend(backend);
-  for (const std::string& line : Split(Join(arguments.List(kStorageOptions), "\n"), '\n')) {
-    const std::string pair(Trim(line));
-    if (pair.empty()) continue;
-    const std::string key(Trim(pair.substr(0, pair.find('='))));
-    // The line is not quoted, since it may be a secret.
-    if (pair.find('=') == std::string::npos || !IsMadeOf(key, "_.-") ||
-        PrintableLine(pair) != pair) {
-      return BadInput(
-          "each of storage_options, and each line of BENCH_STORAGE_OPTIONS, must be KEY=VALUE.");
-    }
-    for (const char* sign : {"key", "secret", "token", "password", "sas", "credential",
-                             "service_account", "connection_string"}) {
-      if (Lowercase(key).find(sign) == std::string::npos) continue;
-      return BadInput(
-          "the storage option {} looks like a credential. Remove it: a pull request's code and its "
-          "report would show it.",
-          Quote(key));
-    }
-    job.add_storage_options(key + "=" + std::string(Trim(pair.substr(pair.find('=') + 1))));
-  }
+  ASSIGN_OR_RETURN(const StorageOptions storage,
+                   StorageOptions::Parse(arguments.List(kStorageOptions)));
+  RETURN_IF_ERROR(
+      storage.RefuseCredentials("A report would show it: put it under `storage:` in agent.yaml."));
+  for (const std::string& line : storage.Lines()) job.add_storage_options(line);
   return absl::OkStatus();
 }
 

@@ -65,6 +65,8 @@ absl::Status ReadCatalog(const YamlMap& root, v1::ProjectDescription& descriptio
     listed.set_suite(field("suite"));
     listed.set_name(field("case"));
     listed.set_description(field("description"));
+    // Only whether it has any counts here.
+    if (!Member(line, "input_mb").empty()) listed.add_input_mb(1);
     const bool named = !listed.suite().empty() && !listed.name().empty();
     return named ? absl::OkStatus() : BadInput(R"("suite" and "case" must both be text)");
   });

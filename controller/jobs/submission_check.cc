@@ -1,10 +1,13 @@
 #include "controller/jobs/submission_check.h"
 
 #include <algorithm>
+#include <set>
 
+#include "analysis/memory_fit.h"
 #include "analysis/rule.h"
 #include "analysis/selection.h"
 #include "base/text.h"
+#include "security/object_store/access.h"
 
 namespace bench {
 namespace {
@@ -30,12 +33,37 @@ absl::Status CheckRanges(const v1::Settings& settings) {
            {"iterations", count(settings.iterations()), 1, 10000},
            {"step_timeout_seconds", settings.step_timeout_seconds(), 0.001, kMostSeconds},
            {"answer_timeout_seconds", settings.answer_timeout_seconds(), 0.001, kMostSeconds},
+           {"storage_latency_seconds", settings.storage_latency_seconds(), 0, 60},
+           {"storage_bytes_per_second", settings.storage_bytes_per_second(), 0, 1e12},
+           {"budget_ratio", settings.budget_ratio(), 0, 1e6},
            {"fetch_attempts", count(settings.fetch_attempts()), 1, 100},
            {"fetch_retry_delay_seconds", settings.fetch_retry_delay_seconds(), 0, kMostSeconds}}) {
     if (range.value >= range.least && range.value <= range.most) continue;
     return BadInput("{} must be from {:g} to {:g}.", range.name, range.least, range.most);
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckStorage(const v1::Settings& settings) {
+  const auto& lines = settings.storage_options();
+  ASSIGN_OR_RETURN(const StorageOptions options,
+                   StorageOptions::Parse({lines.begin(), lines.end()}));
+  RETURN_IF_ERROR(
+      options.RefuseCredentials("A job has none: put it under `storage:` in agent.yaml."));
+  if (settings.storage_backend().empty()) return absl::OkStatus();
+  return TableRoot::Read(settings.storage_backend(), options).status();
+}
+
+absl::Status CheckMemoryJob(const v1::Settings& settings) {
+  if (!settings.storage_backend().empty()) return BadInput("`memory` works on local storage only.");
+  const std::set<int> sizes(settings.input_mb().begin(), settings.input_mb().end());
+  if (sizes.empty() || (sizes.size() > 1 && sizes.size() <= kMostInputSizes && *sizes.begin() > 0 &&
+                        *sizes.rbegin() <= kMostInputMegabytes)) {
+    return absl::OkStatus();
+  }
+  return BadInput(
+      "--input-mb must be 2 to {} different whole numbers from 1 to {}, such as 64,128,256.",
+      kMostInputSizes, kMostInputMegabytes);
 }
 
 absl::Status CheckRef(const std::string& ref, bool is_shared) {
@@ -70,10 +98,8 @@ absl::Status CheckSubmission(const v1::Submission& submission, const Profile& pr
   if (is_shared && settings.no_sandbox()) {
     return BadInput("--no-sandbox works only on an embedded controller. Leave it out.");
   }
-  if (!settings.storage_backend().empty()) {
-    return BadInput("the storage backend {} is not supported. Use local.",
-                    Quote(settings.storage_backend()));
-  }
+  RETURN_IF_ERROR(CheckStorage(settings));
+  if (submission.kind() == v1::MEMORY) RETURN_IF_ERROR(CheckMemoryJob(settings));
   RETURN_IF_ERROR(CheckKey("key", submission.key()));
   RETURN_IF_ERROR(CheckRef(submission.base_ref(), is_shared));
   RETURN_IF_ERROR(CheckRef(submission.candidate_ref(), is_shared));
@@ -85,7 +111,7 @@ absl::Status CheckSubmission(const v1::Submission& submission, const Profile& pr
   }
   const auto& catalog = profile.description.catalog();
   if (catalog.empty()) return absl::OkStatus();
-  return SelectCases({catalog.begin(), catalog.end()}, settings).status();
+  return SelectCases({catalog.begin(), catalog.end()}, settings, submission.kind()).status();
 }
 
 }  // namespace bench

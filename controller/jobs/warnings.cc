@@ -140,6 +140,10 @@ std::vector<std::string> Warnings(const v1::Report& report, const Rule& rule,
   for (const std::string& incident : report.incidents()) {
     warnings.push_back(fmt::format("The sandbox contained this: {}.", Quote(incident, 500)));
   }
+  if (!report.spec().settings().storage_backend().empty() && report.has_fixtures() &&
+      report.fixtures().url().empty())
+    warnings.emplace_back(
+        "The runner's agent is too old for object stores, and used its local disk. Upgrade it.");
   WarnOfBuilds(report, warnings);
   WarnOfMachine(report.conditions(), warnings);
   if (const std::string skew = DescribeClockSkew(report.machine().clock_skew_seconds());

@@ -37,8 +37,10 @@ class JobsService final : public v1::Jobs::Service {
       absl::StatusOr<v1::JobSpec> spec = context_.submitter.Pin(*submission, cancelled);
       RETURN_IF_ERROR(gate_.Recheck(caller));
       RETURN_IF_ERROR(spec.status());
+      v1::Submission content = *submission;
+      content.mutable_settings()->clear_storage_credentials();  // It is new each time.
       const NewJob job{*std::move(spec), submission->key(), submission->background(),
-                       ContentKey({submission->SerializeAsString()})};
+                       ContentKey({content.SerializeAsString()})};
       ASSIGN_OR_RETURN(*reply, queue_.Add(job, absl::Now()));
       return absl::OkStatus();
     });

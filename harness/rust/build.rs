@@ -6,7 +6,7 @@
 use std::{env, fs, io, path::Path};
 
 /// A `cfg` name, the folder of `deltalake-core` to search, and the text that turns it on.
-const PROBES: [(&str, &str, &str); 2] = [
+const PROBES: [(&str, &str, &str); 4] = [
     (
         "operations_on_table",
         "operations",
@@ -17,6 +17,8 @@ const PROBES: [(&str, &str, &str); 2] = [
         "delta_datafusion",
         "pub fn table_provider(",
     ),
+    ("history_is_stream", "table", "pub fn history("),
+    ("write_takes_plan", "operations", "pub fn with_input_plan("),
 ];
 
 fn mentions(path: &Path, text: &str) -> io::Result<bool> {

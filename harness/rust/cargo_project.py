@@ -34,7 +34,7 @@ def _lay_out(project: Path, dependencies: dict[str, Any], patches: dict[str, Any
     shutil.rmtree(project, ignore_errors=True)
     shutil.copytree(HARNESS / "src", project / "src", copy_function=shutil.copyfile)
     shutil.copyfile(HARNESS / "build.rs", project / "build.rs")
-    dependencies["deltalake"]["features"] = ["datafusion"]
+    dependencies["deltalake"]["features"] = ["azure", "datafusion", "gcs", "s3"]
     manifest = [(HARNESS / "Cargo.toml").read_text(), *toml_lines(dependencies)]
     manifest += ["[patch]\n", *toml_lines(patches)]
     (project / "Cargo.toml").write_text("".join(manifest))

@@ -21,6 +21,7 @@
 #include <cstdlib>
 
 #include "security/sandbox/launcher_confine.h"
+#include "security/sandbox/launcher_listener.h"
 #include "security/sandbox/launcher_watch.h"
 
 namespace bench::launcher {
@@ -78,6 +79,10 @@ int Launch(char** arguments) {
   Limits limits;
   if (recv(kControlFd, &limits, sizeof limits, 0) != sizeof limits) {
     std::perror("reading the limits");
+    return kCannotStart;
+  }
+  if (limits.wants_listener && !HandOverListener()) {
+    std::perror("listening for the object store's requests");
     return kCannotStart;
   }
   Watch watch(limits);

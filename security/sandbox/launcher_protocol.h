@@ -15,6 +15,9 @@ struct Limits {
   int64_t disk_bytes = 0;
   int64_t tasks = 0;  // Processes and threads.
   cpu_set_t cpus{};   // Empty for any.
+  // Asks for a socket that listens on the sandbox's loopback, and that its variables name as their
+  // proxy. The launcher's first message then carries that socket.
+  bool wants_listener = false;
 };
 
 inline constexpr int64_t kMaxFiles = 1'000'000;

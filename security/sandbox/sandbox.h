@@ -28,6 +28,9 @@ struct Sandbox {
   std::vector<fs::path> toolchains;   // Read-only at their own paths, with bin/ first in PATH.
   Environment variables;
   Limits limits;  // The disk is that of the first folder.
+  // If set, it gets a socket on which the command's HTTP proxy is expected to answer.
+  std::function<void(UniqueFd listener)> serve_proxy;
+  std::vector<std::string> secrets;  // To mask in its output.
 };
 
 // Runs `script` with sh under bench-launcher. `arguments` are appended to it as words.

@@ -5,12 +5,30 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <cstring>
 
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "security/sandbox/network_settings.h"
 
 namespace bench {
+namespace {
+
+// Closed if the launcher could not start, which its output then says.
+UniqueFd ReceiveListener(int control) {
+  char byte = 0;
+  iovec data{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> room{};
+  msghdr message{
+      .msg_iov = &data, .msg_iovlen = 1, .msg_control = room.data(), .msg_controllen = room.size()};
+  int fd = -1;
+  if (TEMP_FAILURE_RETRY(recvmsg(control, &message, MSG_CMSG_CLOEXEC)) == 1 &&
+      message.msg_controllen > 0)
+    std::memcpy(&fd, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof fd);
+  return UniqueFd(fd);
+}
+
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<SandboxedProcess>> SandboxedProcess::Start(
     const Sandbox& sandbox, const std::string& script, const std::vector<std::string>& arguments) {
@@ -22,16 +40,21 @@ absl::StatusOr<std::unique_ptr<SandboxedProcess>> SandboxedProcess::Start(
     return SystemError("create a socket");
   }
   UniqueFd ours(ends[0]);
-  const UniqueFd theirs(ends[1]);
-  if (send(ours.get(), &sandbox.limits, sizeof sandbox.limits, MSG_NOSIGNAL) < 0) {
+  UniqueFd theirs(ends[1]);
+  Limits limits = sandbox.limits;
+  limits.wants_listener = sandbox.serve_proxy != nullptr;
+  if (send(ours.get(), &limits, sizeof limits, MSG_NOSIGNAL) < 0) {
     return SystemError("write to a socket");
   }
   ASSIGN_OR_RETURN(Child child, Child::Start(SandboxCommand(sandbox, script, arguments),
                                              {input.read_end.get(), output.write_end.get(),
                                               errors.write_end.get(), theirs.get()}));
+  theirs.Close();
+  if (limits.wants_listener) sandbox.serve_proxy(ReceiveListener(ours.get()));
   fcntl(input.write_end.get(), F_SETFL, O_NONBLOCK);
   std::unique_ptr<SandboxedProcess> process(new SandboxedProcess(std::move(child)));
   if (sandbox.network) process->secrets_ = SecretMask(NetworkSettingVariables());
+  process->secrets_.Add(sandbox.secrets);
   process->limits_ = sandbox.limits;
   process->control_ = std::move(ours);
   process->input_ = std::move(input.write_end);

@@ -9,8 +9,6 @@
 namespace bench {
 
 SecretMask::SecretMask(const Environment& variables) {
-  // Masking a shorter one would garble the log, and show by its gaps what it is.
-  constexpr size_t kShortest = 6;
   for (const auto& [name, urls] : variables) {
     for (const std::string& url : Split(urls, ' ')) {
       const size_t scheme_end = url.find("://");
@@ -19,9 +17,16 @@ SecretMask::SecretMask(const Environment& variables) {
       if (login_end == std::string::npos) continue;
       const std::string login = rest.substr(0, login_end);
       // Without a colon, the login is a token.
-      std::string secret = login.substr(login.find(':') + 1);
-      if (secret.size() >= kShortest) secrets_.push_back(std::move(secret));
+      Add({login.substr(login.find(':') + 1)});
     }
+  }
+}
+
+void SecretMask::Add(const std::vector<std::string>& secrets) {
+  // Masking a shorter one would garble the log, and show by its gaps what it is.
+  constexpr size_t kShortest = 6;
+  for (const std::string& secret : secrets) {
+    if (secret.size() >= kShortest) secrets_.push_back(secret);
   }
   std::ranges::sort(secrets_, std::greater(), &std::string::size);
 }

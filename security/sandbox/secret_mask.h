@@ -10,6 +10,7 @@ class SecretMask {
   SecretMask() = default;
   explicit SecretMask(const Environment& variables);
 
+  void Add(const std::vector<std::string>& secrets);
   void Apply(std::string& text) const;
   // So many bytes at the end of a text may be the start of a secret.
   size_t longest() const { return secrets_.empty() ? 0 : secrets_.front().size(); }

@@ -9,7 +9,8 @@ namespace {
 
 TEST(ParseAnswer, ReadsATimeWithItsMetrics) {
   const Answer answer =
-      Must(ParseAnswer(Request::kTime, R"( {"elapsed_ms": 12.5, "metrics": {"a": 3, "b": null}})"))
+      Must(ParseAnswer(HarnessRequest::kTime,
+                       R"( {"elapsed_ms": 12.5, "metrics": {"a": 3, "b": null}})"))
           .value();
   EXPECT_EQ(answer.sample.elapsed_ms(), 12.5);
   EXPECT_EQ(answer.sample.metrics().size(), 1);
@@ -17,16 +18,19 @@ TEST(ParseAnswer, ReadsATimeWithItsMetrics) {
 }
 
 TEST(ParseAnswer, ReadsChecks) {
-  EXPECT_EQ(Must(ParseAnswer(Request::kCheck, R"({"result_hash": "x"})")).value().result_hash, "x");
-  EXPECT_FALSE(Must(ParseAnswer(Request::kCheck, "{}")).value().result_hash);
-  EXPECT_EQ(Must(ParseAnswer(Request::kCheck, R"({"unsupported": "why"})")).value().unsupported,
-            "why");
+  EXPECT_EQ(
+      Must(ParseAnswer(HarnessRequest::kCheck, R"({"result_hash": "x"})")).value().result_hash,
+      "x");
+  EXPECT_FALSE(Must(ParseAnswer(HarnessRequest::kCheck, "{}")).value().result_hash);
+  EXPECT_EQ(
+      Must(ParseAnswer(HarnessRequest::kCheck, R"({"unsupported": "why"})")).value().unsupported,
+      "why");
 }
 
 TEST(ParseAnswer, PassesOverLogText) {
   for (const char* line : {"", "hello", "42", "[1]", "{ a struct }", R"({"level": "info"})",
                            "\xff{", R"(debug: {"elapsed_ms": 1})"}) {
-    EXPECT_FALSE(Must(ParseAnswer(Request::kTime, line))) << line;
+    EXPECT_FALSE(Must(ParseAnswer(HarnessRequest::kTime, line))) << line;
   }
 }
 
@@ -37,7 +41,7 @@ TEST(ParseAnswer, RefusesNonsense) {
         R"({"elapsed_ms": null})", R"({"elapsed_ms": 1)", R"({"result_hash": "x"})",
         R"({"elapsed_ms": 1, "metrics": [1]})", R"({"elapsed_ms": 1, "metrics": {"a": "b"}})",
         R"({"elapsed_ms": 1, "metrics": {"\u001b": 1}})"}) {
-    EXPECT_FALSE(ParseAnswer(Request::kTime, line).ok()) << line;
+    EXPECT_FALSE(ParseAnswer(HarnessRequest::kTime, line).ok()) << line;
   }
 }
 

@@ -1,4 +1,5 @@
 import pytest
+import scratch_stores
 from fake_systemd import FakeSystemd
 from github_site import GithubSite
 from installation import Installation
@@ -76,3 +77,15 @@ def machine(tmp_path):
 def infra(user):
     """An empty Terraform folder with approvers, in CI."""
     return TerraformFolder(user)
+
+
+@pytest.fixture(scope="session")
+def minio():
+    with scratch_stores.minio() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def azurite():
+    with scratch_stores.azurite() as server:
+        yield server

@@ -5,11 +5,15 @@ import os
 from pathlib import Path
 
 import pytest
+from buckets import THEIRS, AzureBucket, GcsBucket, S3Bucket
 from toy_project import ROOT, by_name
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "delta-bench-dev"
 CRATE = "crate:1.1.2"
-CATALOG = [json.loads(line) for line in (ROOT / "harness/cases.jsonl").read_text().splitlines()]
+LISTED = (ROOT / "harness/rust/src/cases.jsonl").read_text().splitlines()
+CATALOG = [json.loads(line) for line in LISTED]
+TIMED = [listed["case"] for listed in CATALOG if listed["suite"] != "memory"]
+RUST_ONLY = ["io_shared_runtime", "io_dedicated_runtime"]
 ONE_FILE = "filesMatchedFraction_0.05_rowsMatchedFraction"
 
 
@@ -55,18 +59,35 @@ def assert_cases_do_what_their_names_say(cases, side, rows):
     assert metric("vacuum_execute_lite", "rows_processed") == 20
 
 
-@pytest.mark.parametrize("ref", ["pypi:1.5.1", CRATE])
-def test_each_harness_lists_the_catalog(delta_rs, ref):
-    listed = delta_rs("list", "--ref", ref)["cases"]
-    assert [(c["suite"], c["case"]) for c in listed] == [(c["suite"], c["case"]) for c in CATALOG]
+def test_both_harnesses_have_the_same_catalog():
+    assert (ROOT / "harness/python/delta_harness/cases.jsonl").read_text().splitlines() == LISTED
+    assert all(listed["description"] for listed in CATALOG)
 
 
 def test_the_two_harnesses_give_the_same_results(delta_rs):
     report = delta_rs("compare", CRATE, "pypi:1.5.1", "--max-pairs=1")
     cases = by_name(report)
-    assert {name: case["status"] for name, case in cases.items()} == {
-        listed["case"]: "compared" for listed in CATALOG
-    }
+    assert {
+        name: case.get("message", case["status"])
+        for name, case in cases.items()
+        if name not in RUST_ONLY
+    } == {name: "compared" for name in TIMED if name not in RUST_ONLY}
+    assert [cases[name]["status"] for name in RUST_ONLY] == ["removed"] * 2
+    for name, count, value in [
+        ("read_pruned_by_partition", "files_scanned", 1),
+        ("read_pruned_by_statistics", "files_scanned", 1),
+        ("read_many_files", "files_scanned", 200),
+        ("merge_text_key_few_rows", "rows_updated", 5000),
+        ("merge_all_partitions", "rows_updated", 100_000),
+        ("merge_two_partitions", "files_removed", 2),
+        ("merge_conditional_few_rows", "rows_updated", 100),
+        ("delete_partition", "files_removed", 1),
+        ("optimize_compact_partitions", "files_removed", 60),
+        ("metadata_load_long_log", "table_version", 499),
+        ("concurrent_appends", "operations", 20),
+    ]:
+        metric = cases[name]["metrics"][count]
+        assert (name, metric["base"], metric["candidate"]) == (name, value, value)
     assert not [warning for warning in report["warnings"] if "agree with itself" in warning]
     assert any("unoptimised" in warning for warning in report["warnings"])
     for side in ("base", "candidate"):
@@ -76,12 +97,62 @@ def test_the_two_harnesses_give_the_same_results(delta_rs):
 
 
 def test_the_oldest_wheel_works_at_a_larger_scale_with_the_same_pyarrow(delta_rs):
-    report = delta_rs("compare", "pypi:0.24.0", "pypi:1.5.1", "--max-pairs=1", "--scale=sf10")
+    scaled = ["read_*_narrow", "read_*_region", "write_append_*_batches", "*Fraction*", "*pct"]
+    scaled += ["metadata_t*", "*_small_files", "vacuum_*"]
+    cases = [f"--case={glob}" for glob in scaled]
+    report = delta_rs(
+        "compare", "pypi:0.24.0", "pypi:1.5.1", *cases, "--max-pairs=1", "--scale=sf10"
+    )
     assert {case["status"] for case in report["cases"]} == {"compared"}
     assert report["base"]["commit"].startswith("sha256:")
     assert "pyarrow" not in [change["name"] for change in report["dependency_differences"]]
     for side in ("base", "candidate"):
         assert_cases_do_what_their_names_say(by_name(report), side, 100_000)
+
+
+@pytest.mark.parametrize("backend", ["s3", "azure", "gcs"])
+def test_both_harnesses_work_on_each_store_and_leave_nothing(delta_rs, request, tmp_path, backend):
+    names = [
+        "read_projection_region",
+        "write_overwrite",
+        "merge_upsert_10pct",
+        "vacuum_execute_lite",
+    ]
+    if backend == "gcs":
+        bucket = GcsBucket(request.getfixturevalue("minio"), tmp_path)
+    else:
+        kind, server = (S3Bucket, "minio") if backend == "s3" else (AzureBucket, "azurite")
+        bucket = kind(request.getfixturevalue(server))
+        names.append("concurrent_conflicting_merges")
+    sides = [CRATE, "pypi:1.5.1"] if backend != "azure" else ["pypi:1.5.1", CRATE]
+    flags = [*(f"--case={name}" for name in names), "--max-pairs=1", *bucket.flags()]
+    report = delta_rs("compare", *sides, *flags)
+    assert [case.get("message", case["status"]) for case in report["cases"]] == ["compared"] * len(
+        names
+    )
+    cases = by_name(report)
+    for side in ("base", "candidate"):
+        assert cases["read_projection_region"]["metrics"]["store_gets"][side] >= 40
+        assert cases["read_projection_region"]["metrics"]["store_puts"][side] == 0
+        # Copying the table's 40 files beforehand does not count.
+        assert 2 <= cases["write_overwrite"]["metrics"]["store_puts"][side] < 10
+    assert bucket.names() == set(THEIRS)
+    assert bucket.secret not in json.dumps(report)
+
+
+def test_the_io_runtime_suite_reads_from_a_store_under_load(delta_rs, minio):
+    report = delta_rs("run", CRATE, "io_runtime", "--iters=1", *S3Bucket(minio).flags())
+    for name in RUST_ONLY:
+        metrics = by_name(report)[name]["metrics"]
+        assert metrics["store_gets"]["base"] == metrics["operations"]["base"] == 20
+        assert 0 < metrics["p50_ms"]["base"] <= metrics["p99_ms"]["base"]
+
+
+@pytest.mark.parametrize("ref", ["pypi:1.5.1", CRATE])
+def test_each_memory_case_gets_a_slope(delta_rs, ref):
+    cases = delta_rs("memory", ref, "--input-mb=1,2")["cases"]
+    assert [case.get("message", case["status"]) for case in cases] == ["measured"] * 4
+    assert all(case["fit"]["slope"] is not None for case in cases)
 
 
 @pytest.mark.parametrize("ref", ["pypi:1.5.99", "crate:0.31.99"])

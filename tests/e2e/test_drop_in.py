@@ -119,7 +119,7 @@ def test_list_gives_suites_then_cases_without_building(user):
     assert user.run("list", "metadata").stdout == (
         "suites: metadata\nmetadata_table_load\nmetadata_time_travel_v0\n"
     )
-    assert len(user.json("list")["cases"]) == 16
+    assert len(user.json("list")["cases"]) == 54
     assert not user.cache_entries("builds")
 
 

@@ -226,4 +226,4 @@ def test_storage_settings_reach_the_job(bot):
 
     bot.controller.kill()
     bot.site.start_controller(env={"BENCH_STORAGE_BACKEND": "s3"})
-    assert "the storage backend 's3' is not supported" in bot.ask(7, "run benchmark")
+    assert "the storage backend s3 needs the option" in bot.ask(7, "run benchmark")

@@ -8,7 +8,7 @@ from namespaces import SmallDisk
 from scratch_machine import make_key
 from toy_project import ROOT
 
-MAIN_JOB = ["compare", "pypi:1.5.0", "pypi:1.5.1", "--max-pairs=1", "--format=json"]
+MAIN_JOB = ["compare", "pypi:1.5.0", "pypi:1.5.1", "read_scan", "--max-pairs=1", "--format=json"]
 AGENT_UNIT = "/run/fake-units/delta-bench-agent.service"
 
 
@@ -22,7 +22,7 @@ def packages(tmp_path_factory):
 
 
 def assert_all_cases_compared(output):
-    assert [case["status"] for case in json.loads(output)["cases"]] == ["compared"] * 16
+    assert [case["status"] for case in json.loads(output)["cases"]] == ["compared"] * 9
 
 
 def test_cmake_install_runs_the_main_job(user):

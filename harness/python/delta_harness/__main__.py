@@ -3,41 +3,60 @@
 import json
 import os
 import sys
+from pathlib import Path
 
-from . import fixtures
-from .suites import SUITES
+from . import fixtures, storage
+from .clock import tell_meter
+from .outcome import UnsupportedError
+from .suites import CASES, memory
 from .workspace import Workspace
 
 
+def answer(name: str, request: str, workspace: Workspace) -> dict[str, object]:
+    tell_meter("stop")
+    try:
+        outcome = CASES[name](workspace)
+    except UnsupportedError as why:
+        return {"unsupported": str(why)}
+    if request == "check":
+        return {"result_hash": outcome.result_hash()}
+    return {"elapsed_ms": max(round(outcome.seconds * 1e3, 3), 0.001), "metrics": outcome.metrics}
+
+
 def serve(name: str) -> None:
-    case = next((cases[name] for cases in SUITES.values() if name in cases), None)
-    if case is None:
+    if name not in CASES:
         sys.exit(f"there is no case named {name}")
     workspace = Workspace.from_environment()
     for line in sys.stdin:
         request = line.strip()
         if request not in ("time", "check"):
             sys.exit(f"unknown request: {request}")
-        outcome = case(workspace)
-        if request == "time":
-            answer = json.dumps({"elapsed_ms": outcome.seconds * 1e3, "metrics": outcome.metrics})
-        else:
-            answer = json.dumps({"result_hash": outcome.result_hash()})
-        del outcome  # Its rows must not count towards the next step's memory.
-        print(answer, flush=True)
+        text = json.dumps(answer(name, request, workspace))
+        workspace.clean_up()
+        print(text, flush=True)
+
+
+def upload(workspace: Workspace) -> None:
+    for table in filter(Path.is_dir, workspace.fixtures.iterdir()):
+        storage.remove(workspace.fixture(table.name))
+        storage.copy(table, workspace.fixture(table.name))
 
 
 match sys.argv[1:]:
     case ["list"]:
-        for suite, names in SUITES.items():
-            for case_name in names:
-                print(json.dumps({"suite": suite, "case": case_name}))
+        print((Path(__file__).parent / "cases.jsonl").read_text(), end="")
+    case ["data"] if "BENCH_CASE" in os.environ:
+        memory.write_input(Workspace.from_environment(), os.environ["BENCH_CASE"])
     case ["data"]:
         fixtures.write_all(Workspace.from_environment())
+    case ["upload"]:
+        upload(Workspace.from_environment())
+    case ["clean"]:
+        storage.remove(os.environ["BENCH_SCRATCH_URL"])
     case ["run", case_name]:
         serve(case_name)
     case _:
-        sys.exit("usage: python3 -m delta_harness list | data | run CASE")
+        sys.exit("usage: python3 -m delta_harness list | data | upload | clean | run CASE")
 
 # Tearing down the interpreter is slow, and native threads can abort the process during it.
 sys.stdout.flush()

@@ -4,7 +4,6 @@ import hashlib
 from dataclasses import dataclass, field
 
 import pyarrow as pa
-from deltalake import DeltaTable
 
 from . import tables
 
@@ -14,14 +13,20 @@ def _lines(table: pa.Table) -> list[str]:
     return [",".join(cell or "" for cell in row) for row in zip(*columns, strict=True)]
 
 
+class UnsupportedError(Exception):
+    """This version, or this language, can't do the case."""
+
+
 @dataclass
 class Outcome:
     seconds: float
-    metrics: dict[str, int]
+    metrics: dict[str, float]
     rows: pa.Table | None = None
     """The rows that a query gave."""
     changed_table: str | None = None
     """The location of a table that the step changed. Only a check reads it back."""
+    digest_sql: str = "SELECT * FROM sales"
+    """How it is read back. A large table is summed up."""
     facts: list[str] = field(default_factory=list)
     """Whatever else belongs to the result, such as `deleted=20`."""
 
@@ -31,5 +36,5 @@ class Outcome:
         if self.rows is not None:
             lines += _lines(self.rows)
         if self.changed_table is not None:
-            lines += _lines(tables.query(DeltaTable(self.changed_table), "SELECT * FROM sales"))
+            lines += _lines(tables.query(tables.load(self.changed_table), self.digest_sql))
         return hashlib.sha256("\n".join(sorted(lines)).encode()).hexdigest()

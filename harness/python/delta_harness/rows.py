@@ -1,4 +1,4 @@
-"""The sales rows. Each is a pure function of its id and the seed, as in the Rust harness."""
+"""The rows of all tables. Each is a function of its id and the seed, as in the Rust harness."""
 
 from collections.abc import Iterable
 
@@ -6,44 +6,79 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 REGIONS = pa.array(["us", "eu", "apac", "latam", "mea", "ca"])
-SCHEMA = pa.schema(
-    pa.field(name, kind, nullable=False)
-    for name, kind in [
-        ("id", pa.int64()),
-        ("ts_ms", pa.int64()),
-        ("region", pa.string()),
-        ("value_i64", pa.int64()),
-        ("flag", pa.bool_()),
-    ]
-)
+WIDE_COLUMNS = 200
+KEYED_ROW_BYTES = 160
+
+# Sums that change with any row, for tables too large to hash row by row.
+SALES_DIGEST = """SELECT CAST(region AS VARCHAR), COUNT(*), SUM(id), SUM(ts_ms % 1000003),
+    SUM(value_i64 * (id % 97 + 1)), SUM(CASE WHEN flag THEN id END) FROM sales GROUP BY 1"""
+KEYED_DIGEST = """SELECT COUNT(*), SUM(n0 * (n1 % 97 + 1)), SUM(n2 + n3), MIN(row_key),
+    SUM(CASE WHEN row_key < s0 THEN n0 END), SUM(CASE WHEN s1 < s2 THEN n1 END),
+    MAX(s3) FROM sales"""
+WIDE_DIGEST = "SELECT COUNT(*), SUM(c0), SUM(c100 * (c0 % 97 + 1)), SUM(c199) FROM sales"
 
 
 def _u64(value: int) -> pa.Scalar:
     return pa.scalar(value % 2**64, pa.uint64())
 
 
-def _draw(seed: int, ids: pa.Array, column: int, bound: int) -> pa.Array:
-    """Draw number `column` of each row, below `bound`, from SplitMix64."""
+def _mix(seed: int, ids: pa.Array, column: int) -> pa.Array:
+    """64 bits for each row, from SplitMix64."""
     position = pc.add(pc.multiply(ids, 3), column + 1).cast(pa.uint64())
     bits = pc.add(pc.multiply(position, _u64(0x9E3779B97F4A7C15)), _u64(seed))
     for shift, multiplier in [(30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)]:
         mixed = pc.bit_wise_xor(bits, pc.shift_right(bits, _u64(shift)))
         bits = pc.multiply(mixed, _u64(multiplier))
-    scaled = pc.multiply(pc.shift_right(bits, _u64(32)), _u64(bound))
+    return bits
+
+
+def _draw(seed: int, ids: pa.Array, column: int, bound: int) -> pa.Array:
+    """Draw number `column` of each row, below `bound`."""
+    scaled = pc.multiply(pc.shift_right(_mix(seed, ids, column), _u64(32)), _u64(bound))
     return pc.shift_right(scaled, _u64(32)).cast(pa.int64())
+
+
+def _required(columns: dict[str, pa.Array]) -> pa.Table:
+    fields = [pa.field(name, column.type, nullable=False) for name, column in columns.items()]
+    return pa.Table.from_arrays(list(columns.values()), schema=pa.schema(fields))
 
 
 def generate(row_ids: Iterable[int], seed: int) -> pa.Table:
     ids = pa.array(row_ids, pa.int64())
     region = _draw(seed, ids, 0, 6)
-    columns = [
-        ids,
-        pc.add(pc.multiply(ids, 60_000), 1_700_000_000_000),
-        REGIONS.take(region),
-        pc.add(pc.subtract(_draw(seed, ids, 1, 55_000), 5_000), pc.multiply(region, 7)),
-        pc.less(_draw(seed, ids, 2, 100), 35),
-    ]
-    return pa.Table.from_arrays(columns, schema=SCHEMA)
+    value = pc.add(pc.subtract(_draw(seed, ids, 1, 55_000), 5_000), pc.multiply(region, 7))
+    return _required(
+        {
+            "id": ids,
+            "ts_ms": pc.add(pc.multiply(ids, 60_000), 1_700_000_000_000),
+            "region": REGIONS.take(region),
+            "value_i64": value,
+            "flag": pc.less(_draw(seed, ids, 2, 100), 35),
+        }
+    )
+
+
+def keyed(row_ids: Iterable[int], seed: int) -> pa.Table:
+    """A unique key of 32 characters, which no seed changes, four numbers and four texts."""
+    ids = pa.array(row_ids, pa.int64())
+
+    def digits(bits: pa.Array, width: int) -> pa.Array:
+        return pc.ascii_lpad(bits.cast(pa.string()), width, "0")
+
+    columns = {"row_key": pc.ascii_reverse(digits(_mix(0, ids, 0), 32))}
+    columns |= {f"n{n}": _draw(seed + n, ids, 1, 1_000_000) for n in range(4)}
+    columns |= {f"s{n}": pc.ascii_reverse(digits(_mix(seed + n, ids, 2), 24)) for n in range(4)}
+    return _required(columns)
+
+
+def wide(row_ids: Iterable[int], seed: int) -> pa.Table:
+    ids = pa.array(row_ids, pa.int64())
+    return _required({f"c{n}": _draw(seed + n, ids, 0, 1000) for n in range(WIDE_COLUMNS)})
+
+
+def changed(sales: pa.Table) -> pa.Table:
+    """The same rows, in the same partitions, each with a value that is one higher."""
+    return sales.set_column(3, sales.field(3), pc.add(sales["value_i64"], 1))
 
 
 def batches(count: int, batch_rows: int, seed: int) -> list[pa.Table]:

@@ -1,19 +1,31 @@
-"""Writing and querying tables, as several suites need it."""
+"""Opening, writing and querying tables, as several suites need it."""
 
 import warnings
+from typing import Any
 
 import pyarrow as pa
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
 
+from .storage import OPTIONS
+
 warnings.filterwarnings("ignore", "QueryBuilder is experimental")
 
 
-def create(location: str, batches: list[pa.Table]) -> DeltaTable:
+def load(location: str, without_files: bool = False) -> DeltaTable:
+    return DeltaTable(location, storage_options=OPTIONS or None, without_files=without_files)
+
+
+def write(target: str | DeltaTable, data: pa.Table | pa.RecordBatchReader, **how: Any) -> None:  # noqa: ANN401
+    options = OPTIONS if OPTIONS and isinstance(target, str) else None
+    write_deltalake(target, data, storage_options=options, **how)
+
+
+def create(location: str, batches: list[pa.Table], partition_by: str | None = None) -> DeltaTable:
     """Makes a table with one commit for each batch."""
-    write_deltalake(location, batches[0])
-    table = DeltaTable(location)
+    write(location, batches[0], partition_by=partition_by)
+    table = load(location)
     for batch in batches[1:]:
-        write_deltalake(table, batch, mode="append")
+        write(table, batch, mode="append", partition_by=partition_by)
     return table
 
 

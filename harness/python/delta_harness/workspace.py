@@ -1,20 +1,24 @@
-"""The scale, seed and folders that the agent gives to a harness process."""
+"""The scale, seed and locations that the agent gives to a harness process."""
 
 import os
-import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-FACTORS = {"sf1": 1, "sf10": 10, "sf100": 100}
+from . import storage
+
+FACTORS = {"sf1": (1, 1), "sf10": (10, 3), "sf100": (100, 10)}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Workspace:
     factor: int
     """1, 10 or 100. It multiplies rows, never files or commits."""
+    large_factor: int
+    """1, 3 or 10, for the tables that are large to begin with."""
     seed: int
     fixtures: Path
+    locations_used: int = 0
 
     @staticmethod
     def from_environment() -> "Workspace":
@@ -22,24 +26,40 @@ class Workspace:
         if scale not in FACTORS:
             sys.exit(f"unknown scale {scale}: use sf1, sf10 or sf100")
         seed = int(os.environ["BENCH_SEED"])
-        return Workspace(FACTORS[scale], seed, Path(os.environ["BENCH_FIXTURES"]))
+        return Workspace(*FACTORS[scale], seed, Path(os.environ["BENCH_FIXTURES"]))
 
     @property
     def row_count(self) -> int:
         return 10_000 * self.factor
 
+    @property
+    def partitioned_count(self) -> int:
+        return 100_000 * self.large_factor
+
+    @property
+    def keyed_count(self) -> int:
+        return 300_000 * self.large_factor
+
     def fixture(self, table: str) -> str:
-        return str(self.fixtures / table)
+        """To read only."""
+        return f"{os.environ.get('BENCH_FIXTURES_URL', self.fixtures)}/{table}"
+
+    def _location(self) -> str:
+        scratch = os.environ.get("BENCH_SCRATCH_URL") or os.environ["BENCH_SCRATCH"]
+        return f"{scratch}/{self.locations_used:06}"
 
     def empty_location(self) -> str:
-        """A location that holds nothing. What the last step left there is removed."""
-        location = Path(os.environ["BENCH_SCRATCH"]) / "table"
-        if location.exists():
-            shutil.rmtree(location)
-        return str(location)
+        """A location of this step's own."""
+        self.locations_used += 1
+        return self._location()
+
+    def clean_up(self) -> None:
+        """After a step."""
+        if self.locations_used:
+            storage.remove(self._location())
 
     def copy_of(self, table: str) -> str:
         """The location of a fresh, writable copy of a fixture table."""
         location = self.empty_location()
-        shutil.copytree(self.fixture(table), location, copy_function=shutil.copyfile)
+        storage.copy(self.fixtures / table, location)
         return location

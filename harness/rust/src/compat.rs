@@ -1,11 +1,13 @@
-//! Everything that differs between delta-rs 0.29 and main. `build.rs` sets the two `cfg` names.
+//! Everything that differs between delta-rs 0.29 and main. `build.rs` sets the `cfg` names.
 
 use std::sync::Arc;
 
+use deltalake::arrow::array::RecordBatch;
 use deltalake::datafusion::{catalog::TableProvider, prelude::SessionContext};
-use deltalake::{ensure_table_uri, DeltaTable};
+use deltalake::datafusion::{execution::SendableRecordBatchStream, logical_expr::LogicalPlan};
+use deltalake::{ensure_table_uri, DeltaTable, DeltaTableBuilder};
 
-use crate::Result;
+use crate::{storage, Result};
 
 /// The value that has `write`, `merge`, `optimize` and `vacuum`: the table itself from 0.30.
 #[cfg(operations_on_table)]
@@ -18,14 +20,54 @@ pub fn operations(table: DeltaTable) -> deltalake::DeltaOps {
     deltalake::DeltaOps(table)
 }
 
-/// A table at `location` that has no commit yet.
-pub async fn new_table(location: &str) -> Result<DeltaTable> {
+/// For a table at `location`, with the job's storage options.
+pub fn builder(location: &str) -> Result<DeltaTableBuilder> {
     let url = ensure_table_uri(location)?;
     #[cfg(operations_on_table)]
-    let table = DeltaTable::try_from_url(url).await?;
+    let builder = DeltaTableBuilder::from_url(url)?;
     #[cfg(not(operations_on_table))]
-    let table = deltalake::DeltaOps::try_from_uri(url).await?.0;
+    let builder = DeltaTableBuilder::from_uri(url)?;
+    Ok(builder.with_storage_options(storage::options()))
+}
+
+/// A table at `location` that has no commit yet.
+pub async fn new_table(location: &str) -> Result<DeltaTable> {
+    let (url, options) = (ensure_table_uri(location)?, storage::options());
+    #[cfg(operations_on_table)]
+    let table = DeltaTable::try_from_url_with_storage_options(url, options).await?;
+    #[cfg(not(operations_on_table))]
+    let table = deltalake::DeltaOps::try_from_uri_with_storage_options(url, options)
+        .await?
+        .0;
     Ok(table)
+}
+
+/// How many commits the table's history has. Later versions give them as a stream.
+pub async fn history_length(table: &DeltaTable) -> Result<usize> {
+    #[cfg(history_is_stream)]
+    let commits: Vec<_> = futures::TryStreamExt::try_collect(table.history(None)).await?;
+    #[cfg(not(history_is_stream))]
+    let commits = Vec::from_iter(table.history(None).await?);
+    Ok(commits.len())
+}
+
+/// Appends what the plan yields, as it comes.
+pub async fn write_plan(table: DeltaTable, plan: LogicalPlan) -> Result<DeltaTable> {
+    let write = operations(table).write(Vec::<RecordBatch>::new());
+    #[cfg(write_takes_plan)]
+    let write = write.with_input_plan(plan);
+    #[cfg(not(write_takes_plan))]
+    let write = write.with_input_execution_plan(Arc::new(plan));
+    Ok(write.await?)
+}
+
+/// Every row, without SQL.
+pub async fn stream(table: DeltaTable) -> Result<SendableRecordBatchStream> {
+    #[cfg(operations_on_table)]
+    let scan = table.scan_table();
+    #[cfg(not(operations_on_table))]
+    let scan = operations(table).load();
+    Ok(scan.await?.1)
 }
 
 /// The scan engine that this version recommends: a new one from 0.30.1.

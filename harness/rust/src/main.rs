@@ -1,64 +1,86 @@
 //! The delta-rs workloads for git refs and crates, behind the harness protocol
 //! (docs/projects.md).
 
+mod clock;
 mod compat;
 mod fixtures;
+mod logs;
 mod outcome;
 mod rows;
+mod storage;
 mod suites;
 mod tables;
 mod workspace;
 
-use std::{env, io, process::ExitCode};
+use std::{env, fs, io, process::ExitCode};
 
-use serde_json::json;
+use serde_json::{json, Value};
 use tokio::runtime::Runtime;
 
-use suites::CASES;
-use workspace::Workspace;
+use workspace::{variable, Workspace};
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-fn serve(name: &str) -> Result<()> {
-    let case = CASES
-        .iter()
-        .find(|case| case.name == name)
-        .ok_or_else(|| format!("there is no case named {name}"))?;
-    let workspace = Workspace::from_environment()?;
-    let runtime = Runtime::new()?;
-    for request in io::stdin().lines() {
-        let request = request?;
-        if request != "time" && request != "check" {
-            return Err(format!("unknown request: {request}").into());
+async fn answer(case: suites::Run, request: &str, workspace: &Workspace) -> Result<Value> {
+    clock::tell_meter("stop")?;
+    let outcome = case(workspace).await?;
+    let answer = match request {
+        "time" => {
+            let elapsed_ms = outcome.elapsed.as_micros().max(1) as f64 / 1e3;
+            json!({"elapsed_ms": elapsed_ms, "metrics": outcome.all_metrics()})
         }
-        let outcome = runtime.block_on((case.run)(&workspace))?;
-        let answer = if request == "time" {
-            json!({"elapsed_ms": outcome.elapsed.as_secs_f64() * 1e3, "metrics": outcome.metrics})
-        } else {
-            json!({"result_hash": runtime.block_on(outcome.result_hash())?})
-        };
-        println!("{answer}");
+        "check" => json!({"result_hash": outcome.result_hash().await?}),
+        _ => return Err(format!("unknown request: {request}").into()),
+    };
+    workspace.clean_up().await?;
+    Ok(answer)
+}
+
+async fn serve(name: &str) -> Result<()> {
+    let case = suites::find(name).ok_or_else(|| format!("there is no case named {name}"))?;
+    let workspace = Workspace::from_environment()?;
+    for request in io::stdin().lines() {
+        println!("{}", answer(case, &request?, &workspace).await?);
     }
     Ok(())
 }
 
-fn dispatch(arguments: &[&str]) -> Result<()> {
-    match arguments {
-        ["list"] => {
-            for case in CASES {
-                println!("{}", json!({"suite": case.suite, "case": case.name}));
-            }
-            Ok(())
+async fn upload(workspace: &Workspace) -> Result<()> {
+    for entry in fs::read_dir(&workspace.fixtures)? {
+        let table = entry?;
+        if table.file_type()?.is_dir() {
+            let location = workspace.fixture(&table.file_name().to_string_lossy());
+            storage::remove(&location).await?;
+            storage::copy(&table.path(), &location).await?;
         }
-        ["data"] => Runtime::new()?.block_on(fixtures::write_all(&Workspace::from_environment()?)),
-        ["run", case] => serve(case),
-        _ => Err("usage: delta-bench-harness list | data | run CASE".into()),
     }
+    Ok(())
+}
+
+async fn dispatch(arguments: &[&str]) -> Result<()> {
+    match arguments {
+        ["list"] => print!("{}", include_str!("cases.jsonl")),
+        ["data"] => match variable("BENCH_CASE") {
+            Ok(case) => suites::memory::write_input(&Workspace::from_environment()?, &case).await?,
+            Err(_) => fixtures::write_all(&Workspace::from_environment()?).await?,
+        },
+        ["upload"] => upload(&Workspace::from_environment()?).await?,
+        ["clean"] => storage::remove(&variable("BENCH_SCRATCH_URL")?).await?,
+        ["run", case] => serve(case).await?,
+        _ => {
+            return Err("usage: delta-bench-harness list | data | upload | clean | run CASE".into())
+        }
+    }
+    Ok(())
+}
+
+fn run(arguments: &[&str]) -> Result<()> {
+    Runtime::new()?.block_on(dispatch(arguments))
 }
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
-    match dispatch(&arguments.iter().map(String::as_str).collect::<Vec<_>>()) {
+    match run(&arguments.iter().map(String::as_str).collect::<Vec<_>>()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");

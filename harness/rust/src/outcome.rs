@@ -11,22 +11,38 @@ use crate::{tables, Result};
 pub struct Outcome {
     pub elapsed: Duration,
     pub metrics: BTreeMap<&'static str, u64>,
+    /// Metrics that are no whole numbers.
+    pub measures: BTreeMap<&'static str, f64>,
     /// The rows that a query gave.
     pub rows: Vec<RecordBatch>,
     /// The location of a table that the step changed. Only a check reads it back.
     pub changed_table: Option<String>,
+    /// How it is read back, if not row by row. A large table is summed up.
+    pub digest_sql: Option<&'static str>,
     /// Whatever else belongs to the result, such as `deleted=20`.
     pub facts: Vec<String>,
 }
 
+/// Of some latencies, in milliseconds to a tenth.
+pub fn percentile(latencies: &mut [Duration], percent: usize) -> f64 {
+    latencies.sort_unstable();
+    (latencies[latencies.len() * percent / 100].as_secs_f64() * 1e4).round() / 10.0
+}
+
 impl Outcome {
+    pub fn all_metrics(&self) -> BTreeMap<&'static str, f64> {
+        let whole = self.metrics.iter().map(|(&name, &n)| (name, n as f64));
+        whole.chain(self.measures.clone()).collect()
+    }
+
     /// SHA-256 of the sorted rows and facts as text, so that row order, file layout and Arrow
     /// types play no part.
     pub async fn result_hash(self) -> Result<String> {
         let mut batches = self.rows;
         if let Some(location) = self.changed_table {
             let table = tables::open(&location).await?;
-            batches.extend(tables::query(&table, "SELECT * FROM sales").await?.0);
+            let sql = self.digest_sql.unwrap_or("SELECT * FROM sales");
+            batches.extend(tables::query(&table, sql).await?.0);
         }
         let mut lines = self.facts;
         for batch in batches {

@@ -1,5 +1,5 @@
-//! The sales rows. Each is a pure function of its id and the seed, the same as in the Python
-//! harness.
+//! The rows of all tables. Each is a pure function of its id and the seed, the same as in the
+//! Python harness.
 
 use std::sync::Arc;
 
@@ -7,25 +7,88 @@ use deltalake::arrow::array::{ArrayRef, BooleanArray, Int64Array, RecordBatch, S
 
 use crate::Result;
 
-const REGIONS: [&str; 6] = ["us", "eu", "apac", "latam", "mea", "ca"];
+pub const REGIONS: [&str; 6] = ["us", "eu", "apac", "latam", "mea", "ca"];
+pub const KEYED_ROW_BYTES: i64 = 160;
+const WIDE_COLUMNS: u64 = 200;
 
-/// Draw number `column` of row `id`, in `0..bound`, from SplitMix64.
-fn draw(seed: u64, id: i64, column: u64, bound: u64) -> i64 {
+// Sums that change with any row, for tables too large to hash row by row.
+pub const SALES_DIGEST: &str = "SELECT CAST(region AS VARCHAR), COUNT(*), SUM(id),
+    SUM(ts_ms % 1000003), SUM(value_i64 * (id % 97 + 1)), SUM(CASE WHEN flag THEN id END)
+    FROM sales GROUP BY 1";
+pub const KEYED_DIGEST: &str = "SELECT COUNT(*), SUM(n0 * (n1 % 97 + 1)), SUM(n2 + n3),
+    MIN(row_key), SUM(CASE WHEN row_key < s0 THEN n0 END), SUM(CASE WHEN s1 < s2 THEN n1 END),
+    MAX(s3) FROM sales";
+pub const WIDE_DIGEST: &str =
+    "SELECT COUNT(*), SUM(c0), SUM(c100 * (c0 % 97 + 1)), SUM(c199) FROM sales";
+
+/// 64 bits for row `id`, from SplitMix64.
+fn mix(seed: u64, id: i64, column: u64) -> u64 {
     let position = id as u64 * 3 + column + 1;
     let mut bits = seed.wrapping_add(position.wrapping_mul(0x9E37_79B9_7F4A_7C15));
     bits = (bits ^ (bits >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     bits = (bits ^ (bits >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-    bits ^= bits >> 31;
-    (((bits >> 32) * bound) >> 32) as i64
+    bits ^ (bits >> 31)
+}
+
+/// Draw number `column` of row `id`, in `0..bound`.
+fn draw(seed: u64, id: i64, column: u64, bound: u64) -> i64 {
+    (((mix(seed, id, column) >> 32) * bound) >> 32) as i64
+}
+
+fn required(columns: impl IntoIterator<Item = (impl AsRef<str>, ArrayRef)>) -> Result<RecordBatch> {
+    let columns = columns
+        .into_iter()
+        .map(|(name, column)| (name, column, false));
+    Ok(RecordBatch::try_from_iter_with_nullable(columns)?)
+}
+
+fn numbers(ids: &[i64], seed: u64, column: u64, bound: u64) -> ArrayRef {
+    Arc::new(Int64Array::from_iter_values(
+        ids.iter().map(|&id| draw(seed, id, column, bound)),
+    ))
+}
+
+fn texts(ids: &[i64], seed: u64, column: u64, width: usize) -> ArrayRef {
+    let digits = |id| format!("{:0width$}", mix(seed, id, column));
+    let reversed = ids
+        .iter()
+        .map(|&id| String::from_iter(digits(id).chars().rev()));
+    Arc::new(StringArray::from_iter_values(reversed))
+}
+
+/// A unique key of 32 characters, which no seed changes, four numbers and four texts.
+pub fn keyed(ids: impl IntoIterator<Item = i64>, seed: u64) -> Result<RecordBatch> {
+    let ids = &Vec::from_iter(ids);
+    let nth = |n| seed.wrapping_add(n);
+    let mut columns = vec![("row_key".to_string(), texts(ids, 0, 0, 32))];
+    columns.extend((0..4).map(|n| (format!("n{n}"), numbers(ids, nth(n), 1, 1_000_000))));
+    columns.extend((0..4).map(|n| (format!("s{n}"), texts(ids, nth(n), 2, 24))));
+    required(columns)
+}
+
+pub fn wide(ids: impl IntoIterator<Item = i64>, seed: u64) -> Result<RecordBatch> {
+    let ids = &Vec::from_iter(ids);
+    let column = |n| (format!("c{n}"), numbers(ids, seed.wrapping_add(n), 0, 1000));
+    required((0..WIDE_COLUMNS).map(column))
+}
+
+/// Those of the first `count` sales that are in `regions`, each with a value that is one higher.
+pub fn changed(count: i64, seed: u64, regions: &[&str]) -> Result<RecordBatch> {
+    let is_wanted = |&id: &i64| regions.contains(&REGIONS[draw(seed, id, 0, 6) as usize]);
+    sales((0..count).filter(is_wanted), seed, 1)
 }
 
 pub fn generate(ids: impl IntoIterator<Item = i64>, seed: u64) -> Result<RecordBatch> {
+    sales(ids, seed, 0)
+}
+
+fn sales(ids: impl IntoIterator<Item = i64>, seed: u64, rise: i64) -> Result<RecordBatch> {
     let ids: Vec<i64> = ids.into_iter().collect();
     let each = || ids.iter().copied();
     let region = |id| draw(seed, id, 0, 6);
     let times = each().map(|id| 1_700_000_000_000 + 60_000 * id);
     let regions = each().map(|id| REGIONS[region(id) as usize]);
-    let values = each().map(|id| draw(seed, id, 1, 55_000) - 5_000 + 7 * region(id));
+    let values = each().map(|id| draw(seed, id, 1, 55_000) - 5_000 + 7 * region(id) + rise);
     let flags: Vec<bool> = each().map(|id| draw(seed, id, 2, 100) < 35).collect();
     let columns: [(&str, ArrayRef); 5] = [
         ("id", Arc::new(Int64Array::from_iter_values(each()))),
@@ -34,8 +97,7 @@ pub fn generate(ids: impl IntoIterator<Item = i64>, seed: u64) -> Result<RecordB
         ("value_i64", Arc::new(Int64Array::from_iter_values(values))),
         ("flag", Arc::new(BooleanArray::from(flags))),
     ];
-    let required = columns.map(|(name, column)| (name, column, false));
-    Ok(RecordBatch::try_from_iter_with_nullable(required)?)
+    required(columns)
 }
 
 /// Rows `0..count`, in batches of `batch_rows`.

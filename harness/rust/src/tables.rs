@@ -5,12 +5,12 @@ use std::sync::Arc;
 use deltalake::arrow::array::RecordBatch;
 use deltalake::datafusion::physical_plan::{collect, ExecutionPlan};
 use deltalake::datafusion::prelude::SessionContext;
-use deltalake::{ensure_table_uri, open_table, protocol::SaveMode, DeltaTable};
+use deltalake::{protocol::SaveMode, DeltaTable};
 
 use crate::{compat, Result};
 
 pub async fn open(location: &str) -> Result<DeltaTable> {
-    Ok(open_table(ensure_table_uri(location)?).await?)
+    Ok(compat::builder(location)?.load().await?)
 }
 
 pub fn file_count(table: &DeltaTable) -> Result<u64> {
@@ -18,10 +18,15 @@ pub fn file_count(table: &DeltaTable) -> Result<u64> {
 }
 
 /// Makes a table with one commit for each batch.
-pub async fn create(location: &str, batches: Vec<RecordBatch>) -> Result<DeltaTable> {
+pub async fn create(
+    location: &str,
+    batches: Vec<RecordBatch>,
+    partition_by: Option<&str>,
+) -> Result<DeltaTable> {
     let mut table = compat::new_table(location).await?;
     for batch in batches {
-        table = compat::operations(table).write([batch]).await?;
+        let write = compat::operations(table).write([batch]);
+        table = write.with_partition_columns(partition_by).await?;
     }
     Ok(table)
 }
@@ -31,14 +36,30 @@ pub async fn overwrite(table: DeltaTable, batch: RecordBatch) -> Result<DeltaTab
     Ok(write.with_save_mode(SaveMode::Overwrite).await?)
 }
 
-/// Runs `sql` on the table, named `sales`. The plan that comes back holds the counters.
-pub async fn query(
+/// Plans `sql` on the table, named `sales`.
+pub async fn plan(
     table: &DeltaTable,
     sql: &str,
-) -> Result<(Vec<RecordBatch>, Arc<dyn ExecutionPlan>)> {
+) -> Result<(SessionContext, Arc<dyn ExecutionPlan>)> {
     let session: SessionContext =
         deltalake::delta_datafusion::DeltaSessionContext::default().into();
     session.register_table("sales", compat::provider(table, &session).await?)?;
     let plan = session.sql(sql).await?.create_physical_plan().await?;
+    Ok((session, plan))
+}
+
+/// Runs it too. The plan that comes back holds the counters.
+pub async fn query(
+    table: &DeltaTable,
+    sql: &str,
+) -> Result<(Vec<RecordBatch>, Arc<dyn ExecutionPlan>)> {
+    let (session, plan) = plan(table, sql).await?;
     Ok((collect(plan.clone(), session.task_ctx()).await?, plan))
+}
+
+/// Streams every row, and keeps none.
+pub async fn count_streamed(location: &str) -> Result<u64> {
+    let batches = compat::stream(open(location).await?).await?;
+    let add = |count, batch: RecordBatch| async move { Ok(count + batch.num_rows() as u64) };
+    Ok(futures::TryStreamExt::try_fold(batches, 0, add).await?)
 }

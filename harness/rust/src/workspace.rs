@@ -1,46 +1,37 @@
-//! The scale, seed and folders that the agent gives to a harness process.
+//! The scale, seed and locations that the agent gives to a harness process.
 
-use std::{env, fs, io, path::Path};
+use std::{cell::Cell, env, path::PathBuf};
 
-use crate::Result;
+use crate::{storage, Result};
 
 pub struct Workspace {
     /// 1, 10 or 100. It multiplies rows, never files or commits.
     pub factor: i64,
+    /// 1, 3 or 10, for the tables that are large to begin with.
+    pub large_factor: i64,
     pub seed: u64,
-    fixtures: String,
+    pub fixtures: PathBuf,
+    locations_used: Cell<u32>,
 }
 
-fn variable(name: &str) -> Result<String> {
+pub fn variable(name: &str) -> Result<String> {
     env::var(name).map_err(|_| format!("{name} is not set").into())
-}
-
-fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
-    fs::create_dir(to)?;
-    for entry in fs::read_dir(from)? {
-        let entry = entry?;
-        let target = to.join(entry.file_name());
-        if entry.file_type()?.is_dir() {
-            copy_folder(&entry.path(), &target)?;
-        } else {
-            fs::copy(entry.path(), target)?;
-        }
-    }
-    Ok(())
 }
 
 impl Workspace {
     pub fn from_environment() -> Result<Self> {
-        let factor = match variable("BENCH_SCALE")?.as_str() {
-            "sf1" => 1,
-            "sf10" => 10,
-            "sf100" => 100,
+        let (factor, large_factor) = match variable("BENCH_SCALE")?.as_str() {
+            "sf1" => (1, 1),
+            "sf10" => (10, 3),
+            "sf100" => (100, 10),
             other => return Err(format!("unknown scale {other}: use sf1, sf10 or sf100").into()),
         };
         Ok(Self {
             factor,
+            large_factor,
             seed: variable("BENCH_SEED")?.parse()?,
-            fixtures: variable("BENCH_FIXTURES")?,
+            fixtures: variable("BENCH_FIXTURES")?.into(),
+            locations_used: Cell::new(0),
         })
     }
 
@@ -48,23 +39,43 @@ impl Workspace {
         10_000 * self.factor
     }
 
-    pub fn fixture(&self, table: &str) -> String {
-        format!("{}/{table}", self.fixtures)
+    pub fn partitioned_count(&self) -> i64 {
+        100_000 * self.large_factor
     }
 
-    /// A location that holds nothing. What the last step left there is removed.
+    pub fn keyed_count(&self) -> i64 {
+        300_000 * self.large_factor
+    }
+
+    /// To read only.
+    pub fn fixture(&self, table: &str) -> String {
+        let root = variable("BENCH_FIXTURES_URL").unwrap_or(self.fixtures.display().to_string());
+        format!("{root}/{table}")
+    }
+
+    fn location(&self) -> Result<String> {
+        let scratch = variable("BENCH_SCRATCH_URL").or_else(|_| variable("BENCH_SCRATCH"))?;
+        Ok(format!("{scratch}/{:06}", self.locations_used.get()))
+    }
+
+    /// A location of this step's own.
     pub fn empty_location(&self) -> Result<String> {
-        let location = format!("{}/table", variable("BENCH_SCRATCH")?);
-        if Path::new(&location).exists() {
-            fs::remove_dir_all(&location)?;
+        self.locations_used.set(self.locations_used.get() + 1);
+        self.location()
+    }
+
+    /// After a step.
+    pub async fn clean_up(&self) -> Result<()> {
+        if self.locations_used.get() > 0 {
+            storage::remove(&self.location()?).await?;
         }
-        Ok(location)
+        Ok(())
     }
 
     /// The location of a fresh, writable copy of a fixture table.
-    pub fn copy_of(&self, table: &str) -> Result<String> {
+    pub async fn copy_of(&self, table: &str) -> Result<String> {
         let location = self.empty_location()?;
-        copy_folder(Path::new(&self.fixture(table)), Path::new(&location))?;
+        storage::copy(&self.fixtures.join(table), &location).await?;
         Ok(location)
     }
 }

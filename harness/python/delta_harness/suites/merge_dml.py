@@ -1,10 +1,13 @@
-"""Merge on `id` into a table of 20 files, each of which holds one range of ids."""
+"""Merges: on `id` into 20 files with one range of ids each, on text, and into partitions."""
 
-from time import perf_counter
+from collections.abc import Callable
 
-from deltalake import DeltaTable
+import pyarrow as pa
+import pyarrow.compute as pc
+from deltalake.table import TableMerger
 
-from .. import fixtures, rows
+from .. import fixtures, rows, tables
+from ..clock import Clock
 from ..outcome import Outcome
 from ..workspace import Workspace
 
@@ -32,29 +35,42 @@ def _share(ids: range, percent: int) -> list[int]:
     return [row for row in ids if row * percent % 100 < percent]
 
 
-def _merge(
-    workspace: Workspace, ids: list[int], new_rows: int = 0, delete: bool = False
+def _timed(
+    location: str,
+    source: pa.Table,
+    keys: list[str],
+    clauses: Callable[[TableMerger], TableMerger],
+    digest_sql: str = "SELECT * FROM sales",
 ) -> Outcome:
-    new_ids = range(workspace.row_count, workspace.row_count + new_rows)
-    source = rows.generate([*ids, *new_ids], workspace.seed + 1)
-    location = workspace.copy_of(fixtures.MERGE_TARGET)
+    predicate = " AND ".join(f"target.{key} = source.{key}" for key in keys)
 
-    start = perf_counter()
-    table = DeltaTable(location)
-    merge = table.merge(
-        source, "target.id = source.id", source_alias="source", target_alias="target"
-    )
-    if delete:
-        merge = merge.when_matched_delete()
-    else:
-        updates = {"value_i64": "source.value_i64", "flag": "source.flag"}
-        merge = merge.when_matched_update(updates).when_not_matched_insert_all()
-    done = merge.execute()
-    seconds = perf_counter() - start
+    clock = Clock()
+    table = tables.load(location)
+    merge = table.merge(source, predicate, source_alias="source", target_alias="target")
+    done = clauses(merge).execute()
+    seconds = clock.stop()
 
     metrics = {"rows_processed": source.num_rows, "operations": 1, "table_version": table.version()}
     metrics |= {ours: done[theirs] for ours, theirs in METRICS.items() if theirs in done}
-    return Outcome(seconds, metrics, changed_table=location)
+    return Outcome(seconds, metrics, changed_table=location, digest_sql=digest_sql)
+
+
+def _upsert_all(merge: TableMerger) -> TableMerger:
+    return merge.when_matched_update_all().when_not_matched_insert_all()
+
+
+def _merge(
+    workspace: Workspace, ids: list[int], new_rows: int = 0, delete: bool = False
+) -> Outcome:
+    def clauses(merge: TableMerger) -> TableMerger:
+        if delete:
+            return merge.when_matched_delete()
+        updates = {"value_i64": "source.value_i64", "flag": "source.flag"}
+        return merge.when_matched_update(updates).when_not_matched_insert_all()
+
+    new_ids = range(workspace.row_count, workspace.row_count + new_rows)
+    source = rows.generate([*ids, *new_ids], workspace.seed + 1)
+    return _timed(workspace.copy_of(fixtures.MERGE_TARGET), source, ["id"], clauses)
 
 
 def delete_in_one_file(workspace: Workspace) -> Outcome:
@@ -69,3 +85,28 @@ def upsert_in_one_file(workspace: Workspace) -> Outcome:
 def upsert_everywhere(workspace: Workspace, percent: int) -> Outcome:
     ids = _share(range(workspace.row_count), percent)
     return _merge(workspace, ids, new_rows=len(ids) // 10)
+
+
+def upsert_by_text(workspace: Workspace) -> Outcome:
+    source = rows.keyed(range(0, workspace.keyed_count, 60), workspace.seed + 1)
+    location = workspace.copy_of(fixtures.KEYED)
+    return _timed(location, source, ["row_key"], _upsert_all, rows.KEYED_DIGEST)
+
+
+def _changed_partitions(workspace: Workspace) -> pa.Table:
+    return rows.changed(rows.generate(range(workspace.partitioned_count), workspace.seed))
+
+
+def upsert_partitions(workspace: Workspace, regions: list[str]) -> Outcome:
+    source = _changed_partitions(workspace).filter(pc.field("region").isin(regions))
+    location = workspace.copy_of(fixtures.PARTITIONED)
+    return _timed(location, source, ["ts_ms", "region", "id"], _upsert_all, rows.SALES_DIGEST)
+
+
+def update_if(workspace: Workspace) -> Outcome:
+    def clauses(merge: TableMerger) -> TableMerger:
+        return merge.when_matched_update_all("source.id % 1000 = 0").when_not_matched_insert_all()
+
+    source = _changed_partitions(workspace)
+    location = workspace.copy_of(fixtures.PARTITIONED)
+    return _timed(location, source, ["region", "id"], clauses, rows.SALES_DIGEST)

@@ -1,32 +1,79 @@
 """Read the log alone. Listing the files is timed too, so that lazy loading hides nothing."""
 
-from time import perf_counter
+from collections.abc import Callable
 
 from deltalake import DeltaTable
 
-from .. import fixtures
+from .. import fixtures, storage, tables
+from ..clock import Clock
 from ..outcome import Outcome
 from ..workspace import Workspace
 
 
-def _list_files(table: DeltaTable, start: float) -> Outcome:
+def _list_files(table: DeltaTable, clock: Clock) -> Outcome:
     files = len(table.file_uris())
-    seconds = perf_counter() - start
+    seconds = clock.stop()
     version = table.version()
     metrics = {"operations": 1, "table_version": version}
     return Outcome(seconds, metrics, facts=[f"version={version}", f"files={files}"])
 
 
-def load(workspace: Workspace) -> Outcome:
-    location = workspace.fixture(fixtures.NARROW_SALES)
+def load(workspace: Workspace, fixture: str = fixtures.NARROW_SALES) -> Outcome:
+    location = workspace.fixture(fixture)
 
-    start = perf_counter()
-    return _list_files(DeltaTable(location), start)
+    clock = Clock()
+    return _list_files(tables.load(location), clock)
 
 
 def travel_to_first_version(workspace: Workspace) -> Outcome:
-    table = DeltaTable(workspace.fixture(fixtures.NARROW_SALES))
+    table = tables.load(workspace.fixture(fixtures.NARROW_SALES))
 
-    start = perf_counter()
+    clock = Clock()
     table.load_as_version(0)
-    return _list_files(table, start)
+    return _list_files(table, clock)
+
+
+def ask_loaded_table(workspace: Workspace, ask: Callable[[DeltaTable], int]) -> Outcome:
+    """What has been loaded should not be read again."""
+    table = tables.load(workspace.fixture(fixtures.LONG_LOG))
+
+    clock = Clock()
+    counts = {ask(table) for _ in range(3)}
+    return Outcome(clock.stop(), {"operations": 3}, facts=[f"count={count}" for count in counts])
+
+
+def count_planned_files(table: DeltaTable) -> int:
+    return len(table.to_pyarrow_dataset().files)
+
+
+def count_partitions(table: DeltaTable) -> int:
+    return len(table.partitions())
+
+
+def count_file_statistics(table: DeltaTable) -> int:
+    return int(table.get_add_actions(flatten=True).num_rows)
+
+
+def refresh(table: DeltaTable) -> int:
+    table.update_incremental()
+    return table.version()
+
+
+def history(workspace: Workspace) -> Outcome:
+    table = tables.load(workspace.fixture(fixtures.LONG_LOG))
+
+    clock = Clock()
+    commits = len(table.history())
+    return Outcome(clock.stop(), {"rows_processed": commits}, facts=[f"commits={commits}"])
+
+
+def write_checkpoint(workspace: Workspace) -> Outcome:
+    location = workspace.copy_of(fixtures.LONG_LOG)
+    table = tables.load(location)
+
+    clock = Clock()
+    table.create_checkpoint()
+    seconds = clock.stop()
+    written = sum(".checkpoint." in name for name in storage.names(location))
+    files = len(tables.load(location).file_uris())
+    return Outcome(seconds, {"operations": 1}, facts=[f"checkpoints={written}", f"files={files}"])

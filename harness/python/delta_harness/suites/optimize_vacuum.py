@@ -1,22 +1,18 @@
 """Table maintenance."""
 
-from pathlib import Path
-from time import perf_counter
-
-from deltalake import DeltaTable
-
-from .. import fixtures
+from .. import fixtures, rows, storage, tables
+from ..clock import Clock
 from ..outcome import Outcome
 from ..workspace import Workspace
 
 
-def compact(workspace: Workspace) -> Outcome:
-    location = workspace.copy_of(fixtures.SMALL_FILES)
+def compact(workspace: Workspace, fixture: str = fixtures.SMALL_FILES) -> Outcome:
+    location = workspace.copy_of(fixture)
 
-    start = perf_counter()
-    table = DeltaTable(location)
+    clock = Clock()
+    table = tables.load(location)
     done = table.optimize.compact(target_size=1_000_000 * workspace.factor)
-    seconds = perf_counter() - start
+    seconds = clock.stop()
 
     added, removed = done["numFilesAdded"], done["numFilesRemoved"]
     metrics = {
@@ -30,15 +26,27 @@ def compact(workspace: Workspace) -> Outcome:
     return Outcome(seconds, metrics, changed_table=location, facts=[f"compacted={compacted}"])
 
 
+def z_order(workspace: Workspace) -> Outcome:
+    location = workspace.copy_of(fixtures.PARTITIONED)
+
+    clock = Clock()
+    done = tables.load(location).optimize.z_order(["value_i64", "ts_ms"])
+    seconds = clock.stop()
+
+    metrics = {"files_added": done["numFilesAdded"], "files_removed": done["numFilesRemoved"]}
+    return Outcome(seconds, metrics, changed_table=location, digest_sql=rows.SALES_DIGEST)
+
+
 def vacuum(workspace: Workspace, dry_run: bool) -> Outcome:
     location = workspace.copy_of(fixtures.VACUUM_READY)
 
-    start = perf_counter()
-    table = DeltaTable(location)
+    clock = Clock()
+    table = tables.load(location)
     dead = table.vacuum(retention_hours=0, dry_run=dry_run, enforce_retention_duration=False)
-    seconds = perf_counter() - start
+    seconds = clock.stop()
 
-    dead_on_disk = len(list(Path(location).glob("*.parquet"))) - len(table.file_uris())
+    stored = sum(name.endswith(".parquet") for name in storage.names(location))
+    dead_on_disk = stored - len(table.file_uris())
     metrics = {"rows_processed": len(dead), "operations": 1, "table_version": table.version()}
     facts = [f"dead={len(dead)}", f"left={dead_on_disk}"]
     return Outcome(seconds, metrics, changed_table=location, facts=facts)

@@ -2,17 +2,18 @@
 
 import re
 from functools import cache
-from time import perf_counter
-
-from deltalake import DeltaTable
 
 from .. import fixtures, tables
+from ..clock import Clock
 from ..outcome import Outcome
 from ..workspace import Workspace
 
 EVERYTHING = "SELECT * FROM sales"
 SUM_BY_REGION = "SELECT region, SUM(value_i64) FROM sales GROUP BY region"
 COUNT_FLAGGED = "SELECT COUNT(*) FROM sales WHERE flag AND value_i64 > 0"
+SUM_ONE_REGION = "SELECT SUM(value_i64) FROM sales WHERE region = 'eu'"
+SUM_FIRST_IDS = "SELECT SUM(value_i64) FROM sales WHERE id < 100"
+SUM_ALL = "SELECT SUM(value_i64) FROM sales"
 
 
 def _counter(plan: str, name: str) -> int | None:
@@ -24,7 +25,7 @@ def _counter(plan: str, name: str) -> int | None:
 @cache
 def _scan_counters(location: str, sql: str) -> dict[str, int]:
     """Python shows counters only through EXPLAIN ANALYZE, a run of its own: do it once."""
-    table = DeltaTable(location)
+    table = tables.load(location)
     plan = "".join(tables.query(table, f"EXPLAIN ANALYZE {sql}")["plan"].to_pylist())
     counters = {}
     if (scanned := _counter(plan, "(?:count_)?files_scanned")) is not None:
@@ -35,13 +36,20 @@ def _scan_counters(location: str, sql: str) -> dict[str, int]:
     return counters
 
 
-def scan(workspace: Workspace, sql: str) -> Outcome:
-    location = workspace.fixture(fixtures.NARROW_SALES)
+def scan(workspace: Workspace, sql: str, fixture: str = fixtures.NARROW_SALES) -> Outcome:
+    location = workspace.fixture(fixture)
     counters = _scan_counters(location, sql)
 
-    start = perf_counter()
-    table = DeltaTable(location)
+    clock = Clock()
+    table = tables.load(location)
     result = tables.query(table, sql)
-    seconds = perf_counter() - start
+    seconds = clock.stop()
 
     return Outcome(seconds, {"rows_processed": result.num_rows, **counters}, rows=result)
+
+
+def stream(workspace: Workspace) -> Outcome:
+    clock = Clock()
+    dataset = tables.load(workspace.fixture(fixtures.KEYED)).to_pyarrow_dataset()
+    count = sum(batch.num_rows for batch in dataset.to_batches())
+    return Outcome(clock.stop(), {"rows_processed": count}, facts=[f"rows={count}"])

@@ -1,14 +1,16 @@
 //! Read the log alone. Listing the files is timed too, so that lazy loading hides nothing.
 
-use std::time::Instant;
+use std::collections::BTreeSet;
 
-use deltalake::DeltaTable;
+use deltalake::{checkpoints::create_checkpoint, DeltaTable};
 
-use crate::{compat, fixtures, outcome::Outcome, tables, workspace::Workspace, Result};
+use crate::{
+    clock::Clock, compat, fixtures, outcome::Outcome, storage, tables, workspace::Workspace, Result,
+};
 
-fn list_files(table: &DeltaTable, start: Instant) -> Result<Outcome> {
+fn list_files(table: &DeltaTable, clock: Clock) -> Result<Outcome> {
     let files = tables::file_count(table)?;
-    let elapsed = start.elapsed();
+    let elapsed = clock.stop()?;
     let version = compat::version(table)?;
     Ok(Outcome {
         elapsed,
@@ -18,17 +20,97 @@ fn list_files(table: &DeltaTable, start: Instant) -> Result<Outcome> {
     })
 }
 
-pub async fn load(workspace: &Workspace) -> Result<Outcome> {
-    let location = workspace.fixture(fixtures::NARROW_SALES);
+pub async fn load(workspace: &Workspace, fixture: &str) -> Result<Outcome> {
+    let location = workspace.fixture(fixture);
 
-    let start = Instant::now();
-    list_files(&tables::open(&location).await?, start)
+    let clock = Clock::start()?;
+    list_files(&tables::open(&location).await?, clock)
 }
 
 pub async fn travel_to_first_version(workspace: &Workspace) -> Result<Outcome> {
     let mut table = tables::open(&workspace.fixture(fixtures::NARROW_SALES)).await?;
 
-    let start = Instant::now();
+    let clock = Clock::start()?;
     table.load_version(0).await?;
-    list_files(&table, start)
+    list_files(&table, clock)
+}
+
+#[derive(Clone, Copy)]
+pub enum Question {
+    ScanPlan,
+    Partitions,
+    FileStatistics,
+    Refresh,
+}
+
+async fn ask(table: &mut DeltaTable, question: Question) -> Result<u64> {
+    Ok(match question {
+        Question::ScanPlan => {
+            tables::plan(table, "SELECT * FROM sales").await?;
+            tables::file_count(table)?
+        }
+        Question::Partitions => {
+            let files = table.get_file_uris_by_partitions(&[]).await?;
+            BTreeSet::from_iter(files.iter().map(|file| file.rsplit('/').nth(1))).len() as u64
+        }
+        Question::FileStatistics => table.snapshot()?.add_actions_table(true)?.num_rows() as u64,
+        Question::Refresh => {
+            table.update_incremental(None).await?;
+            compat::version(table)?
+        }
+    })
+}
+
+/// What has been loaded should not be read again.
+pub async fn ask_loaded_table(workspace: &Workspace, question: Question) -> Result<Outcome> {
+    let mut table = tables::open(&workspace.fixture(fixtures::LONG_LOG)).await?;
+    let mut counts = BTreeSet::new();
+
+    let clock = Clock::start()?;
+    for _ in 0..3 {
+        counts.insert(ask(&mut table, question).await?);
+    }
+    Ok(Outcome {
+        elapsed: clock.stop()?,
+        metrics: [("operations", 3)].into(),
+        facts: counts
+            .iter()
+            .map(|count| format!("count={count}"))
+            .collect(),
+        ..Outcome::default()
+    })
+}
+
+pub async fn history(workspace: &Workspace) -> Result<Outcome> {
+    let table = tables::open(&workspace.fixture(fixtures::LONG_LOG)).await?;
+
+    let clock = Clock::start()?;
+    let commits = compat::history_length(&table).await?;
+    Ok(Outcome {
+        elapsed: clock.stop()?,
+        metrics: [("rows_processed", commits as u64)].into(),
+        facts: vec![format!("commits={commits}")],
+        ..Outcome::default()
+    })
+}
+
+pub async fn write_checkpoint(workspace: &Workspace) -> Result<Outcome> {
+    let location = workspace.copy_of(fixtures::LONG_LOG).await?;
+    let table = tables::open(&location).await?;
+
+    let clock = Clock::start()?;
+    create_checkpoint(&table, None).await?;
+    let elapsed = clock.stop()?;
+    let names = storage::names(&location).await?;
+    let written = names
+        .iter()
+        .filter(|name| name.contains(".checkpoint."))
+        .count();
+    let files = tables::file_count(&tables::open(&location).await?)?;
+    Ok(Outcome {
+        elapsed,
+        metrics: [("operations", 1)].into(),
+        facts: vec![format!("checkpoints={written}"), format!("files={files}")],
+        ..Outcome::default()
+    })
 }

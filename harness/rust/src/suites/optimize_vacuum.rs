@@ -1,17 +1,20 @@
 //! Table maintenance.
 
-use std::{fs, time::Instant};
+use deltalake::operations::optimize::OptimizeType;
 
-use crate::{compat, fixtures, outcome::Outcome, tables, workspace::Workspace, Result};
+use crate::{
+    clock::Clock, compat, fixtures, outcome::Outcome, rows, storage, tables, workspace::Workspace,
+    Result,
+};
 
-pub async fn compact(workspace: &Workspace) -> Result<Outcome> {
-    let location = workspace.copy_of(fixtures::SMALL_FILES)?;
+pub async fn compact(workspace: &Workspace, fixture: &str) -> Result<Outcome> {
+    let location = workspace.copy_of(fixture).await?;
     let target_size = compat::file_size(1_000_000 * workspace.factor as u64)?;
 
-    let start = Instant::now();
+    let clock = Clock::start()?;
     let optimize = compat::operations(tables::open(&location).await?).optimize();
     let (table, done) = optimize.with_target_size(target_size).await?;
-    let elapsed = start.elapsed();
+    let elapsed = clock.stop()?;
 
     let compacted = done.num_files_added < done.num_files_removed;
     Ok(Outcome {
@@ -30,23 +33,44 @@ pub async fn compact(workspace: &Workspace) -> Result<Outcome> {
     })
 }
 
-pub async fn vacuum(workspace: &Workspace, dry_run: bool) -> Result<Outcome> {
-    let location = workspace.copy_of(fixtures::VACUUM_READY)?;
+pub async fn z_order(workspace: &Workspace) -> Result<Outcome> {
+    let location = workspace.copy_of(fixtures::PARTITIONED).await?;
+    let order = OptimizeType::ZOrder(vec!["value_i64".into(), "ts_ms".into()]);
 
-    let start = Instant::now();
+    let clock = Clock::start()?;
+    let optimize = compat::operations(tables::open(&location).await?).optimize();
+    let (_, done) = optimize.with_type(order).await?;
+    Ok(Outcome {
+        elapsed: clock.stop()?,
+        metrics: [
+            ("files_added", done.num_files_added),
+            ("files_removed", done.num_files_removed),
+        ]
+        .into(),
+        changed_table: Some(location),
+        digest_sql: Some(rows::SALES_DIGEST),
+        ..Outcome::default()
+    })
+}
+
+pub async fn vacuum(workspace: &Workspace, dry_run: bool) -> Result<Outcome> {
+    let location = workspace.copy_of(fixtures::VACUUM_READY).await?;
+
+    let clock = Clock::start()?;
     let (table, done) = compat::operations(tables::open(&location).await?)
         .vacuum()
         .with_retention_period(chrono::Duration::zero())
         .with_enforce_retention_duration(false)
         .with_dry_run(dry_run)
         .await?;
-    let elapsed = start.elapsed();
+    let elapsed = clock.stop()?;
 
     let dead = done.files_deleted.len() as u64;
-    let mut on_disk = 0;
-    for entry in fs::read_dir(&location)? {
-        on_disk += u64::from(entry?.path().extension() == Some("parquet".as_ref()));
-    }
+    let names = storage::names(&location).await?;
+    let on_disk = names
+        .iter()
+        .filter(|name| name.ends_with(".parquet"))
+        .count() as u64;
     let dead_on_disk = on_disk.saturating_sub(tables::file_count(&table)?);
     Ok(Outcome {
         elapsed,

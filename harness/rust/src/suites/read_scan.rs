@@ -1,14 +1,17 @@
 //! Open a table, plan a query and run it.
 
-use std::time::Instant;
-
 use deltalake::datafusion::physical_plan::ExecutionPlan;
 
-use crate::{compat, fixtures, outcome::Outcome, tables, workspace::Workspace, Result};
+use crate::{
+    clock::Clock, compat, fixtures, outcome::Outcome, tables, workspace::Workspace, Result,
+};
 
 pub const EVERYTHING: &str = "SELECT * FROM sales";
 pub const SUM_BY_REGION: &str = "SELECT region, SUM(value_i64) FROM sales GROUP BY region";
 pub const COUNT_FLAGGED: &str = "SELECT COUNT(*) FROM sales WHERE flag AND value_i64 > 0";
+pub const SUM_ONE_REGION: &str = "SELECT SUM(value_i64) FROM sales WHERE region = 'eu'";
+pub const SUM_FIRST_IDS: &str = "SELECT SUM(value_i64) FROM sales WHERE id < 100";
+pub const SUM_ALL: &str = "SELECT SUM(value_i64) FROM sales";
 
 /// The sum of a counter over the plan, or `None` if no node has it.
 fn counter(plan: &dyn ExecutionPlan, name: &str) -> Option<u64> {
@@ -20,13 +23,13 @@ fn counter(plan: &dyn ExecutionPlan, name: &str) -> Option<u64> {
         .reduce(|sum, value| sum + value)
 }
 
-pub async fn scan(workspace: &Workspace, sql: &str) -> Result<Outcome> {
-    let location = workspace.fixture(fixtures::NARROW_SALES);
+pub async fn scan(workspace: &Workspace, fixture: &str, sql: &str) -> Result<Outcome> {
+    let location = workspace.fixture(fixture);
 
-    let start = Instant::now();
+    let clock = Clock::start()?;
     let table = tables::open(&location).await?;
     let (rows, plan) = tables::query(&table, sql).await?;
-    let elapsed = start.elapsed();
+    let elapsed = clock.stop()?;
 
     let active = tables::file_count(&table)?;
     let scanned = compat::FILES_SCANNED
@@ -47,6 +50,17 @@ pub async fn scan(workspace: &Workspace, sql: &str) -> Result<Outcome> {
             .filter_map(|(name, value)| Some((name, value?)))
             .collect(),
         rows,
+        ..Outcome::default()
+    })
+}
+
+pub async fn stream(workspace: &Workspace) -> Result<Outcome> {
+    let clock = Clock::start()?;
+    let count = tables::count_streamed(&workspace.fixture(fixtures::KEYED)).await?;
+    Ok(Outcome {
+        elapsed: clock.stop()?,
+        metrics: [("rows_processed", count)].into(),
+        facts: vec![format!("rows={count}")],
         ..Outcome::default()
     })
 }

@@ -1,0 +1,49 @@
+"""Files at a location, which is a folder or an object store's URL."""
+
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pyarrow.fs
+from deltalake.fs import DeltaStorageHandler
+
+OPTIONS = dict(
+    line.split("=", 1) for line in os.environ.get("BENCH_STORAGE_OPTIONS", "").splitlines()
+)
+
+
+def _store(url: str) -> pyarrow.fs.FileSystem:
+    return pyarrow.fs.PyFileSystem(DeltaStorageHandler(url, OPTIONS))
+
+
+def names(location: str) -> list[str]:
+    """Of all files under it."""
+    if "://" not in location:
+        return [
+            str(path.relative_to(location)) for path in Path(location).rglob("*") if path.is_file()
+        ]
+    found = _store(location).get_file_info(pyarrow.fs.FileSelector("", True, recursive=True))
+    return [info.path for info in found if info.is_file]
+
+
+def remove(location: str) -> None:
+    if "://" not in location:
+        shutil.rmtree(location, ignore_errors=True)
+    elif left := names(location):
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(_store(location).delete_file, left))
+
+
+def copy(folder: Path, location: str) -> None:
+    if "://" not in location:
+        shutil.copytree(folder, location, copy_function=shutil.copyfile)
+        return
+    store = _store(location)
+
+    def upload(name: str) -> None:
+        with store.open_output_stream(name) as target:
+            target.write((folder / name).read_bytes())
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(upload, names(str(folder))))

@@ -1,0 +1,87 @@
+//! Files at a location, which is a folder or an object store's URL.
+
+use std::{collections::HashMap, env, fs, io, path::Path};
+
+use futures::{stream, StreamExt, TryStreamExt};
+
+use crate::{compat, Result};
+
+const AT_ONCE: usize = 8;
+
+pub fn options() -> HashMap<String, String> {
+    let lines = env::var("BENCH_STORAGE_OPTIONS").unwrap_or_default();
+    let pairs = lines.lines().filter_map(|line| line.split_once('='));
+    pairs
+        .map(|(key, value)| (key.into(), value.into()))
+        .collect()
+}
+
+fn is_url(location: &str) -> bool {
+    location.contains("://")
+}
+
+fn local_names(folder: &Path) -> io::Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if entry.file_type()?.is_dir() {
+            names.extend(
+                local_names(&entry.path())?
+                    .iter()
+                    .map(|rest| format!("{name}/{rest}")),
+            );
+        } else {
+            names.push(name);
+        }
+    }
+    Ok(names)
+}
+
+/// Of all files under it.
+pub async fn names(location: &str) -> Result<Vec<String>> {
+    if !is_url(location) {
+        return Ok(local_names(Path::new(location))?);
+    }
+    let store = compat::builder(location)?.build()?.object_store();
+    let listing = store.list(None).map_ok(|file| file.location.to_string());
+    Ok(listing.try_collect().await?)
+}
+
+pub async fn remove(location: &str) -> Result<()> {
+    if !is_url(location) {
+        if Path::new(location).exists() {
+            fs::remove_dir_all(location)?;
+        }
+        return Ok(());
+    }
+    let store = compat::builder(location)?.build()?.object_store();
+    let paths = names(location).await?.into_iter();
+    let paths = paths.map(|name| Ok(deltalake::Path::parse(name)?));
+    let removed = store.delete_stream(stream::iter(paths).boxed());
+    removed.try_collect::<Vec<_>>().await?;
+    Ok(())
+}
+
+pub async fn copy(folder: &Path, location: &str) -> Result<()> {
+    let names = local_names(folder)?;
+    if !is_url(location) {
+        for name in names {
+            let target = Path::new(location).join(&name);
+            fs::create_dir_all(target.parent().ok_or("a file has no folder")?)?;
+            fs::copy(folder.join(name), target)?;
+        }
+        return Ok(());
+    }
+    let store = &compat::builder(location)?.build()?.object_store();
+    let upload = |name: String| async move {
+        let content = fs::read(folder.join(&name))?.into();
+        let path = deltalake::Path::parse(name)?;
+        store.put_opts(&path, content, Default::default()).await?;
+        Ok(())
+    };
+    stream::iter(names)
+        .map(Ok)
+        .try_for_each_concurrent(AT_ONCE, upload)
+        .await
+}

@@ -1,0 +1,58 @@
+//! DELETE and UPDATE with a predicate.
+
+use crate::{clock::Clock, compat, fixtures, outcome::Outcome, rows, tables};
+use crate::{workspace::Workspace, Result};
+
+pub async fn delete(workspace: &Workspace, predicate: &str) -> Result<Outcome> {
+    let location = workspace.copy_of(fixtures::PARTITIONED).await?;
+
+    let clock = Clock::start()?;
+    let delete = compat::operations(tables::open(&location).await?).delete();
+    let (_, done) = delete.with_predicate(predicate).await?;
+    Ok(Outcome {
+        elapsed: clock.stop()?,
+        metrics: [
+            ("files_added", done.num_added_files as u64),
+            ("files_removed", done.num_removed_files as u64),
+        ]
+        .into(),
+        changed_table: Some(location),
+        digest_sql: Some(rows::SALES_DIGEST),
+        ..Outcome::default()
+    })
+}
+
+async fn update(
+    location: String,
+    column: &str,
+    predicate: &str,
+    digest_sql: &'static str,
+) -> Result<Outcome> {
+    let clock = Clock::start()?;
+    let (_, done) = compat::operations(tables::open(&location).await?)
+        .update()
+        .with_predicate(predicate)
+        .with_update(column, format!("{column} + 1"))
+        .await?;
+    Ok(Outcome {
+        elapsed: clock.stop()?,
+        metrics: [
+            ("rows_updated", done.num_updated_rows as u64),
+            ("files_removed", done.num_removed_files as u64),
+        ]
+        .into(),
+        changed_table: Some(location),
+        digest_sql: Some(digest_sql),
+        ..Outcome::default()
+    })
+}
+
+pub async fn update_sales(workspace: &Workspace, predicate: &str) -> Result<Outcome> {
+    let location = workspace.copy_of(fixtures::PARTITIONED).await?;
+    update(location, "value_i64", predicate, rows::SALES_DIGEST).await
+}
+
+pub async fn update_by_text(workspace: &Workspace) -> Result<Outcome> {
+    let location = workspace.copy_of(fixtures::KEYED).await?;
+    update(location, "n0", "row_key < '001'", rows::KEYED_DIGEST).await
+}

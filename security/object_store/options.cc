@@ -1,0 +1,104 @@
+#include "security/object_store/options.h"
+
+#include <absl/strings/ascii.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/files.h"
+#include "base/json_text.h"
+#include "base/text.h"
+
+namespace bench {
+namespace {
+
+bool IsCredential(const std::string& key) {
+  return std::ranges::any_of(
+      std::array{"key", "secret", "token", "password", "sas", "credential", "service_account",
+                 "connection_string"},
+      [&](const char* sign) { return Lowercase(key).find(sign) != std::string::npos; });
+}
+
+bool FitsKey(char c) { return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '-'; }
+
+}  // namespace
+
+absl::StatusOr<StorageOptions> StorageOptions::Parse(const std::vector<std::string>& texts) {
+  StorageOptions options;
+  for (const std::string& line : Split(Join(texts, "\n"), '\n')) {
+    const std::string pair(Trim(line));
+    if (pair.empty()) continue;
+    const size_t equals = pair.find('=');
+    const std::string key(Trim(pair.substr(0, equals)));
+    if (equals == std::string::npos || key.empty() || !std::ranges::all_of(key, FitsKey) ||
+        PrintableLine(pair) != pair) {
+      return BadInput(
+          "each storage option, and each line of BENCH_STORAGE_OPTIONS, must be KEY=VALUE.");
+    }
+    options.Set(key, std::string(Trim(pair.substr(equals + 1))));
+  }
+  return options;
+}
+
+std::function<bool(const StorageOptions::Pair&)> StorageOptions::IsKey(const std::string& key) {
+  return [wanted = Lowercase(key)](const Pair& pair) { return Lowercase(pair.first) == wanted; };
+}
+
+std::string StorageOptions::Find(const std::vector<std::string>& keys) const {
+  for (const std::string& key : keys) {
+    const auto found = std::ranges::find_if(pairs_, IsKey(key));
+    if (found != pairs_.end() && !found->second.empty()) return found->second;
+  }
+  return "";
+}
+
+void StorageOptions::Set(const std::string& key, const std::string& value) {
+  Erase(key);
+  pairs_.emplace_back(key, value);
+}
+
+void StorageOptions::Add(const StorageOptions& others) {
+  for (const auto& [key, value] : others.pairs_) Set(key, value);
+}
+
+StorageOptions StorageOptions::Select(bool credentials) const {
+  StorageOptions some = *this;
+  std::erase_if(some.pairs_,
+                [&](const Pair& pair) { return IsCredential(pair.first) != credentials; });
+  return some;
+}
+
+absl::Status StorageOptions::RefuseCredentials(const std::string& mend) const {
+  const StorageOptions secret = Credentials();
+  if (secret.pairs_.empty()) return absl::OkStatus();
+  return BadInput("the storage option {} looks like a credential. {}",
+                  Quote(secret.pairs_[0].first), mend);
+}
+
+absl::Status StorageOptions::InlineKeyFile() {
+  for (const char* key : {"google_service_account", "service_account",
+                          "google_service_account_path", "service_account_path"}) {
+    const std::string file = Find({key});
+    if (file.empty()) continue;
+    const auto account = ParseJson(ReadFile(file, kMiB).value_or(""));
+    if (!account.ok())
+      return BadInput("the storage option {} must name a JSON file that can be read.", key);
+    Erase(key);
+    Set("google_service_account_key", account->dump());
+  }
+  return absl::OkStatus();
+}
+
+std::vector<std::string> StorageOptions::Lines() const {
+  std::vector<std::string> lines(pairs_.size());
+  std::ranges::transform(pairs_, lines.begin(),
+                         [](const Pair& pair) { return pair.first + "=" + pair.second; });
+  return lines;
+}
+
+std::vector<std::string> StorageOptions::Values() const {
+  std::vector<std::string> values(pairs_.size());
+  std::ranges::transform(pairs_, values.begin(), &Pair::second);
+  return values;
+}
+
+}  // namespace bench

@@ -1,0 +1,45 @@
+// Storage options, as delta-rs takes them. No error quotes a value, since it may be a secret.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+
+namespace bench {
+
+class StorageOptions {
+ public:
+  // Each text has one KEY=VALUE on each line that is not blank. Keys match in any letter case, and
+  // the last one counts.
+  static absl::StatusOr<StorageOptions> Parse(const std::vector<std::string>& texts);
+
+  // The value of the first of these keys that has one. They are in lower case.
+  std::string Find(const std::vector<std::string>& keys) const;
+  void Set(const std::string& key, const std::string& value);
+  void Erase(const std::string& key) { std::erase_if(pairs_, IsKey(key)); }
+  void Add(const StorageOptions& others);
+
+  // Those whose keys look like a credential's, or all the others.
+  StorageOptions Credentials() const { return Select(true); }
+  StorageOptions Public() const { return Select(false); }
+  // Bad input if there is a credential. `mend` is a sentence.
+  absl::Status RefuseCredentials(const std::string& mend) const;
+  // Replaces the path of a Google service account by its content, since no sandbox has the file.
+  absl::Status InlineKeyFile();
+
+  std::vector<std::string> Lines() const;
+  std::vector<std::string> Values() const;
+
+ private:
+  using Pair = std::pair<std::string, std::string>;
+  static std::function<bool(const Pair&)> IsKey(const std::string& key);
+  StorageOptions Select(bool credentials) const;
+
+  std::vector<Pair> pairs_;
+};
+
+// Where benchctl leaves a job's credentials for the embedded agent, within the state folder.
+inline constexpr const char* kCredentialsFolder = "credentials";
+
+}  // namespace bench

@@ -1,0 +1,248 @@
+"""The agent's side of object stores: a harness in shell and curl, against real MinIO."""
+
+import json
+import signal
+import socket
+import ssl
+import subprocess
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import pytest
+from buckets import THEIRS, S3Bucket
+from installation import free_port
+from toy_project import wait_until
+
+PRELUDE = """store=$(echo "$BENCH_STORAGE_OPTIONS" | sed -n 's/^AWS_ENDPOINT_URL=//p')
+own=$store/${BENCH_SCRATCH_URL#s3://}
+fixtures=$store/${BENCH_FIXTURES_URL:+${BENCH_FIXTURES_URL#s3://}}
+bucket=$store/$(echo "$BENCH_SCRATCH_URL" | cut -d / -f 3)
+ask() { curl --silent --fail --output /dev/null "$@"; }
+"""
+UPLOAD = PRELUDE + 'ask -X PUT --data 0123456789 "$fixtures/table"'
+CLEAN = (
+    PRELUDE
+    + """for key in $(curl -s "$bucket?list-type=2&prefix=${own#"$bucket"/}/" |
+  grep -o '<Key>[^<]*' | cut -c 6-); do ask -X DELETE "$bucket/$key"; done"""
+)
+WRITE = 'ask -X PUT --data abc "$own/file" || exit 9\n'
+
+
+@pytest.fixture
+def bucket(toy, minio):
+    toy.commit("main", {"upload": UPLOAD, "clean": CLEAN})
+    return S3Bucket(minio).open_to_anyone()
+
+
+def case(toy, code, branch="main"):
+    toy.commit(branch, {"cases/quick/steady": PRELUDE + code + "\nanswer 0.001"})
+
+
+def metrics(report):
+    return report["cases"][0]["metrics"]
+
+
+def test_requests_are_counted_by_kind_in_the_timed_part_and_get_a_verdict(toy, bucket):
+    step = """curl -s "$BENCH_METER/stop" --noproxy '*'; ask "$fixtures/table"
+        curl -s "$BENCH_METER/start" --noproxy '*'
+        ask "$fixtures/table?n=[1-GETS]" >/dev/null; ask --head "$fixtures/table"
+        ask -X PUT --data abc "$own/file"; ask -X DELETE "$own/file"
+        curl -s "$BENCH_METER/stop" --noproxy '*'; ask "$bucket?list-type=2" """
+    case(toy, step.replace("GETS", "3"))
+    case(toy, step.replace("GETS", "53"), "chatty")
+    report = toy.compare("main", "chatty", "--max-pairs=3", "--ci", *bucket.flags(), status=1)
+    counts = {name[6:]: metric["base"] for name, metric in metrics(report).items()}
+    assert counts == {
+        "requests": 6,
+        "gets": 3,
+        "heads": 1,
+        "lists": 0,
+        "puts": 1,
+        "deletes": 1,
+        "bytes_read": 30,
+        "bytes_written": 3,
+    }
+    assert metrics(report)["store_gets"] == {
+        "base": 3,
+        "candidate": 53,
+        "changed": True,
+        "verdict": "worse",
+    }
+    assert metrics(report)["store_puts"]["verdict"] == "same"
+    assert report["summary"].endswith("takes store_requests from 6 to 56.")
+    assert bucket.names() == set(THEIRS)
+    toy.run("verify", report["job"])
+
+
+@pytest.mark.parametrize("flag", ["--storage-latency=300ms", "--storage-bandwidth=1MB/s"])
+def test_latency_and_bandwidth_slow_a_request_down(toy, bucket, flag):
+    """A claim of 300 ms fails the case unless the wall clock bears it out."""
+    put = 'head -c 300000 /dev/zero | ask -X PUT --data-binary @- "$own/file" || exit 9'
+    toy.commit("main", {"cases/quick/steady": f"{PRELUDE}{put}; answer 300"})
+    report = toy.json("run", "main", "--iters=1", flag, *bucket.flags())
+    assert report["cases"][0]["status"] == "measured"
+    (line,) = toy.json("history", "steady")["lines"]
+    assert line["series"]["backend"] in ("s3, 300 ms away", "s3, 1 MB/s")
+
+
+def test_the_sandbox_reaches_only_the_store_and_writes_only_under_its_prefix(toy, bucket):
+    with socket.create_server(("127.0.0.1", 0)) as bystander:
+        other = f"127.0.0.1:{bystander.getsockname()[1]}"
+        delete = "<Delete><Object><Key>other</Key></Object></Delete>"
+        attempts = [
+            f"http://{other}/",
+            f"https://{other}/",
+            f"--noproxy '*' http://{other}/",
+            "--noproxy '*' \"$fixtures/table\"",
+            '-X DELETE "$bucket/other"',
+            '-X PUT --data x "$bucket/tables/theirs"',
+            '-X PUT --data x "$fixtures/table"',
+            '-X PUT --data x "$own-neighbour/file"',
+            '-X PUT --data x --path-as-is "$own/%2e%2e/%2e%2e/theirs"',
+            f"--data '{delete}' \"$bucket?delete\"",
+            '-X DELETE "$bucket"',
+        ]
+        code = "".join(f"ask {attempt} && exit {10 + n}\n" for n, attempt in enumerate(attempts))
+        case(toy, WRITE + code)
+        (result,) = toy.json("run", "main", "--iters=1", *bucket.flags())["cases"]
+        assert result["status"] == "measured", result["message"]
+        bystander.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            bystander.accept()
+    assert bucket.names() == set(THEIRS)
+
+
+@pytest.mark.parametrize("end", ["crash", "ctrl-c", "killed agent"])
+def test_what_a_job_wrote_is_removed_however_it_ends(toy, bucket, end):
+    case(toy, WRITE + ("kill -SEGV $$" if end == "crash" else "read -r _"))
+    client = toy.start("run", "main", *bucket.flags())
+    if end != "crash":
+        wait_until(lambda: any(name.endswith("/file") for name in bucket.names()))
+    if end == "killed agent":
+        client.kill()
+        toy.user.kill_leftovers()
+        assert bucket.names() > set(THEIRS)
+        toy.run("cancel", "1")
+        case(toy, "")
+        toy.run("run", "main", "--iters=1", *bucket.flags())
+    if end == "ctrl-c":
+        client.send_signal(signal.SIGINT)
+    client.communicate(timeout=60)
+    wait_until(lambda: bucket.names() == set(THEIRS))
+
+
+def test_data_leaves_its_tables_under_the_scale(toy, bucket):
+    assert toy.json("data", "main", *bucket.flags())["url"] == f"s3://{bucket.name}/tables/sf1"
+    assert bucket.names() == {*THEIRS, "tables/sf1/table"}
+
+
+def holders(user, secret):
+    files = (path for path in user.folder.rglob("*") if path.is_file())
+    return {path.name for path in files if secret.encode() in path.read_bytes()}
+
+
+def test_a_secret_reaches_the_harness_and_no_job_log_or_file(toy, bucket):
+    case(toy, 'echo "$BENCH_STORAGE_OPTIONS" >&2; exit 1')
+    variable = {
+        "BENCH_STORAGE_OPTIONS": "\r\n".join(bucket.lines()).replace("AWS_SECRET", "aws_secret")
+    }
+    done = toy.run("run", "main", "--storage-backend=S3", "--format=json", env=variable)
+    assert "aws_secret_ACCESS_KEY=***" in done.stdout
+    assert bucket.secret not in done.stdout + done.stderr + toy.run("logs", "1").stdout
+    assert holders(toy.user, bucket.secret) == set()
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"table_root": None}, "needs the option table_root=s3://"),
+        ({"table_root": "az://bucket/tables"}, "needs the option table_root=s3://"),
+        ({"table_root": "s3://bucket/../x"}, "in plain names"),
+        ({"AWS_ENDPOINT_URL": None}, "needs the option AWS_ENDPOINT_URL"),
+        ({"AWS_ENDPOINT_URL": "localhost"}, "must be a URL"),
+        ({"AWS_REGION": None}, "needs the option AWS_REGION"),
+        ({"AWS_SECRET_ACCESS_KEY": None}, "needs static keys"),
+        ({"AWS_FORCE_CREDENTIAL_LOAD": "1"}, "needs another host"),
+    ],
+)
+def test_a_store_without_an_endpoint_and_static_keys_is_refused_before_anything_starts(
+    toy, bucket, changes, expected
+):
+    assert expected in toy.run("run", "main", *bucket.flags(**changes), status=2).stderr
+    assert not toy.user.home.exists()
+
+
+@pytest.mark.parametrize(("backend", "scheme"), [("azure", "az"), ("gcs", "gs")])
+def test_the_other_stores_need_static_keys_too(toy, backend, scheme):
+    flags = [f"--storage-backend={backend}", f"--storage-option=table_root={scheme}://b/t"]
+    assert "static key" in toy.run("run", "main", *flags, status=2).stderr
+    assert not toy.user.home.exists()
+
+
+def test_a_store_that_is_down_fails_the_job_with_the_reason(toy, bucket):
+    toy.commit("main", {"upload": PRELUDE + 'curl -s --fail-with-body "$fixtures/table"'})
+    flags = bucket.flags(AWS_ENDPOINT_URL=f"http://127.0.0.1:{free_port()}")
+    assert (
+        "cannot reach the store at 127.0.0.1"
+        in toy.json("run", "main", *flags, status=3)["message"]
+    )
+
+
+def test_a_store_behind_tls_is_tunnelled_to_and_not_counted(toy, bucket):
+    class Hello(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(204)
+            self.end_headers()
+
+    pem = toy.user.folder / "store.pem"
+    request = ["req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=store"]
+    subprocess.run(
+        ["openssl", *request, "-keyout", pem, "-out", pem], check=True, capture_output=True
+    )
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(pem)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hello) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        Thread(target=server.serve_forever, daemon=True).start()
+        toy.commit("main", {"upload": None, "clean": None})
+        case(toy, 'ask --insecure "$store" || exit 9')
+        flags = bucket.flags(AWS_ENDPOINT_URL=f"https://127.0.0.1:{server.server_port}")
+        (result,) = toy.json("run", "main", *flags)["cases"]
+        assert (result["status"], result["metrics"]) == ("measured", {})
+        assert (
+            "plain HTTP" in toy.run("run", "main", "--storage-latency=1ms", *flags, status=2).stderr
+        )
+        server.shutdown()
+
+
+def test_a_shared_runner_keeps_its_credentials_for_its_own_store_and_trusted_commits(site, bucket):
+    toy = site.toy
+    case(toy, WRITE + 'echo "$BENCH_STORAGE_OPTIONS" >&2')
+    toy.commit("stranger", {"unused": "x"})
+    site.start_controller()
+    grant = {"backend": "s3", "options": bucket.lines()}
+    site.add_runner("careful", storage=grant).start()
+    site.add_runner("open", storage={**grant, "allow_untrusted": True}).start()
+    site.add_runner("bare").start()
+
+    def compare(candidate, runner, root="tables/pr", *flags, status=0):
+        storage = ["--storage-backend=s3", f"--storage-option=table_root=s3://{bucket.name}/{root}"]
+        job = ["compare", "main", candidate, "--max-pairs=1", f"--remote-runner={runner}"]
+        done = site.run(*job, *storage, *flags, "--format=json", status=status)
+        return done.stdout + done.stderr
+
+    assert (
+        metrics(json.JSONDecoder().raw_decode(compare("main", "careful"))[0])["store_puts"]["base"]
+        == 1
+    )
+    assert "AWS_SECRET_ACCESS_KEY=***" in site.log("1")
+    assert "to no untrusted commit" in compare("stranger", "careful", status=3)
+    assert "building" not in site.log("2")
+    compare("stranger", "open")
+    assert "has no s3 store" in compare("main", "bare", status=2)
+    assert "table_root within" in compare("main", "open", "elsewhere", status=2)
+    elsewhere = f"--storage-option=AWS_ENDPOINT_URL=http://127.0.0.1:{free_port()}"
+    assert "only for its own endpoint" in compare("main", "open", "tables", elsewhere, status=2)
+    assert "agent.yaml" in compare("main", "open", "tables", *bucket.flags(), status=2)
+    assert holders(site.user, bucket.secret) == {"agent.yaml"}
+    assert bucket.names() == set(THEIRS)
