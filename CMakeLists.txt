@@ -18,6 +18,7 @@ if(BUILD_TESTING)
   add_subdirectory(tests EXCLUDE_FROM_ALL)
   add_subdirectory(benchmarks/archive_seeder EXCLUDE_FROM_ALL)
   add_subdirectory(benchmarks/load EXCLUDE_FROM_ALL)
+  add_subdirectory(benchmarks/watched_series EXCLUDE_FROM_ALL)
 endif()
 
 # The programs find these files at ../share/delta-bench, from their own folder.

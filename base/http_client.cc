@@ -93,13 +93,22 @@ std::optional<std::string> FormField(std::string_view body, const std::string& n
     if (!absl::ConsumePrefix(&field, name + "=")) continue;
     std::string value(field);
     std::ranges::replace(value, '+', ' ');
-    int size = 0;
-    const CurlText decoded(
-        curl_easy_unescape(nullptr, value.c_str(), static_cast<int>(value.size()), &size),
-        curl_free);
-    if (decoded) return std::string(decoded.get(), size);
+    return UnescapeUrl(value);
   }
   return std::nullopt;
+}
+
+std::string EscapeForUrl(const std::string& text) {
+  const CurlText encoded(curl_easy_escape(nullptr, text.c_str(), static_cast<int>(text.size())),
+                         curl_free);
+  return encoded ? encoded.get() : "";
+}
+
+std::string UnescapeUrl(const std::string& text) {
+  int size = 0;
+  const CurlText decoded(
+      curl_easy_unescape(nullptr, text.c_str(), static_cast<int>(text.size()), &size), curl_free);
+  return decoded ? std::string(decoded.get(), size) : "";
 }
 
 }  // namespace bench

@@ -55,4 +55,8 @@ class HttpClient {
 // From an application/x-www-form-urlencoded body.
 std::optional<std::string> FormField(std::string_view body, const std::string& name);
 
+// Percent-encoding, and back.
+std::string EscapeForUrl(const std::string& text);
+std::string UnescapeUrl(const std::string& text);
+
 }  // namespace bench

@@ -60,7 +60,8 @@ def main() -> None:
         profile = {"name": "proxy", "repository": ".", "build": 'cp harness.py "$BENCH_OUT"'}
         profile["harness"] = 'python3 "$BENCH_OUT/harness.py"'
         (folder / "profile.yaml").write_text(json.dumps(profile))
-        options = f"table_root=s3://b endpoint=http://{address} region=x access_key_id=x secret_access_key=x"
+        options = f"table_root=s3://b endpoint=http://{address} region=x"
+        options += " access_key_id=x secret_access_key=x"
         variables = {
             "DELTA_BENCH_HOME": f"{top}/home",
             "BENCH_STORAGE_OPTIONS": options.replace(" ", "\n"),

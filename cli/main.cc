@@ -20,11 +20,11 @@ absl::StatusOr<int> Main(int argc, char** argv) {
       "Exit status: 0 done; 1 --ci found regressions; 2 bad usage or input;\n"
       "3 the job or a check failed; 130 interrupted."};
   std::vector<CliCommand> commands = {
-      CompareCommand(), CalibrateCommand(), MemoryCommand(), RunCommand(),     DataCommand(),
-      ListCommand(),    DoctorCommand(),    ReportCommand(), QueueCommand(),   WatchCommand(),
-      LogsCommand(),    CancelCommand(),    VerifyCommand(), HistoryCommand(), QueryCommand(),
-      ImportCommand(),  AnnotateCommand(),  DeleteCommand(), BackupCommand(),  RestoreCommand(),
-      InitCommand()};
+      CompareCommand(),  CalibrateCommand(), MemoryCommand(), RunCommand(),     DataCommand(),
+      ListCommand(),     DoctorCommand(),    ReportCommand(), QueueCommand(),   WatchCommand(),
+      LogsCommand(),     CancelCommand(),    VerifyCommand(), HistoryCommand(), ChangesCommand(),
+      ExpectCommand(),   BisectCommand(),    ServeCommand(),  QueryCommand(),   ImportCommand(),
+      AnnotateCommand(), DeleteCommand(),    BackupCommand(), RestoreCommand(), InitCommand()};
   std::ranges::copy(ArchiveCommands(), std::back_inserter(commands));
   std::ranges::copy(RunnerCommands(), std::back_inserter(commands));
   std::ranges::copy(OperatorCommands(), std::back_inserter(commands));

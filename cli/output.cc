@@ -69,6 +69,10 @@ absl::Status RequireSuccess(const v1::Report& report) {
 
 absl::StatusOr<int> Output::Conclude(const v1::Report& report) const {
   RETURN_IF_ERROR(Print(Render(report, render_)));
+  return StatusFor(report);
+}
+
+absl::StatusOr<int> Output::StatusFor(const v1::Report& report) const {
   if (report.state() == v1::FAILED && isatty(STDOUT_FILENO) == 1) {
     return Failure("the whole log: benchctl logs {}",
                    report.job());  // The reason is on the screen.

@@ -29,6 +29,8 @@ class Output {
   absl::StatusOr<int> Show(const Document& document, const google::protobuf::Message& row) const;
   // Prints the report, and gives the exit status.
   absl::StatusOr<int> Conclude(const v1::Report& report) const;
+  // The second half of that.
+  absl::StatusOr<int> StatusFor(const v1::Report& report) const;
 
  private:
   RenderOptions render_;

@@ -4,6 +4,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/session.h"
+#include "report/html/job_page.h"
 #include "report/pairs_file.h"
 #include "report/result_file.h"
 
@@ -39,10 +40,26 @@ absl::StatusOr<v1::Report> FindReport(const Arguments& arguments) {
   return session.Report(request);
 }
 
+// With the samples and the log, if it is a job's.
+absl::StatusOr<std::string> Page(const Arguments& arguments, const v1::Report& report) {
+  JobFacts facts{report};
+  if (report.job() == 0) return JobPage(facts, Links::kNone);
+  ASSIGN_OR_RETURN(Session session, Session::Open(arguments));
+  ASSIGN_OR_RETURN(facts.pairs, session.Pairs(report.job()));
+  RETURN_IF_ERROR(session.Log(report.job(), /*follow=*/false, [&](const std::string& piece) {
+    facts.log += piece;
+    return absl::OkStatus();
+  }));
+  return JobPage(facts, Links::kNone);
+}
+
 absl::StatusOr<int> Report(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
+  ASSIGN_OR_RETURN(const Output output, Output::Read(arguments, Format::kHtml));
   ASSIGN_OR_RETURN(const v1::Report report, FindReport(arguments));
-  return output.Conclude(report);
+  if (output.render_options().format != Format::kHtml) return output.Conclude(report);
+  ASSIGN_OR_RETURN(const std::string page, Page(arguments, report));
+  RETURN_IF_ERROR(Print(page));
+  return output.StatusFor(report);
 }
 
 }  // namespace
@@ -51,6 +68,7 @@ CliCommand ReportCommand() {
   return {{"report", "Report on a job, recorded pairs or result files",
            Output::WithOptions({kSource, kCandidateFile, kNoiseThreshold, kMaxPairs}),
            "  benchctl report 17 --format markdown\n"
+           "  benchctl report 17 --format html >job-17.html\n"
            "  benchctl report pairs.jsonl --noise-threshold 3%\n"
            "  benchctl report results/before/all.json results/after/all.json"},
           Report};

@@ -36,14 +36,17 @@ class Session {
   absl::StatusOr<v1::JobStatus> Cancel(int64_t job);
   absl::StatusOr<v1::QueueListing> Queue();
 
+  // For the calls of proto/history.proto.
+  Connection& connection() { return *connection_; }
+  // If the job has an object store, and its agent is the embedded one. Submit does this itself.
+  absl::Status LeaveCredentialsFor(v1::Settings& settings) const;
+
   absl::StatusOr<v1::RunnerListing> Runners();
   absl::Status Drain(const v1::DrainRequest& request);
   absl::Status Revoke(const v1::RevokeRequest& request);
 
  private:
   Session(std::unique_ptr<Connection> connection, Arguments arguments);
-  // If the job has an object store, and its agent is the embedded one.
-  absl::Status LeaveCredentialsFor(v1::Settings& settings) const;
   // Gives the error to end with.
   absl::Status Withdraw(const std::string& key);
 

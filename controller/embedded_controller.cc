@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/signals.h"
 #include "base/stopwatch.h"
+#include "controller/routine.h"
 #include "controller/rpc/rpc_server.h"
 #include "security/object_store/options.h"
 
@@ -20,7 +21,8 @@ constexpr double kAgentExitSeconds = 60;
 
 class Lifetime {
  public:
-  Lifetime(const Folders& folders, Queue& queue) : folders_(folders), queue_(queue) {}
+  Lifetime(const Folders& folders, const OwnJobs& jobs, const Bisector& bisector)
+      : folders_(folders), jobs_(jobs), queue_(jobs.queue), bisector_(bisector) {}
 
   bool is_stopping() const { return stopping_; }
 
@@ -32,7 +34,7 @@ class Lifetime {
     auto clients = FileLock::Try(folders_.ClientsLock(), FileLock::Mode::kExclusive);
     const bool state_was_removed = !IsFolder(folders_.state);
     if (!state_was_removed) {
-      if (!clients.ok() || !clients->has_value() || !IsQueueEmpty()) return false;
+      if (!clients.ok() || !clients->has_value() || !IsIdle()) return false;
       clients_kept_out_ = *std::move(clients);
       RemoveTree(folders_.state / kCredentialsFolder).IgnoreError();
     }
@@ -63,9 +65,9 @@ class Lifetime {
   }
 
  private:
-  bool IsQueueEmpty() {
-    const absl::StatusOr<FleetView> view = queue_.Fleet({}, absl::Now());
-    return !view.ok() || view->running + view->waiting == 0;
+  bool IsIdle() const {
+    return jobs_.IsQueueEmpty().value_or(true) &&
+           bisector_.Open().value_or(std::vector<Bisector::Bisection>()).empty();
   }
 
   void Stop() {
@@ -74,7 +76,9 @@ class Lifetime {
   }
 
   const Folders& folders_;
+  const OwnJobs& jobs_;
   Queue& queue_;
+  const Bisector& bisector_;
   std::mutex mutex_;
   std::optional<FileLock> clients_kept_out_;
   std::atomic<bool> stopping_ = false;
@@ -90,12 +94,17 @@ absl::Status RunEmbeddedController() {
   archive::Maintenance maintenance(dataset);
   Queue queue(*store, {}, LogLine);
   Submitter submitter(*store, folders.state / "mirrors", Projects::ForOwnUser());
-  Lifetime lifetime(folders, queue);
+  const OwnJobs own_jobs{dataset, queue, submitter};
+  Bisector bisector(own_jobs);
+  const Routine bisecting("bisecting", kSecondsBetweenOwnJobs,
+                          [&](const Cancelled& is_over) { return bisector.Step(is_over); });
+  Lifetime lifetime(folders, own_jobs, bisector);
   const ServiceContext context{*store,
                                queue,
                                submitter,
                                dataset,
                                maintenance,
+                               bisector,
                                nullptr,
                                [&] { return lifetime.is_stopping(); },
                                [&] { return lifetime.StopIfUnneeded(); }};

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <condition_variable>
 #include <thread>
 
 #include "base/log.h"
-#include "base/pause.h"
 
 namespace bench {
 
@@ -11,19 +11,25 @@ namespace bench {
 // work starts to fail, and when it recovers.
 class Routine {
  public:
-  Routine(std::string subject, double pause_seconds,
-          std::function<absl::Status(const Cancelled&)> work)
-      : thread_([subject = std::move(subject), pause_seconds,
-                 work = std::move(work)](const std::stop_token& over) {
-          const Cancelled is_over = [&] { return over.stop_requested(); };
-          TroubleLog trouble(subject);
-          do {
-            const absl::Status outcome = work(is_over);
-            if (!is_over()) trouble.Note(outcome);
-          } while (Pause(pause_seconds, is_over).ok());
-        }) {}
+  using Work = std::function<absl::Status(const Cancelled&)>;
+
+  Routine(const std::string& subject, double pause_seconds, const Work& work)
+      : thread_(Repeat, subject, std::chrono::duration<double>(pause_seconds), work) {}
 
  private:
+  static void Repeat(const std::stop_token& over, const std::string& subject,
+                     std::chrono::duration<double> pause, const Work& work) {
+    const Cancelled is_over = [&] { return over.stop_requested(); };
+    TroubleLog trouble(subject);
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any waiter;
+    do {
+      const absl::Status outcome = work(is_over);
+      if (!is_over()) trouble.Note(outcome);
+    } while (!waiter.wait_for(lock, over, pause, is_over));
+  }
+
   std::jthread thread_;
 };
 

@@ -14,7 +14,7 @@ const Option kEmbedded{.names = "--embedded",
                        .kind = kSwitch};
 
 const Option kGrpc{"--grpc", "HOST:PORT", "For runners and operators", "127.0.0.1:7443"};
-const Option kHttp{"--http", "HOST:PORT", "For monitoring, job pages and the webhook",
+const Option kHttp{"--http", "HOST:PORT", "For monitoring, the pages and the webhook",
                    "127.0.0.1:7480"};
 const Option kLease{"--lease", "TIME", "How long a runner may be silent", "30s"};
 const Option kMaxRunningJobs{"--max-running-jobs", "N", "In the whole fleet", "1"};
@@ -26,6 +26,9 @@ const Option kAuthority{.names = "authority"};
 const Option kStateDir{.names = "state_dir"};
 const Option kPublicUrl{.names = "public_url"};
 const Option kGithub{.names = "github", .kind = kSection};
+const Option kWatch{.names = "watch", .kind = kSection};
+const Option kPages{.names = "pages", .fallback = "private"};
+const Option kPagesTokenFile{.names = "pages_token_file"};
 const Option kArchiveDir{.names = "archive_dir"};
 const Option kArchiveEvery{.names = "archive_every", .fallback = "1h"};
 const Option kArchiveAfter{.names = "archive_after", .fallback = "5m"};
@@ -58,9 +61,10 @@ absl::StatusOr<QueuePolicy> ReadPolicy(const Arguments& arguments) {
 absl::StatusOr<ControllerSettings> ReadShared(Arguments& arguments) {
   ASSIGN_OR_RETURN(const fs::path file, arguments.Path(kConfig));
   RETURN_IF_ERROR(arguments.AddFile(
-      file, {kGrpc, kHttp, kLease, kMaxRunningJobs, kMaxAttempts, kDatabase, kProjects, kAuthority,
-             kStateDir, kPublicUrl, kGithub, kArchiveDir, kArchiveEvery, kArchiveAfter,
-             kArchiveThreads, kArchiveMemory, kArchiveSpill}));
+      file, {kGrpc,          kHttp,         kLease,        kMaxRunningJobs, kMaxAttempts,
+             kDatabase,      kProjects,     kAuthority,    kStateDir,       kPublicUrl,
+             kGithub,        kArchiveDir,   kArchiveEvery, kArchiveAfter,   kArchiveThreads,
+             kArchiveMemory, kArchiveSpill, kWatch,        kPages,          kPagesTokenFile}));
   const auto path = [&](const Option& option, const fs::path& usual) {
     return arguments.Has(option) ? arguments.Paths(option).back() : usual;
   };
@@ -78,6 +82,14 @@ absl::StatusOr<ControllerSettings> ReadShared(Arguments& arguments) {
   settings.archive.database = settings.database;
   settings.projects =
       arguments.Has(kProjects) ? arguments.Paths(kProjects) : Projects::ShippedFiles();
+  ASSIGN_OR_RETURN(const std::string pages, arguments.Choice(kPages, {"private", "public"}));
+  settings.pages.is_public = pages == "public";
+  if (arguments.Has(kPagesTokenFile)) {
+    ASSIGN_OR_RETURN(settings.pages.token, github::ReadSecret(path(kPagesTokenFile, {})));
+  }
+  if (arguments.Has(kWatch)) {
+    ASSIGN_OR_RETURN(settings.watch, WatchSettings::Read(arguments, kWatch));
+  }
   if (!arguments.Has(kGithub)) return settings;
   ASSIGN_OR_RETURN(settings.github, github::Settings::Read(arguments, kGithub));
   settings.github->public_url = "http://" + settings.http.Text();

@@ -4,7 +4,9 @@
 #include "base/address.h"
 #include "controller/archive/settings.h"
 #include "controller/github/settings.h"
+#include "controller/history/watch_settings.h"
 #include "controller/queue/policy.h"
+#include "controller/web/page_access.h"
 
 namespace bench {
 
@@ -21,6 +23,8 @@ struct ControllerSettings {
   std::vector<fs::path> projects;
   QueuePolicy policy;
   archive::Settings archive;
+  PageAccess pages;
+  std::optional<WatchSettings> watch;
   std::optional<github::Settings> github;
 };
 

@@ -6,12 +6,12 @@
 #include "base/pause.h"
 #include "base/signals.h"
 #include "controller/github/bot.h"
+#include "controller/history/watcher.h"
 #include "controller/queue/roster.h"
 #include "controller/routine.h"
 #include "controller/rpc/rpc_server.h"
-#include "controller/web/job_pages.h"
+#include "controller/web/pages.h"
 #include "controller/web/vitals.h"
-#include "report/rows.h"
 
 namespace bench {
 namespace {
@@ -83,17 +83,27 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
     return absl::OkStatus();
   });
 
-  const ServiceContext context{*store,      queue,      submitter,     dataset,
-                               maintenance, &authority, StopRequested, [] { return false; }};
+  const OwnJobs own_jobs{dataset, queue, submitter};
+  Bisector bisector(own_jobs);
+  std::list<Watcher> watchers;
+  const WatchSettings watch = settings.watch.value_or(WatchSettings());
+  for (const std::string& project : watch.projects)
+    RETURN_IF_ERROR(watchers.emplace_back(own_jobs, bisector, watch, project).Check());
+  // On one thread, so that two of them never both find the queue empty.
+  const Routine following("bisecting or watching", kSecondsBetweenOwnJobs,
+                          [&](const Cancelled& is_over) {
+                            absl::Status outcome = bisector.Step(is_over);
+                            for (Watcher& watcher : watchers) outcome.Update(watcher.Step(is_over));
+                            return outcome;
+                          });
+
+  const ServiceContext context{*store,     queue,         submitter,
+                               dataset,    maintenance,   bisector,
+                               &authority, StopRequested, [] { return false; }};
   ASSIGN_OR_RETURN(const auto rpc, RpcServer::Start(context, settings.grpc.Text()));
   HttpServer::Routes routes = vitals.Routes();
-  routes.merge(JobPages(dataset, queue));
-  const auto storage_json = [&](const HttpRequest& /*request*/) {
-    const absl::StatusOr<stored::Storage> storage = maintenance.Describe();
-    if (!storage.ok()) return HttpReply{503, "The database is failing. Try again later.\n"};
-    return HttpReply{200, RowToJson(*storage), "application/json"};
-  };
-  routes["/api/storage"] = {.answer = storage_json, .threads = 1, .max_waiting = 16};
+  routes.merge(
+      PageRoutes({dataset, maintenance, queue, submitter.projects(), &authority}, settings.pages));
   std::unique_ptr<github::Bot> bot;
   if (settings.github) {
     ASSIGN_OR_RETURN(bot, github::Bot::Start(*settings.github, dataset, queue, submitter));

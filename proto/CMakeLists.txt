@@ -27,6 +27,7 @@ bench_schema(services GRPC)
 bench_schema(github)
 bench_schema(archive)
 bench_schema(archive_service GRPC)
+bench_schema(history GRPC)
 set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS "-w;-O1")
 
 bench_library(bench_proto

@@ -7,6 +7,7 @@ bench_program(unit-tests
           agent/inventory_test.cc
           agent/journal_test.cc
           analysis/case_judge_test.cc
+          analysis/history_quality_test.cc
           analysis/rule_test.cc
           analysis/schedule_test.cc
           analysis/signed_rank_test.cc

@@ -51,7 +51,8 @@ absl::StatusOr<std::vector<stored::Series>> FindSeries(Snapshot& snapshot,
   }
   std::erase_if(all, [&](const stored::Series& series) {
     return (!request.project().empty() && series.project() != request.project()) ||
-           (!request.scale().empty() && series.scale() != request.scale());
+           (!request.scale().empty() && series.scale() != request.scale()) ||
+           (request.series() != 0 && series.id() != request.series());
   });
   return all;
 }

@@ -287,6 +287,17 @@ absl::StatusOr<bool> Mirror::IsReached(const std::string& commit, std::vector<st
   });
 }
 
+absl::StatusOr<std::vector<std::string>> Mirror::FirstParents(const v1::Side& first,
+                                                              const v1::Side& last) {
+  if (!git_.Ask({"merge-base", "--is-ancestor", first.commit(), last.commit()})) {
+    return BadInput("{} is not an ancestor of {}. Name the older one first.", Quote(first.ref()),
+                    Quote(last.ref()));
+  }
+  ASSIGN_OR_RETURN(const std::string commits, git_.Run({"rev-list", "--first-parent", "--reverse",
+                                                        first.commit() + ".." + last.commit()}));
+  return Split(commits, '\n');
+}
+
 absl::StatusOr<std::string> Mirror::MergeBase(const v1::Side& base, const v1::Side& candidate) {
   if (auto commit = git_.Ask({"merge-base", base.commit(), candidate.commit()})) return *commit;
   return BadInput("{} and {} have no commit in common.", Quote(base.ref()), Quote(candidate.ref()));

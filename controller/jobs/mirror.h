@@ -30,6 +30,10 @@ class Mirror {
   absl::StatusOr<v1::Side> Pin(const std::string& ref,
                                const std::vector<std::string>& trusted_refs);
   absl::StatusOr<std::string> MergeBase(const v1::Side& base, const v1::Side& candidate);
+  // The commits after `first` and up to `last`, by first parents, oldest first. Bad input unless
+  // `first` is an ancestor of `last`.
+  absl::StatusOr<std::vector<std::string>> FirstParents(const v1::Side& first,
+                                                        const v1::Side& last);
   // The tree of all files in `folder`.
   absl::StatusOr<std::string> Snapshot(const fs::path& folder);
   bool has_fetched() const { return has_fetched_; }

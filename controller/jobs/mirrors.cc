@@ -71,6 +71,12 @@ absl::StatusOr<std::string> Mirrors::Visit::MergeBase(const v1::Side& base,
   return mirror_->MergeBase(base, candidate);
 }
 
+absl::StatusOr<std::vector<std::string>> Mirrors::Visit::FirstParents(const v1::Side& first,
+                                                                      const v1::Side& last) {
+  RETURN_IF_ERROR(Enter());
+  return mirror_->FirstParents(first, last);
+}
+
 absl::StatusOr<std::string> Mirrors::Visit::Snapshot(const fs::path& folder) {
   const std::string stamp = Stamp(folder);
   if (const std::lock_guard lock(memory_mutex_);

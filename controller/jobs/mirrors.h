@@ -31,6 +31,8 @@ class Mirrors {
     absl::StatusOr<v1::Side> Pin(const std::string& ref,
                                  const std::vector<std::string>& trusted_refs);
     absl::StatusOr<std::string> MergeBase(const v1::Side& base, const v1::Side& candidate);
+    absl::StatusOr<std::vector<std::string>> FirstParents(const v1::Side& first,
+                                                          const v1::Side& last);
     absl::StatusOr<std::string> Snapshot(const fs::path& folder);
 
    private:

@@ -1,5 +1,7 @@
 #include "controller/jobs/releases.h"
 
+#include <cstring>
+
 #include "base/digest.h"
 #include "base/pause.h"
 #include "base/text.h"
@@ -11,9 +13,13 @@ namespace {
 constexpr double kResolveTimeoutSeconds = 600;
 constexpr size_t kMaxVersions = 100000;
 
-absl::StatusOr<std::string> LookUp(const std::string& kind, const v1::Side& side,
-                                   const Steps& steps, const v1::Settings& settings,
-                                   const Cancelled& cancelled) {
+struct Listing {
+  std::vector<std::string> refs;
+  std::string digest;  // Of the release that was asked for, if there is one.
+};
+
+absl::StatusOr<Listing> Resolve(const std::string& kind, const v1::Side& side, const Steps& steps,
+                                const v1::Settings& settings, const Cancelled& cancelled) {
   const bool isolated = !settings.no_sandbox();
   Sandbox sandbox{.isolated = isolated, .network = true};
   sandbox.variables["BENCH_VERSION"] = side.version();
@@ -24,8 +30,8 @@ absl::StatusOr<std::string> LookUp(const std::string& kind, const v1::Side& side
                      FindToolchains(steps.recipe.toolchain(), steps.files, cancelled));
   }
 
-  std::vector<std::string> known;
-  std::string digest;
+  Listing listing;
+  std::vector<std::string>& known = listing.refs;
   const Script script{"looking up " + side.ref(),
                       steps.resolve,
                       {},
@@ -34,15 +40,50 @@ absl::StatusOr<std::string> LookUp(const std::string& kind, const v1::Side& side
     const std::vector<std::string> words = Split(PrintableLine(line.text), ' ');
     if (line.is_error || words.empty() || known.size() == kMaxVersions) return absl::OkStatus();
     known.push_back(kind + ":" + words[0]);
-    if (words[0] == side.version() && words.size() > 1) digest = words[1];
+    if (words[0] == side.version() && words.size() > 1) listing.digest = words[1];
     return absl::OkStatus();
   }));
-  if (!digest.empty()) return digest;
+  return listing;
+}
+
+absl::StatusOr<std::string> LookUp(const std::string& kind, const v1::Side& side,
+                                   const Steps& steps, const v1::Settings& settings,
+                                   const Cancelled& cancelled) {
+  ASSIGN_OR_RETURN(const Listing listing, Resolve(kind, side, steps, settings, cancelled));
+  if (!listing.digest.empty()) return listing.digest;
   return BadInput("unknown ref {}: there is no such release.{}", Quote(side.ref()),
-                  Suggestion(side.ref(), known));
+                  Suggestion(side.ref(), listing.refs));
 }
 
 }  // namespace
+
+absl::StatusOr<std::vector<std::string>> ReleasesAfter(const std::string& kind,
+                                                       const v1::Side& first, const v1::Side& last,
+                                                       const Steps& steps,
+                                                       const v1::Settings& settings,
+                                                       const Cancelled& cancelled) {
+  const auto is_older = [](const std::string& a, const std::string& b) {
+    return strverscmp(a.c_str(), b.c_str()) < 0;
+  };
+  if (is_older(last.ref(), first.ref()))
+    return BadInput("{} is newer than {}. Name the older one first.", Quote(first.ref()),
+                    Quote(last.ref()));
+  if (steps.resolve.empty())
+    return BadInput("the profile has no `resolve` to list its {} releases.", Quote(kind));
+  // For a version that it does not know, `resolve` prints those that it does.
+  v1::Side unknown;
+  unknown.set_ref("the releases");
+  unknown.set_version("unknown");
+  ASSIGN_OR_RETURN(Listing listing, Resolve(kind, unknown, steps, settings, cancelled));
+  std::erase_if(listing.refs, [&](const std::string& ref) {
+    const bool is_final =
+        ref.find_first_not_of("0123456789.", kind.size() + 1) == std::string::npos;
+    return !is_final || !is_older(first.ref(), ref) || !is_older(ref, last.ref());
+  });
+  std::ranges::sort(listing.refs, is_older);
+  if (last.ref() != first.ref()) listing.refs.push_back(last.ref());
+  return listing.refs;
+}
 
 absl::StatusOr<v1::Side> PinRelease(const std::string& kind, const std::string& version,
                                     const Steps& steps, const v1::Settings& settings, Store& store,

@@ -11,4 +11,11 @@ absl::StatusOr<v1::Side> PinRelease(const std::string& kind, const std::string& 
                                     const Steps& steps, const v1::Settings& settings, Store& store,
                                     const Cancelled& cancelled);
 
+// The refs after `first` and up to `last`, in the order of their versions, without pre-releases.
+absl::StatusOr<std::vector<std::string>> ReleasesAfter(const std::string& kind,
+                                                       const v1::Side& first, const v1::Side& last,
+                                                       const Steps& steps,
+                                                       const v1::Settings& settings,
+                                                       const Cancelled& cancelled);
+
 }  // namespace bench

@@ -66,6 +66,27 @@ absl::StatusOr<v1::JobSpec> Submitter::Pin(const v1::Submission& submission,
   return PinSides(submission, nullptr, cancelled);
 }
 
+absl::StatusOr<std::vector<std::string>> Submitter::RefsBetween(const v1::Submission& submission,
+                                                                const Cancelled& cancelled) {
+  ASSIGN_OR_RETURN(const v1::JobSpec spec, Pin(submission, cancelled));
+  ASSIGN_OR_RETURN(const Profile profile, projects_.Load(submission.project()));
+  const auto kind_of = [](const v1::Side& side) {
+    return side.version().empty() ? "" : side.ref().substr(0, side.ref().find(':'));
+  };
+  const std::string kind = kind_of(spec.base());
+  if (kind != kind_of(spec.candidate()) || spec.base().uncommitted_edits() ||
+      spec.candidate().uncommitted_edits())
+    return BadInput("both ends must be commits, or releases of one kind. Commit any edits first.");
+  Mirrors::Visit mirror(mirrors_, spec.scope(), {profile.repository, spec.settings(), cancelled});
+  ASSIGN_OR_RETURN(std::vector<std::string> refs,
+                   kind.empty()
+                       ? mirror.FirstParents(spec.base(), spec.candidate())
+                       : ReleasesAfter(kind, spec.base(), spec.candidate(),
+                                       profile.releases.at(kind), spec.settings(), cancelled));
+  refs.insert(refs.begin(), kind.empty() ? spec.base().commit() : spec.base().ref());
+  return refs;
+}
+
 absl::StatusOr<v1::JobSpec> Submitter::PinPullRequest(v1::Submission submission,
                                                       const PullRequestCommit& wanted,
                                                       const Cancelled& cancelled) {

@@ -26,6 +26,10 @@ class Submitter {
   absl::StatusOr<v1::JobSpec> PinPullRequest(v1::Submission submission,
                                              const PullRequestCommit& wanted,
                                              const Cancelled& cancelled);
+  // From the submission's base to its candidate, both included: commits by first parents, or
+  // releases of one kind.
+  absl::StatusOr<std::vector<std::string>> RefsBetween(const v1::Submission& submission,
+                                                       const Cancelled& cancelled);
   fs::path MirrorFolder(const v1::JobSpec& spec) const { return mirrors_.Folder(spec.scope()); }
 
  private:

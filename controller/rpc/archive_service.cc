@@ -35,7 +35,7 @@ class ArchiveService final : public stored::Archive::Service {
 
   grpc::Status Maintain(ServerContext* call, const stored::MaintainRequest* request,
                         stored::Storage* reply) override {
-    return Serve(call, [&](const Cancelled& cancelled) {
+    return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
       RETURN_IF_ERROR(AsFinal(context_.maintenance.Run(request->all(), absl::Now(), cancelled)));
       return Describe(*reply);
     });
@@ -43,12 +43,13 @@ class ArchiveService final : public stored::Archive::Service {
 
   grpc::Status GetStorage(ServerContext* call, const stored::Empty* /*request*/,
                           stored::Storage* reply) override {
-    return Serve(call, [&](const Cancelled& /*cancelled*/) { return Describe(*reply); });
+    return gate_.ServeOperator(call,
+                               [&](const Cancelled& /*cancelled*/) { return Describe(*reply); });
   }
 
   grpc::Status Audit(ServerContext* call, const stored::Empty* /*request*/,
                      stored::Findings* reply) override {
-    return Serve(call, [&](const Cancelled& cancelled) {
+    return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
       ASSIGN_OR_RETURN(*reply, archive::Audit(dataset_, cancelled));
       return absl::OkStatus();
     });
@@ -56,7 +57,7 @@ class ArchiveService final : public stored::Archive::Service {
 
   grpc::Status Amend(ServerContext* call, const stored::AmendRequest* request,
                      stored::AmendReceipt* reply) override {
-    return Serve(call, [&](const Cancelled& cancelled) {
+    return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
       ASSIGN_OR_RETURN(const int64_t version,
                        archive::Amend(dataset_, request->amendment(), cancelled));
       reply->set_job(request->amendment().job());
@@ -67,7 +68,7 @@ class ArchiveService final : public stored::Archive::Service {
 
   grpc::Status Import(ServerContext* call, const stored::ImportRequest* request,
                       stored::ImportReceipts* reply) override {
-    return Serve(call, [&](const Cancelled& /*cancelled*/) {
+    return gate_.ServeOperator(call, [&](const Cancelled& /*cancelled*/) {
       ASSIGN_OR_RETURN(*reply, archive::Import(context_.store, *request, absl::Now()));
       return absl::OkStatus();
     });
@@ -75,7 +76,7 @@ class ArchiveService final : public stored::Archive::Service {
 
   grpc::Status GetHistory(ServerContext* call, const stored::HistoryRequest* request,
                           stored::History* reply) override {
-    return Serve(call, [&](const Cancelled& cancelled) {
+    return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
       ASSIGN_OR_RETURN(archive::Snapshot snapshot, dataset_.Read(cancelled));
       ASSIGN_OR_RETURN(*reply, archive::ReadHistory(snapshot, *request));
       return absl::OkStatus();
@@ -84,7 +85,7 @@ class ArchiveService final : public stored::Archive::Service {
 
   grpc::Status ListRuns(ServerContext* call, const stored::RunsRequest* request,
                         stored::RunListing* reply) override {
-    return Serve(call, [&](const Cancelled& cancelled) {
+    return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
       ASSIGN_OR_RETURN(archive::Snapshot snapshot, dataset_.Read(cancelled));
       ASSIGN_OR_RETURN(*reply, archive::ListRuns(snapshot, *request));
       return absl::OkStatus();
@@ -93,7 +94,7 @@ class ArchiveService final : public stored::Archive::Service {
 
   grpc::Status Query(ServerContext* call, const stored::QueryRequest* request,
                      grpc::ServerWriter<stored::QueryRows>* writer) override {
-    return Serve(call, [&](const Cancelled& cancelled) {
+    return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
       const Stopwatch running;
       const auto is_late = [&] { return running.Seconds() > kMostQuerySeconds; };
       ASSIGN_OR_RETURN(archive::Snapshot snapshot,
@@ -106,14 +107,14 @@ class ArchiveService final : public stored::Archive::Service {
 
   grpc::Status Backup(ServerContext* call, const stored::Empty* /*request*/,
                       grpc::ServerWriter<stored::FilePiece>* writer) override {
-    return Serve(call, [&](const Cancelled& cancelled) {
+    return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
       return AsFinal(archive::Backup(dataset_, cancelled, WriterOf(writer)));
     });
   }
 
   grpc::Status Restore(ServerContext* call, grpc::ServerReader<stored::FilePiece>* reader,
                        stored::Storage* reply) override {
-    return Serve(call, [&](const Cancelled& cancelled) {
+    return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
       const absl::Status restored = archive::Restore(
           dataset_, cancelled, [&](stored::FilePiece& piece) { return reader->Read(&piece); });
       context_.queue.Reload();
@@ -123,15 +124,6 @@ class ArchiveService final : public stored::Archive::Service {
   }
 
  private:
-  grpc::Status Serve(ServerContext* call,
-                     const std::function<absl::Status(const Cancelled&)>& work) {
-    return gate_.Serve(call, Role::kOperator, [&](const Caller& caller) {
-      const absl::Status done = work([&] { return call->IsCancelled() || context_.is_stopping(); });
-      if (absl::IsCancelled(done)) RETURN_IF_ERROR(gate_.Recheck(caller));
-      return done;
-    });
-  }
-
   absl::Status Describe(stored::Storage& storage) {
     ASSIGN_OR_RETURN(storage, context_.maintenance.Describe());
     return absl::OkStatus();

@@ -57,6 +57,15 @@ absl::StatusOr<Caller> Gate::Admit(grpc::ServerContext& call, std::optional<Role
   return caller;
 }
 
+grpc::Status Gate::ServeOperator(grpc::ServerContext* call,
+                                 const std::function<absl::Status(const Cancelled&)>& work) {
+  return Serve(call, Role::kOperator, [&](const Caller& caller) {
+    const absl::Status done = work([&] { return call->IsCancelled() || context_.is_stopping(); });
+    if (absl::IsCancelled(done)) RETURN_IF_ERROR(Recheck(caller));
+    return done;
+  });
+}
+
 absl::Status Gate::Recheck(const Caller& caller) const {
   if (caller.call.IsCancelled()) return Interrupted();
   if (context_.is_stopping()) return Outage("the controller is stopping");

@@ -27,6 +27,9 @@ class Gate {
   // Runs `work` if the caller speaks our protocol, has `role` if one is named, and passes Recheck.
   grpc::Status Serve(grpc::ServerContext* call, std::optional<Role> role,
                      const std::function<absl::Status(const Caller&)>& work);
+  // For an operator's work, which is told when the caller leaves or the controller stops.
+  grpc::Status ServeOperator(grpc::ServerContext* call,
+                             const std::function<absl::Status(const Cancelled&)>& work);
   // For a call that lasts: whether the caller is still there, and neither expired nor revoked.
   absl::Status Recheck(const Caller& caller) const;
 

@@ -32,7 +32,7 @@ class JobsService final : public v1::Jobs::Service {
   grpc::Status Submit(ServerContext* call, const v1::Submission* submission,
                       v1::Receipt* reply) override {
     return Serve(call, [&](const Caller& caller) {
-      RETURN_IF_ERROR(CheckWantedRunner(submission->runner()));
+      RETURN_IF_ERROR(context_.CheckWantedRunner(submission->runner()));
       const Cancelled cancelled = [&] { return call->IsCancelled() || context_.is_stopping(); };
       absl::StatusOr<v1::JobSpec> spec = context_.submitter.Pin(*submission, cancelled);
       RETURN_IF_ERROR(gate_.Recheck(caller));
@@ -136,14 +136,6 @@ class JobsService final : public v1::Jobs::Service {
   absl::Status Describe(int64_t job, v1::JobStatus& status) {
     ASSIGN_OR_RETURN(status, queue_.Status(job, absl::Now()));
     return absl::OkStatus();
-  }
-
-  absl::Status CheckWantedRunner(const std::string& name) const {
-    if (name.empty()) return absl::OkStatus();
-    if (context_.is_shared()) return context_.authority->CheckEnrolled(Role::kRunner, name);
-    return BadInput(
-        "--remote-runner names a runner of a shared controller. Pass --config with its "
-        "operator.yaml, or set one up with `benchctl init`.");
   }
 
   // It gives a page at a time, so that a slow client does not hold the database.

@@ -28,8 +28,8 @@ std::shared_ptr<grpc::ServerCredentials> MutualTls(const Authority& authority) {
 }  // namespace
 
 RpcServer::RpcServer(const ServiceContext& context) : gate_(context) {
-  for (const auto make : {MakeJobsService, MakeArchiveService, MakeFleetService, MakeRunnersService,
-                          MakeCertificatesService}) {
+  for (const auto make : {MakeJobsService, MakeArchiveService, MakeHistoryService, MakeFleetService,
+                          MakeRunnersService, MakeCertificatesService}) {
     services_.push_back(make(gate_));
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "controller/archive/maintenance.h"
+#include "controller/history/bisector.h"
 #include "controller/jobs/submitter.h"
 #include "controller/queue/queue.h"
 #include "security/pki/authority.h"
@@ -14,6 +15,7 @@ struct ServiceContext {
   Submitter& submitter;
   archive::Dataset& dataset;
   archive::Maintenance& maintenance;
+  Bisector& bisector;
   // Null for an embedded controller, whose socket only its own user can reach.
   const Authority* authority;
   // Whether the controller is ending. Calls that wait then return.
@@ -22,6 +24,8 @@ struct ServiceContext {
   std::function<bool()> stop_if_unneeded;
 
   bool is_shared() const { return authority != nullptr; }
+  // The runner that a submission asks for, if it does.
+  absl::Status CheckWantedRunner(const std::string& name) const;
 };
 
 }  // namespace bench

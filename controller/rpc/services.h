@@ -12,6 +12,7 @@ namespace bench {
 // `gate` must outlive them.
 std::unique_ptr<grpc::Service> MakeJobsService(Gate& gate);
 std::unique_ptr<grpc::Service> MakeArchiveService(Gate& gate);
+std::unique_ptr<grpc::Service> MakeHistoryService(Gate& gate);
 std::unique_ptr<grpc::Service> MakeFleetService(Gate& gate);
 std::unique_ptr<grpc::Service> MakeRunnersService(Gate& gate);
 std::unique_ptr<grpc::Service> MakeCertificatesService(Gate& gate);

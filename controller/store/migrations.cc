@@ -92,6 +92,17 @@ std::vector<std::vector<const char*>> Migrations() {
           "NULL)",
           "CREATE INDEX edits_by_job ON edits (job)",
           "ALTER TABLE submissions ADD COLUMN digest TEXT NOT NULL DEFAULT ''",
+      },
+      {
+          "CREATE TABLE watches (project TEXT PRIMARY KEY, body TEXT NOT NULL)",
+          "CREATE TABLE changes (id BIGINT PRIMARY KEY, case_name TEXT NOT NULL, body TEXT NOT "
+          "NULL)",
+          "CREATE INDEX changes_by_case ON changes (case_name, id)",
+          R"(CREATE TABLE bisections (
+           id BIGINT PRIMARY KEY,
+           is_open INTEGER NOT NULL,
+           body TEXT NOT NULL))",
+          "CREATE INDEX bisections_open ON bisections (is_open, id)",
       }};
 }
 

@@ -107,10 +107,12 @@ class Visit : public std::enable_shared_from_this<Visit> {
 
   bool FindRoute() {
     std::string path(parser_.get().target());
-    path = path.substr(0, path.find('?'));
+    const size_t question = path.find('?');
+    if (question != std::string::npos) request_.query = path.substr(question + 1);
+    path = path.substr(0, question);
     const size_t folder = path.rfind('/') + 1;
     auto found = site_.routes.find(path);
-    if (found == site_.routes.end()) {
+    if (found == site_.routes.end() && folder > 1) {
       found = site_.routes.find(path.substr(0, folder));
       request_.subpath = path.substr(folder);
     }
@@ -123,6 +125,11 @@ class Visit : public std::enable_shared_from_this<Visit> {
     for (const auto& field : parser_.get()) {
       request_.headers[Lowercase(std::string(field.name_string()))] = std::string(field.value());
     }
+    error_code unknown;
+    asio::ip::address peer = socket_.remote_endpoint(unknown).address();
+    if (peer.is_v6() && peer.to_v6().is_v4_mapped())
+      peer = asio::ip::make_address_v4(asio::ip::v4_mapped, peer.to_v6());
+    request_.is_from_loopback = !unknown && peer.is_loopback();
     request_.body = std::move(parser_.get().body());
     if (route_->threads == 0) return Send(route_->answer(request_));
     const auto is_alongside = [&](const Visit* other) {
@@ -149,6 +156,7 @@ class Visit : public std::enable_shared_from_this<Visit> {
     response_.keep_alive(false);
     response_.set(http::field::content_type, reply.content_type);
     response_.set("X-Content-Type-Options", "nosniff");
+    for (const auto& [name, value] : reply.headers) response_.set(name, value);
     response_.content_length(reply.body.size());
     if (parser_.get().method() != http::verb::head) response_.body() = std::move(reply.body);
     http::async_write(socket_, response_,

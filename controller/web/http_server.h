@@ -13,12 +13,15 @@ struct HttpRequest {
   std::string subpath;  // What follows the path of a route that ends in a slash.
   std::map<std::string, std::string> headers;  // By their names in lower case.
   std::string body;
+  std::string query;  // After the question mark.
+  bool is_from_loopback = false;
 };
 
 struct HttpReply {
   unsigned status = 200;
   std::string body;
   std::string content_type = "text/plain; charset=utf-8";
+  std::map<std::string, std::string> headers;
 };
 
 struct HttpRoute {

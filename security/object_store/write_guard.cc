@@ -2,21 +2,14 @@
 
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
-#include <curl/curl.h>
 
 #include <algorithm>
-#include <memory>
 #include <vector>
+
+#include "base/http_client.h"
 
 namespace bench {
 namespace {
-
-std::string Unescape(const std::string& text) {
-  int size = 0;
-  const std::unique_ptr<char, void (*)(void*)> plain(
-      curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free);
-  return plain ? std::string(plain.get(), size) : "";
-}
 
 bool IsWithin(const std::string& path, const std::string& folder) {
   return path.starts_with(folder) && !absl::StrContains(path, "..");
@@ -41,7 +34,7 @@ bool WriteGuard::Allows(const std::string& method, const std::string& target,
                         const std::string& body) const {
   if (method == "GET" || method == "HEAD") return true;
   const auto is_ours = [&](const std::string& address) {
-    return IsWithin(Unescape(address.substr(0, address.find('?'))), bucket_path + "/" + folder);
+    return IsWithin(UnescapeUrl(address.substr(0, address.find('?'))), bucket_path + "/" + folder);
   };
   if (!IsBulkDelete(method, target)) return is_ours(target);
 

@@ -3,45 +3,16 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <random>
 
 #include "analysis/case_series.h"
-#include "base/files.h"
-#include "base/json_text.h"
-#include "tests/check.h"
+#include "tests/analysis/recorded_noise.h"
 
 namespace bench {
 namespace {
 
-using Random = std::mt19937_64;
-using Timings = std::vector<double>;
-struct Turns {
-  Timings base;
-  Timings candidate;
-};
 // Draws pair number `round` of a case, with both sides equal.
 using Noise = std::function<Turns(int case_index, int round, Random&)>;
-
-// Any round of the recording, with its sides in either order.
-Turns Recorded(int case_index, int /*round*/, Random& random) {
-  static const auto recording = [] {
-    std::map<std::string, std::vector<Turns>> by_name;
-    const std::string file = "tests/data/same-build.jsonl";
-    Must(ForEachJsonLine(file, Must(ReadFile(file, kMiB)), [&](const nlohmann::json& line) {
-      by_name[line["case"]].push_back({line["base_ms"], line["candidate_ms"]});
-      return absl::OkStatus();
-    }));
-    std::vector<std::vector<Turns>> cases;
-    cases.reserve(by_name.size());
-    for (auto& [name, rounds] : by_name) cases.push_back(std::move(rounds));
-    return cases;
-  }();
-  const std::vector<Turns>& rounds = recording[case_index % recording.size()];
-  Turns turns = rounds[random() % rounds.size()];
-  if (random() % 2 == 0) std::swap(turns.base, turns.candidate);
-  return turns;
-}
 
 // Five turns in random order. `log_time` gives the next step's, from the steps taken so far.
 Noise Stepwise(const std::function<double(int step, Random&)>& log_time) {

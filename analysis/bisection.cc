@@ -1,0 +1,180 @@
+#include "analysis/bisection.h"
+
+#include <cmath>
+
+#include "analysis/rule.h"
+
+namespace bench {
+namespace {
+
+using history_record::Bisection;
+using history_record::Probe;
+
+// Of one question. Each may take twice the pairs of the one before.
+constexpr int kMostTries = 3;
+// A commit is good or bad once it is this many standard errors from half of the effect.
+constexpr double kClearCall = 2.5;
+constexpr double kWidestThreshold = 0.5;
+
+// The one nearest to the middle that has not been skipped.
+std::optional<int> Middle(const Bisection& bisection) {
+  const int middle = (bisection.good() + bisection.bad()) / 2;
+  for (int distance = 0; distance < bisection.bad() - bisection.good(); ++distance) {
+    for (const int index : {middle - distance, middle + distance}) {
+      const bool is_between = index > bisection.good() && index < bisection.bad();
+      if (is_between && std::ranges::count(bisection.skipped(), index) == 0) return index;
+    }
+  }
+  return std::nullopt;
+}
+
+// The question's probes as one.
+Probe Pooled(const Bisection& bisection) {
+  double weights = 0;
+  double sum = 0;
+  for (const Probe& probe : bisection.probes()) {
+    weights += 1 / std::pow(probe.error(), 2);
+    sum += probe.log_ratio() / std::pow(probe.error(), 2);
+  }
+  Probe pooled;
+  pooled.set_log_ratio(sum / weights);
+  pooled.set_error(1 / std::sqrt(weights));
+  return pooled;
+}
+
+void MoveOn(Bisection& bisection) {
+  bisection.clear_probes();
+  bisection.set_stage(Middle(bisection) ? Bisection::SEARCHING : Bisection::CONFIRMING_CULPRIT);
+}
+
+void StartSearch(Bisection& bisection) {
+  bisection.set_good(0);
+  bisection.set_bad(bisection.refs_size() - 1);
+  MoveOn(bisection);
+}
+
+// Follows what got worse, or else what got better, by the most.
+void ConfirmEnds(Bisection& bisection, const v1::Report& report) {
+  std::optional<std::tuple<bool, bool, double>> most;
+  const std::string wanted = bisection.measure();
+  bool is_measured = false;
+  bool is_open = false;
+  for (const v1::CaseReport& judged : report.cases()) {
+    for (const auto& [measure, probe] : ProbesOf(judged)) {
+      if (!wanted.empty() && measure != wanted) continue;
+      is_measured = true;
+      is_open |= probe.verdict() == v1::INCONCLUSIVE;
+      const std::tuple rank(measure == kFailure, probe.log_ratio() > 0,
+                            std::abs(probe.log_ratio()));
+      if (!Agrees(probe, probe.log_ratio()) || rank <= most) continue;
+      most = rank;
+      bisection.set_case_name(judged.name());
+      bisection.set_measure(measure);
+      bisection.set_effect(probe.log_ratio());
+      bisection.set_bad_status(judged.status());
+    }
+  }
+  if (most) return StartSearch(bisection);
+  if (!is_measured) {
+    const v1::CaseReport& judged =
+        report.cases().empty() ? v1::CaseReport::default_instance() : report.cases(0);
+    bisection.set_is_bad_input(judged.message().empty());
+    bisection.set_message(judged.message().empty()
+                              ? "the case has no such measure. A counter must be one of its costs."
+                              : judged.message());
+    return bisection.set_stage(Bisection::FAILED);
+  }
+  bisection.add_probes();
+  if (is_open && bisection.probes_size() < kMostTries) return;
+  bisection.set_stage(Bisection::NO_DIFFERENCE);
+  if (is_open) bisection.set_message("Not all was settled, so a small one may hide in the noise.");
+}
+
+// Nothing if the commit can't tell: it does not build, or it fails in another way.
+std::optional<Probe> ProbeFor(const Bisection& bisection, const v1::Report& report) {
+  std::optional<Probe> probe = FindProbe(report, bisection.case_name(), bisection.measure());
+  if (!probe || bisection.measure() != kFailure || probe->log_ratio() == 0) return probe;
+  const auto judged =
+      std::ranges::find(report.cases(), bisection.case_name(), &v1::CaseReport::name);
+  return judged->status() == bisection.bad_status() ? probe : std::nullopt;
+}
+
+void Search(Bisection& bisection, const std::optional<Probe>& probe) {
+  const int index = Middle(bisection).value();
+  if (!probe) {
+    bisection.add_skipped(index);
+    return MoveOn(bisection);
+  }
+  *bisection.add_probes() = *probe;
+  const Probe pooled = Pooled(bisection);
+  const double beyond_half =
+      std::copysign(1, bisection.effect()) * (pooled.log_ratio() - bisection.effect() / 2);
+  if (std::abs(beyond_half) < kClearCall * pooled.error() && bisection.probes_size() < kMostTries)
+    return;
+  beyond_half > 0 ? bisection.set_bad(index) : bisection.set_good(index);
+  MoveOn(bisection);
+}
+
+void ConfirmCulprit(Bisection& bisection, const std::optional<Probe>& probe) {
+  if (probe && Agrees(*probe, bisection.effect())) {
+    if (bisection.measure() != kFailure) bisection.set_ratio(std::exp(probe->log_ratio()));
+    return bisection.set_stage(bisection.bad() == bisection.good() + 1 ? Bisection::FOUND
+                                                                       : Bisection::RANGE);
+  }
+  bisection.add_probes();
+  if (probe && probe->verdict() == v1::INCONCLUSIVE && bisection.probes_size() < kMostTries) return;
+  if (!bisection.is_second_search()) {
+    // One wrong call leads astray for good. The builds are cached, so a second search is cheap.
+    bisection.set_is_second_search(true);
+    return StartSearch(bisection);
+  }
+  // A change that is spread over many commits passes its half-way mark somewhere, to no purpose.
+  bisection.set_good(0);
+  bisection.set_bad(bisection.refs_size() - 1);
+  bisection.set_stage(Bisection::UNCONFIRMED);
+}
+
+}  // namespace
+
+v1::Submission NextComparison(const Bisection& bisection) {
+  v1::Submission submission = bisection.submission();
+  v1::Settings& settings = *submission.mutable_settings();
+  settings.set_max_pairs(std::min(settings.max_pairs() << bisection.probes_size(), kMostPairs));
+  // The search has one base throughout, whose dependencies each candidate starts from.
+  int base = 0;
+  int candidate = bisection.refs_size() - 1;
+  if (bisection.stage() == Bisection::SEARCHING) {
+    candidate = Middle(bisection).value();
+    // So that the job stops once it is clear which half this is in.
+    settings.set_noise_threshold(
+        std::min(std::expm1(std::abs(bisection.effect()) / 2), kWidestThreshold));
+  } else if (bisection.stage() == Bisection::CONFIRMING_CULPRIT) {
+    base = bisection.good();
+    candidate = bisection.bad();
+  }
+  if (bisection.stage() != Bisection::CONFIRMING_ENDS) {
+    settings.clear_cases();
+    settings.add_cases(bisection.case_name());
+  }
+  if (bisection.measure() == kFailure) settings.set_max_pairs(1);
+  submission.set_base_ref(bisection.refs(base));
+  submission.set_candidate_ref(bisection.refs(candidate));
+  return submission;
+}
+
+void Advance(Bisection& bisection, const v1::Report& report) {
+  const v1::Ending::Cause cause = report.ending().cause();
+  const bool is_commits_fault = report.state() == v1::FAILED && cause == v1::Ending::BROKEN_CODE;
+  if (report.state() == v1::CANCELLED) return bisection.set_stage(Bisection::CANCELLED);
+  if (report.state() != v1::SUCCEEDED &&
+      (!is_commits_fault || bisection.stage() == Bisection::CONFIRMING_ENDS)) {
+    bisection.set_message(report.ending().message());
+    bisection.set_is_bad_input(cause == v1::Ending::BAD_INPUT);
+    return bisection.set_stage(Bisection::FAILED);
+  }
+  if (bisection.stage() == Bisection::CONFIRMING_ENDS) return ConfirmEnds(bisection, report);
+  const auto next = bisection.stage() == Bisection::SEARCHING ? Search : ConfirmCulprit;
+  next(bisection, ProbeFor(bisection, report));
+}
+
+}  // namespace bench

@@ -1,0 +1,63 @@
+#include "analysis/probe.h"
+
+#include <cmath>
+
+namespace bench {
+namespace {
+
+using history_record::Probe;
+
+// Below it, rounding and the clock's ticks matter more than chance.
+constexpr double kLeastError = 0.001;
+// Of an estimate with too few pairs to tell.
+constexpr double kUnknownError = 0.1;
+// The Hodges-Lehmann centre is a little less exact than a mean, and cases stop when they look good.
+constexpr double kErrorMargin = 1.1;
+
+Probe Make(double log_ratio, double error, v1::Verdict verdict) {
+  Probe probe;
+  probe.set_log_ratio(log_ratio);
+  probe.set_error(std::max(error, kLeastError));
+  probe.set_verdict(verdict);
+  return probe;
+}
+
+}  // namespace
+
+std::map<std::string, Probe> ProbesOf(const v1::CaseReport& judged) {
+  if (judged.status() != v1::CaseReport::COMPARED) {
+    if (!judged.regression()) return {};
+    return {{kFailure, Make(1, 0, v1::WORSE)}};
+  }
+  std::map<std::string, Probe> probes = {{kFailure, Make(0, 0, v1::SAME)}};
+  for (const auto& [name, estimate] :
+       {std::pair{"time", &judged.time()}, {"memory", &judged.memory()}}) {
+    if (!estimate->has_ratio()) continue;
+    const double error = estimate->has_noise() ? kErrorMargin * std::log1p(estimate->noise()) /
+                                                     std::sqrt(judged.pairs())
+                                               : kUnknownError;
+    probes[name] = Make(std::log(estimate->ratio()), error, estimate->verdict());
+  }
+  for (const v1::Metric& metric : judged.metrics()) {
+    if (!metric.has_verdict()) continue;
+    // So that a count of none has a ratio too.
+    const double ratio = std::max(metric.candidate(), 0.5) / std::max(metric.base(), 0.5);
+    const double error = metric.verdict() == v1::INCONCLUSIVE ? kUnknownError : 0;
+    probes[std::string(kCounter) + metric.name()] = Make(std::log(ratio), error, metric.verdict());
+  }
+  return probes;
+}
+
+std::optional<Probe> FindProbe(const v1::Report& report, const std::string& case_name,
+                               const std::string& measure) {
+  const auto judged = std::ranges::find(report.cases(), case_name, &v1::CaseReport::name);
+  if (judged == report.cases().end()) return std::nullopt;
+  const auto probes = ProbesOf(*judged);
+  return probes.contains(measure) ? std::optional(probes.at(measure)) : std::nullopt;
+}
+
+bool Agrees(const Probe& probe, double log_ratio) {
+  return probe.verdict() == (log_ratio > 0 ? v1::WORSE : v1::BETTER);
+}
+
+}  // namespace bench

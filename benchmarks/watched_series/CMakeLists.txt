@@ -1,0 +1,1 @@
+bench_program(watched-series SOURCES main.cc USES bench_analysis)

@@ -1,0 +1,2 @@
+bench_library(bench_controller_history SOURCES bisector.cc own_jobs.cc watch_settings.cc watcher.cc
+  USES bench_controller_archive bench_controller_queue)

@@ -1,0 +1,152 @@
+#include "controller/history/bisector.h"
+
+#include <absl/time/clock.h>
+
+#include "base/text.h"
+#include "controller/store/history_tables.h"
+
+namespace bench {
+namespace {
+
+using Bisection = Bisector::Bisection;
+
+constexpr size_t kMostRefs = 20'000;
+constexpr size_t kMostOpen = 100;
+
+std::string KeyOfJob(const Bisection& bisection, int number) {
+  return fmt::format("bisection {} job {}", bisection.id(), number);
+}
+
+// Equal for two that would do the same.
+std::string Purpose(Bisection bisection) {
+  v1::Submission& submission = *bisection.mutable_submission();
+  submission.mutable_settings()->clear_storage_credentials();
+  submission.set_base_ref(bisection.refs(0));
+  submission.set_candidate_ref(*bisection.refs().rbegin());
+  return submission.SerializeAsString();
+}
+
+void Save(Tables& tables, Bisection& bisection) {
+  HistoryTables history(tables);
+  history.PutBisection(bisection, !HasEnded(bisection));
+  if (bisection.stage() != Bisection::FOUND) return;
+  if (auto change = history.FindChange(bisection.change())) {
+    change->set_first_bad(bisection.refs(bisection.bad()));
+    change->set_subject(bisection.subject());
+    history.PutChange(*change);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Bisection> Bisector::Plan(const history_record::BisectRequest& request,
+                                         const Cancelled& cancelled) const {
+  Bisection bisection;
+  bisection.set_measure(request.measure());
+  v1::Submission& submission = *bisection.mutable_submission() = request.submission();
+  submission.set_kind(v1::COMPARE);
+  submission.clear_key();
+  ASSIGN_OR_RETURN(const std::vector<std::string> refs,
+                   jobs_.submitter.RefsBetween(submission, cancelled));
+  if (refs.size() < 2) return BadInput("GOOD and BAD are the same, so there is nothing to search.");
+  if (refs.size() > kMostRefs)
+    return BadInput("there are over {} commits between them. Choose a later GOOD.", kMostRefs);
+  bisection.mutable_refs()->Add(refs.begin(), refs.end());
+  return bisection;
+}
+
+absl::StatusOr<Bisection> Bisector::Start(const history_record::BisectRequest& request,
+                                          const Cancelled& cancelled) {
+  ASSIGN_OR_RETURN(Bisection bisection, Plan(request, cancelled));
+  RETURN_IF_ERROR(jobs_.store().Transact([&](Tables& tables) {
+    const std::vector<Bisection> open = HistoryTables(tables).OpenBisections();
+    const auto twin = std::ranges::find_if(open, [&](const Bisection& other) {
+      return Purpose(other) == Purpose(bisection) &&
+             (request.measure().empty() || other.measure() == request.measure());
+    });
+    if (twin != open.end()) {
+      bisection = *twin;
+    } else if (open.size() >= kMostOpen) {
+      return Failure("{} bisections are under way, which is the limit. Wait for one.", kMostOpen);
+    } else {
+      Save(tables, bisection);
+    }
+    return absl::OkStatus();
+  }));
+  return bisection;
+}
+
+absl::StatusOr<Bisection> Bisector::Find(int64_t id) const {
+  ASSIGN_OR_RETURN(auto found, jobs_.store().Get([&](Tables& tables) {
+    return HistoryTables(tables).FindBisection(id);
+  }));
+  if (found) return *std::move(found);
+  return BadInput("there is no bisection {}.", id);
+}
+
+absl::StatusOr<std::vector<Bisection>> Bisector::Open() const {
+  return jobs_.store().Get([](Tables& tables) { return HistoryTables(tables).OpenBisections(); });
+}
+
+absl::StatusOr<Bisection> Bisector::Cancel(int64_t id) {
+  RETURN_IF_ERROR(jobs_.store().Transact([&](Tables& tables) {
+    if (auto found = HistoryTables(tables).FindBisection(id); found && !HasEnded(*found)) {
+      found->set_stage(Bisection::CANCELLED);
+      Save(tables, *found);
+    }
+    return absl::OkStatus();
+  }));
+  ASSIGN_OR_RETURN(Bisection bisection, Find(id));
+  // The second is one that may be on its way into the queue just now.
+  for (const int number : {bisection.jobs_size(), bisection.jobs_size() + 1})
+    RETURN_IF_ERROR(jobs_.queue.Withdraw(KeyOfJob(bisection, number), absl::Now()).status());
+  return bisection;
+}
+
+absl::Status Bisector::SubmitNext(Bisection& bisection, const Cancelled& cancelled) const {
+  const absl::StatusOr<int64_t> job = jobs_.Submit(
+      NextComparison(bisection), KeyOfJob(bisection, bisection.jobs_size() + 1), cancelled);
+  if (absl::IsUnavailable(job.status()) || absl::IsCancelled(job.status())) return job.status();
+  if (job.ok()) {
+    bisection.add_jobs(*job);
+    bisection.set_awaits_job(true);
+    return absl::OkStatus();
+  }
+  // A release that is listed but can't be had is like a commit that does not build.
+  v1::Report refusal;
+  refusal.set_state(v1::FAILED);
+  refusal.mutable_ending()->set_cause(
+      absl::IsInvalidArgument(job.status()) ? v1::Ending::BROKEN_CODE : v1::Ending::INFRASTRUCTURE);
+  refusal.mutable_ending()->set_message(Printable(Message(job.status())));
+  Advance(bisection, refusal);
+  return absl::OkStatus();
+}
+
+absl::Status Bisector::StepOne(Bisection bisection, const Cancelled& cancelled) {
+  if (bisection.awaits_job()) {
+    ASSIGN_OR_RETURN(const auto report, jobs_.Outcome(*bisection.jobs().rbegin(), cancelled));
+    if (!report) return absl::OkStatus();
+    bisection.set_awaits_job(false);
+    bisection.set_subject(report->spec().candidate().subject());
+    Advance(bisection, *report);
+  } else {
+    ASSIGN_OR_RETURN(const bool is_idle, jobs_.IsQueueEmpty());
+    if (bisection.submission().background() && !is_idle) return absl::OkStatus();
+    RETURN_IF_ERROR(SubmitNext(bisection, cancelled));
+  }
+  return jobs_.store().Transact([&](Tables& tables) {
+    const bool was_cancelled =
+        HasEnded(HistoryTables(tables).FindBisection(bisection.id()).value());
+    if (!was_cancelled) Save(tables, bisection);
+    return absl::OkStatus();
+  });
+}
+
+absl::Status Bisector::Step(const Cancelled& cancelled) {
+  ASSIGN_OR_RETURN(std::vector<Bisection> open, Open());
+  absl::Status outcome;
+  for (Bisection& bisection : open) outcome.Update(StepOne(std::move(bisection), cancelled));
+  return outcome;
+}
+
+}  // namespace bench

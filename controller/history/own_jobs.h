@@ -1,0 +1,27 @@
+#pragma once
+
+#include "controller/archive/dataset.h"
+#include "controller/jobs/submitter.h"
+#include "controller/queue/queue.h"
+
+namespace bench {
+
+inline constexpr double kSecondsBetweenOwnJobs = 0.1;
+
+// Jobs that the controller submits for itself.
+struct OwnJobs {
+  // A repeat of the key gives the first one's job, so a crash just after this does no harm.
+  absl::StatusOr<int64_t> Submit(const v1::Submission& submission, const std::string& key,
+                                 const Cancelled& cancelled) const;
+  // Nothing until the job has ended. One that was deleted counts as cancelled.
+  absl::StatusOr<std::optional<v1::Report>> Outcome(int64_t job, const Cancelled& cancelled) const;
+  absl::StatusOr<bool> IsQueueEmpty() const;
+
+  Store& store() const { return dataset.store(); }
+
+  archive::Dataset& dataset;
+  Queue& queue;
+  Submitter& submitter;
+};
+
+}  // namespace bench

@@ -1,0 +1,188 @@
+#include "controller/history/watcher.h"
+
+#include <absl/time/clock.h>
+
+#include "analysis/change_points.h"
+#include "base/digest.h"
+#include "controller/jobs/submission_check.h"
+#include "controller/store/history_tables.h"
+
+namespace bench {
+namespace {
+
+using history_record::Trend;
+using history_record::Watch;
+
+// After so many in a row, it may be the base that no longer builds.
+constexpr int kFailuresToLeaveBase = 3;
+
+Trend* Suspected(Watch& watch) {
+  const auto found = std::ranges::find_if(*watch.mutable_trends(), &Trend::has_suspected_from);
+  return found == watch.mutable_trends()->end() ? nullptr : &*found;
+}
+
+// A measure that the job did not have loses its trend, since that would have a gap.
+void AddLinks(const v1::Report& report, Watch& watch) {
+  std::map<std::pair<std::string, std::string>, Trend> old;
+  for (Trend& trend : *watch.mutable_trends())
+    old[{trend.case_name(), trend.measure()}].Swap(&trend);
+  watch.clear_trends();
+  Trend::Link link;
+  link.set_from(report.spec().base().commit());
+  link.set_to(report.spec().candidate().commit());
+  for (const v1::CaseReport& judged : report.cases()) {
+    for (const auto& [measure, probe] : ProbesOf(judged)) {
+      Trend& trend = *watch.add_trends() = std::move(old[{judged.name(), measure}]);
+      trend.set_case_name(judged.name());
+      trend.set_measure(measure);
+      *link.mutable_probe() = probe;
+      AddLink(trend, link, report.spec().settings().noise_threshold());
+    }
+  }
+}
+
+void Follow(const v1::Report& report, Watch& watch) {
+  if (report.spec().has_candidate()) watch.set_tried(report.spec().candidate().commit());
+  if (report.state() == v1::SUCCEEDED) {
+    AddLinks(report, watch);
+  } else if (watch.failures() + 1 < kFailuresToLeaveBase && !watch.trends().empty()) {
+    return watch.set_failures(watch.failures() + 1);
+  }
+  watch.set_measured(watch.tried());
+  watch.clear_failures();
+}
+
+}  // namespace
+
+v1::Submission Watcher::Comparison(const std::string& base, const std::string& candidate) const {
+  v1::Submission submission;
+  submission.mutable_project()->set_project(project_);
+  submission.set_base_ref(base);
+  submission.set_candidate_ref(candidate);
+  submission.set_background(true);
+  *submission.mutable_settings() = settings_.job;
+  return submission;
+}
+
+absl::Status Watcher::Check() const {
+  const v1::Submission usual = Comparison("", "");
+  ASSIGN_OR_RETURN(const Profile profile, jobs_.submitter.projects().Load(usual.project()));
+  return CheckSubmission(usual, profile, /*is_shared=*/true);
+}
+
+absl::StatusOr<std::optional<v1::Submission>> Watcher::NextCommit(
+    Watch& watch, const Cancelled& cancelled) const {
+  // An empty ref is the default branch.
+  auto commits = jobs_.submitter.RefsBetween(Comparison(watch.tried(), ""), cancelled);
+  if (watch.tried().empty() || absl::IsInvalidArgument(commits.status())) {
+    // The first look, or the branch was rewritten. Its head is compared with its parent.
+    ASSIGN_OR_RETURN(const auto head, jobs_.submitter.RefsBetween(Comparison("", ""), cancelled));
+    commits = jobs_.submitter.RefsBetween(Comparison(head[0] + "^", head[0]), cancelled);
+    if (absl::IsInvalidArgument(commits.status())) commits = std::vector{head[0], head[0]};
+    RETURN_IF_ERROR(commits.status());
+    watch.set_measured(commits->front());
+    watch.set_tried(commits->front());
+  }
+  RETURN_IF_ERROR(commits.status());
+  const auto behind = std::ssize(*commits) - 1;
+  if (behind == 0) return std::nullopt;
+  return Comparison(watch.measured(),
+                    behind > settings_.max_behind ? commits->back() : commits->at(1));
+}
+
+absl::Status Watcher::SubmitNext(const Cancelled& cancelled) {
+  Watch watch = *watch_;
+  std::optional<v1::Submission> next;
+  if (const Trend* trend = Suspected(watch)) {
+    next = Comparison(trend->links(trend->suspected_from()).from(), trend->links().rbegin()->to());
+    v1::Settings& settings = *next->mutable_settings();
+    settings.add_cases(trend->case_name());
+    settings.set_max_pairs(std::max(settings.max_pairs(), kPairsToConfirm));
+  } else {
+    ASSIGN_OR_RETURN(next, NextCommit(watch, cancelled));
+    if (!next) return absl::OkStatus();
+  }
+  watch.set_jobs(watch.jobs() + 1);
+  const absl::StatusOr<int64_t> job = jobs_.Submit(
+      *next, fmt::format("watch {} job {}", ContentKey({project_}), watch.jobs()), cancelled);
+  // The suspected case or commit is gone.
+  if (Trend* trend = Suspected(watch); trend != nullptr && absl::IsInvalidArgument(job.status())) {
+    Confirm(*trend, std::nullopt);
+  } else {
+    RETURN_IF_ERROR(job.status());
+    watch.set_pending_job(*job);
+  }
+  return Save(std::move(watch));
+}
+
+std::optional<Bisector::Bisection> Watcher::BisectionFor(const history_record::Change& change,
+                                                         const Cancelled& cancelled) const {
+  history_record::BisectRequest request;
+  *request.mutable_submission() = Comparison(change.from_commit(), change.to_commit());
+  request.mutable_submission()->mutable_settings()->add_cases(change.case_name());
+  request.set_measure(change.measure());
+  absl::StatusOr<Bisector::Bisection> planned = bisector_.Plan(request, cancelled);
+  return planned.ok() ? std::optional(*std::move(planned)) : std::nullopt;
+}
+
+absl::Status Watcher::TakeIn(const v1::Report& report, const Cancelled& cancelled) {
+  Watch watch = *watch_;
+  watch.clear_pending_job();
+  Trend* trend = Suspected(watch);
+  if (trend == nullptr) {
+    Follow(report, watch);
+    return Save(std::move(watch));
+  }
+  auto change = Confirm(*trend, FindProbe(report, trend->case_name(), trend->measure()));
+  if (!change) return Save(std::move(watch));
+
+  change->set_project(report.spec().project());
+  change->set_subject(report.spec().candidate().subject());
+  change->set_job(report.job());
+  change->set_found_at(absl::ToUnixMicros(absl::Now()));
+  auto bisection = BisectionFor(*change, cancelled);
+  if (bisection && bisection->refs_size() == 2) change->set_first_bad(change->to_commit());
+  const bool bisects =
+      bisection && settings_.bisects && !change->has_first_bad() && change->verdict() == v1::WORSE;
+  return Save(std::move(watch), [&](Tables& tables) {
+    HistoryTables history(tables);
+    history.PutChange(*change);
+    if (!bisects) return;
+    bisection->set_change(change->id());
+    history.PutBisection(*bisection, /*is_open=*/true);
+    change->set_bisection(bisection->id());
+    history.PutChange(*change);
+  });
+}
+
+absl::Status Watcher::Save(Watch watch, const std::function<void(Tables&)>& more) {
+  watch_.reset();
+  RETURN_IF_ERROR(jobs_.store().Transact([&](Tables& tables) {
+    HistoryTables(tables).PutWatch(project_, watch);
+    if (more) more(tables);
+    return absl::OkStatus();
+  }));
+  watch_ = std::move(watch);
+  since_poll_.reset();
+  return absl::OkStatus();
+}
+
+absl::Status Watcher::Step(const Cancelled& cancelled) {
+  // One that has submitted nothing may be overtaken by a restore.
+  if (!watch_ || watch_->jobs() == 0) {
+    ASSIGN_OR_RETURN(watch_, jobs_.store().Get([&](Tables& tables) {
+      return HistoryTables(tables).WatchOf(project_);
+    }));
+  }
+  if (watch_->pending_job() != 0) {
+    ASSIGN_OR_RETURN(const auto report, jobs_.Outcome(watch_->pending_job(), cancelled));
+    return report ? TakeIn(*report, cancelled) : absl::OkStatus();
+  }
+  if (since_poll_ && since_poll_->Seconds() < settings_.poll_seconds) return last_poll_;
+  ASSIGN_OR_RETURN(const bool is_idle, jobs_.IsQueueEmpty());
+  if (!is_idle) return absl::OkStatus();
+  since_poll_.emplace();
+  return last_poll_ = SubmitNext(cancelled);
+}
+
+}  // namespace bench

@@ -1,0 +1,45 @@
+// Follows a project's default branch, and records where it changed (docs/history.md).
+#pragma once
+
+#include "base/stopwatch.h"
+#include "controller/history/bisector.h"
+#include "controller/history/watch_settings.h"
+
+namespace bench {
+
+class Watcher {
+ public:
+  Watcher(const OwnJobs& jobs, const Bisector& bisector, const WatchSettings& settings,
+          std::string project)
+      : jobs_(jobs), bisector_(bisector), settings_(settings), project_(std::move(project)) {}
+
+  // Refuses a project, suite or scale that the controller does not have.
+  absl::Status Check() const;
+  // Takes in its job if that has ended, or else submits one if the queue is empty. To be called
+  // again and again.
+  absl::Status Step(const Cancelled& cancelled);
+
+ private:
+  using Watch = history_record::Watch;
+
+  v1::Submission Comparison(const std::string& base, const std::string& candidate) const;
+  // Nothing if the branch has not moved.
+  absl::StatusOr<std::optional<v1::Submission>> NextCommit(Watch& watch,
+                                                           const Cancelled& cancelled) const;
+  absl::Status SubmitNext(const Cancelled& cancelled);
+  absl::Status TakeIn(const v1::Report& report, const Cancelled& cancelled);
+  std::optional<Bisector::Bisection> BisectionFor(const history_record::Change& change,
+                                                  const Cancelled& cancelled) const;
+  // `more` is done in the same transaction.
+  absl::Status Save(Watch watch, const std::function<void(Tables&)>& more = {});
+
+  const OwnJobs& jobs_;
+  const Bisector& bisector_;
+  const WatchSettings& settings_;
+  std::string project_;
+  std::optional<Watch> watch_;  // As it is stored.
+  std::optional<Stopwatch> since_poll_;
+  absl::Status last_poll_;
+};
+
+}  // namespace bench

@@ -1,0 +1,111 @@
+#include <absl/strings/numbers.h>
+#include <absl/time/clock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "controller/archive/job_reader.h"
+#include "controller/web/views.h"
+#include "report/html/job_page.h"
+#include "report/json_report.h"
+
+namespace bench {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr size_t kLogLines = 100;
+constexpr size_t kMostPairsOnPage = 20'000;
+
+int64_t JobInPath(const Visitor& visitor) {
+  int64_t job = 0;
+  return absl::SimpleAtoi(visitor.request.subpath, &job) ? job : 0;
+}
+
+// Anyone may ask, so the samples of a job that is under way are not judged each time.
+absl::StatusOr<v1::Report> ReadReport(const Visitor& visitor, archive::JobReader& reader) {
+  const absl::StatusOr<v1::JobStatus> status =
+      visitor.sources.queue.Status(JobInPath(visitor), absl::Now());
+  // An imported job was never in the queue.
+  if (!absl::IsInvalidArgument(status.status())) RETURN_IF_ERROR(status.status());
+  ASSIGN_OR_RETURN(v1::Report report, reader.SavedOrOutline(status.value_or(v1::JobStatus())));
+  RETURN_IF_ERROR(reader.AddNotices(report));
+  return report;
+}
+
+Json SideJson(const v1::Process& process) {
+  Json times = Json::array();
+  for (const v1::Sample& sample : process.samples()) times.push_back(sample.elapsed_ms());
+  return times;
+}
+
+// The events of `job` after `attempt` and `sequence`, a few at a time, with the place to go on
+// from.
+Body EventsJson(const Visitor& visitor, Tables::Events kind, const char* key,
+                const std::function<Json(const StoredEvent&)>& describe) {
+  ASSIGN_OR_RETURN(const int64_t job, visitor.Number("job", 0));
+  ASSIGN_OR_RETURN(int64_t attempt, visitor.Number("attempt", 0, INT32_MAX));
+  ASSIGN_OR_RETURN(int64_t sequence, visitor.Number("sequence", 0));
+  ASSIGN_OR_RETURN(const int limit, visitor.Limit(1000, 10000));
+  archive::JobReader reader(visitor.sources.dataset, job, visitor.gave_up);
+  Json items = Json::array();
+  bool has_more = true;
+  while (has_more && std::ssize(items) < limit) {
+    ASSIGN_OR_RETURN(const auto page,
+                     reader.EventsAfter(kind, static_cast<int>(attempt), sequence));
+    has_more = !page.empty();
+    for (auto stored = page.begin(); stored != page.end() && std::ssize(items) < limit; ++stored) {
+      if (Json item = describe(*stored); !item.is_null()) items.push_back(std::move(item));
+      attempt = stored->attempt;
+      sequence = stored->event.sequence();
+    }
+  }
+  const Json next = {{"attempt", attempt}, {"sequence", sequence}};
+  return Dump({{"job", std::to_string(job)},
+               {key, items},
+               {"next", has_more || !reader.has_ended() ? next : Json()}});
+}
+
+}  // namespace
+
+Body JobView(const Visitor& visitor) {
+  archive::JobReader reader(visitor.sources.dataset, JobInPath(visitor), visitor.gave_up);
+  ASSIGN_OR_RETURN(const v1::Report report, ReadReport(visitor, reader));
+  JobFacts facts{report};
+  for (bool has_more = report.state() == v1::SUCCEEDED;
+       has_more && facts.pairs.size() < kMostPairsOnPage;) {
+    ASSIGN_OR_RETURN(std::vector<v1::Event> events, reader.NextResults());
+    has_more = !events.empty();
+    for (v1::Event& event : events) {
+      if (event.has_pair()) facts.pairs.push_back(std::move(*event.mutable_pair()));
+    }
+  }
+  ASSIGN_OR_RETURN(const std::vector<std::string> lines, reader.LastLogLines(kLogLines));
+  facts.log = Join(lines, "\n");
+  return JobPage(facts, Links::kServed);
+}
+
+Body JobJson(const Visitor& visitor) {
+  archive::JobReader reader(visitor.sources.dataset, JobInPath(visitor), visitor.gave_up);
+  ASSIGN_OR_RETURN(const v1::Report report, ReadReport(visitor, reader));
+  return ToJson(report);
+}
+
+Body SamplesJson(const Visitor& visitor) {
+  return EventsJson(visitor, Tables::Events::kResults, "pairs",
+                    [](const StoredEvent& stored) -> Json {
+                      if (!stored.event.has_pair()) return nullptr;
+                      const v1::Pair& pair = stored.event.pair();
+                      return {{"attempt", stored.attempt},
+                              {"case", pair.case_name()},
+                              {"base_ms", SideJson(pair.base())},
+                              {"candidate_ms", SideJson(pair.candidate())}};
+                    });
+}
+
+Body LogJson(const Visitor& visitor) {
+  return EventsJson(visitor, Tables::Events::kLog, "log",
+                    [](const StoredEvent& stored) -> Json { return stored.event.log(); });
+}
+
+}  // namespace bench

@@ -1,0 +1,23 @@
+// The read-only pages, and their JSON under /api/ (docs/pages.md).
+#pragma once
+
+#include "controller/archive/maintenance.h"
+#include "controller/jobs/projects.h"
+#include "controller/queue/queue.h"
+#include "controller/web/page_access.h"
+#include "security/pki/authority.h"
+
+namespace bench {
+
+// They must outlive the server.
+struct PageSources {
+  archive::Dataset& dataset;
+  archive::Maintenance& maintenance;
+  Queue& queue;
+  const Projects& projects;
+  const Authority* authority;  // Null for an embedded controller.
+};
+
+HttpServer::Routes PageRoutes(const PageSources& sources, const PageAccess& access);
+
+}  // namespace bench

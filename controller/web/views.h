@@ -1,0 +1,48 @@
+// What answers each page. One that ends in Json gives JSON, and the others HTML.
+#pragma once
+
+#include "controller/web/pages.h"
+#include "proto/history.pb.h"
+
+namespace bench {
+
+// One request for a page.
+struct Visitor {
+  // Of the query. Empty if it is absent.
+  std::string Text(const std::string& name) const;
+  // From 0 to `most`. Anything else is OutOfRange.
+  absl::StatusOr<int64_t> Number(const std::string& name, int64_t usual,
+                                 int64_t most = INT64_MAX / 2) const;
+  // `limit`, from 1.
+  absl::StatusOr<int> Limit(int usual, int most) const;
+  absl::StatusOr<archive::Snapshot> Read() const { return sources.dataset.Read(gave_up); }
+
+  const PageSources& sources;
+  const HttpRequest& request;
+  Cancelled gave_up;
+};
+
+// Bad input means that there is no such thing.
+using Body = absl::StatusOr<std::string>;
+
+Body HomeView(const Visitor& visitor);
+Body QueueJson(const Visitor& visitor);
+Body RunnersJson(const Visitor& visitor);
+Body RunsJson(const Visitor& visitor);
+
+Body JobView(const Visitor& visitor);
+Body JobJson(const Visitor& visitor);
+Body SamplesJson(const Visitor& visitor);
+Body LogJson(const Visitor& visitor);
+
+Body HistoryView(const Visitor& visitor);
+Body HistoryJson(const Visitor& visitor);
+Body CasesJson(const Visitor& visitor);
+Body ChangesJson(const Visitor& visitor);
+Body StorageView(const Visitor& visitor);
+Body StorageJson(const Visitor& visitor);
+
+absl::StatusOr<v1::history::ChangeListing> ReadChanges(const Visitor& visitor, int limit,
+                                                       int64_t before = 0);
+
+}  // namespace bench

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "proto/report.pb.h"
+#include "report/html/page.h"
+
+namespace bench {
+
+struct JobFacts {
+  const v1::Report& report;
+  std::vector<v1::Pair> pairs;
+  std::string log;  // All of it, or for a served page its end.
+};
+
+// A served page of a job that has not ended keeps itself current.
+std::string JobPage(const JobFacts& facts, Links links);
+
+}  // namespace bench

@@ -1,0 +1,143 @@
+#include "report/html/page.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+
+#include <kainjow/mustache.hpp>
+#include <nlohmann/json.hpp>
+
+#include "base/digest.h"
+#include "base/http_client.h"
+#include "base/text.h"
+#include "report/archive_report.h"
+#include "report/history_report.h"
+#include "report/phrases.h"
+
+namespace bench {
+namespace {
+
+using nlohmann::json;
+using Data = kainjow::mustache::data;
+
+const std::string& Asset(const std::string& name) {
+  static const std::map<std::string, std::string> assets = {
+#include "assets.inc"
+  };
+  return assets.at(name);
+}
+
+Data DataOf(const json& value) {
+  if (value.is_array()) {
+    Data list(Data::type::list);
+    for (const json& item : value) list.push_back(DataOf(item));
+    return list;
+  }
+  if (value.is_object()) {
+    Data object;
+    for (const auto& member : value.items()) object.set(member.key(), DataOf(member.value()));
+    return object;
+  }
+  if (value.is_number()) return {value.dump()};
+  if (value.is_string() && !value.get_ref<const std::string&>().empty())
+    return {Printable(WithoutMarks(value.get_ref<const std::string&>()))};
+  return {value == true};
+}
+
+std::string Digest(const std::string& asset) {
+  return "'sha256-" + absl::Base64Escape(absl::HexStringToBytes(Sha256(Asset(asset)))) + "'";
+}
+
+json Cells(const std::vector<std::string>& texts, const std::string& alignment) {
+  json cells = json::array();
+  for (const std::string& text : texts) {
+    const bool is_right = alignment[cells.size()] == 'r';
+    cells.push_back(
+        {{"text", text}, {"class", is_right ? "r" : (text.size() > 30 ? "prose" : "")}});
+  }
+  return cells;
+}
+
+}  // namespace
+
+const std::string& ContentSecurityPolicy() {
+  static const std::string policy = fmt::format(
+      "default-src 'none'; style-src {}; script-src {}; connect-src 'self'; img-src data:; "
+      "base-uri 'none'; form-action 'none'",
+      Digest("style.css"), Digest("live.js"));
+  return policy;
+}
+
+std::string FillPage(const std::string& name, const std::string& title, const json& values,
+                     Links links) {
+  Data data = DataOf(values);
+  for (const char* part : {"sections.html", "changes.html"})
+    data.set(part, kainjow::mustache::partial([part] { return Asset(part); }));
+  Data frame = DataOf({{"title", title},
+                       {"policy", ContentSecurityPolicy()},
+                       {"is_served", links == Links::kServed}});
+  frame.set("body", kainjow::mustache::mustache(Asset(name)).render(data));
+  frame.set("style", Asset("style.css"));
+  frame.set("script", Asset("live.js"));
+  return kainjow::mustache::mustache(Asset("page.html")).render(frame);
+}
+
+json SectionValues(const std::vector<Section>& sections) {
+  json all = json::array();
+  for (const Section& section : sections) {
+    const Table& table = section.table;
+    json rows = json::array();
+    for (const auto& row : table.rows) rows.push_back({{"cells", Cells(row, table.alignment)}});
+    json notes = json::array();
+    for (const Note& note : section.notes)
+      notes.push_back({{"text", note.text}, {"output", Trim(note.output)}});
+    all.push_back({{"title", section.title},
+                   {"paragraph", section.paragraph},
+                   {"folded", section.folded},
+                   {"header", Cells(table.header, table.alignment)},
+                   {"has_rows", !rows.empty()},
+                   {"rows", rows},
+                   {"has_notes", !notes.empty()},
+                   {"notes", notes}});
+  }
+  return {{"sections", all}};
+}
+
+json ChangeValues(const v1::history::ChangeListing& listing) {
+  json changes = json::array();
+  for (const v1::history::Change& change : listing.changes()) {
+    changes.push_back({{"id", change.id()},
+                       {"case", change.case_name()},
+                       {"history", HistoryAddress(change.case_name())},
+                       {"verdict", Word(change.verdict())},
+                       {"mark", Mark(Word(change.verdict()))},
+                       {"shift", DescribeShift(change.measure(), change.ratio())},
+                       {"expected", change.expected()},
+                       {"kind", change.kind()},
+                       {"place", DescribePlace(change)},
+                       {"subject", change.subject()},
+                       {"job", change.job()},
+                       {"found", Minute(change.found_at())}});
+  }
+  return {{"has_changes", !changes.empty()}, {"changes", changes}};
+}
+
+std::string Mark(const std::string& verdict) {
+  if (verdict == "worse") return "▲";
+  if (verdict == "better") return "▼";
+  return verdict == "same" ? "=" : "?";
+}
+
+std::string Across(double share) {
+  return fmt::format("{:.1f}%", 100 * std::clamp(share, 0.0, 1.0));
+}
+
+std::string HistoryAddress(const std::string& case_name) {
+  return "/history?case=" + EscapeForUrl(case_name);
+}
+
+std::string ShortRef(const std::string& ref) {
+  return ref.size() == 40 && std::ranges::all_of(ref, absl::ascii_isxdigit) ? ShortCommit(ref)
+                                                                            : Shorten(ref, 80);
+}
+
+}  // namespace bench

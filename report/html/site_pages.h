@@ -1,0 +1,23 @@
+// The pages that only a controller shows.
+#pragma once
+
+#include <optional>
+
+#include "base/status.h"
+#include "proto/archive_service.pb.h"
+#include "report/html/page.h"
+
+namespace bench {
+
+struct HomeFacts {
+  v1::QueueListing queue;
+  v1::RunnerListing runners;
+  v1::history::ChangeListing changes;
+  absl::StatusOr<v1::archive::RunListing> runs;  // The rest is shown also if the archive is broken.
+};
+
+std::string HomePage(const HomeFacts& facts);
+std::string CasesPage(const std::vector<std::string>& names, std::optional<int64_t> next_offset);
+std::string StoragePage(const v1::archive::Storage& storage);
+
+}  // namespace bench

@@ -1,0 +1,121 @@
+// Seeded simulations of watching and of bisecting. docs/history.md has the figures that they print.
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "analysis/bisection.h"
+#include "tests/analysis/simulated_branch.h"
+
+namespace bench {
+namespace {
+
+using history_record::Bisection;
+using history_record::Change;
+
+// The share of series with a change that `counts`. The levels change from commit `first` on.
+double ShareFound(const char* title, int series, int commits, double ratio,
+                  const std::function<bool(const Change&, int first)>& counts) {
+  static SimulatedWatcher watcher;
+  int found = 0;
+  int jobs = 0;
+  for (int i = 0; i < series; ++i) {
+    const int first = 20 + i * 37 % 300;
+    const Watched watched = watcher.Watch(i, Levels(first, commits, ratio));
+    found += std::ranges::any_of(watched.changes,
+                                 [&](const Change& change) { return counts(change, first); })
+                 ? 1
+                 : 0;
+    jobs += watched.confirming_jobs;
+  }
+  fmt::print("{}: {} of {} series, with {} confirming jobs each\n", title, found, series,
+             jobs / series);
+  return static_cast<double>(found) / series;
+}
+
+int From(const Change& change) { return std::stoi(change.from_commit()); }
+int To(const Change& change) { return std::stoi(change.to_commit()); }
+
+TEST(HistoryQuality, AnUnchangedSeriesIsHardlyEverFlagged) {
+  EXPECT_LE(ShareFound("No change", 500, 0, 1, [](const Change&, int) { return true; }), 0.01);
+}
+
+TEST(HistoryQuality, AStepIsFoundWithinTwoCommits) {
+  const auto is_near = [](const Change& change, int first) {
+    return change.verdict() == v1::WORSE && From(change) + 1 >= first - 2 &&
+           To(change) <= first + 2 && To(change) >= first;
+  };
+  EXPECT_GE(ShareFound("A step of 10%", 200, 1, 1.1, is_near), 0.9);
+}
+
+TEST(HistoryQuality, SmallStepsInARowAreFoundAsDrift) {
+  const auto is_drift = [](const Change& change, int first) {
+    return change.kind() == "drift" && change.verdict() == v1::WORSE && To(change) >= first;
+  };
+  EXPECT_GE(ShareFound("Ten steps of 2%", 120, 10, 1.02, is_drift), 0.9);
+  EXPECT_GE(ShareFound("A hundred steps of 0.2%", 60, 100, 1.002, is_drift), 0.5);
+}
+
+// `level` gives a commit's true level, or nothing if it does not build.
+Bisection Bisect(int commits, const std::function<std::optional<double>(int)>& level, int seed,
+                 std::set<int>& built) {
+  Random random(seed);
+  auto bisection =
+      FromText<Bisection>("submission { settings { max_pairs: 40 noise_threshold: 0.05 } }");
+  for (int i = 0; i <= commits; ++i) bisection.add_refs(std::to_string(i));
+  while (!HasEnded(bisection)) {
+    const v1::Submission next = NextComparison(bisection);
+    const int base = std::stoi(next.base_ref());
+    const int candidate = std::stoi(next.candidate_ref());
+    built.insert({base, candidate});
+    auto report = FromText<v1::Report>("state: FAILED ending { cause: BROKEN_CODE }");
+    if (level(base) && level(candidate)) {
+      report = FromText<v1::Report>("state: SUCCEEDED");
+      *report.add_cases() =
+          SimulateCase(seed, *level(candidate) / *level(base), Rule(next.settings(), 1), random);
+    }
+    Advance(bisection, report);
+  }
+  return bisection;
+}
+
+TEST(HistoryQuality, BisectionFindsAStepAmong64CommitsInFewBuilds) {
+  constexpr int kTrials = 300;
+  int right = 0;
+  int wrong = 0;
+  double builds = 0;
+  for (int seed = 0; seed < kTrials; ++seed) {
+    const int culprit = 1 + seed * 29 % 64;
+    std::set<int> built;
+    const Bisection ended =
+        Bisect(64, [&](int commit) { return commit < culprit ? 1 : 1.15; }, seed, built);
+    if (ended.stage() == Bisection::FOUND) ++(ended.bad() == culprit ? right : wrong);
+    builds += static_cast<double>(built.size()) / kTrials;
+  }
+  fmt::print("Bisection: {} of {} right, {} wrong, in {:.1f} builds\n", right, kTrials, wrong,
+             builds);
+  EXPECT_GE(right, 0.95 * kTrials);
+  EXPECT_LE(builds, 10);
+}
+
+TEST(HistoryQuality, BisectionNamesNoCommitWhereThereIsNone) {
+  std::set<int> built;
+  EXPECT_EQ(Bisect(64, [](int) { return 1; }, 1, built).stage(), Bisection::NO_DIFFERENCE);
+  EXPECT_EQ(built.size(), 2U);
+  EXPECT_EQ(Bisect(
+                64, [](int commit) { return std::pow(1.003, commit); }, 1, built)
+                .stage(),
+            Bisection::UNCONFIRMED);
+
+  const auto with_gap = [](int commit) -> std::optional<double> {
+    if (commit >= 30 && commit <= 33) return std::nullopt;
+    return commit < 32 ? 1 : 1.5;
+  };
+  const Bisection ended = Bisect(64, with_gap, 1, built);
+  EXPECT_EQ(ended.stage(), Bisection::RANGE);
+  EXPECT_EQ(std::pair(ended.good(), ended.bad()), std::pair(29, 34));
+  EXPECT_EQ(ended.skipped_size(), 4);
+}
+
+}  // namespace
+}  // namespace bench

@@ -1,0 +1,190 @@
+"""Watching main and bisecting, with real processes. A case claims its time, free of noise."""
+
+import json
+import signal
+
+import pytest
+from toy_project import wait_until
+
+
+def commit(toy, microseconds=1.0, code="", **files):
+    case = f"{code}\nanswer {microseconds / 1000:.9f}"
+    return toy.commit("main", {"cases/quick/steady": case, **files})
+
+
+def watch(site, **keys):
+    keys = {"projects": ["toy"], "poll_interval": "0.2s", "max_pairs": 10, **keys}
+    site.controller.configure(watch=keys)
+    return site.start_controller()
+
+
+def runs(site):
+    return json.loads(site.get("/api/runs?limit=1000")[1])["runs"][::-1]
+
+
+def links(site):
+    return [(run["base_commit"], run["candidate_commit"]) for run in runs(site)]
+
+
+def changes(site, measure="time"):
+    return [
+        change for change in site.json("changes")["changes"][::-1] if change["measure"] == measure
+    ]
+
+
+def test_the_watcher_follows_each_commit_skips_ahead_and_gets_past_a_broken_one(site):
+    toy = site.toy
+    commits = [toy.git("rev-parse", "main"), commit(toy)]
+    watch(site, max_behind=3, max_pairs=1).add_runner("r1").start()
+    wait_until(lambda: links(site) == [tuple(commits)])
+
+    site.run("runner", "drain", "r1")
+    commits += [commit(toy), commit(toy, build="exit 1"), commit(toy, build=None)]
+    wait_until(lambda: site.json("queue")["waiting"] == 1)
+    mine = site.submit()
+    assert [job["job"] for job in site.json("queue")["jobs"]] == [mine, "2"]
+    site.run("cancel", mine)
+    site.run("delete", mine)
+    site.controller.kill()
+    site.start_controller().run("runner", "drain", "r1", "--lift")
+    _, one, two, broken, mended = commits
+    wait_until(lambda: links(site)[1:] == [(one, two), (two, broken), (two, mended)])
+
+    site.controller.kill()
+    head = [commit(toy) for _ in range(4)][-1]
+    site.start_controller()
+    wait_until(lambda: links(site)[4:] == [(mended, head)])
+    toy.git("commit", "--amend", "--allow-empty", "--message=Rewritten")
+    wait_until(lambda: links(site)[-1][1] == toy.git("rev-parse", "main"))
+
+
+def test_a_step_and_a_drift_are_found_and_a_mark_stays(site):
+    toy = site.toy
+    commit(toy, 1)
+    watch(site).add_runner("r1").start()
+    wait_until(lambda: links(site))
+    step = commit(toy, 2)
+    (change,) = wait_until(lambda: changes(site))
+    assert (change["kind"], change["first_bad"], change["verdict"]) == ("step", step, "worse")
+    assert change["ratio"] == pytest.approx(2)
+    site.run("expect", str(change["id"]), "It checks more")
+
+    small = [commit(toy, 2 * 1.025**n) for n in (1, 2, 3)]
+    site.controller.kill()
+    site.start_controller()
+    first, drift = wait_until(lambda: len(found := changes(site)) == 2 and found)
+    assert (drift["kind"], drift["from_commit"], drift["to_commit"]) == ("drift", step, small[-1])
+    assert first["expected"] == "It checks more"
+    assert "steady is 100% slower, a step at" in " ".join(
+        site.run("changes", "steady").stdout.split()
+    )
+    assert "▁" in (history := site.run("history", "steady").stdout)
+    assert "█" in history
+    site.run("expect", "99", "no such", status=2)
+
+
+def test_the_watcher_bisects_what_it_skipped_over(site):
+    toy = site.toy
+    commit(toy)
+    watch(site, max_behind=1, bisect=True, max_pairs=1).add_runner("r1").start()
+    wait_until(lambda: links(site))
+    site.controller.kill()
+    commits = [commit(toy), commit(toy, code="exit 1"), commit(toy, code="exit 1")]
+    site.start_controller()
+    wait_until(lambda: [change["first_bad"] for change in changes(site, "failure")] == [commits[1]])
+
+
+def test_a_watch_of_an_unknown_project_is_refused_at_the_start(site):
+    site.controller.configure(watch={"projects": ["tooy"]})
+    assert "tooy" in site.controller.start().refusal(2)
+
+
+def bisect(toy, good, bad, *flags, **options):
+    return toy.json("bisect", good, bad, "--case=steady", "--max-pairs=10", *flags, **options)
+
+
+@pytest.mark.parametrize(
+    ("measure", "bad"),
+    [
+        ("time", {"microseconds": 1.3}),
+        ("memory", {"code": "held=$(head -c 3000000 /dev/zero | tr '\\0' x)"}),
+        ("failure", {"code": "exit 1"}),
+    ],
+)
+def test_bisect_follows_first_parents_and_skips_what_does_not_build(toy, measure, bad):
+    good = commit(toy)
+    commit(toy)
+    commit(toy, build="exit 1")
+    broken = toy.git("rev-parse", "main")
+    before = commit(toy, build=None)
+    toy.commit("side", {"unused": "x"})
+    toy.git("switch", "side")
+    toy.write(
+        {"cases/quick/steady": f"{bad.get('code', '')}\nanswer {bad.get('microseconds', 1) / 1000}"}
+    )
+    toy.git("commit", "--all", "--message=The cause")
+    toy.git("switch", "main")
+    toy.git("merge", "--no-ff", "side", "--message=Merge the cause")
+    merge = toy.git("rev-parse", "main")
+    toy.commit("main", {"later": "x"})
+
+    found = bisect(toy, good, "main", *(["--max-pairs=16"] if measure == "memory" else []))
+    assert (found["first_bad"], found["last_good"], found["measure"]) == (merge, before, measure)
+    assert found["skipped"] == [broken]
+    last = toy.json("report", found["jobs"][-1])
+    assert (last["base"]["commit"], last["candidate"]["commit"]) == (before, merge)
+
+
+def test_bisect_names_a_range_or_no_difference(toy):
+    good = commit(toy)
+    same = commit(toy)
+    hidden = [commit(toy, 2, build="exit 1"), commit(toy, 2, build=None)]
+    found = bisect(toy, good, "main", "--measure=time")
+    assert (found["outcome"], found["first_bad"], found["range"]) == ("range", None, hidden)
+    found = bisect(toy, good, same, "--measure=time")
+    assert (found["outcome"], found["first_bad"], len(found["jobs"])) == ("no_difference", None, 1)
+    assert "There is no difference between" in found["summary"]
+
+    for arguments, expected in [
+        (["main", good, "--case=steady"], "Name the older one first"),
+        (["main", "main", "--case=steady"], "are the same"),
+        ([good, "main"], "--case"),
+        ([good, "main", "--case=stedy"], "Did you mean 'steady'"),
+        ([good, "main", "--case=steady", "--measure=tim", "--max-pairs=1"], "no such measure"),
+    ]:
+        assert expected in toy.run("bisect", *arguments, status=2).stderr
+
+
+def test_bisect_goes_over_releases_in_the_order_of_their_versions(toy):
+    slow = 'case $BENCH_VERSION in 1.1?) echo "answer 0.002" ;; *) echo "answer 0.001" ;; esac'
+    release = {
+        "resolve": "for v in 1.11 1.2 1.9 1.10rc1 1.10 1.1 2.0; do echo $v digest-$v; done",
+        "build": f'mkdir -p "$BENCH_OUT/cases/quick"; {slow} >"$BENCH_OUT/cases/quick/steady"',
+        "harness": '"$BENCH_FILES/harness"',
+    }
+    toy.configure(releases={"v": release})
+    found = bisect(toy, "v:1.1", "v:1.11", "--measure=time")
+    assert (found["last_good"], found["first_bad"]) == ("v:1.9", "v:1.10")
+    assert "of one kind" in toy.run("bisect", "v:1.1", "main", "--case=steady", status=2).stderr
+
+
+def test_a_bisection_survives_the_controller_and_ends_with_ctrl_c(site):
+    toy = site.toy
+    commits = [commit(toy, 1 if n < 3 else 2) for n in range(6)]
+    site.start_controller().add_runner("r1").start()
+    command = ["bisect", commits[0], "main", "--case=steady", "--max-pairs=10", "--format=json"]
+    client = site.start(*command)
+    for jobs in (1, 2):
+        wait_until(lambda jobs=jobs: len(runs(site)) >= jobs)
+        site.controller.kill()
+        site.start_controller()
+    found = json.loads(client.communicate(timeout=120)[0])
+    assert found["first_bad"] == commits[3]
+    assert found["jobs"] == [run["job"] for run in runs(site)]
+
+    site.run("runner", "drain", "r1")
+    client = site.start(*command)
+    wait_until(lambda: site.json("queue")["waiting"] == 1)
+    client.send_signal(signal.SIGINT)
+    assert client.wait(30) == 130
+    assert site.json("queue")["waiting"] == 0

@@ -1,0 +1,231 @@
+"""The pages in real Chromium, and who may read them."""
+
+import base64
+import json
+import shutil
+import signal
+from http.client import HTTPConnection
+
+import pytest
+from installation import Installation, free_port
+from namespaces import cabled_networks
+from playwright.sync_api import expect, sync_playwright
+from result_files import write_result
+from toy_project import wait_until
+
+HOSTILE = "<img/src=x/onerror=alert(1)>{{log}}&'"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+
+
+@pytest.fixture
+def page(browser):
+    """The test fails on any script error, breach of the policy, or request to another host."""
+    page = browser.new_page()
+    page.set_default_timeout(30_000)
+    expect.set_options(timeout=30_000)
+    faults = []
+    page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+    page.on("pageerror", faults.append)
+    page.on("dialog", faults.append)
+    local = ("http://127.0.0.1:", "file://")
+    page.on("request", lambda sent: sent.url.startswith(local) or faults.append(sent.url))
+    yield page
+    page.close()
+    assert faults == []
+
+
+def assert_fits_a_phone_in_light_and_dark(page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    backgrounds = set()
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, page.url
+        backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+    assert len(backgrounds) == 2
+    assert page.locator("img").count() == 0
+
+
+def tab_to(page, text):
+    for _ in range(50):
+        page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.textContent") == text:
+            with page.expect_navigation():
+                return page.keyboard.press("Enter")
+    pytest.fail(f"the keyboard does not reach {text}")
+
+
+def test_the_queue_and_a_job_are_live_and_text_stays_text(site, page):
+    opener = site.toy.gate()
+    name = HOSTILE.replace("/", " ")
+    site.toy.commit("main", {f"cases/quick/{name}": "answer 0.001"})
+    site.toy.commit(HOSTILE, {f"cases/quick/{name}": f'echo "{HOSTILE}</pre>" >&2; answer 0.002'})
+    site.start_controller()
+    page.goto(f"http://{site.http}/")
+    expect(page.locator("h1")).to_have_text("The queue is empty")
+    site.submit("--max-pairs=13", candidate=HOSTILE)
+    site.add_runner("r1").start()
+    expect(page.locator("h1")).to_have_text("Queue: 1 running, 0 waiting")
+    expect(page.locator("#queue")).to_contain_text(f"main against {HOSTILE}")
+    expect(page.locator("#runners")).to_contain_text("All pass")
+    assert_fits_a_phone_in_light_and_dark(page)
+
+    tab_to(page, "Job 1")
+    expect(page.locator("#log")).to_contain_text("building")
+    opener.touch()
+    expect(page.locator("h1")).to_contain_text(f"1 of 2 cases regressed: {name} is 100% slower")
+    expect(page.locator("#log")).to_contain_text(f"{HOSTILE}</pre>")
+    expect(page.get_by_text("▲ +100% worse")).to_be_visible()
+    expect(page.get_by_role("img", name="samples, from 1.00 µs to 2.00 µs")).to_be_visible()
+    expect(page.get_by_text("Runner: r1")).to_be_visible()
+    assert_fits_a_phone_in_light_and_dark(page)
+    tab_to(page, name)
+    expect(page.locator("h1")).to_have_text(name)
+
+    file = site.user.folder / "job.html"
+    file.write_text(site.run("report", "1", "--format=html").stdout)
+    page.goto(file.as_uri())
+    expect(page.get_by_text("▲ +100% worse")).to_be_visible()
+    expect(page.locator("#log")).to_contain_text(f"{HOSTILE}</pre>")
+    assert page.locator("a, script, link:not([rel=icon])").count() == 0
+    assert_fits_a_phone_in_light_and_dark(page)
+
+
+def test_a_history_shows_its_change_point_and_links_each_point(site, page):
+    toy = site.toy
+    toy.commit("main", {"unused": "x"})
+    site.controller.configure(watch={"projects": ["toy"], "poll_interval": "0.2s", "max_pairs": 10})
+    site.start_controller().add_runner("r1").start()
+    site.wait_for_runner("r1", "busy")
+    toy.write({"cases/quick/steady": "answer 0.002"})
+    toy.git("commit", "--all", f"--message={HOSTILE}")
+    page.goto(f"http://{site.http}/")
+    expect(page.locator("#changes")).to_contain_text("steady ▲ is 100% slower")
+    expect(page.locator("#changes")).to_contain_text(HOSTILE)
+    change = next(c for c in site.json("changes")["changes"] if c["measure"] == "time")
+    site.run("expect", str(change["id"]), HOSTILE)
+    site.run("archive", "run", "--all")
+
+    tab_to(page, "Storage")
+    expect(page.get_by_role("columnheader", name="Size")).to_be_visible()
+    expect(page.get_by_text("Maintenance ran at")).to_be_visible()
+    assert_fits_a_phone_in_light_and_dark(page)
+    toy.configure(repository="https://example.org/toy.git", name="toy")
+    tab_to(page, "History")
+    tab_to(page, "steady")
+    expect(page.locator("svg").first).to_contain_text("▲ +100% expected")
+    expect(page.get_by_text(f"Expected: {HOSTILE}")).to_be_visible()
+    assert (
+        page.locator(f"a[href='https://example.org/toy/commit/{change['to_commit']}']").count() > 0
+    )
+    assert_fits_a_phone_in_light_and_dark(page)
+    page.locator("svg").first.locator("a").last.click()
+    expect(page.locator("h1")).to_contain_text("steady is 100% slower")
+
+
+def test_serve_shows_a_laptops_own_history(toy, page):
+    toy.glance("main", "main")
+    assert "loopback" in toy.run("serve", "--http=0.0.0.0:7480", status=2).stderr
+    server = toy.start("serve", f"--http=127.0.0.1:{free_port()}")
+    page.goto(server.stdout.readline().split()[4])
+    page.get_by_role("link", name="Job 1").click()
+    expect(page.get_by_role("heading", name="Samples")).to_be_visible()
+    server.send_signal(signal.SIGINT)
+    assert server.wait(30) == 130
+    wait_until(lambda: not toy.user.processes())
+
+
+def test_the_json_comes_in_pages(site):
+    site.start_controller().add_runner("r1").start()
+    site.run("watch", site.submit("--max-pairs=3"))
+    site.run("import", *(write_result(site.user.folder, number) for number in range(5)))
+
+    def walk(path, items, onward):
+        found, rest = [], ""
+        while rest is not None:
+            answer = json.loads(site.get(f"{path}limit=2&{rest}")[1])
+            found += items(answer)
+            rest = onward(answer)
+        return found
+
+    def by(key, name):
+        return lambda answer: answer[key] and f"{name}={answer[key]}"
+
+    def by_place(answer):
+        return answer["next"] and "attempt={attempt}&sequence={sequence}".format(**answer["next"])
+
+    assert walk(
+        "/api/runs?", lambda a: [r["job"] for r in a["runs"]], by("next_before", "before")
+    ) == list("654321")
+    assert walk("/api/cases?", lambda a: a["cases"], by("next_offset", "offset")) == [
+        "merge",
+        "scan",
+        "steady",
+    ]
+    points = walk(
+        "/api/history?case=scan&", lambda a: a["lines"][0]["points"], by("next_offset", "offset")
+    )
+    assert sorted(point["job"] for point in points) == list("23456")
+    assert len(walk("/api/samples?job=1&", lambda a: a["pairs"], by_place)) == 3
+    assert "".join(walk("/api/log?job=1&", lambda a: a["log"], by_place)) == site.log("1")
+    for path, status in {
+        "/api/runs?limit=0": 400,
+        "/?before=x": 400,
+        "/jobs/99": 404,
+        "/jobs/x": 404,
+        "/history?case=%00%ff'": 404,
+        "/jobs/2": 200,
+        "/api/changes": 200,
+        "/api/runners": 200,
+    }.items():
+        assert site.get(path)[0] == status, path
+
+
+def ask(site, path, **headers):
+    connection = HTTPConnection(site.http)
+    connection.request("GET", path, headers={k.replace("_", "-"): v for k, v in headers.items()})
+    return connection.getresponse()
+
+
+PAGES = ["/", "/jobs/1", "/history", "/storage", "/api/jobs/1", "/api/storage", "/api/log?job=1"]
+
+
+def test_a_proxy_on_the_same_machine_does_not_open_the_pages(site):
+    site.start_controller().submit()
+    for path in PAGES:
+        reply = ask(site, path)
+        assert reply.status == 200
+        assert reply.headers["Content-Security-Policy"].startswith(
+            "default-src 'none'; style-src 'sha256-"
+        )
+        assert ask(site, path, X_Forwarded_For="203.0.113.1").status == 403
+        assert ask(site, path, Host="bench.example.org").status == 403
+    assert ask(site, "/healthz", Host="bench.example.org").status == 200
+
+
+def test_a_token_opens_them_to_its_holders_alone(site):
+    (site.folder / "pages.token").write_bytes(b"\xef\xbb\xbfopen-sesame\r\n")
+    site.controller.configure(pages_token_file="pages.token")
+    site.start_controller().submit()
+    password = base64.b64encode(b"anyone:open-sesame").decode()
+    for path in PAGES:
+        assert [ask(site, path).status, ask(site, path, Authorization="Bearer open").status] == [
+            401
+        ] * 2
+        for given in ("Bearer open-sesame", f"Basic {password}"):
+            assert ask(site, path, Authorization=given, Host="bench.example.org").status == 200
+
+
+@pytest.mark.parametrize(("pages", "status"), [("private", "403"), ("public", "200")])
+def test_another_machine_sees_them_only_once_they_are_public(toy, pages, status):
+    near, far = cabled_networks(toy.user, "10.99.0.1", "10.99.0.2")
+    site = Installation(toy, "--http=10.99.0.1:7480")
+    site.controller.configure(pages=pages)
+    site.start_controller(within=near.within)
+    curl = ["curl", "-s", "--noproxy", "*", "-o", "/dev/null", "-w", "%{http_code}"]
+    assert far.run(*curl, "-H", "Host: localhost", "http://10.99.0.1:7480/") == status
