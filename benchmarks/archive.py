@@ -44,7 +44,7 @@ class Site:
         )
 
     def __enter__(self) -> "Site":
-        command = [PROGRAMS / "bench-controller", f"--config={self.folder}/controller.yaml"]
+        command = [f"{PROGRAMS}/bench-controller", f"--config={self.folder}/controller.yaml"]
         self.controller = subprocess.Popen(command, stderr=subprocess.DEVNULL)
         self.benchctl("queue")
         return self

@@ -72,5 +72,5 @@ if __name__ == "__main__":
     command = [ROOT / "scripts/python-tools", ROOT / "benchmarks/requirements.txt"]
     tools = Path(subprocess.check_output(command, text=True).strip())
     if Path(sys.executable).parent != tools:
-        os.execv(tools / "python", [tools / "python", __file__])
+        os.execv(tools / "python", [str(tools / "python"), __file__])
     main()

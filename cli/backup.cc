@@ -99,6 +99,7 @@ CliCommand RestoreCommand() {
   return {{"restore",
            "Fill a new installation from a backup",
            {kFolder, kFormat},
+           "  benchctl restore /mnt/backups/2026-03-01\n"
            "  DELTA_BENCH_HOME=~/restored benchctl restore /mnt/backups/2026-03-01"},
           Restore};
 }

@@ -23,7 +23,7 @@ absl::StatusOr<Reply> Ask(Connection& connection, Connection::Patience patience,
 // An error from `take` ends the stream for good.
 template <typename Item, typename Take>
 absl::Status ReadAll(Connection& connection, Call& call,
-                     std::unique_ptr<grpc::ClientReader<Item>> reader, Take take) {
+                     std::unique_ptr<grpc::ClientReader<Item>> reader, const Take& take) {
   absl::Status taken;
   for (Item item; taken.ok() && reader->Read(&item);) {
     connection.NoteAnswer();

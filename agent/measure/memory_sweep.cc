@@ -53,12 +53,12 @@ absl::Status SweepCase(const JobContext& job, const Harness& harness, const v1::
     point.set_input_mb(size);
     point.set_calls(1);
     ASSIGN_OR_RETURN(bool has_room, MeasurePoint(job, harness, stage, point, trial));
-    if (!has_room) break;
     for (const int calls : kRepeatedCalls) {
       if (size != *sizes.begin() || !has_room) break;
       point.set_calls(calls);
       ASSIGN_OR_RETURN(has_room, MeasurePoint(job, harness, stage, point, trial));
     }
+    if (!has_room) break;
   }
   return absl::OkStatus();
 }

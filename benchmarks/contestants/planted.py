@@ -6,7 +6,7 @@ from pathlib import Path
 from time import perf_counter
 
 from delta_harness.outcome import Outcome
-from delta_harness.suites import SUITES
+from delta_harness.suites import CASES
 from delta_harness.workspace import Workspace
 
 Case = Callable[[Workspace], Outcome]
@@ -27,7 +27,6 @@ def slowed(case: Case, share: float) -> Case:
 def plant(folder: Path) -> dict[str, Case]:
     """Changes the harness's own table, and gives all cases by name."""
     shares = json.loads((folder / "planted.json").read_text())
-    for cases in SUITES.values():
-        for name, case in cases.items():
-            cases[name] = slowed(case, shares.get(name, 0))
-    return {name: case for cases in SUITES.values() for name, case in cases.items()}
+    for name, case in CASES.items():
+        CASES[name] = slowed(case, shares.get(name, 0))
+    return CASES

@@ -18,8 +18,7 @@ constexpr int kBackupVersion = 1;
 constexpr const char* kIndex = "backup.json";
 constexpr const char* kDatabase = "bench.db";
 
-absl::Status SendFile(const fs::path& path, const std::string& name, const Send& send) {
-  std::ifstream file(path, std::ios::binary);
+absl::Status SendFile(std::ifstream file, const std::string& name, const Send& send) {
   stored::FilePiece piece;
   piece.set_name(name);
   std::string& data = *piece.mutable_data();
@@ -27,7 +26,7 @@ absl::Status SendFile(const fs::path& path, const std::string& name, const Send&
     data.resize(file.gcount());
     RETURN_IF_ERROR(send(piece));
   }
-  return file.eof() ? absl::OkStatus() : SystemError("read " + path.string());
+  return file.eof() ? absl::OkStatus() : SystemError("read " + name);
 }
 
 // Keeps each file under the digest of its name, so that no name can lead elsewhere.
@@ -47,7 +46,7 @@ class Received {
   }
 
   absl::Status Check(const std::string& name, const nlohmann::json& sha256) const {
-    if (Sha256OfFile(PathOf(name)).value_or("") == sha256) return absl::OkStatus();
+    if (sha256 == Sha256OfFile(PathOf(name)).value_or("")) return absl::OkStatus();
     return BadInput("the backup's file {} is missing or damaged. Use another backup.", Quote(name));
   }
 
@@ -104,14 +103,17 @@ absl::Status Backup(Dataset& dataset, const Cancelled& cancelled, const Send& se
   RETURN_IF_ERROR(DatabaseCopy::Write(dataset.settings().database, database));
   nlohmann::ordered_json files;
   ASSIGN_OR_RETURN(files[kDatabase], Sha256OfFile(database));
-  RETURN_IF_ERROR(SendFile(database, kDatabase, send));
+  // It stays readable, although maintenance may now clear the staging folder.
+  std::ifstream copy(database, std::ios::binary);
   writing.unlock();
+  RETURN_IF_ERROR(SendFile(std::move(copy), kDatabase, send));
 
   for (const stored::Part& part : manifest->parts) {
     for (const stored::File& file : part.files()) {
       const std::string name = manifest->PathOf(part, file);
       RETURN_IF_ERROR(dataset.folder().CheckFully(name, file));
-      RETURN_IF_ERROR(SendFile(folder / name, "archive/" + name, send));
+      RETURN_IF_ERROR(
+          SendFile(std::ifstream(folder / name, std::ios::binary), "archive/" + name, send));
       files["archive/" + name] = file.sha256();
     }
   }

@@ -65,7 +65,7 @@ absl::Status Rewrite(Dataset& dataset, const Manifest& manifest, const Parts& pa
     ArchiveTables archive(tables);
     for (const stored::Part* part : parts) archive.RemovePart(part->name());
     if (jobs > 0) archive.PutPart(merged);
-    for (const auto& [version, edit] : edits) archive.RemoveEdit(version);
+    archive.RemoveEdits(edits);
     return absl::OkStatus();
   });
 }

@@ -44,35 +44,42 @@ absl::StatusOr<Snapshot> Dataset::Connect(const Cancelled& cancelled) {
   return snapshot;
 }
 
-absl::Status Dataset::MirrorHotJobs(Sql& sql, const std::vector<HotJob>& hot) {
-  // If this fails half-way, the next reader starts anew.
+absl::Status Dataset::MirrorHotJobs(Sql& reader, const std::vector<HotJob>& hot) {
+  // A reader that leaves stops this only between two batches, and the next goes on from there.
+  ASSIGN_OR_RETURN(const auto sql, Sql::Connect(*engine_, {}));
+  // After a failure, the next reader starts anew.
   std::optional<std::set<int64_t>> gone = std::exchange(mirrored_, std::nullopt);
-  std::set<int64_t> wanted;
+  std::set<int64_t> kept;
   std::vector<int64_t> missing;
   for (const HotJob& job : hot) {
-    wanted.insert(job.job);
-    if (!gone || gone->erase(job.job) == 0) missing.push_back(job.job);
+    if (gone && gone->erase(job.job) == 1) {
+      kept.insert(job.job);
+    } else {
+      missing.push_back(job.job);
+    }
   }
-  if (!gone || (!gone->empty() && missing.size() == wanted.size())) {
-    RETURN_IF_ERROR(CreateTables(sql, "hot_"));
+  if (!gone || (!gone->empty() && kept.empty())) {
+    RETURN_IF_ERROR(CreateTables(*sql, "hot_"));
   } else if (!gone->empty()) {
     // New tables, since deleted rows would keep their memory.
     for (const char* kind : {"results", "records", "runs"}) {
-      RETURN_IF_ERROR(sql.Run(
+      RETURN_IF_ERROR(sql->Run(
           fmt::format("CREATE OR REPLACE TABLE hot_{0} AS FROM hot_{0} WHERE job NOT IN {1}", kind,
                       SqlList({gone->begin(), gone->end()}))));
     }
     RETURN_IF_ERROR(
-        sql.Run("CREATE OR REPLACE TABLE hot_series AS SELECT DISTINCT * FROM hot_series "
-                "WHERE id IN (SELECT series FROM hot_results)"));
+        sql->Run("CREATE OR REPLACE TABLE hot_series AS SELECT DISTINCT * FROM hot_series "
+                 "WHERE id IN (SELECT series FROM hot_results)"));
   }
-  for (std::span<const int64_t> left(missing); !left.empty();) {
+  std::span<const int64_t> left(missing);
+  while (!left.empty() && !reader.IsCancelled()) {
     ASSIGN_OR_RETURN(const size_t added,
-                     LoadHotJobs(store_, left, settings_.results_in_batch, sql, "hot_"));
+                     LoadHotJobs(store_, left, settings_.results_in_batch, *sql, "hot_"));
+    for (const int64_t job : left.first(added)) kept.insert(job);
     left = left.subspan(added);
   }
-  mirrored_ = std::move(wanted);
-  return absl::OkStatus();
+  mirrored_ = std::move(kept);
+  return left.empty() ? absl::OkStatus() : Interrupted();
 }
 
 absl::StatusOr<Snapshot> Dataset::Read(const Cancelled& cancelled) {
@@ -119,7 +126,11 @@ absl::Status Dataset::Commit(const std::function<absl::Status(Tables&)>& change)
 
 absl::Status Dataset::RemoveUnneeded() {
   ASSIGN_OR_RETURN(const auto current, Current());
-  if (current->generation > 0) RETURN_IF_ERROR(folder_.WriteMarker(*current));
+  const auto write_marker = [&] {
+    return current->generation > 0 ? folder_.WriteMarker(*current) : absl::OkStatus();
+  };
+  // On a full disk it fails, and what is removed next may make the room for it.
+  const absl::Status marked = write_marker();
   std::set<std::string> needed;
   {
     const std::lock_guard lock(manifest_mutex_);
@@ -134,7 +145,8 @@ absl::Status Dataset::RemoveUnneeded() {
   }
   if (const std::lock_guard lock(engine_mutex_); !engine_)
     RETURN_IF_ERROR(RemoveTree(folder_.path() / current->Spill()));
-  return folder_.RemoveAllBut(*current, needed);
+  RETURN_IF_ERROR(folder_.RemoveAllBut(*current, needed));
+  return marked.ok() ? marked : write_marker();
 }
 
 }  // namespace bench::archive

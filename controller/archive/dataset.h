@@ -37,7 +37,7 @@ class Dataset {
   std::mutex& editor() { return editor_; }
 
  private:
-  absl::Status MirrorHotJobs(Sql& sql, const std::vector<HotJob>& hot);
+  absl::Status MirrorHotJobs(Sql& reader, const std::vector<HotJob>& hot);
 
   Store& store_;
   const Settings settings_;

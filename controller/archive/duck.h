@@ -42,6 +42,7 @@ class Sql {
   static absl::StatusOr<std::unique_ptr<Sql>> Connect(Engine& engine, Cancelled cancelled);
   ~Sql();
 
+  bool IsCancelled() const { return cancelled_ && cancelled_(); }
   absl::Status Run(const std::string& statements);
   // `name` may start with "temp.".
   absl::Status CreateTable(const std::string& name, const Row& shape);
@@ -69,7 +70,6 @@ class Sql {
 
  private:
   explicit Sql(Cancelled cancelled) : cancelled_(std::move(cancelled)) {}
-  bool IsCancelled() const { return cancelled_ && cancelled_(); }
   absl::Status Error(const char* message) const;
   absl::Status Stream(const std::string& query, std::vector<std::string>& columns,
                       const std::function<absl::Status(_duckdb_data_chunk*)>& take);

@@ -33,8 +33,9 @@ std::string Stamp(const fs::path& path) {
 }
 
 absl::Status Lost(const fs::path& path, const char* what) {
-  return absl::DataLossError(
-      fmt::format("the archive's file {} is {}. Put it back from a backup.", path.string(), what));
+  return absl::DataLossError(fmt::format(
+      "the archive's file {} is {}. Put it back, or restore a backup into a new installation.",
+      path.string(), what));
 }
 
 }  // namespace
@@ -121,10 +122,9 @@ absl::Status Folder::CheckQuickly(const std::string& name, const stored::File& f
   if (stamp.empty()) return Lost(path_ / name, "missing");
   if (stamp == file.stamp()) return absl::OkStatus();
   const std::lock_guard lock(mutex_);
-  if (verified_stamps_[name] == stamp) return absl::OkStatus();
-  RETURN_IF_ERROR(CheckFully(name, file));
-  verified_stamps_[name] = stamp;
-  return absl::OkStatus();
+  auto& [checked_stamp, outcome] = checked_[name];
+  if (std::exchange(checked_stamp, stamp) != stamp) outcome = CheckFully(name, file);
+  return outcome;
 }
 
 absl::Status Folder::CheckFully(const std::string& name, const stored::File& file) const {

@@ -60,7 +60,7 @@ class Folder {
   fs::path path_;
   std::mutex mutex_;
   UniqueFd alias_;
-  std::map<std::string, std::string> verified_stamps_;
+  std::map<std::string, std::pair<std::string, absl::Status>> checked_;  // With the stamp then.
 };
 
 }  // namespace bench::archive

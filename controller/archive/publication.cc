@@ -115,7 +115,7 @@ absl::Status PublishAll(Dataset& dataset, std::deque<Batch> waiting, const Cance
     start_more();
     RETURN_IF_ERROR(dataset.Commit([&](Tables& tables) {
       ArchiveTables(tables).PutPart(batch.part);
-      for (const int64_t job : written) ArchiveTables(tables).RemoveHot(job);
+      ArchiveTables(tables).RemoveHot(written);
       return absl::OkStatus();
     }));
     RETURN_IF_ERROR(Nibble(dataset.store(), &ArchiveTables::Sweep, cancelled));

@@ -4,6 +4,7 @@
 
 #include "base/json_text.h"
 #include "base/text.h"
+#include "controller/archive/hot_rows.h"
 #include "controller/archive/samples.h"
 
 namespace bench::archive {
@@ -31,7 +32,10 @@ absl::Status CheckTables(const json& statement) {
     if (Member(node, "type") == "BASE_TABLE") {
       const std::string name = node.value("catalog_name", "") + node.value("schema_name", "") +
                                node.value("table_name", "");
-      if (name.find_first_of("./") != std::string::npos || name.starts_with("hot_"))
+      const auto is_hot = [&](const Kind& kind) {
+        return Lowercase(name).ends_with(std::string("hot_") + kind.name);
+      };
+      if (name.find_first_of("./") != std::string::npos || std::ranges::any_of(Kinds(), is_hot))
         return BadInput("a query may not read {}. {}", Quote(name), kViews);
     }
     for (const json& child : node) {

@@ -123,16 +123,22 @@ absl::Status Bisector::SubmitNext(Bisection& bisection, const Cancelled& cancell
 }
 
 absl::Status Bisector::StepOne(Bisection bisection, const Cancelled& cancelled) {
-  if (bisection.awaits_job()) {
+  const bool has_advanced = bisection.awaits_job();
+  if (has_advanced) {
     ASSIGN_OR_RETURN(const auto report, jobs_.Outcome(*bisection.jobs().rbegin(), cancelled));
     if (!report) return absl::OkStatus();
     bisection.set_awaits_job(false);
     bisection.set_subject(report->spec().candidate().subject());
     Advance(bisection, *report);
-  } else {
+  }
+  // At once, or the watcher would find the queue empty between any two steps.
+  if (!HasEnded(bisection)) {
     ASSIGN_OR_RETURN(const bool is_idle, jobs_.IsQueueEmpty());
-    if (bisection.submission().background() && !is_idle) return absl::OkStatus();
-    RETURN_IF_ERROR(SubmitNext(bisection, cancelled));
+    if (is_idle || !bisection.submission().background()) {
+      RETURN_IF_ERROR(SubmitNext(bisection, cancelled));
+    } else if (!has_advanced) {
+      return absl::OkStatus();
+    }
   }
   return jobs_.store().Transact([&](Tables& tables) {
     const bool was_cancelled =

@@ -13,8 +13,7 @@ namespace {
 using history_record::Trend;
 using history_record::Watch;
 
-// After so many in a row, it may be the base that no longer builds.
-constexpr int kFailuresToLeaveBase = 3;
+constexpr int kMostFailures = 3;
 
 Trend* Suspected(Watch& watch) {
   const auto found = std::ranges::find_if(*watch.mutable_trends(), &Trend::has_suspected_from);
@@ -41,12 +40,25 @@ void AddLinks(const v1::Report& report, Watch& watch) {
   }
 }
 
+bool IsCodesFault(const v1::Report& report) {
+  const v1::Ending::Cause cause = report.ending().cause();
+  return report.state() == v1::FAILED &&
+         (cause == v1::Ending::BROKEN_CODE || cause == v1::Ending::BAD_INPUT);
+}
+
+// The base is built first. Once both are, a harness that fails may be either side's.
+bool IsBaseBroken(const v1::Report& report, Watch& watch) {
+  if (!IsCodesFault(report) || report.builds_size() == 1) return false;
+  watch.set_failures(watch.failures() + 1);
+  return report.builds().empty() || watch.failures() >= kMostFailures;
+}
+
 void Follow(const v1::Report& report, Watch& watch) {
   if (report.spec().has_candidate()) watch.set_tried(report.spec().candidate().commit());
   if (report.state() == v1::SUCCEEDED) {
     AddLinks(report, watch);
-  } else if (watch.failures() + 1 < kFailuresToLeaveBase && !watch.trends().empty()) {
-    return watch.set_failures(watch.failures() + 1);
+  } else if (!IsBaseBroken(report, watch)) {
+    return;
   }
   watch.set_measured(watch.tried());
   watch.clear_failures();
@@ -133,6 +145,11 @@ absl::Status Watcher::TakeIn(const v1::Report& report, const Cancelled& cancelle
     Follow(report, watch);
     return Save(std::move(watch));
   }
+  // A runner's failure says nothing about the suspicion.
+  watch.set_failures(watch.failures() + 1);
+  if (report.state() != v1::SUCCEEDED && !IsCodesFault(report) && watch.failures() < kMostFailures)
+    return Save(std::move(watch));
+  watch.clear_failures();
   auto change = Confirm(*trend, FindProbe(report, trend->case_name(), trend->measure()));
   if (!change) return Save(std::move(watch));
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace bench {
 namespace {
@@ -23,6 +24,12 @@ bool IsSoundPair(const v1::Pair& pair) {
 
 bool IsWellFormed(const v1::Event& event) {
   if (event.has_pair()) return IsSoundPair(event.pair());
+  if (event.has_selection()) {
+    std::set<std::string> names;
+    return std::ranges::all_of(event.selection().cases(), [&](const v1::Case& listed) {
+      return names.insert(listed.name()).second;
+    });
+  }
   if (event.has_ending()) return v1::Ending::Cause_IsValid(event.ending().cause());
   // One of a kind that a later release added is kept, and passed over.
   return true;

@@ -1,6 +1,7 @@
 #include "controller/store/archive_tables.h"
 
 #include <absl/strings/escaping.h>
+#include <fmt/format.h>
 #include <soci/soci.h>
 #include <soci/sqlite3/soci-sqlite3.h>
 
@@ -15,6 +16,12 @@ using soci::use;
 // Few enough that the transaction holds nobody up.
 constexpr int kPackedJobsInSweep = 50;
 constexpr int kEventsInSweep = 2000;
+
+void RemoveExactly(soci::statement remove, size_t rows) {
+  remove.execute(true);
+  if (std::cmp_not_equal(remove.get_affected_rows(), rows))
+    throw std::runtime_error("a row went away during maintenance, which was undone.");
+}
 
 }  // namespace
 
@@ -55,18 +62,17 @@ void ArchiveTables::PutPart(const stored::Part& part) {
       use(part.name()), use(body);
 }
 
-void ArchiveTables::RemoveOne(const char* table, const char* column, const std::string& key) {
-  soci::statement remove =
-      (tables_.Sql().prepare << fmt::format("DELETE FROM {} WHERE {} = :key", table, column),
-       use(key));
-  remove.execute(true);
-  if (remove.get_affected_rows() == 1) return;
-  throw std::runtime_error(
-      fmt::format("the row {} of {} went away during maintenance, which was undone.", key, table));
+void ArchiveTables::RemoveAll(const char* table, const char* column,
+                              const std::vector<int64_t>& keys) {
+  if (keys.empty()) return;
+  RemoveExactly(tables_.Sql().prepare << fmt::format("DELETE FROM {} WHERE {} IN ({})", table,
+                                                     column, fmt::join(keys, ", ")),
+                keys.size());
 }
 
 void ArchiveTables::RemovePart(const std::string& name) {
-  RemoveOne("archive_parts", "name", name);
+  RemoveExactly(
+      (tables_.Sql().prepare << "DELETE FROM archive_parts WHERE name = :name", use(name)), 1);
 }
 
 void ArchiveTables::AddHot(const HotJob& job) {
@@ -98,7 +104,9 @@ bool ArchiveTables::IsHot(int64_t job) {
   return rows > 0;
 }
 
-void ArchiveTables::RemoveHot(int64_t job) { RemoveOne("hot_jobs", "job", std::to_string(job)); }
+void ArchiveTables::RemoveHot(const std::vector<int64_t>& jobs) {
+  RemoveAll("hot_jobs", "job", jobs);
+}
 
 bool ArchiveTables::Sweep() {
   soci::session& sql = tables_.Sql();
@@ -212,8 +220,10 @@ Edits ArchiveTables::EditsOf(int64_t job) {
   return SelectEdits(fmt::format("WHERE job = {}", job));
 }
 
-void ArchiveTables::RemoveEdit(int64_t version) {
-  RemoveOne("edits", "version", std::to_string(version));
+void ArchiveTables::RemoveEdits(const Edits& edits) {
+  std::vector<int64_t> versions;
+  for (const auto& [version, edit] : edits) versions.push_back(version);
+  RemoveAll("edits", "version", versions);
 }
 
 }  // namespace bench

@@ -48,15 +48,15 @@ class ArchiveTables {
 
   std::vector<stored::Part> Parts();
   void PutPart(const stored::Part& part);
-  // Like every Remove, it throws unless there was exactly that row.
+  // Like every Remove, it throws unless there were exactly those rows.
   void RemovePart(const std::string& name);
 
   void AddHot(const HotJob& job);
   // By the time of submission.
   std::vector<HotJob> HotJobs();
   bool IsHot(int64_t job);
-  // From then on, nothing reads the job's spec, events, report or packed rows here.
-  void RemoveHot(int64_t job);
+  // From then on, nothing reads the jobs' specs, events, report or packed rows here.
+  void RemoveHot(const std::vector<int64_t>& jobs);
   // Frees some of the room that those take. Returns whether there may be more.
   bool Sweep();
   // Gives some free room back to the file system. Returns whether there may be more.
@@ -76,11 +76,11 @@ class ArchiveTables {
   int64_t AddEdit(const stored::Amendment& amendment);
   Edits AllEdits();
   Edits EditsOf(int64_t job);
-  void RemoveEdit(int64_t version);
+  void RemoveEdits(const Edits& edits);
 
  private:
   Edits SelectEdits(const std::string& condition);
-  void RemoveOne(const char* table, const char* column, const std::string& key);
+  void RemoveAll(const char* table, const char* column, const std::vector<int64_t>& keys);
 
   Tables& tables_;
 };

@@ -88,15 +88,19 @@ std::vector<std::vector<const char*>> Migrations() {
            WHERE state NOT IN ('QUEUED', 'RUNNING'))",
           "CREATE TABLE packed_jobs (job BIGINT PRIMARY KEY, body TEXT NOT NULL)",
           "CREATE TABLE imports (name TEXT PRIMARY KEY, job BIGINT NOT NULL, digest TEXT NOT NULL)",
-          "CREATE TABLE edits (version BIGINT PRIMARY KEY, job BIGINT NOT NULL, body TEXT NOT "
-          "NULL)",
+          R"(CREATE TABLE edits (
+           version BIGINT PRIMARY KEY,
+           job BIGINT NOT NULL,
+           body TEXT NOT NULL))",
           "CREATE INDEX edits_by_job ON edits (job)",
           "ALTER TABLE submissions ADD COLUMN digest TEXT NOT NULL DEFAULT ''",
       },
       {
           "CREATE TABLE watches (project TEXT PRIMARY KEY, body TEXT NOT NULL)",
-          "CREATE TABLE changes (id BIGINT PRIMARY KEY, case_name TEXT NOT NULL, body TEXT NOT "
-          "NULL)",
+          R"(CREATE TABLE changes (
+           id BIGINT PRIMARY KEY,
+           case_name TEXT NOT NULL,
+           body TEXT NOT NULL))",
           "CREATE INDEX changes_by_case ON changes (case_name, id)",
           R"(CREATE TABLE bisections (
            id BIGINT PRIMARY KEY,

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "base/http_client.h"
 #include "controller/archive/history.h"
 #include "controller/store/history_tables.h"
 #include "controller/web/views.h"
@@ -71,7 +72,12 @@ Body HistoryView(const Visitor& visitor) {
     repositories[choice.project()] =
         visitor.sources.projects.Load(choice).value_or(Profile()).repository;
   }
-  return HistoryPage(history, changes, repositories);
+  std::string address = HistoryAddress(history.case_name());
+  for (const char* filter : {"project", "scale", "series", "limit"}) {
+    if (!visitor.Text(filter).empty())
+      address += fmt::format("&{}={}", filter, EscapeForUrl(visitor.Text(filter)));
+  }
+  return HistoryPage(history, changes, repositories, address);
 }
 
 Body HistoryJson(const Visitor& visitor) {

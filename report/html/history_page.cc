@@ -135,7 +135,8 @@ json Row(const Point& point, const std::string& repository) {
 }  // namespace
 
 std::string HistoryPage(const v1::archive::History& history, const Changes& changes,
-                        const std::map<std::string, std::string>& repositories) {
+                        const std::map<std::string, std::string>& repositories,
+                        const std::string& address) {
   std::vector<std::string> measures = {"time", "memory"};
   for (const v1::history::Change& change : changes.changes()) {
     if (std::ranges::count(measures, change.measure()) == 0) measures.push_back(change.measure());
@@ -144,11 +145,11 @@ std::string HistoryPage(const v1::archive::History& history, const Changes& chan
   for (const auto& line : history.lines()) {
     json of_line = {{"series", DescribeSeries(line.series())},
                     {"count", Count(line.points_size(), "result")},
-                    {"is_only", history.lines_size() == 1 && line.points_size() <= 10},
+                    {"is_short", line.points_size() <= 10},
                     {"plots", json::array()}};
     for (const std::string& measure : measures) {
       const Points points = OneForEachCommit(line, measure);
-      if (!points.empty()) of_line["plots"].push_back(Plot(points, measure, changes));
+      if (points.size() > 1) of_line["plots"].push_back(Plot(points, measure, changes));
     }
     const auto repository = repositories.find(line.series().project());
     for (auto point = line.points().rbegin(); point != line.points().rend(); ++point)
@@ -159,8 +160,7 @@ std::string HistoryPage(const v1::archive::History& history, const Changes& chan
   values["case"] = history.case_name();
   values["has_lines"] = !history.lines().empty();
   if (history.has_next_offset())
-    values["older"] =
-        fmt::format("{}&offset={}", HistoryAddress(history.case_name()), history.next_offset());
+    values["older"] = fmt::format("{}&offset={}", address, history.next_offset());
   return FillPage("history.html", history.case_name(), values);
 }
 

@@ -151,7 +151,7 @@ std::string JobPage(const JobFacts& facts, Links links) {
   const bool is_served = links == Links::kServed;
   const std::string title = report.job() == 0 ? "Report" : fmt::format("Job {}", report.job());
   std::string subtitle = title + ": " + ShortRef(spec.base().ref());
-  if (spec.has_candidate()) subtitle += " against " + ShortRef(spec.candidate().ref());
+  if (spec.has_candidate()) subtitle += " → " + ShortRef(spec.candidate().ref());
   return FillPage(
       "job.html", title,
       {{"is_live", is_served && (report.state() == v1::QUEUED || report.state() == v1::RUNNING)},

@@ -124,7 +124,7 @@ json ChangeValues(const v1::history::ChangeListing& listing) {
 std::string Mark(const std::string& verdict) {
   if (verdict == "worse") return "▲";
   if (verdict == "better") return "▼";
-  return verdict == "same" ? "=" : "?";
+  return verdict == "same" ? "≈" : "?";
 }
 
 std::string Across(double share) {

@@ -12,7 +12,7 @@ namespace {
 using nlohmann::json;
 
 std::string Refs(const std::string& base, const std::string& candidate) {
-  return ShortRef(base) + (candidate.empty() ? "" : " against " + ShortRef(candidate));
+  return ShortRef(base) + (candidate.empty() ? "" : " → " + ShortRef(candidate));
 }
 
 void AddQueue(const v1::QueueListing& queue, json& values) {

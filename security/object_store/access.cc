@@ -122,9 +122,10 @@ absl::StatusOr<StoreAccess> StoreAccess::Read(const std::string& backend,
   const auto find = backend == "s3" ? S3Endpoint : (backend == "gcs" ? GcsEndpoint : AzureEndpoint);
   ASSIGN_OR_RETURN(const std::string endpoint, find(access));
   const std::optional<Origin> origin = Origin::Of(endpoint);
-  if (!origin || endpoint.find('@') != std::string::npos)
+  if (!origin || endpoint.find_first_of("@?") != std::string::npos)
     return BadInput(
-        "the store's endpoint must be a URL such as http://127.0.0.1:9000, with no password.");
+        "the store's endpoint must be a URL such as http://127.0.0.1:9000, with no password or "
+        "query.");
   access.origin = *origin;
   access.bucket_path.insert(0, PathOf(endpoint));
   if (access.is_plain_http() &&

@@ -11,7 +11,10 @@
 namespace bench {
 namespace {
 
-bool IsCredential(const std::string& key) {
+bool IsCredential(const std::string& key, const std::string& value) {
+  // A URL with a login or a signature. Azure's table roots have an @ for another reason.
+  const bool is_url = Lowercase(value).starts_with("http");
+  if (is_url && value.find_first_of("@?") != std::string::npos) return true;
   return std::ranges::any_of(
       std::array{"key", "secret", "token", "password", "sas", "credential", "service_account",
                  "connection_string"},
@@ -62,8 +65,9 @@ void StorageOptions::Add(const StorageOptions& others) {
 
 StorageOptions StorageOptions::Select(bool credentials) const {
   StorageOptions some = *this;
-  std::erase_if(some.pairs_,
-                [&](const Pair& pair) { return IsCredential(pair.first) != credentials; });
+  std::erase_if(some.pairs_, [&](const Pair& pair) {
+    return IsCredential(pair.first, pair.second) != credentials;
+  });
   return some;
 }
 

@@ -21,7 +21,8 @@ namespace {
 namespace http = boost::beast::http;
 using Sink = std::function<absl::Status(std::string_view)>;
 
-constexpr size_t kMaxConnections = 512;
+// Each has two descriptors, and the two sides of a pair share the usual limit of 1,024.
+constexpr size_t kMaxConnections = 200;
 constexpr size_t kBufferBytes = 64 << 10;
 constexpr size_t kMaxBulkDeleteBytes = 4 << 20;
 
@@ -266,10 +267,14 @@ class ThreadedProxy final : public StoreProxy {
       while (true) {
         UniqueFd client(
             TEMP_FAILURE_RETRY(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)));
-        if (!client.is_open()) break;
+        const bool is_shut_down = !client.is_open() && (errno == EINVAL || errno == EBADF);
+        if (is_shut_down) break;
         conversations.remove_if([](const Conversation& other) { return other.is_over(); });
-        if (conversations.size() < kMaxConnections)
+        if (!client.is_open()) {
+          std::this_thread::sleep_for(std::chrono::milliseconds(10));  // Too many open files.
+        } else if (conversations.size() < kMaxConnections) {
           conversations.emplace_back(std::move(client), rules_, meter_);
+        }
       }
       meter_.Stop();
     });

@@ -159,7 +159,7 @@ TEST_P(ArchiveTest, PublicationAbortsIfOneOfItsRowsHasGone) {
   const absl::Status published = PublishSettled(*dataset_, absl::InfiniteFuture(), [&] {
     if (FilesOnDisk() == 0 || has_removed.exchange(true)) return false;
     Must(store_->Transact([&](Tables& tables) {
-      ArchiveTables(tables).RemoveHot(victim);
+      ArchiveTables(tables).RemoveHot({victim});
       return absl::OkStatus();
     }));
     return false;

@@ -249,6 +249,7 @@ def test_clean_up_takes_our_orphans_and_spill_and_nothing_else(user):
         "ATTACH 'OUT'",
         "SELECT 1; COPY results TO 'OUT'",
         "DELETE FROM hot_results",
+        "FROM main.HOT_runs",
         "SET enable_external_access = true",
         "INSTALL json",
         "SELECT nothing FROM results",

@@ -243,7 +243,8 @@ def test_the_rust_steps_ignore_a_commits_tool_settings(toy):
             "crates/core/Cargo.toml": package.format("deltalake-core"),
             "crates/core/src/lib.rs": "",
             "crates/deltalake/Cargo.toml": package.format("deltalake")
-            + '[features]\ndatafusion = []\n[dependencies]\ndeltalake-core.path = "../core"',
+            + "[features]\ndatafusion = []\ns3 = []\ngcs = []\nazure = []\n"
+            + '[dependencies]\ndeltalake-core.path = "../core"',
             "crates/deltalake/src/lib.rs": "",
             ".cargo/config.toml": '[build]\nrustc-wrapper = "/bench/src/trap/bin/rustc"',
             "rust-toolchain.toml": '[toolchain]\npath = "/bench/src/trap"',

@@ -98,7 +98,7 @@ def test_the_two_harnesses_give_the_same_results(delta_rs):
 
 def test_the_oldest_wheel_works_at_a_larger_scale_with_the_same_pyarrow(delta_rs):
     scaled = ["read_*_narrow", "read_*_region", "write_append_*_batches", "*Fraction*", "*pct"]
-    scaled += ["metadata_t*", "*_small_files", "vacuum_*"]
+    scaled += ["metadata_t*", "*_small_files", "vacuum_*", "merge_two_partitions"]
     cases = [f"--case={glob}" for glob in scaled]
     report = delta_rs(
         "compare", "pypi:0.24.0", "pypi:1.5.1", *cases, "--max-pairs=1", "--scale=sf10"
@@ -124,9 +124,8 @@ def test_both_harnesses_work_on_each_store_and_leave_nothing(delta_rs, request, 
         kind, server = (S3Bucket, "minio") if backend == "s3" else (AzureBucket, "azurite")
         bucket = kind(request.getfixturevalue(server))
         names.append("concurrent_conflicting_merges")
-    sides = [CRATE, "pypi:1.5.1"] if backend != "azure" else ["pypi:1.5.1", CRATE]
     flags = [*(f"--case={name}" for name in names), "--max-pairs=1", *bucket.flags()]
-    report = delta_rs("compare", *sides, *flags)
+    report = delta_rs("compare", CRATE, "pypi:1.5.1", *flags)
     assert [case.get("message", case["status"]) for case in report["cases"]] == ["compared"] * len(
         names
     )
@@ -138,6 +137,10 @@ def test_both_harnesses_work_on_each_store_and_leave_nothing(delta_rs, request, 
         assert 2 <= cases["write_overwrite"]["metrics"]["store_puts"][side] < 10
     assert bucket.names() == set(THEIRS)
     assert bucket.secret not in json.dumps(report)
+    # The base uploads and cleans up, so the other harness gets a turn at that.
+    alone = delta_rs("run", "pypi:1.5.1", f"--case={names[0]}", "--iters=1", *bucket.flags())
+    assert alone["cases"][0]["status"] == "measured"
+    assert bucket.names() == set(THEIRS)
 
 
 def test_the_io_runtime_suite_reads_from_a_store_under_load(delta_rs, minio):

@@ -58,6 +58,17 @@ def test_the_watcher_follows_each_commit_skips_ahead_and_gets_past_a_broken_one(
     wait_until(lambda: links(site)[-1][1] == toy.git("rev-parse", "main"))
 
 
+def test_a_run_of_broken_commits_does_not_cost_the_watcher_its_base(site):
+    toy = site.toy
+    good = commit(toy)
+    watch(site, max_pairs=1).add_runner("r1").start()
+    wait_until(lambda: links(site))
+    for _ in range(4):
+        commit(toy, build="exit 1")
+    mended = commit(toy, build=None)
+    wait_until(lambda: links(site)[-1] == (good, mended))
+
+
 def test_a_step_and_a_drift_are_found_and_a_mark_stays(site):
     toy = site.toy
     commit(toy, 1)

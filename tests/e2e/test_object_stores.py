@@ -244,5 +244,7 @@ def test_a_shared_runner_keeps_its_credentials_for_its_own_store_and_trusted_com
     elsewhere = f"--storage-option=AWS_ENDPOINT_URL=http://127.0.0.1:{free_port()}"
     assert "only for its own endpoint" in compare("main", "open", "tables", elsewhere, status=2)
     assert "agent.yaml" in compare("main", "open", "tables", *bucket.flags(), status=2)
+    login = f"--storage-option=AWS_ENDPOINT_URL=http://user:{bucket.secret}@127.0.0.1"
+    assert "agent.yaml" in compare("main", "open", "tables", login, status=2)
     assert holders(site.user, bucket.secret) == {"agent.yaml"}
     assert bucket.names() == set(THEIRS)

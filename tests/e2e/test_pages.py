@@ -31,8 +31,8 @@ def page(browser):
     expect.set_options(timeout=30_000)
     faults = []
     page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("dialog", lambda dialog: faults.append(dialog.message))
     local = ("http://127.0.0.1:", "file://")
     page.on("request", lambda sent: sent.url.startswith(local) or faults.append(sent.url))
     yield page
@@ -71,7 +71,7 @@ def test_the_queue_and_a_job_are_live_and_text_stays_text(site, page):
     site.submit("--max-pairs=13", candidate=HOSTILE)
     site.add_runner("r1").start()
     expect(page.locator("h1")).to_have_text("Queue: 1 running, 0 waiting")
-    expect(page.locator("#queue")).to_contain_text(f"main against {HOSTILE}")
+    expect(page.locator("#queue")).to_contain_text(f"main → {HOSTILE}")
     expect(page.locator("#runners")).to_contain_text("All pass")
     assert_fits_a_phone_in_light_and_dark(page)
 

@@ -1,6 +1,7 @@
 """What one step of a case took and yielded, and the digest of its logical result."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import pyarrow as pa
@@ -20,7 +21,7 @@ class UnsupportedError(Exception):
 @dataclass
 class Outcome:
     seconds: float
-    metrics: dict[str, float]
+    metrics: Mapping[str, float]
     rows: pa.Table | None = None
     """The rows that a query gave."""
     changed_table: str | None = None
