@@ -93,5 +93,12 @@ class AzureBucket(Bucket):
         for blob, content in THEIRS.items():
             self.client.upload_blob(blob, content)
 
+    def as_emulator(self):
+        """Azurite can't list from an offset, and delta-rs works around that only if it is told."""
+        endpoint = self.options.pop("AZURE_STORAGE_ENDPOINT")
+        self.options["AZURE_STORAGE_USE_EMULATOR"] = "true"
+        self.options["AZURITE_BLOB_STORAGE_URL"] = endpoint.rpartition("/")[0]
+        return self
+
     def names(self):
         return set(self.client.list_blob_names())

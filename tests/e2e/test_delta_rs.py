@@ -120,9 +120,11 @@ def test_both_harnesses_work_on_each_store_and_leave_nothing(delta_rs, request, 
     ]
     if backend == "gcs":
         bucket = GcsBucket(request.getfixturevalue("minio"), tmp_path)
+    elif backend == "s3":
+        bucket = S3Bucket(request.getfixturevalue("minio"))
     else:
-        kind, server = (S3Bucket, "minio") if backend == "s3" else (AzureBucket, "azurite")
-        bucket = kind(request.getfixturevalue(server))
+        bucket = AzureBucket(request.getfixturevalue("azurite")).as_emulator()
+    if backend != "gcs":
         names.append("concurrent_conflicting_merges")
     flags = [*(f"--case={name}" for name in names), "--max-pairs=1", *bucket.flags()]
     report = delta_rs("compare", CRATE, "pypi:1.5.1", *flags)

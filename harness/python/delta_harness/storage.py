@@ -3,9 +3,12 @@
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import pyarrow.fs
+from deltalake._internal import DeltaFileSystemHandler
 from deltalake.fs import DeltaStorageHandler
 
 OPTIONS = dict(
@@ -39,10 +42,12 @@ def copy(folder: Path, location: str) -> None:
     if "://" not in location:
         shutil.copytree(folder, location, copy_function=shutil.copyfile)
         return
-    store = _store(location)
+    # Not through pyarrow, which would hand on a Buffer where delta-rs takes only bytes.
+    store = DeltaFileSystemHandler(location, OPTIONS)
 
     def upload(name: str) -> None:
-        with store.open_output_stream(name) as target:
+        stream: Any = store.open_output_stream(name)  # The stubs leave out its methods.
+        with closing(stream) as target:
             target.write((folder / name).read_bytes())
 
     with ThreadPoolExecutor(8) as pool:
