@@ -1,9 +1,8 @@
 #include "base/address.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 
-#include <algorithm>
+#include "base/text.h"
 
 namespace bench {
 
@@ -14,12 +13,9 @@ absl::StatusOr<Address> Address::Read(const Arguments& arguments, const Option& 
   Address address{.host = text.substr(0, colon)};
   const bool in_brackets = address.host.starts_with('[') && address.host.ends_with(']');
   if (in_brackets) address.host = address.host.substr(1, address.host.size() - 2);
-  const auto fits_host = [&](char c) {
-    return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_' || (in_brackets && c == ':');
-  };
   if (colon != std::string::npos && absl::SimpleAtoi(text.substr(colon + 1), &address.port) &&
-      address.port > 0 && address.port <= kLastPort && !address.host.empty() &&
-      std::ranges::all_of(address.host, fits_host)) {
+      address.port > 0 && address.port <= kLastPort &&
+      IsMadeOf(address.host, in_brackets ? ".-_:" : ".-_")) {
     return address;
   }
   return arguments.Refuse(option, "HOST:PORT, such as 10.0.0.1:7443 or [::1]:7443");

@@ -43,6 +43,11 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path, size_t max_bytes) {
   return content;
 }
 
+absl::StatusOr<std::string> ReadText(const fs::path& path) {
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(path, kMiB));
+  return std::string(WithoutByteOrderMark(text));
+}
+
 std::string ReadSystemFile(const fs::path& path) {
   return std::string(Trim(ReadFile(path, 16 * kMiB).value_or("")));
 }

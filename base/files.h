@@ -15,6 +15,8 @@ inline constexpr size_t kMiB = size_t{1} << 20;
 
 // A file that is missing, unreadable or longer than `max_bytes` is bad input.
 absl::StatusOr<std::string> ReadFile(const fs::path& path, size_t max_bytes);
+// The same, for a short one that a person may have saved: up to 1 MiB, without a byte order mark.
+absl::StatusOr<std::string> ReadText(const fs::path& path);
 // A short system file such as those in /proc, trimmed. Empty if it cannot be read.
 std::string ReadSystemFile(const fs::path& path);
 enum class Readers { kAnyone, kOwner };

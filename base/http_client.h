@@ -14,6 +14,7 @@ struct Origin {
   // Nothing unless it is an http or https URL.
   static std::optional<Origin> Of(const std::string& url);
   bool IsLoopback() const;
+  bool IsFitForSecrets() const { return scheme == "https" || IsLoopback(); }
   bool operator==(const Origin&) const = default;
 
   std::string scheme;

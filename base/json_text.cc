@@ -1,7 +1,6 @@
 #include "base/json_text.h"
 
 #include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
 
 #include <deque>
 #include <future>
@@ -122,7 +121,8 @@ absl::Status ForEachJsonLine(const std::string& file, std::string_view text,
   // Parsing is most of the work on a large file, so other threads do it a few batches ahead.
   constexpr size_t kBatchBytes = 256 << 10;
   constexpr size_t kBatchesAhead = 3;
-  absl::string_view rest = absl::StripPrefix({text.data(), text.size()}, "\xEF\xBB\xBF");
+  text = WithoutByteOrderMark(text);
+  absl::string_view rest(text.data(), text.size());
   std::deque<std::future<std::vector<Line>>> ahead;
   for (size_t number = 0; !rest.empty() || !ahead.empty(); ahead.pop_front()) {
     while (!rest.empty() && ahead.size() < kBatchesAhead) {

@@ -58,6 +58,17 @@ std::string Quote(std::string_view bytes, size_t length) {
   return "'" + Shorten(PrintableLine(bytes), length) + "'";
 }
 
+bool IsMadeOf(std::string_view text, std::string_view others) {
+  return !text.empty() && std::ranges::all_of(text, [&](char c) {
+    return absl::ascii_isalnum(c) || others.find(c) != std::string_view::npos;
+  });
+}
+
+std::string_view WithoutByteOrderMark(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.starts_with(kMark) ? text.substr(kMark.size()) : text;
+}
+
 std::string_view Trim(std::string_view text) {
   const auto trimmed = absl::StripAsciiWhitespace({text.data(), text.size()});
   return {trimmed.data(), trimmed.size()};

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from measuring import ROOT, Targets, free_port
+from measuring import ROOT, Targets, free_port, peak_bytes
 
 PROGRAMS = ROOT / "build/bin"
 # Each read is of another case or job.
@@ -63,10 +63,6 @@ class Site:
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with opener.open(f"http://{self.http}{path}") as reply:
             return bytes(reply.read())
-
-    def peak_gigabytes(self) -> float:
-        status = Path(f"/proc/{self.controller.pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e9
 
     def bytes_on_disk(self) -> int:
         return sum(file.stat().st_size for file in self.state.rglob("*") if file.is_file())
@@ -129,7 +125,8 @@ def measure(kind: str, results: int, targets: Targets) -> None:
             time_reads(site, PAGES, 200, targets)
             findings = site.benchctl("archive", "audit")
             targets.holds("the audit finds each result once", findings["results"] == results)
-            targets.at_most("the controller's peak memory", site.peak_gigabytes(), 1.5, "GB")
+            peak = peak_bytes(site.controller.pid) / 1e9
+            targets.at_most("the controller's peak memory", peak, 1.5, "GB")
 
 
 def main() -> None:

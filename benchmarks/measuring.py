@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -21,14 +22,18 @@ class Comparison:
     agent_peak_bytes: int
 
 
+def peak_bytes(process: int | str) -> int:
+    """The high-water mark of its resident memory, or 0 once it has ended."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
+    return int(found[1]) * 1024 if found else 0
+
+
 def agent_peak_bytes(client: int) -> int:
-    """The high-water mark of the agent that `client` started, or 0 if there is none just now."""
+    """That of the agent that `client` started, or 0 if there is none just now."""
     try:
         for child in Path(f"/proc/{client}/task/{client}/children").read_text().split():
-            lines = Path(f"/proc/{child}/status").read_text().splitlines()
-            status = dict(line.split(":", 1) for line in lines)
-            if status["Name"].strip() == "bench-agent" and "VmHWM" in status:
-                return int(status["VmHWM"].split()[0]) * 1024
+            if Path(f"/proc/{child}/comm").read_text() == "bench-agent\n":
+                return peak_bytes(child)
     except (FileNotFoundError, ProcessLookupError):
         pass
     return 0

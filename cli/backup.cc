@@ -11,6 +11,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "report/archive_report.h"
+#include "report/backup_files.h"
 
 namespace bench {
 namespace {
@@ -18,8 +19,6 @@ namespace {
 using namespace options;
 
 const Option kFolder{.names = "DIR", .help = "The backup's folder", .kind = kRequired};
-
-constexpr const char* kIndex = "backup.json";
 
 absl::StatusOr<fs::path> Within(const fs::path& folder, const fs::path& name) {
   if (name.is_relative() && std::ranges::find(name, "..") == name.end()) return folder / name;
@@ -39,11 +38,8 @@ absl::StatusOr<int> Backup(const Arguments& arguments) {
   int64_t bytes = 0;
   RETURN_IF_ERROR(session.Backup([&](const stored::FilePiece& piece) {
     ASSIGN_OR_RETURN(const fs::path path, Within(staged.path(), piece.name()));
-    RETURN_IF_ERROR(MakeFolders(path.parent_path()));
-    std::ofstream file(path, std::ios::binary | std::ios::app);
     bytes += std::ssize(piece.data());
-    return file << piece.data() << std::flush ? absl::OkStatus()
-                                              : SystemError("write " + path.string());
+    return AppendPiece(path, piece.data());
   }));
   const UniqueFd disk(open(staged.path().c_str(), O_RDONLY | O_CLOEXEC));
   if (syncfs(disk.get()) != 0) return SystemError("write " + folder.string());
@@ -55,12 +51,12 @@ absl::StatusOr<int> Backup(const Arguments& arguments) {
 absl::StatusOr<int> Restore(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
   ASSIGN_OR_RETURN(const fs::path folder, arguments.Path(kFolder));
-  const auto index = ParseJson(ReadFile(folder / kIndex, 64 * kMiB).value_or(""));
+  const auto index = ReadBackupIndex(folder / kBackupIndex);
   if (!index.ok()) {
     return BadInput("{} has no sound {}. Name a folder that `benchctl backup` wrote.",
-                    folder.string(), kIndex);
+                    folder.string(), kBackupIndex);
   }
-  std::vector<std::string> names = {kIndex};
+  std::vector<std::string> names = {kBackupIndex};
   for (const auto& listed : Member(*index, "files").items()) {
     RETURN_IF_ERROR(Within(folder, listed.key()).status());
     names.push_back(listed.key());
@@ -70,13 +66,11 @@ absl::StatusOr<int> Restore(const Arguments& arguments) {
   std::ifstream file;
   std::string name;
   const auto next = [&](stored::FilePiece& piece) {
-    std::string& data = *piece.mutable_data();
-    for (data.resize(kMiB); file.read(data.data(), kMiB).gcount() == 0; names.pop_back()) {
+    for (; !ReadPiece(file, *piece.mutable_data()); names.pop_back()) {
       if (names.empty()) return false;
       name = names.back();
       file = std::ifstream(folder / name, std::ios::binary);
     }
-    data.resize(file.gcount());
     piece.set_name(name);
     return true;
   };

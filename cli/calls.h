@@ -20,6 +20,11 @@ absl::StatusOr<Reply> Ask(Connection& connection, Connection::Patience patience,
   return reply;
 }
 
+// So that Connection::Repeat makes no other attempt.
+inline absl::Status ForGood(const absl::Status& outcome) {
+  return absl::IsUnavailable(outcome) ? Failure("{}", Message(outcome)) : outcome;
+}
+
 // An error from `take` ends the stream for good.
 template <typename Item, typename Take>
 absl::Status ReadAll(Connection& connection, Call& call,
@@ -32,7 +37,7 @@ absl::Status ReadAll(Connection& connection, Call& call,
   if (taken.ok()) return call.Outcome(reader->Finish());
   call.context()->TryCancel();
   reader->Finish();
-  return absl::IsUnavailable(taken) ? Failure("{}", Message(taken)) : taken;
+  return ForGood(taken);
 }
 
 }  // namespace bench

@@ -1,4 +1,3 @@
-#include <absl/strings/ascii.h>
 #include <absl/time/clock.h>
 
 #include <iostream>
@@ -29,10 +28,7 @@ const Option kYes{.names = "--yes", .help = "Don't ask", .kind = kSwitch};
 
 absl::StatusOr<std::string> ReadName(const Arguments& arguments) {
   std::string name = NormalName(arguments.Text(kAs));
-  const auto is_plain = [](char c) {
-    return absl::ascii_isalnum(c) || std::string_view("._@+-").find(c) != std::string_view::npos;
-  };
-  if (!name.empty() && std::ranges::all_of(name, is_plain)) return name;
+  if (IsMadeOf(name, "._@+-")) return name;
   return arguments.Refuse(kAs, "a name of letters, digits and ._@+-");
 }
 

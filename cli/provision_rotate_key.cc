@@ -23,8 +23,7 @@ absl::StatusOr<int> RotateKey(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
   return ProvisionAttempt::Run(arguments, [&](ProvisionAttempt& attempt) -> absl::StatusOr<int> {
     RETURN_IF_ERROR(attempt.AllowedNetworks().status());
-    const std::optional<Origin> origin = Origin::Of(arguments.Text(kApiUrl));
-    if (!origin || (origin->scheme != "https" && !origin->IsLoopback()))
+    if (!Origin::Of(arguments.Text(kApiUrl)).value_or(Origin()).IsFitForSecrets())
       return arguments.Refuse(kApiUrl, "an https URL");
     const KeyRotation rotation{.api_url = arguments.Text(kApiUrl),
                                .old_key = std::string(Trim(Variable("VULTR_API_KEY"))),

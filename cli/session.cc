@@ -5,6 +5,7 @@
 #include "cli/operator_file.h"
 #include "cli/progress.h"
 #include "cli/storage_flags.h"
+#include "proto/job_state.h"
 #include "proto/services.grpc.pb.h"
 
 namespace bench {
@@ -36,8 +37,6 @@ absl::StatusOr<std::vector<Item>> Collect(Connection& connection,
   }));
   return items;
 }
-
-bool IsOpen(v1::JobState state) { return state == v1::QUEUED || state == v1::RUNNING; }
 
 }  // namespace
 

@@ -14,7 +14,6 @@ namespace bench {
 namespace {
 
 constexpr int kVersion = 1;
-constexpr size_t kMaxPlanBytes = 64 * kMiB;
 
 fs::path PlanFile(const fs::path& request) { return request.string() + ".plan"; }
 

@@ -1,6 +1,5 @@
 #include "provisioning/approvers.h"
 
-#include <absl/strings/strip.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -46,14 +45,13 @@ absl::StatusOr<std::string> SignRequest(const ApprovalRequest& request, const fs
 }
 
 absl::StatusOr<Approvers> Approvers::Load(const fs::path& file, const fs::path& scratch) {
-  const absl::StatusOr<std::string> text = ReadFile(file, kMiB);
+  const absl::StatusOr<std::string> text = ReadText(file);
   if (!text.ok())
     return Failure("{}. It must list who may approve, as `NAME ssh-ed25519 AAAA...` lines.",
                    Message(text.status()));
   // ssh-keygen minds the letter case of a name, which starts each line.
   std::string normal;
-  for (const std::string& saved :
-       Split(std::string(absl::StripPrefix(*text, "\xEF\xBB\xBF")), '\n')) {
+  for (const std::string& saved : Split(*text, '\n')) {
     const std::string line(Trim(saved));
     const size_t end = std::min(
         line.starts_with('"') ? line.find('"', 1) : line.find_first_of(" \t"), line.size());

@@ -1,8 +1,6 @@
 #include "provisioning/key_rotation.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
-#include <absl/strings/strip.h>
 #include <absl/time/clock.h>
 #include <unistd.h>
 
@@ -28,11 +26,7 @@ constexpr const char* kAccessStep =
     "Check there that the access control list holds only the networks of VULTR_API_ALLOWED_CIDRS, "
     "and that no key is left that you don't know.";
 
-bool IsKeyLike(const std::string& text) {
-  return !text.empty() && text.size() <= 1000 && std::ranges::all_of(text, [](char c) {
-    return absl::ascii_isalnum(c) || c == '-' || c == '_';
-  });
-}
+bool IsKeyLike(const std::string& text) { return text.size() <= 1000 && IsMadeOf(text, "-_"); }
 
 absl::StatusOr<json> Call(const KeyRotation& rotation, const std::string& key, Request request) {
   const std::string what = request.method + " " + request.url;
@@ -69,8 +63,8 @@ absl::Status MakeKey(const KeyRotation& rotation, const std::string& old_id, Aud
 
 absl::StatusOr<std::string> ReadKey(const fs::path& file) {
   if (!Exists(file)) return "";
-  ASSIGN_OR_RETURN(const std::string text, ReadFile(file, kMiB));
-  std::string key(Trim(std::string(absl::StripPrefix(text, "\xEF\xBB\xBF"))));
+  ASSIGN_OR_RETURN(const std::string text, ReadText(file));
+  std::string key(Trim(text));
   if (key.empty() || IsKeyLike(key)) return key;
   return BadInput("{} holds something else than a key. Name another file.", file.string());
 }

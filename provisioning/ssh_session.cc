@@ -1,7 +1,6 @@
 #include "provisioning/ssh_session.h"
 
 #include <absl/cleanup/cleanup.h>
-#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <libssh/libssh.h>
 #include <sys/wait.h>
@@ -23,9 +22,7 @@ constexpr size_t kKeptOutputBytes = 8192;
 
 // libssh puts these into a ProxyCommand, so they must mean nothing to a shell.
 bool IsPlain(const std::string& word, std::string_view also) {
-  return !word.empty() && word[0] != '-' && std::ranges::all_of(word, [&](char c) {
-    return absl::ascii_isalnum(c) || also.find(c) != std::string_view::npos;
-  });
+  return IsMadeOf(word, also) && word[0] != '-';
 }
 
 // Gives the number of bytes, or less than 0 on an error.

@@ -20,8 +20,6 @@ namespace {
 
 using nlohmann::json;
 
-constexpr size_t kMaxPlanBytes = 64 * kMiB;
-
 // A file in memory. With a pipe, our death would break the program off in the middle of an apply.
 class Capture {
  public:

@@ -7,6 +7,8 @@
 
 namespace bench {
 
+inline constexpr size_t kMaxPlanBytes = 64 * kMiB;
+
 // Which state a plan was made from. Empty if there is none yet.
 struct StateMark {
   std::string lineage;

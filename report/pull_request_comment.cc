@@ -1,6 +1,5 @@
 #include "report/pull_request_comment.h"
 
-#include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
@@ -15,10 +14,7 @@ namespace {
 constexpr size_t kLogLineLength = 240;
 
 std::string ShellWord(const std::string& word) {
-  const auto is_plain = [](char c) {
-    return absl::ascii_isalnum(c) || c == '_' || c == '-' || c == '.';
-  };
-  if (std::ranges::all_of(word, is_plain)) return word;
+  if (IsMadeOf(word, "_-.")) return word;
   return "'" + absl::StrReplaceAll(word, {{"'", R"('\'')"}}) + "'";
 }
 

@@ -19,11 +19,8 @@ constexpr std::array kMetricColumns = {"files_scanned", "files_pruned", "bytes_s
 
 // An ordinary name stays bare, as scripts expect it.
 std::string NameCell(const std::string& name, bool markdown) {
-  const auto is_ordinary = [](char c) {
-    return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '-';
-  };
-  const bool ordinary = std::ranges::all_of(name, is_ordinary) &&
-                        absl::ascii_isalnum(name.front()) && absl::ascii_isalnum(name.back()) &&
+  const bool ordinary = IsMadeOf(name, "_.-") && absl::ascii_isalnum(name.front()) &&
+                        absl::ascii_isalnum(name.back()) &&
                         Lowercase(name).find("www.") == std::string::npos;
   if (ordinary) return name;
   if (markdown) return InlineMarkdown(Literal(name));

@@ -7,6 +7,7 @@
 #include "base/json_text.h"
 #include "base/text.h"
 #include "controller/store/database_copy.h"
+#include "report/backup_files.h"
 #include "report/json_report.h"
 
 namespace bench::archive {
@@ -15,17 +16,12 @@ namespace {
 using Send = std::function<absl::Status(const stored::FilePiece&)>;
 
 constexpr int kBackupVersion = 1;
-constexpr const char* kIndex = "backup.json";
 constexpr const char* kDatabase = "bench.db";
 
 absl::Status SendFile(std::ifstream file, const std::string& name, const Send& send) {
   stored::FilePiece piece;
   piece.set_name(name);
-  std::string& data = *piece.mutable_data();
-  for (data.resize(kMiB); file.read(data.data(), kMiB).gcount() > 0; data.resize(kMiB)) {
-    data.resize(file.gcount());
-    RETURN_IF_ERROR(send(piece));
-  }
+  while (ReadPiece(file, *piece.mutable_data())) RETURN_IF_ERROR(send(piece));
   return file.eof() ? absl::OkStatus() : SystemError("read " + name);
 }
 
@@ -37,11 +33,8 @@ class Received {
   fs::path PathOf(const std::string& name) const { return folder_ / Sha256(name); }
 
   absl::Status TakeAll(const std::function<bool(stored::FilePiece&)>& receive) const {
-    RETURN_IF_ERROR(MakeFolders(folder_));
-    for (stored::FilePiece piece; receive(piece);) {
-      std::ofstream file(PathOf(piece.name()), std::ios::binary | std::ios::app);
-      if (!(file << piece.data() << std::flush)) return SystemError("write in " + folder_.string());
-    }
+    for (stored::FilePiece piece; receive(piece);)
+      RETURN_IF_ERROR(AppendPiece(PathOf(piece.name()), piece.data()));
     return absl::OkStatus();
   }
 
@@ -51,9 +44,9 @@ class Received {
   }
 
   absl::Status CheckDatabase() const {
-    const auto index = ParseJson(ReadFile(PathOf(kIndex), 64 * kMiB).value_or(""));
+    const auto index = ReadBackupIndex(PathOf(kBackupIndex));
     if (!index.ok() || Member(*index, "version") != kBackupVersion)
-      return BadInput("{} is damaged, or from a newer release of Delta Bench.", kIndex);
+      return BadInput("{} is damaged, or from a newer release of Delta Bench.", kBackupIndex);
     return Check(kDatabase, Member(Member(*index, "files"), kDatabase));
   }
 
@@ -68,10 +61,6 @@ absl::StatusOr<Manifest> ManifestOfCopy(const fs::path& database) {
   });
 }
 
-bool IsPlainName(const std::string& name) {
-  return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string::npos;
-}
-
 absl::Status RestoreReceived(Dataset& dataset, const Manifest& ours, const Received& received) {
   RETURN_IF_ERROR(received.CheckDatabase());
   ASSIGN_OR_RETURN(Manifest theirs, ManifestOfCopy(received.PathOf(kDatabase)));
@@ -79,7 +68,7 @@ absl::Status RestoreReceived(Dataset& dataset, const Manifest& ours, const Recei
   for (stored::Part& part : theirs.parts) {
     for (stored::File& file : *part.mutable_files()) {
       const std::string name = "archive/" + theirs.PathOf(part, file);
-      if (!IsPlainName(file.kind() + part.month() + file.name()))
+      if (!IsMadeOf(file.kind() + part.month() + file.name(), "-"))
         return BadInput("the backup lists {}, which is no name of ours.", Quote(name));
       RETURN_IF_ERROR(received.Check(name, file.sha256()));
       RETURN_IF_ERROR(dataset.folder().Place(received.PathOf(name), ours.PathOf(part, file), file));
@@ -118,7 +107,7 @@ absl::Status Backup(Dataset& dataset, const Cancelled& cancelled, const Send& se
     }
   }
   stored::FilePiece index;
-  index.set_name(kIndex);
+  index.set_name(kBackupIndex);
   index.set_data(
       Dump({{"version", kBackupVersion}, {"dataset", manifest->dataset}, {"files", files}}));
   return send(index);

@@ -1,7 +1,5 @@
 #include "controller/github/payloads.h"
 
-#include <absl/strings/ascii.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
@@ -18,10 +16,7 @@ std::optional<v1::github::Comment> CommandIn(const json& comment, int64_t pull) 
   found.set_author(TextAt(comment, "user.login"));
   found.set_line(FirstLine(TextAt(comment, "body")));
   // A login goes into a URL. That of a bot ends in "[bot]".
-  const bool is_person = TextAt(comment, "user.type") != "Bot" && !found.author().empty() &&
-                         std::ranges::all_of(found.author(), [](char c) {
-                           return absl::ascii_isalnum(c) || c == '-' || c == '_';
-                         });
+  const bool is_person = TextAt(comment, "user.type") != "Bot" && IsMadeOf(found.author(), "-_");
   if (!is_person || found.id() <= 0 || pull <= 0 || !IsMeantForUs(found.line()))
     return std::nullopt;
   return found;

@@ -29,12 +29,6 @@ const Option kStorageBackend{
 const Option kStorageOptions{
     .names = "storage_options", .variable = "BENCH_STORAGE_OPTIONS", .kind = kRepeated};
 
-bool IsMadeOf(std::string_view text, std::string_view others) {
-  return !text.empty() && std::ranges::all_of(text, [&](char c) {
-    return absl::ascii_isalnum(c) || others.find(c) != std::string_view::npos;
-  });
-}
-
 absl::Status ReadWebhook(const Arguments& arguments, Settings& settings) {
   ASSIGN_OR_RETURN(const bool is_on, arguments.IsOn(kWebhook));
   if (arguments.Has(kWebhook) && !is_on) return absl::OkStatus();
@@ -91,9 +85,8 @@ absl::StatusOr<std::string> ReadBaseUrl(const Arguments& arguments, const Option
 }
 
 absl::StatusOr<std::string> ReadSecret(const fs::path& file) {
-  ASSIGN_OR_RETURN(const std::string text, ReadFile(file, kMiB));
-  const absl::string_view rest = absl::StripPrefix(text, "\xEF\xBB\xBF");
-  std::string secret(Trim({rest.data(), rest.size()}));
+  ASSIGN_OR_RETURN(const std::string text, ReadText(file));
+  std::string secret(Trim(text));
   if (secret.empty()) return BadInput("{} is empty. Put the secret in it.", file.string());
   if (secret.find('\0') != std::string::npos)
     return BadInput("{} is not UTF-8 text. Save it as that.", file.string());
@@ -116,10 +109,8 @@ absl::StatusOr<Settings> Settings::Read(const Arguments& file, const Option& sec
                     options::kBudget, options::kTimeout}));
   Settings settings;
   ASSIGN_OR_RETURN(settings.api_url, ReadBaseUrl(arguments, kApiUrl));
-  if (const Origin origin = *Origin::Of(settings.api_url);
-      origin.scheme != "https" && !origin.IsLoopback()) {
+  if (!Origin::Of(settings.api_url)->IsFitForSecrets())
     return arguments.Refuse(kApiUrl, "an https URL, since the token goes there");
-  }
   settings.repository = arguments.Text(kRepository);
   const std::vector<std::string> parts = absl::StrSplit(settings.repository, '/');
   if (parts.size() != 2 || !IsMadeOf(parts[0], "-_") || !IsMadeOf(parts[1], "-_.")) {

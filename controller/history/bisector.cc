@@ -58,10 +58,11 @@ absl::StatusOr<Bisection> Bisector::Plan(const history_record::BisectRequest& re
 absl::StatusOr<Bisection> Bisector::Start(const history_record::BisectRequest& request,
                                           const Cancelled& cancelled) {
   ASSIGN_OR_RETURN(Bisection bisection, Plan(request, cancelled));
+  const std::string purpose = Purpose(bisection);
   RETURN_IF_ERROR(jobs_.store().Transact([&](Tables& tables) {
     const std::vector<Bisection> open = HistoryTables(tables).OpenBisections();
     const auto twin = std::ranges::find_if(open, [&](const Bisection& other) {
-      return Purpose(other) == Purpose(bisection) &&
+      return Purpose(other) == purpose &&
              (request.measure().empty() || other.measure() == request.measure());
     });
     if (twin != open.end()) {

@@ -5,6 +5,7 @@
 #include "controller/archive/job_reader.h"
 #include "controller/jobs/submission_check.h"
 #include "controller/rpc/services.h"
+#include "proto/job_state.h"
 #include "proto/services.grpc.pb.h"
 
 namespace bench {
@@ -64,7 +65,7 @@ class JobsService final : public v1::Jobs::Service {
         RETURN_IF_ERROR(gate_.Recheck(caller));
         RETURN_IF_ERROR(Describe(job->id(), status));
         if (!writer->Write(status)) return Interrupted();
-        if (status.state() != v1::QUEUED && status.state() != v1::RUNNING) return absl::OkStatus();
+        if (!IsOpen(status.state())) return absl::OkStatus();
         bell.Wait(heard, absl::Seconds(kSecondsBetweenSignsOfLife));
       }
     });

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "proto/job_state.h"
 #include "report/layout.h"
 #include "report/phrases.h"
 
@@ -154,7 +155,7 @@ std::string JobPage(const JobFacts& facts, Links links) {
   if (spec.has_candidate()) subtitle += " → " + ShortRef(spec.candidate().ref());
   return FillPage(
       "job.html", title,
-      {{"is_live", is_served && (report.state() == v1::QUEUED || report.state() == v1::RUNNING)},
+      {{"is_live", is_served && IsOpen(report.state())},
        {"headline", document.headline},
        {"subtitle", report.job() == 0 ? "" : subtitle},
        {"before", SectionValues({document.sections.begin() + 1, first_table})},

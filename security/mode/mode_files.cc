@@ -23,12 +23,6 @@ struct Keys {
        {.names = "log_heavy_units", .variable = "DELTA_BENCH_LOG_HEAVY_UNITS", .kind = kRepeated}}};
 };
 
-absl::StatusOr<std::string> ReadText(const fs::path& file) {
-  ASSIGN_OR_RETURN(std::string text, ReadFile(file, kMiB));
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  return text;
-}
-
 }  // namespace
 
 std::vector<Option> ModeFiles::WithOptions(std::vector<Option> own) {

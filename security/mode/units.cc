@@ -1,7 +1,5 @@
 #include "security/mode/units.h"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 
 #include "base/stopwatch.h"
@@ -62,12 +60,7 @@ bool Unit::is_running() const {
   return active != "inactive" && active != "failed" && active != "unknown";
 }
 
-bool IsUnitName(const std::string& name) {
-  const auto fits = [](char c) {
-    return absl::ascii_isalnum(c) || std::string_view(":-_.\\@").find(c) != std::string_view::npos;
-  };
-  return !name.empty() && name[0] != '-' && std::ranges::all_of(name, fits);
-}
+bool IsUnitName(const std::string& name) { return IsMadeOf(name, ":-_.\\@") && name[0] != '-'; }
 
 absl::StatusOr<bool> IsUnitRunning(const std::string& name) {
   ASSIGN_OR_RETURN(const std::string active, Activity(name));

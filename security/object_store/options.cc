@@ -1,7 +1,5 @@
 #include "security/object_store/options.h"
 
-#include <absl/strings/ascii.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/files.h"
@@ -21,8 +19,6 @@ bool IsCredential(const std::string& key, const std::string& value) {
       [&](const char* sign) { return Lowercase(key).find(sign) != std::string::npos; });
 }
 
-bool FitsKey(char c) { return absl::ascii_isalnum(c) || c == '_' || c == '.' || c == '-'; }
-
 }  // namespace
 
 absl::StatusOr<StorageOptions> StorageOptions::Parse(const std::vector<std::string>& texts) {
@@ -32,8 +28,7 @@ absl::StatusOr<StorageOptions> StorageOptions::Parse(const std::vector<std::stri
     if (pair.empty()) continue;
     const size_t equals = pair.find('=');
     const std::string key(Trim(pair.substr(0, equals)));
-    if (equals == std::string::npos || key.empty() || !std::ranges::all_of(key, FitsKey) ||
-        PrintableLine(pair) != pair) {
+    if (equals == std::string::npos || !IsMadeOf(key, "_.-") || PrintableLine(pair) != pair) {
       return BadInput(
           "each storage option, and each line of BENCH_STORAGE_OPTIONS, must be KEY=VALUE.");
     }

@@ -44,13 +44,8 @@ absl::StatusOr<Authority> Authority::Open(const fs::path& folder) {
 }
 
 absl::Status Authority::CheckName(const std::string& name) {
-  const auto fits = [](char c) {
-    return absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_';
-  };
-  if (absl::ascii_isalnum(name[0]) && name.size() <= kMaxNameLength &&
-      std::ranges::all_of(name, fits)) {
+  if (IsMadeOf(name, ".-_") && absl::ascii_isalnum(name[0]) && name.size() <= kMaxNameLength)
     return absl::OkStatus();
-  }
   return BadInput(
       "{} can't be a name. Use up to {} letters, digits, '.', '-' or '_', and start with a letter "
       "or "

@@ -26,6 +26,12 @@ TEST(Shorten, CutsBetweenCharacters) {
   EXPECT_EQ(Shorten("äöü", 3), "äöü");
 }
 
+TEST(IsMadeOf, TakesAsciiLettersDigitsAndTheOthers) {
+  EXPECT_TRUE(IsMadeOf("aZ9-_", "_-"));
+  for (const char* text : {"", "a.b", "a b", "é"}) EXPECT_FALSE(IsMadeOf(text, "_-")) << text;
+  EXPECT_FALSE(IsMadeOf(std::string_view("a\0", 2), "_-"));
+}
+
 TEST(Suggestion, NamesTheNearest) {
   const std::vector<std::string> suites = {"all", "write", "merge_dml"};
   EXPECT_EQ(Suggestion("WRIET", suites), " Did you mean 'write'?");
