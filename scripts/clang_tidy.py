@@ -12,8 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
+# From version 22 on, it passes over system headers, which were most of its time.
 # GCC reports what we use that is deprecated. Clang would also report what libstdc++ uses.
-TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-deprecated-declarations"]
+TIDY = ["clang-tidy-22", "--quiet", "--extra-arg=-Wno-deprecated-declarations"]
 ROOT = Path.cwd()
 BUILD = ROOT / "build"
 
