@@ -106,9 +106,16 @@ class JobRunner {
     for (const v1::Case& listed : cases) base_names_.insert(listed.name());
     if (candidate) {
       ASSIGN_OR_RETURN(const std::vector<v1::Case> others, candidate->List());
+      std::map<std::string, std::string> versions;
       for (const v1::Case& listed : others) {
         candidate_names_.insert(listed.name());
+        versions[listed.name()] = listed.version();
         if (!base_names_.contains(listed.name())) cases.push_back(listed);
+      }
+      for (v1::Case& listed : cases) {
+        const auto other = versions.find(listed.name());
+        if (other != versions.end() && other->second != listed.version())
+          listed.set_candidate_version(other->second);
       }
     }
     ASSIGN_OR_RETURN(selected_, SelectCases(std::move(cases), job_.settings(), job_.spec.kind()));

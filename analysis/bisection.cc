@@ -59,11 +59,18 @@ void ConfirmEnds(Bisection& bisection, const v1::Report& report) {
   const std::string wanted = bisection.measure();
   bool is_measured = false;
   bool is_open = false;
+  Bisection unsettled;  // What moved most, of those without a verdict.
   for (const v1::CaseReport& judged : report.cases()) {
     for (const auto& [measure, probe] : ProbesOf(judged)) {
       if (!wanted.empty() && measure != wanted) continue;
       is_measured = true;
       is_open |= probe.verdict() == v1::INCONCLUSIVE;
+      if (probe.verdict() == v1::INCONCLUSIVE &&
+          std::abs(probe.log_ratio()) > std::abs(unsettled.effect())) {
+        unsettled.set_case_name(judged.name());
+        unsettled.set_measure(measure);
+        unsettled.set_effect(probe.log_ratio());
+      }
       const std::tuple rank(measure == kFailure, probe.log_ratio() > 0,
                             std::abs(probe.log_ratio()));
       if (!Agrees(probe, probe.log_ratio()) || rank <= most) continue;
@@ -86,6 +93,10 @@ void ConfirmEnds(Bisection& bisection, const v1::Report& report) {
   }
   bisection.add_probes();
   if (is_open && bisection.probes_size() < kMostTries) return;
+  if (std::abs(unsettled.effect()) > std::log1p(report.spec().settings().noise_threshold())) {
+    bisection.MergeFrom(unsettled);
+    return bisection.set_stage(Bisection::INCONCLUSIVE);
+  }
   bisection.set_stage(Bisection::NO_DIFFERENCE);
   if (is_open) bisection.set_message("Not all was settled, so a small one may hide in the noise.");
 }

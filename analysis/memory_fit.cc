@@ -21,7 +21,10 @@ void JudgeRepeats(const std::vector<v1::MemoryPoint>& repeats, v1::MemoryFit& fi
   };
   const double notable = kLeastGrowth * static_cast<double>(repeats[0].peak_bytes());
   fit.set_bytes_per_call(for_each_call(1));
-  fit.set_keeps_growing(growth(0) > notable && growth(1) > notable &&
+  const auto rises = [&](size_t i) {
+    return repeats[i + 1].least_bytes() > repeats[i].most_bytes();
+  };
+  fit.set_keeps_growing(rises(0) && rises(1) && growth(0) + growth(1) > notable &&
                         for_each_call(1) >= for_each_call(0) / 2);
 }
 

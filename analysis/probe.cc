@@ -25,6 +25,7 @@ Probe Make(double log_ratio, double error, v1::Verdict verdict) {
 }  // namespace
 
 std::map<std::string, Probe> ProbesOf(const v1::CaseReport& judged) {
+  if (judged.versions_differ() && judged.status() != v1::CaseReport::FAILED) return {};
   if (judged.status() != v1::CaseReport::COMPARED) {
     if (!judged.regression()) return {};
     return {{kFailure, Make(1, 0, v1::WORSE)}};

@@ -14,6 +14,7 @@ inline constexpr const char* kFailure = "failure";
 inline constexpr std::string_view kCounter = "counter ";
 
 // By measure. A case that fails on the candidate alone has only `failure`, with a log ratio of 1.
+// One that starts a new series has none.
 std::map<std::string, history_record::Probe> ProbesOf(const v1::CaseReport& judged);
 // Nothing unless the job succeeded and measured that.
 std::optional<history_record::Probe> FindProbe(const v1::Report& report,

@@ -1,7 +1,9 @@
 #include "cli/archive_session.h"
 
+#include "base/text.h"
 #include "cli/calls.h"
 #include "cli/job_flags.h"
+#include "cli/options.h"
 #include "proto/archive_service.grpc.pb.h"
 #include "proto/services.grpc.pb.h"
 
@@ -14,13 +16,24 @@ using Archive = stored::Archive::Stub;
 absl::Status Once(Connection& connection, const Connection::Attempt& attempt) {
   // This one waits for a controller that is just starting.
   RETURN_IF_ERROR(Ask(connection, kBrief, &Archive::GetStorage, stored::Empty()).status());
-  return connection.Repeat(kLasting, [&](Call& call, const auto& channel) {
-    const absl::Status outcome = attempt(call, channel);
-    return absl::IsUnavailable(outcome) ? Failure("{}", Message(outcome)) : outcome;
-  });
+  return connection.Repeat(
+      kLasting, [&](Call& call, const auto& channel) { return ForGood(attempt(call, channel)); });
+}
+
+absl::StatusOr<std::string> NameOf(Connection& connection, const v1::ProjectChoice& choice) {
+  ASSIGN_OR_RETURN(const v1::ProjectDescription project,
+                   Ask(connection, kBrief, &v1::Jobs::Stub::DescribeProject, choice));
+  return project.name();
 }
 
 }  // namespace
+
+absl::StatusOr<std::string> ProjectFilter(Connection& connection, const Arguments& arguments) {
+  if (!arguments.Has(options::kProject)) return "";
+  const v1::ProjectChoice choice = ReadProject(arguments);
+  const bool is_file = choice.project().starts_with('/');
+  return is_file ? NameOf(connection, choice) : PrintableLine(choice.project());
+}
 
 ArchiveSession::ArchiveSession(std::unique_ptr<Connection> connection)
     : connection_(std::move(connection)) {}
@@ -33,10 +46,7 @@ absl::StatusOr<ArchiveSession> ArchiveSession::Open(const Arguments& arguments) 
 }
 
 absl::StatusOr<std::string> ArchiveSession::ProjectName(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(
-      const v1::ProjectDescription project,
-      Ask(*connection_, kBrief, &v1::Jobs::Stub::DescribeProject, ReadProject(arguments)));
-  return project.name();
+  return NameOf(*connection_, ReadProject(arguments));
 }
 
 absl::StatusOr<stored::Storage> ArchiveSession::Maintain(bool all) {

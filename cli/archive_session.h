@@ -10,6 +10,9 @@ namespace bench {
 namespace stored = v1::archive;
 class Connection;
 
+// The project that --project names, also one that has only results left. Empty without that flag.
+absl::StatusOr<std::string> ProjectFilter(Connection& connection, const Arguments& arguments);
+
 // What a command can ask of the archive (proto/archive_service.proto).
 class ArchiveSession {
  public:
@@ -17,6 +20,7 @@ class ArchiveSession {
   ArchiveSession(ArchiveSession&&) noexcept;
   ~ArchiveSession();
 
+  Connection& connection() { return *connection_; }
   // The name of the project that --project chooses.
   absl::StatusOr<std::string> ProjectName(const Arguments& arguments);
 

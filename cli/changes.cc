@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "cli/archive_session.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
 #include "cli/options.h"
@@ -32,6 +33,7 @@ absl::StatusOr<int> ListChanges(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const int before, arguments.Count(kBefore, 0, 1'000'000'000));
   request.set_before(before);
   ASSIGN_OR_RETURN(const auto connection, Connection::Open(arguments));
+  ASSIGN_OR_RETURN(*request.mutable_project(), ProjectFilter(*connection, arguments));
   ASSIGN_OR_RETURN(const auto listing,
                    Ask(*connection, Connection::Patience::kBrief, &History::ListChanges, request));
   return output.Show(LayOutChanges(listing), listing);

@@ -37,11 +37,12 @@ absl::StatusOr<int> History(const Arguments& arguments) {
   request.set_offset(offset);
 
   ASSIGN_OR_RETURN(ArchiveSession session, ArchiveSession::Open(arguments));
-  if (arguments.Has(kProject)) {
-    ASSIGN_OR_RETURN(*request.mutable_project(), session.ProjectName(arguments));
-  }
+  ASSIGN_OR_RETURN(*request.mutable_project(), ProjectFilter(session.connection(), arguments));
   ASSIGN_OR_RETURN(const stored::History history, session.History(request));
-  if (!is_csv) return output.Show(LayOutHistory(history), history);
+  Document document = LayOutHistory(history);
+  if (history.lines().empty() && offset == 0 && !request.with_untrusted())
+    document.headline += " Those of untrusted commits show only with --untrusted.";
+  if (!is_csv) return output.Show(document, history);
   if (history.has_next_offset())
     Say(fmt::format("For older ones, pass --offset {}.", history.next_offset()));
   RETURN_IF_ERROR(Print(HistoryCsv(history)));

@@ -29,12 +29,11 @@ class Importer {
   // Takes every .json file of a folder and of those in it, in the order of their names.
   absl::Status AddPath(const fs::path& path) {
     if (!IsFolder(path)) return AddFile(path);
-    std::set<fs::path> entries;
     std::error_code error;
+    if (!visited_.insert(fs::canonical(path, error)).second && !error) return absl::OkStatus();
+    std::set<fs::path> entries;
     for (fs::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
-      std::error_code ignored;
-      const bool is_folder = entry->is_directory(ignored) && !entry->is_symlink(ignored);
-      if (is_folder || Lowercase(entry->path().extension().string()) == ".json")
+      if (IsFolder(*entry) || Lowercase(entry->path().extension().string()) == ".json")
         entries.insert(*entry);
     }
     if (error) Refuse(path, fmt::format("{}: {}", path.string(), error.message()));
@@ -103,6 +102,7 @@ class Importer {
 
   ArchiveSession& session_;
   std::string project_;
+  std::set<fs::path> visited_;  // Links can lead in a circle.
   stored::ImportRequest request_;
   std::vector<fs::path> files_;
   size_t bytes_ = 0;
@@ -120,7 +120,7 @@ absl::StatusOr<int> Import(const Arguments& arguments) {
   if (importer.imported.size() + importer.known.size() + refused == 0)
     return BadInput("there is no .json file there.");
   RETURN_IF_ERROR(output
-                      .Confirm(fmt::format("Imported {}; {} already there, {} refused.",
+                      .Confirm(fmt::format("Imported {}; {} known from before, {} refused.",
                                            Count(importer.imported.size(), "file"),
                                            importer.known.size(), refused),
                                {{"imported", importer.imported},

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/operator_file.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "security/object_store/access.h"
 
 namespace bench {
@@ -18,14 +19,17 @@ using namespace options;
 absl::Status ReadShaping(const Arguments& arguments, v1::Settings& settings) {
   if (arguments.Has(kStorageLatency)) {
     ASSIGN_OR_RETURN(const double latency, arguments.Seconds(kStorageLatency, 0));
-    if (latency > 10)
+    const bool has_unit = Lowercase(Trim(arguments.Text(kStorageLatency))).ends_with('s');
+    if (latency > 10 || (latency > 0 && !has_unit))
       return arguments.Refuse(kStorageLatency, "up to 10s, with a unit, such as 20ms");
     settings.set_storage_latency_seconds(latency);
   }
   if (!arguments.Has(kStorageBandwidth)) return absl::OkStatus();
   const std::string text = Lowercase(arguments.Text(kStorageBandwidth));
   double megabytes = 0;
-  if (absl::SimpleAtod(absl::StripSuffix(absl::StripSuffix(text, "/s"), "mb"), &megabytes) &&
+  const bool is_megabits = arguments.Text(kStorageBandwidth).find("Mb") != std::string::npos;
+  if (!is_megabits &&
+      absl::SimpleAtod(absl::StripSuffix(absl::StripSuffix(text, "/s"), "mb"), &megabytes) &&
       megabytes >= 0.001 && megabytes <= 1e6) {
     settings.set_storage_bytes_per_second(1e6 * megabytes);
     return absl::OkStatus();
@@ -44,6 +48,9 @@ absl::StatusOr<StorageOptions> ReadStorage(const Arguments& arguments, v1::Setti
   const std::string backend = Lowercase(PrintableLine(
       arguments.Has(kStorageBackend) || legacy.empty() ? arguments.Text(kStorageBackend) : legacy));
   if (backend == "local") {
+    if (arguments.HasFlag(kStorageOption))
+      Say("--storage-option is ignored: without a --storage-backend, the tables are on local "
+          "disk.");
     if (!arguments.Has(kStorageLatency) && !arguments.Has(kStorageBandwidth))
       return StorageOptions();
     return BadInput("--storage-latency and --storage-bandwidth need a --storage-backend.");

@@ -28,7 +28,10 @@ absl::StatusOr<std::string> ReadAuthority(const Arguments& arguments) {
     return credentials.authority();
   }
   ASSIGN_OR_RETURN(const Folders folders, Folders::Open());
-  return ReadFile(LocalSigner(folders.state).AuthorityFile(), kMiB);
+  const fs::path file = LocalSigner(folders.state).AuthorityFile();
+  if (Exists(file)) return ReadFile(file, kMiB);
+  return BadInput("there is no {}. Name the CA that the job was signed under, with --ca FILE.",
+                  file.string());
 }
 
 absl::StatusOr<Identity> FindSigner(int64_t job, const v1::Report& report,

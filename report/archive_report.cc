@@ -99,7 +99,6 @@ Document LayOutHistory(const stored::History& history) {
   }
   document.headline = fmt::format("{}: {} in {} series.", Literal(history.case_name()),
                                   Count(points, "result"), history.lines_size());
-  if (points == 0) document.headline += " Those of untrusted commits show only with --untrusted.";
   if (history.has_next_offset())
     document.headline += fmt::format(" For older ones, pass --offset {}.", history.next_offset());
   return document;

@@ -21,6 +21,14 @@ std::string Name(const Bisection& bisection, int index) {
   return Literal(ref.find(':') == std::string::npos ? ShortCommit(ref) : ref);
 }
 
+bool IsOnlyAPart(const Bisection& bisection) {
+  constexpr double kMostOfIt = 0.7;
+  const double whole = std::abs(bisection.effect());
+  const double part = bisection.has_ratio() ? std::abs(std::log(bisection.ratio())) : whole;
+  return part < kMostOfIt * whole &&
+         whole - part > std::log1p(bisection.submission().settings().noise_threshold());
+}
+
 std::string Conclusion(const Bisection& bisection) {
   const double ratio = bisection.has_ratio() ? bisection.ratio() : std::exp(bisection.effect());
   const std::string what =
@@ -29,6 +37,12 @@ std::string Conclusion(const Bisection& bisection) {
   const std::string bad = Name(bisection, bisection.bad());
   switch (bisection.stage()) {
     case Bisection::FOUND:
+      if (IsOnlyAPart(bisection)) {
+        return fmt::format(
+            "{} has a part of the {} between the ends: against {}, {}. For the rest, bisect before "
+            "and after it.",
+            bad, Change(std::exp(bisection.effect())), good, what);
+      }
       return fmt::format("{} is the first {} one: against {}, {}.", bad,
                          bisection.effect() > 0 ? "bad" : "changed", good, what);
     case Bisection::RANGE:
@@ -42,6 +56,11 @@ std::string Conclusion(const Bisection& bisection) {
     case Bisection::NO_DIFFERENCE:
       return fmt::format("There is no difference between {} and {}.", good,
                          Name(bisection, bisection.refs_size() - 1));
+    case Bisection::INCONCLUSIVE:
+      return fmt::format(
+          "From {} to {}, it seems that {}, but that was not settled. Raise --max-pairs or "
+          "--budget.",
+          good, Name(bisection, bisection.refs_size() - 1), what);
     default:
       return fmt::format("Bisection {} {}.", bisection.id(),
                          bisection.stage() == Bisection::FAILED ? "failed" : "was cancelled");
@@ -70,10 +89,11 @@ Document LayOutChanges(const history_record::ChangeListing& listing) {
     return {"No change has been found. A controller finds them when it watches a branch."};
   Section section;
   for (const history_record::Change& change : listing.changes()) {
-    section.notes.push_back({fmt::format(
-        "{}: {} {}, a {} {} (job {}).{}", change.id(), Literal(change.case_name()),
-        DescribeShift(change.measure(), change.ratio()), change.kind(), DescribePlace(change),
-        change.job(), change.has_expected() ? " Expected: " + Literal(change.expected()) : "")});
+    section.notes.push_back(
+        {fmt::format("{}: {} {}, a {} {} ({}, job {}).{}", change.id(), Literal(change.case_name()),
+                     DescribeShift(change.measure(), change.ratio()), change.kind(),
+                     DescribePlace(change), Literal(change.project()), change.job(),
+                     change.has_expected() ? " Expected: " + Literal(change.expected()) : "")});
   }
   if (listing.has_next_before())
     section.notes.push_back(

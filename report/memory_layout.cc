@@ -25,8 +25,11 @@ std::string Findings(const v1::MemoryFit& fit, const v1::Settings& settings) {
         fmt::format("Each MB of input needs {:.2f} MB more memory, and the budget is {:g}.",
                     fit.slope(), settings.budget_ratio()));
   }
-  if (std::ranges::any_of(fit.points(), &v1::MemoryPoint::stopped))
+  if (std::ranges::any_of(fit.points(), &v1::MemoryPoint::stopped)) {
     sentences.emplace_back("It was stopped at its memory cap.");
+  } else if (!fit.has_slope()) {
+    sentences.emplace_back("A slope takes two input sizes, and it was measured at one.");
+  }
   if (fit.keeps_growing()) {
     sentences.push_back("It keeps growing over repeated calls" +
                         (fit.has_bytes_per_call()
@@ -40,14 +43,19 @@ std::string Findings(const v1::MemoryFit& fit, const v1::Settings& settings) {
 
 std::string MemoryHeadline(const v1::Report& report) {
   std::vector<std::string> failing;
+  size_t supported = 0;
   for (const v1::CaseReport& judged : report.cases()) {
+    if (judged.status() == v1::CaseReport::UNSUPPORTED) continue;
+    ++supported;
     if (!judged.fit().passed()) failing.push_back(Literal(judged.name()));
   }
-  const size_t passing = report.cases_size() - failing.size();
+  const size_t passing = supported - failing.size();
+  const size_t unsupported = report.cases_size() - supported;
   failing.resize(std::min<size_t>(failing.size(), 5));
-  return fmt::format("{} of {} within the memory budget{}.", passing,
-                     Count(report.cases_size(), "case") + (passing == 1 ? " is" : " are"),
-                     failing.empty() ? "" : "; not " + Join(failing, ", "));
+  return fmt::format("{} of {} within the memory budget{}.{}", passing,
+                     Count(supported, "case") + (passing == 1 ? " is" : " are"),
+                     failing.empty() ? "" : "; not " + Join(failing, ", "),
+                     unsupported == 0 ? "" : fmt::format(" Unsupported: {}.", unsupported));
 }
 
 Section MemorySection(const v1::CaseReport& judged, const v1::Settings& settings) {

@@ -46,6 +46,10 @@ absl::StatusOr<v1::Report> CompareResultFiles(const fs::path& base_file,
         base_file.string(), candidate_file.string(),
         Differences(base, candidate, {"scale", "host", "cpu_model"}));
   }
+  if (const std::string storage = Differences(base, candidate, {"storage"}); !storage.empty()) {
+    return BadInput("{} and {} differ in {}. Run both on one kind of storage.", base_file.string(),
+                    candidate_file.string(), storage);
+  }
 
   v1::Report report;
   report.set_state(v1::SUCCEEDED);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "report/input_limits.h"
 #include "report/json_report.h"
+#include "report/phrases.h"
 
 namespace bench {
 namespace {
@@ -116,6 +117,7 @@ ordered_json ContextJson(const ResultSource& source, size_t iterations) {
                           {"host", report.machine().host()},  {"suite", settings.suite()},
                           {"scale", settings.scale()},        {"iterations", iterations},
                           {"warmup", settings.warmup()}};
+  context["storage"] = DescribeBackend(settings);
   const auto& facts = report.machine().facts();
   for (const auto& [name, value] : std::map(facts.begin(), facts.end())) context[name] = value;
   if (report.machine().has_steal_percent_since_boot()) {

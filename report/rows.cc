@@ -69,9 +69,13 @@ Json FieldJson(const google::protobuf::Message& row, const Field* field) {
 
 Json RowJson(const google::protobuf::Message& row) {
   Json json = Json::object();
+  // An ordered object that grows copies all that it holds.
+  auto& members = json.get_ref<Json::object_t&>();
+  members.reserve(row.GetDescriptor()->field_count());
   for (int i = 0; i < row.GetDescriptor()->field_count(); ++i) {
     const Field* field = row.GetDescriptor()->field(i);
-    json[field->name() == "case_name" ? "case" : field->name()] = FieldJson(row, field);
+    members.emplace_back(field->name() == "case_name" ? "case" : field->name(),
+                         FieldJson(row, field));
   }
   return json;
 }

@@ -8,11 +8,13 @@ bench_program(unit-tests
           agent/journal_test.cc
           analysis/case_judge_test.cc
           analysis/history_quality_test.cc
+          analysis/memory_fit_test.cc
           analysis/rule_test.cc
           analysis/schedule_test.cc
           analysis/signed_rank_test.cc
           analysis/verdict_quality_test.cc
           base/text_test.cc
+          base/versions_test.cc
           controller/archive_test.cc
           controller/github_test.cc
           controller/queue_simulation_test.cc

@@ -8,24 +8,34 @@
 namespace bench {
 namespace {
 
+// The peaks of a threaded program differ by tens of MB from one run to the next.
+constexpr size_t kProcessesForPoint = 3;
+
 // Gives whether there is room for more.
 absl::StatusOr<bool> MeasurePoint(const JobContext& job, const Harness& harness, const Stage& stage,
                                   v1::MemoryPoint point, v1::Trial& trial) {
   job.journal.SetProgress("measuring",
                           fmt::format("{} at {} MB", point.case_name(), point.input_mb()));
-  ASSIGN_OR_RETURN(const auto process, harness.Run(point.case_name(), stage));
-  for (int call = 0; call < point.calls(); ++call)
-    RETURN_IF_ERROR(process->Ask(HarnessRequest::kTime).status());
-  process->EndInput();
-  ASSIGN_OR_RETURN(const int64_t peak_bytes, process->AwaitExit());
-  if (!process->works() && !process->peak_at_cap()) {
-    trial = process->trial();
-    return false;
+  std::vector<int64_t> peaks;
+  while (peaks.size() < kProcessesForPoint && !point.stopped()) {
+    ASSIGN_OR_RETURN(const auto process, harness.Run(point.case_name(), stage));
+    for (int call = 0; call < point.calls(); ++call)
+      RETURN_IF_ERROR(process->Ask(HarnessRequest::kTime).status());
+    process->EndInput();
+    ASSIGN_OR_RETURN(const int64_t peak_bytes, process->AwaitExit());
+    if (!process->works() && !process->peak_at_cap()) {
+      trial = process->trial();
+      return false;
+    }
+    peaks.push_back(process->peak_at_cap().value_or(peak_bytes));
+    point.set_stopped(!process->works());
   }
-  point.set_peak_bytes(process->peak_at_cap().value_or(peak_bytes));
-  point.set_stopped(!process->works());
+  std::ranges::sort(peaks);
+  point.set_least_bytes(peaks.front());
+  point.set_peak_bytes(point.stopped() ? peaks.back() : peaks[peaks.size() / 2]);
+  point.set_most_bytes(peaks.back());
   job.journal.Record([&](v1::Event& event) { *event.mutable_memory_point() = point; });
-  return process->works();
+  return !point.stopped();
 }
 
 absl::Status SweepCase(const JobContext& job, const Harness& harness, const v1::Case& listed,

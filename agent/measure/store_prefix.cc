@@ -28,7 +28,9 @@ StorePrefix::~StorePrefix() {
   for (; !noted_.empty(); noted_.pop_back()) {
     const absl::Status cleaned = cleaner_.Clean(store_, noted_.back());
     if (cleaned.ok()) continue;
-    job_.journal.Log("agent", store_.Url(noted_.back()) + " is left for the next job to remove");
+    job_.journal.Log("agent", Printable(Message(cleaned)));
+    job_.journal.Record(
+        [&](v1::Event& event) { event.set_left_in_store(store_.Url(noted_.back())); });
     break;
   }
   cache_.Note(kNotes, store_.Key(), Join(noted_, "\n")).IgnoreError();

@@ -77,6 +77,9 @@ absl::StatusOr<Edits> PendingEdits(Store& store) {
 }  // namespace
 
 Parts ChooseMerge(const std::vector<stored::Part>& parts, int64_t results_in_file) {
+  const auto fit = [&](int64_t results, int64_t bytes) {
+    return results <= results_in_file * 11 / 10 && bytes <= kMostBytesInPart;
+  };
   std::map<std::string, Parts> by_month;
   for (const stored::Part& part : parts) by_month[part.month()].push_back(&part);
   for (auto& [month, candidates] : by_month) {
@@ -87,12 +90,20 @@ Parts ChooseMerge(const std::vector<stored::Part>& parts, int64_t results_in_fil
       auto end = first + 1;
       for (; end != candidates.end(); ++end) {
         const int64_t more = BytesOf(**end);
-        results += FileOf(**end, "results").rows();
-        const bool fits = results <= results_in_file * 11 / 10 && bytes + more <= kMostBytesInPart;
-        if (!fits || more > std::max(2 * bytes, kTinyBytes)) break;
+        const int64_t more_results = FileOf(**end, "results").rows();
+        if (!fit(results + more_results, bytes + more) || more > std::max(2 * bytes, kTinyBytes))
+          break;
+        results += more_results;
         bytes += more;
       }
-      if (end - first > 1) return {first, end};
+      if (end - first == 1) continue;
+      // The smaller ones cost little more now, and would else stay for good.
+      for (; first != candidates.begin(); --first) {
+        results += FileOf(*first[-1], "results").rows();
+        bytes += BytesOf(*first[-1]);
+        if (!fit(results, bytes)) break;
+      }
+      return {first, end};
     }
   }
   return {};

@@ -82,6 +82,16 @@ absl::Status Dataset::MirrorHotJobs(Sql& reader, const std::vector<HotJob>& hot)
   return left.empty() ? absl::OkStatus() : Interrupted();
 }
 
+absl::Status Dataset::MirrorCatalogs(const Snapshot& snapshot) {
+  const Manifest& manifest = *snapshot.manifest;
+  if (listed_generation_ == manifest.generation) return absl::OkStatus();
+  RETURN_IF_ERROR(CheckFiles(manifest));
+  ASSIGN_OR_RETURN(const auto sql, Sql::Connect(*engine_, {}));
+  RETURN_IF_ERROR(LoadCatalogs(*sql, snapshot.alias, manifest));
+  listed_generation_ = manifest.generation;
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Snapshot> Dataset::Read(const Cancelled& cancelled) {
   std::unique_lock lock(view_mutex_);
   ASSIGN_OR_RETURN(Snapshot snapshot, Connect(cancelled));
@@ -93,6 +103,7 @@ absl::StatusOr<Snapshot> Dataset::Read(const Cancelled& cancelled) {
     return absl::OkStatus();
   }));
   RETURN_IF_ERROR(MirrorHotJobs(*snapshot.sql, hot));
+  RETURN_IF_ERROR(MirrorCatalogs(snapshot));
   // From its first read on, a transaction sees no later change.
   RETURN_IF_ERROR(snapshot.sql->Run("BEGIN; FROM hot_runs LIMIT 1"));
   lock.unlock();

@@ -38,6 +38,8 @@ class Dataset {
 
  private:
   absl::Status MirrorHotJobs(Sql& reader, const std::vector<HotJob>& hot);
+  // Opening two files of each part would be most of a read's time.
+  absl::Status MirrorCatalogs(const Snapshot& snapshot);
 
   Store& store_;
   const Settings settings_;
@@ -55,6 +57,7 @@ class Dataset {
   // Keeps a commit from falling between a reader's look at the parts and at the hot jobs.
   std::mutex view_mutex_;
   std::optional<std::set<int64_t>> mirrored_;  // The jobs in DuckDB's hot_ tables.
+  int64_t listed_generation_ = 0;              // That of its listed_ tables.
 };
 
 }  // namespace bench::archive

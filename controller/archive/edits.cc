@@ -31,7 +31,7 @@ absl::StatusOr<int64_t> Amend(Dataset& dataset, const stored::Amendment& amendme
   const std::lock_guard lock(dataset.editor());
   ASSIGN_OR_RETURN(const Snapshot snapshot, dataset.Read(cancelled));
   ASSIGN_OR_RETURN(const auto runs, snapshot.sql->All<stored::Run>(fmt::format(
-                                        "FROM {} WHERE job = {}", snapshot.Runs(job), job)));
+                                        "FROM {} WHERE job = {}", snapshot.Runs(), job)));
   if (runs.empty()) {
     return BadInput("there is no job {} that has ended. It may be running, or deleted.", job);
   }

@@ -1,10 +1,13 @@
 #include "controller/archive/history.h"
 
 #include "base/text.h"
+#include "base/versions.h"
 #include "controller/archive/samples.h"
 
 namespace bench::archive {
 namespace {
+
+constexpr int kShortPage = 2000;
 
 stored::Point PointOf(const stored::Result& result, const stored::Run& run) {
   const bool is_candidate = result.is_candidate();
@@ -23,7 +26,9 @@ stored::Point PointOf(const stored::Result& result, const stored::Run& run) {
 
   point.set_status(result.status());
   point.set_samples(result.samples_us_size());
-  if (const auto time = TypicalTime(result)) point.set_time_ms(*time);
+  // What a case got done before it failed is no timing of it.
+  if (const auto time = TypicalTime(result); time && result.status() != "failed")
+    point.set_time_ms(*time);
   if (const auto peak = TypicalPeak(result)) point.set_peak_bytes(*peak);
   if (is_candidate) point.set_base_commit(run.base_commit());
   if (result.has_time_verdict()) point.set_time_verdict(result.time_verdict());
@@ -49,31 +54,66 @@ absl::StatusOr<std::vector<stored::Series>> FindSeries(Snapshot& snapshot,
         "there are no results of the case {}.{}", Quote(name),
         known.empty() ? " Run a comparison, or `benchctl import` some." : Suggestion(name, known));
   }
+  std::set<std::string> kinds;
+  for (const stored::Series& series : all)
+    kinds.insert(Quote(series.project()) + " at " + Quote(series.scale()));
   std::erase_if(all, [&](const stored::Series& series) {
     return (!request.project().empty() && series.project() != request.project()) ||
            (!request.scale().empty() && series.scale() != request.scale()) ||
            (request.series() != 0 && series.id() != request.series());
   });
-  return all;
+  if (!all.empty()) return all;
+  return BadInput("{} has no series of that project, scale or id. It has results of {}.",
+                  Quote(name), Shorten(Join({kinds.begin(), kinds.end()}, ", "), 500));
 }
 
-// The newest first, and one more than the limit.
+// From FROM on: the first `count` points in the files of those jobs, the newest first.
 std::string PointsSql(const Snapshot& snapshot, const stored::HistoryRequest& request,
-                      const std::vector<int64_t>& series) {
+                      const std::vector<int64_t>& series, JobRange jobs, int64_t count) {
   const auto [first, last] = std::ranges::minmax(series);
+  return fmt::format(
+      "FROM {} r JOIN {} u ON r.job = u.job "
+      "WHERE series BETWEEN {} AND {} AND series IN {} "
+      "AND ({} OR if(is_candidate, candidate_trusted, base_trusted)) "
+      "ORDER BY coalesce(if(is_candidate, candidate_committed_at, base_committed_at), "
+      "submitted_at) DESC, r.job DESC, is_candidate DESC LIMIT {}",
+      snapshot.Stored("results", jobs), snapshot.Runs(), first, last, SqlList(series),
+      request.with_untrusted(), count);
+}
+
+// It gives one row more than the limit.
+absl::StatusOr<std::string> PageSql(Snapshot& snapshot, const stored::HistoryRequest& request,
+                                    const std::vector<int64_t>& series) {
+  const int64_t count = request.limit() + 1;
+  JobRange jobs;
+  // Keys cost a tenth of what samples do, and tell which files a short page needs.
+  if (request.offset() <= kShortPage - count) {
+    ASSIGN_OR_RETURN(
+        const std::vector<int64_t> page,
+        snapshot.sql->Numbers("SELECT r.job " +
+                              PointsSql(snapshot, request, series, {}, count + request.offset())));
+    if (!page.empty()) jobs = {std::ranges::min(page), std::ranges::max(page)};
+  }
   return fmt::format(
       "SELECT struct_pack(series, job := r.job, is_candidate, status, samples_us, extra_ns, "
       "extra_ms, metrics, steps, peak_bytes, time_verdict, time_ratio, memory_verdict, "
       "memory_ratio) AS result, struct_pack(submitted_at, runner, note, base_ref, base_commit, "
       "base_committed_at, base_subject, base_trusted, candidate_ref, candidate_commit, "
-      "candidate_committed_at, candidate_subject, candidate_trusted) AS run "
-      "FROM {} r JOIN {} u ON r.job = u.job "
-      "WHERE series BETWEEN {} AND {} AND series IN {} "
-      "AND ({} OR if(is_candidate, candidate_trusted, base_trusted)) "
-      "ORDER BY coalesce(if(is_candidate, candidate_committed_at, base_committed_at), "
-      "submitted_at) DESC, r.job DESC, is_candidate DESC LIMIT {} OFFSET {}",
-      snapshot.Stored("results"), snapshot.Runs(), first, last, SqlList(series),
-      request.with_untrusted(), request.limit() + 1, request.offset());
+      "candidate_committed_at, candidate_subject, candidate_trusted) AS run {} OFFSET {}",
+      PointsSql(snapshot, request, series, jobs, count), request.offset());
+}
+
+// A release has no date, so the places of those that were measured go to them by version.
+void OrderReleases(stored::History::Line& line) {
+  std::vector<stored::Point*> places;
+  std::vector<stored::Point> releases;
+  for (stored::Point& point : *line.mutable_points()) {
+    if (point.has_committed_at() || point.ref().find(':') == std::string::npos) continue;
+    places.push_back(&point);
+    releases.push_back(std::move(point));
+  }
+  std::ranges::stable_sort(releases, IsOlderVersion, &stored::Point::ref);
+  for (size_t i = 0; i < places.size(); ++i) *places[i] = std::move(releases[i]);
 }
 
 }  // namespace
@@ -90,14 +130,14 @@ absl::StatusOr<stored::History> ReadHistory(Snapshot& snapshot,
   ASSIGN_OR_RETURN(const std::vector<stored::Series> series, FindSeries(snapshot, request));
   stored::History history;
   history.set_case_name(request.case_name());
-  if (series.empty()) return history;
   std::vector<int64_t> ids(series.size());
   std::ranges::transform(series, ids.begin(), &stored::Series::id);
 
   std::map<int64_t, stored::History::Line*> lines;
   stored::HistoryRow row;
   int points = 0;
-  RETURN_IF_ERROR(snapshot.sql->Read(PointsSql(snapshot, request, ids), row, [&] {
+  ASSIGN_OR_RETURN(const std::string page, PageSql(snapshot, request, ids));
+  RETURN_IF_ERROR(snapshot.sql->Read(page, row, [&] {
     if (++points > request.limit()) {
       history.set_next_offset(request.offset() + request.limit());
       return absl::OkStatus();
@@ -111,8 +151,10 @@ absl::StatusOr<stored::History> ReadHistory(Snapshot& snapshot,
     *line->add_points() = PointOf(row.result(), row.run());
     return absl::OkStatus();
   }));
-  for (const auto& [id, line] : lines)
+  for (const auto& [id, line] : lines) {
     std::reverse(line->mutable_points()->pointer_begin(), line->mutable_points()->pointer_end());
+    OrderReleases(*line);
+  }
   return history;
 }
 

@@ -9,7 +9,7 @@ namespace bench::archive {
 inline constexpr int kMostPoints = 100'000;
 inline constexpr int kMostRuns = 1000;
 
-// A case that no series has is bad input.
+// A request that no series fits is bad input.
 absl::StatusOr<stored::History> ReadHistory(Snapshot& snapshot,
                                             const stored::HistoryRequest& request);
 absl::StatusOr<stored::RunListing> ListRuns(Snapshot& snapshot, const stored::RunsRequest& request);

@@ -2,7 +2,7 @@
 
 #include <google/protobuf/arena.h>
 
-#include <unordered_set>
+#include <unordered_map>
 
 #include "controller/archive/packing.h"
 
@@ -59,13 +59,16 @@ absl::Status AppendSorted(const std::vector<stored::PackedJob*>& jobs, Sql& sql,
   std::vector<const stored::Result*> results;
   std::vector<const stored::Piece*> pieces;
   std::vector<const stored::Series*> catalog;
-  std::unordered_set<int64_t> listed;
+  std::unordered_map<int64_t, stored::Series*> listed;
   for (stored::PackedJob* packed : jobs) {
     runs.push_back(&packed->run());
     for (const stored::Result& result : packed->results()) results.push_back(&result);
     for (const stored::Piece& piece : packed->pieces()) pieces.push_back(&piece);
     for (stored::Series& series : *packed->mutable_series()) {
-      if (!listed.insert(series.id()).second) continue;
+      const auto [first, is_new] = listed.try_emplace(series.id(), &series);
+      // The greatest, as in Snapshot::Series, so that it does not depend on the batches.
+      if (series.suite() > first->second->suite()) first->second->set_suite(series.suite());
+      if (!is_new) continue;
       series.MergeFrom(packed->common());
       catalog.push_back(&series);
     }

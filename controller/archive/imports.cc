@@ -69,6 +69,8 @@ v1::Report Outline(const ImportedRun& run, absl::Time created) {
   spec.mutable_base()->set_trusted(true);
   spec.mutable_settings()->set_suite(Field(run, "suite"));
   spec.mutable_settings()->set_scale(Lowercase(Field(run, "scale")));
+  if (const std::string storage = Field(run, "storage"); storage != "local")
+    spec.mutable_settings()->set_storage_backend(storage);
   spec.mutable_settings()->set_max_pairs(1);
   return report;
 }

@@ -4,6 +4,7 @@
 #include "controller/archive/packing.h"
 #include "controller/archive/run_rows.h"
 #include "controller/jobs/assemble_report.h"
+#include "proto/job_state.h"
 
 namespace bench::archive {
 namespace {
@@ -29,24 +30,24 @@ absl::StatusOr<std::optional<stored::Record>> ReadRecord(Snapshot& snapshot, int
                                                          bool is_log) {
   Sql& sql = *snapshot.sql;
   ASSIGN_OR_RETURN(const auto runs, sql.All<stored::Run>(fmt::format("FROM {} WHERE job = {}",
-                                                                     snapshot.Runs(job), job)));
+                                                                     snapshot.Runs(), job)));
   if (runs.empty()) return std::nullopt;
   stored::PackedJob packed;
   *packed.mutable_run() = runs[0];
   RETURN_IF_ERROR(ReadInto(sql,
                            fmt::format("FROM {} WHERE is_log = {} AND job = {} ORDER BY number",
-                                       snapshot.Stored("records", job), is_log, job),
+                                       snapshot.Stored("records", {job, job}), is_log, job),
                            *packed.mutable_pieces()));
   if (is_log) return JoinPieces(packed, is_log);
-  RETURN_IF_ERROR(
-      ReadInto(sql, fmt::format("FROM {} WHERE job = {}", snapshot.Stored("results", job), job),
-               *packed.mutable_results()));
+  RETURN_IF_ERROR(ReadInto(
+      sql, fmt::format("FROM {} WHERE job = {}", snapshot.Stored("results", {job, job}), job),
+      *packed.mutable_results()));
   if (packed.results().empty()) return Unpack(packed);
   std::vector<int64_t> ids;
   for (const stored::Result& result : packed.results()) ids.push_back(result.series());
   RETURN_IF_ERROR(ReadInto(sql,
                            fmt::format("SELECT DISTINCT id, case_name FROM {} WHERE id IN {}",
-                                       snapshot.Stored("series", job), SqlList(ids)),
+                                       snapshot.Stored("series"), SqlList(ids)),
                            *packed.mutable_series()));
   return Unpack(packed);
 }
@@ -94,10 +95,9 @@ absl::StatusOr<v1::Report> JobReader::FindReport(
 }
 
 absl::StatusOr<v1::Report> JobReader::SavedOrOutline(const v1::JobStatus& status) {
-  const bool is_open = status.state() == v1::QUEUED || status.state() == v1::RUNNING;
   return FindReport([&](Tables& tables, const Job& job) {
-    return is_open || !job.has_ended() ? OutlineReport(tables, status)
-                                       : tables.FindReport(job.id).value();
+    return IsOpen(status.state()) || !job.has_ended() ? OutlineReport(tables, status)
+                                                      : tables.FindReport(job.id).value();
   });
 }
 

@@ -43,12 +43,15 @@ absl::Status Maintenance::Run(bool all, absl::Time now, const Cancelled& cancell
       Work(all ? absl::InfiniteFuture() : now - dataset_.settings().settled_after, cancelled);
   // Also after a failure, when what is left over may be what fills the disk.
   outcome.Update(dataset_.RemoveUnneeded());
-  if (outcome.ok()) {
-    outcome = dataset_.store().Transact([&](Tables& tables) {
+  // An error is stored too, since an embedded controller is about to end.
+  outcome.Update(dataset_.store().Transact([&](Tables& tables) {
+    if (outcome.ok()) {
       ArchiveTables(tables).NoteMaintenance(now);
-      return absl::OkStatus();
-    });
-  }
+    } else if (!absl::IsCancelled(outcome)) {
+      ArchiveTables(tables).NoteMaintenanceError(Printable(Message(outcome)));
+    }
+    return absl::OkStatus();
+  }));
   is_running_ = false;
   const std::lock_guard lock(mutex_);
   last_try_ = now;
@@ -100,6 +103,8 @@ absl::StatusOr<stored::Storage> Maintenance::Describe() {
   if (manifest.ok()) AddParts(**manifest, storage);
   const absl::Status health = manifest.ok() ? dataset_.CheckFiles(**manifest) : manifest.status();
   if (!health.ok()) storage.set_problem(Printable(Message(health)));
+  if (!state.maintenance_error.empty()) storage.set_maintenance_error(state.maintenance_error);
+  // A full disk keeps the error from being stored.
   const std::lock_guard lock(mutex_);
   if (!last_outcome_.ok()) storage.set_maintenance_error(Printable(Message(last_outcome_)));
   return storage;

@@ -23,8 +23,11 @@ struct Attempt {
       const v1::Event& event = entry.event();
       if (entry.attempt() != record.last_attempt()) continue;
       if (event.has_pair()) pairs[event.pair().case_name()].push_back(&event);
-      for (const v1::Case& listed : event.selection().cases())
-        versions[listed.name()] = listed.version();
+      for (const v1::Case& listed : event.selection().cases()) {
+        versions[listed.name()] = {listed.version(), listed.has_candidate_version()
+                                                         ? listed.candidate_version()
+                                                         : listed.version()};
+      }
       if (!event.has_build()) continue;
       const std::string& manifest = event.build().manifest();
       toolchains[event.build().of_candidate()] =
@@ -33,7 +36,7 @@ struct Attempt {
   }
 
   std::map<std::string, std::vector<const v1::Event*>> pairs;
-  std::map<std::string, std::string> versions;
+  std::map<std::string, std::array<std::string, 2>> versions;  // Of the base and the candidate.
   std::map<bool, std::string> toolchains;
 };
 
@@ -61,6 +64,16 @@ void SetEstimates(const v1::CaseReport& judged, Result& result) {
   }
 }
 
+// A side that worked is not blamed for the other.
+void SetStatus(const v1::CaseReport& judged, Result& result) {
+  const auto [own, other] = result.is_candidate()
+                                ? std::pair(judged.candidate_result(), judged.base_result())
+                                : std::pair(judged.base_result(), judged.candidate_result());
+  if (own == v1::Trial::WORKED && other != v1::Trial::WORKED) return result.set_status("worked");
+  result.set_status(own == v1::Trial::UNSUPPORTED ? "unsupported" : Word(judged.status()));
+  result.set_message(judged.message());
+}
+
 void AddResults(const Record& record, stored::PackedJob& packed) {
   const v1::Report& report = record.report();
   Attempt attempt(record);
@@ -70,7 +83,7 @@ void AddResults(const Record& record, stored::PackedJob& packed) {
     stored::Series series;
     series.set_suite(judged.suite());
     series.set_case_name(judged.name());
-    series.set_case_version(attempt.versions[judged.name()]);
+    series.set_case_version(attempt.versions[judged.name()].at(is_candidate ? 1 : 0));
     series.set_toolchain(attempt.toolchains[is_candidate]);
     series.set_id(SeriesId(packed.common(), series));
     if (listed.insert(series.id()).second) *packed.add_series() = series;
@@ -79,7 +92,7 @@ void AddResults(const Record& record, stored::PackedJob& packed) {
     result.set_series(series.id());
     result.set_job(report.job());
     result.set_is_candidate(is_candidate);
-    result.set_status(Word(judged.status()));
+    SetStatus(judged, result);
     std::vector<const v1::Process*> processes;
     for (const v1::Event* event : attempt.pairs[judged.name()]) {
       processes.push_back(is_candidate ? &event->pair().candidate() : &event->pair().base());

@@ -62,11 +62,22 @@ struct Batch {
   stored::Part part;
 };
 
-std::deque<Batch> PlanBatches(const std::vector<HotJob>& hot, absl::Time settled_by,
-                              int64_t results_in_batch) {
+// One that was deleted does not wait, since compaction is what removes it.
+std::vector<HotJob> SettledJobs(Tables& tables, absl::Time settled_by) {
+  std::set<int64_t> deleted;
+  for (const auto& [version, edit] : ArchiveTables(tables).AllEdits()) {
+    if (edit.deleted()) deleted.insert(edit.job());
+  }
+  std::vector<HotJob> hot = ArchiveTables(tables).HotJobs();
+  std::erase_if(hot, [&](const HotJob& job) {
+    return job.settled > settled_by && !deleted.contains(job.job);
+  });
+  return hot;
+}
+
+std::deque<Batch> PlanBatches(const std::vector<HotJob>& hot, int64_t results_in_batch) {
   std::deque<Batch> batches;
   for (const HotJob& job : hot) {
-    if (job.settled > settled_by) continue;
     const std::string month = MonthOf(job);
     if (batches.empty() || batches.back().part.month() != month ||
         batches.back().results >= results_in_batch ||
@@ -161,10 +172,10 @@ absl::Status WritePart(Dataset& dataset, Snapshot& session,
 
 absl::Status PublishSettled(Dataset& dataset, absl::Time settled_by, const Cancelled& cancelled) {
   RETURN_IF_ERROR(Nibble(dataset.store(), &ArchiveTables::Sweep, cancelled));
-  ASSIGN_OR_RETURN(const std::vector<HotJob> hot, dataset.store().Get([](Tables& tables) {
-    return ArchiveTables(tables).HotJobs();
+  ASSIGN_OR_RETURN(const std::vector<HotJob> hot, dataset.store().Get([&](Tables& tables) {
+    return SettledJobs(tables, settled_by);
   }));
-  std::deque<Batch> batches = PlanBatches(hot, settled_by, dataset.settings().results_in_batch);
+  std::deque<Batch> batches = PlanBatches(hot, dataset.settings().results_in_batch);
   if (batches.empty()) return absl::OkStatus();
   // Claims the folder, before it has anything of ours.
   ASSIGN_OR_RETURN(const auto manifest, dataset.Current());

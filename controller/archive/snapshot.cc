@@ -36,23 +36,35 @@ std::string AmendedSql(const std::string& runs) {
       Join(columns, ", "), runs);
 }
 
-std::string Snapshot::Stored(const std::string& kind, std::optional<int64_t> job) const {
+absl::Status LoadCatalogs(Sql& sql, const std::string& alias, const Manifest& manifest) {
+  std::vector<const stored::Part*> parts;
+  parts.reserve(manifest.parts.size());
+  for (const stored::Part& part : manifest.parts) parts.push_back(&part);
+  if (parts.empty()) return absl::OkStatus();
+  return sql.Run(fmt::format(
+      "CREATE OR REPLACE TABLE listed_runs AS FROM {};"
+      "CREATE OR REPLACE TABLE listed_series AS SELECT DISTINCT * FROM {}",
+      FilesSql(alias, manifest, parts, "runs"), FilesSql(alias, manifest, parts, "series")));
+}
+
+std::string Snapshot::Stored(const std::string& kind, JobRange jobs) const {
   std::vector<const stored::Part*> parts;
   for (const stored::Part& part : manifest->parts) {
-    if (!job || (part.first_job() <= *job && *job <= part.last_job())) parts.push_back(&part);
+    if (part.first_job() <= jobs.last && jobs.first <= part.last_job()) parts.push_back(&part);
   }
   if (parts.empty()) return "(FROM hot_" + kind + ")";
+  const bool is_catalog = kind == "runs" || kind == "series";
   return fmt::format("(FROM hot_{} UNION ALL FROM {})", kind,
-                     FilesSql(alias, *manifest, parts, kind));
+                     is_catalog ? "listed_" + kind : FilesSql(alias, *manifest, parts, kind));
 }
 
-std::string Snapshot::Runs(std::optional<int64_t> job) const {
-  return has_edits ? AmendedSql(Stored("runs", job)) : Stored("runs", job);
+std::string Snapshot::Runs() const {
+  return has_edits ? AmendedSql(Stored("runs")) : Stored("runs");
 }
 
-std::string Snapshot::Series(const std::string& condition, std::optional<int64_t> job) const {
+std::string Snapshot::Series(const std::string& condition) const {
   return fmt::format("(SELECT DISTINCT ON (id) * FROM {} WHERE {} ORDER BY id, suite DESC)",
-                     Stored("series", job), condition);
+                     Stored("series"), condition);
 }
 
 }  // namespace bench::archive

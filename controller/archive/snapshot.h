@@ -13,14 +13,23 @@ absl::Status LoadEdits(Sql& sql, const Edits& edits);
 // Those runs, after temp.edits.
 std::string AmendedSql(const std::string& runs);
 
+// Fills the tables listed_runs and listed_series from the manifest's files.
+absl::Status LoadCatalogs(Sql& sql, const std::string& alias, const Manifest& manifest);
+
+struct JobRange {
+  int64_t first = 0;
+  int64_t last = INT64_MAX;
+};
+
 // All hot and archived jobs, each once, as they were at one instant. It holds no lock.
 struct Snapshot {
-  // The rows of one kind (hot_rows.h) as they are stored, as a subquery. With a job, it leaves out
-  // the files that can't have it.
-  std::string Stored(const std::string& kind, std::optional<int64_t> job = {}) const;
+  // The rows of one kind (hot_rows.h) as they are stored, as a subquery. It leaves out the files
+  // that can have none of those jobs.
+  std::string Stored(const std::string& kind, JobRange jobs = {}) const;
   // After the edits. A result counts only if its run is here.
-  std::string Runs(std::optional<int64_t> job = {}) const;
-  std::string Series(const std::string& condition = "true", std::optional<int64_t> job = {}) const;
+  std::string Runs() const;
+  // Also those whose last result is deleted, until compaction.
+  std::string Series(const std::string& condition = "true") const;
 
   std::shared_ptr<const Manifest> manifest;
   std::string alias;

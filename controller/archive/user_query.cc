@@ -32,10 +32,11 @@ absl::Status CheckTables(const json& statement) {
     if (Member(node, "type") == "BASE_TABLE") {
       const std::string name = node.value("catalog_name", "") + node.value("schema_name", "") +
                                node.value("table_name", "");
-      const auto is_hot = [&](const Kind& kind) {
-        return Lowercase(name).ends_with(std::string("hot_") + kind.name);
+      const auto is_ours = [lower = Lowercase(name)](const Kind& kind) {
+        return lower.ends_with(std::string("hot_") + kind.name) ||
+               lower.ends_with(std::string("listed_") + kind.name);
       };
-      if (name.find_first_of("./") != std::string::npos || std::ranges::any_of(Kinds(), is_hot))
+      if (name.find_first_of("./") != std::string::npos || std::ranges::any_of(Kinds(), is_ours))
         return BadInput("a query may not read {}. {}", Quote(name), kViews);
     }
     for (const json& child : node) {
@@ -59,9 +60,13 @@ absl::Status Check(Sql& sql, const std::string& query) {
 }
 
 std::string ViewsSql(const Snapshot& snapshot) {
+  const std::string is_in_use =
+      snapshot.has_edits ? fmt::format("id IN (SELECT series FROM {} SEMI JOIN runs USING (job))",
+                                       snapshot.Stored("results"))
+                         : "true";
   return fmt::format(
       R"(CREATE TEMP VIEW runs AS SELECT * EXCLUDE (checksum) FROM {runs};
-      CREATE TEMP VIEW series AS FROM {series};
+      CREATE TEMP VIEW series AS FROM {series} WHERE {is_in_use};
       CREATE TEMP VIEW results AS SELECT
         r.job, if(is_candidate, 'candidate', 'base') AS side, s.project, suite, case_name, scale,
         r.series, if(is_candidate, candidate_ref, base_ref) AS ref,
@@ -72,12 +77,13 @@ std::string ViewsSql(const Snapshot& snapshot) {
         list_median(samples_ms) AS median_ms, steps, peak_bytes, metrics::JSON AS metrics,
         time_verdict, time_ratio, time_low, time_high,
         memory_verdict, memory_ratio, memory_low, memory_high
-      FROM {results} r JOIN runs u ON r.job = u.job JOIN series s ON r.series = s.id;
+      FROM {results} r JOIN runs u ON r.job = u.job JOIN {series} s ON r.series = s.id;
       CREATE TEMP VIEW samples AS SELECT job, side, project, case_name, series, commit,
         generate_subscripts(samples_ms, 1) AS number, unnest(samples_ms) AS elapsed_ms
       FROM results)",
       fmt::arg("runs", snapshot.Runs()), fmt::arg("series", snapshot.Series()),
-      fmt::arg("results", snapshot.Stored("results")), fmt::arg("samples", kSamplesSql));
+      fmt::arg("is_in_use", is_in_use), fmt::arg("results", snapshot.Stored("results")),
+      fmt::arg("samples", kSamplesSql));
 }
 
 }  // namespace

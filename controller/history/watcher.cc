@@ -2,6 +2,7 @@
 
 #include <absl/time/clock.h>
 
+#include "analysis/branch_trends.h"
 #include "analysis/change_points.h"
 #include "base/digest.h"
 #include "controller/jobs/submission_check.h"
@@ -20,26 +21,6 @@ Trend* Suspected(Watch& watch) {
   return found == watch.mutable_trends()->end() ? nullptr : &*found;
 }
 
-// A measure that the job did not have loses its trend, since that would have a gap.
-void AddLinks(const v1::Report& report, Watch& watch) {
-  std::map<std::pair<std::string, std::string>, Trend> old;
-  for (Trend& trend : *watch.mutable_trends())
-    old[{trend.case_name(), trend.measure()}].Swap(&trend);
-  watch.clear_trends();
-  Trend::Link link;
-  link.set_from(report.spec().base().commit());
-  link.set_to(report.spec().candidate().commit());
-  for (const v1::CaseReport& judged : report.cases()) {
-    for (const auto& [measure, probe] : ProbesOf(judged)) {
-      Trend& trend = *watch.add_trends() = std::move(old[{judged.name(), measure}]);
-      trend.set_case_name(judged.name());
-      trend.set_measure(measure);
-      *link.mutable_probe() = probe;
-      AddLink(trend, link, report.spec().settings().noise_threshold());
-    }
-  }
-}
-
 bool IsCodesFault(const v1::Report& report) {
   const v1::Ending::Cause cause = report.ending().cause();
   return report.state() == v1::FAILED &&
@@ -56,7 +37,7 @@ bool IsBaseBroken(const v1::Report& report, Watch& watch) {
 void Follow(const v1::Report& report, Watch& watch) {
   if (report.spec().has_candidate()) watch.set_tried(report.spec().candidate().commit());
   if (report.state() == v1::SUCCEEDED) {
-    AddLinks(report, watch);
+    FollowCommit(watch, report);
   } else if (!IsBaseBroken(report, watch)) {
     return;
   }
@@ -110,6 +91,9 @@ absl::Status Watcher::SubmitNext(const Cancelled& cancelled) {
     v1::Settings& settings = *next->mutable_settings();
     settings.add_cases(trend->case_name());
     settings.set_max_pairs(std::max(settings.max_pairs(), kPairsToConfirm));
+  } else if (const auto gaps = ClosedGaps(watch); !gaps.empty()) {
+    next = Comparison(gaps[0].from(), gaps[0].to());
+    for (const Watch::Gap& gap : gaps) next->mutable_settings()->add_cases(gap.case_name());
   } else {
     ASSIGN_OR_RETURN(next, NextCommit(watch, cancelled));
     if (!next) return absl::OkStatus();
@@ -117,9 +101,11 @@ absl::Status Watcher::SubmitNext(const Cancelled& cancelled) {
   watch.set_jobs(watch.jobs() + 1);
   const absl::StatusOr<int64_t> job = jobs_.Submit(
       *next, fmt::format("watch {} job {}", ContentKey({project_}), watch.jobs()), cancelled);
-  // The suspected case or commit is gone.
-  if (Trend* trend = Suspected(watch); trend != nullptr && absl::IsInvalidArgument(job.status())) {
+  const bool is_gone = absl::IsInvalidArgument(job.status());  // A case, or a commit.
+  if (Trend* trend = Suspected(watch); trend != nullptr && is_gone) {
     Confirm(*trend, std::nullopt);
+  } else if (is_gone && !ClosedGaps(watch).empty()) {
+    BridgeGaps(watch, {});
   } else {
     RETURN_IF_ERROR(job.status());
     watch.set_pending_job(*job);
@@ -142,7 +128,7 @@ absl::Status Watcher::TakeIn(const v1::Report& report, const Cancelled& cancelle
   watch.clear_pending_job();
   Trend* trend = Suspected(watch);
   if (trend == nullptr) {
-    Follow(report, watch);
+    ClosedGaps(watch).empty() ? Follow(report, watch) : BridgeGaps(watch, report);
     return Save(std::move(watch));
   }
   // A runner's failure says nothing about the suspicion.
@@ -163,6 +149,7 @@ absl::Status Watcher::TakeIn(const v1::Report& report, const Cancelled& cancelle
       bisection && settings_.bisects && !change->has_first_bad() && change->verdict() == v1::WORSE;
   return Save(std::move(watch), [&](Tables& tables) {
     HistoryTables history(tables);
+    if (history.Knows(*change)) return;
     history.PutChange(*change);
     if (!bisects) return;
     bisection->set_change(change->id());

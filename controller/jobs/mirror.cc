@@ -293,9 +293,18 @@ absl::StatusOr<std::vector<std::string>> Mirror::FirstParents(const v1::Side& fi
     return BadInput("{} is not an ancestor of {}. Name the older one first.", Quote(first.ref()),
                     Quote(last.ref()));
   }
-  ASSIGN_OR_RETURN(const std::string commits, git_.Run({"rev-list", "--first-parent", "--reverse",
-                                                        first.commit() + ".." + last.commit()}));
-  return Split(commits, '\n');
+  const std::string range = first.commit() + ".." + last.commit();
+  ASSIGN_OR_RETURN(const std::string line,
+                   git_.Run({"rev-list", "--first-parent", "--reverse", range}));
+  // If `first` came in by a merge, the commits before that merge lack it.
+  ASSIGN_OR_RETURN(const std::string later, git_.Run({"rev-list", "--ancestry-path", range}));
+  std::vector<std::string> descendants = Split(later, '\n');
+  std::ranges::sort(descendants);
+  std::vector<std::string> commits = Split(line, '\n');
+  std::erase_if(commits, [&](const std::string& commit) {
+    return !std::ranges::binary_search(descendants, commit);
+  });
+  return commits;
 }
 
 absl::StatusOr<std::string> Mirror::MergeBase(const v1::Side& base, const v1::Side& candidate) {

@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/pause.h"
 #include "base/text.h"
+#include "base/versions.h"
 #include "security/sandbox/script.h"
 
 namespace bench {
@@ -62,10 +63,7 @@ absl::StatusOr<std::vector<std::string>> ReleasesAfter(const std::string& kind,
                                                        const Steps& steps,
                                                        const v1::Settings& settings,
                                                        const Cancelled& cancelled) {
-  const auto is_older = [](const std::string& a, const std::string& b) {
-    return strverscmp(a.c_str(), b.c_str()) < 0;
-  };
-  if (is_older(last.ref(), first.ref()))
+  if (IsOlderVersion(last.ref(), first.ref()))
     return BadInput("{} is newer than {}. Name the older one first.", Quote(first.ref()),
                     Quote(last.ref()));
   if (steps.resolve.empty())
@@ -78,9 +76,9 @@ absl::StatusOr<std::vector<std::string>> ReleasesAfter(const std::string& kind,
   std::erase_if(listing.refs, [&](const std::string& ref) {
     const bool is_final =
         ref.find_first_not_of("0123456789.", kind.size() + 1) == std::string::npos;
-    return !is_final || !is_older(first.ref(), ref) || !is_older(ref, last.ref());
+    return !is_final || !IsOlderVersion(first.ref(), ref) || !IsOlderVersion(ref, last.ref());
   });
-  std::ranges::sort(listing.refs, is_older);
+  std::ranges::sort(listing.refs, IsOlderVersion);
   if (last.ref() != first.ref()) listing.refs.push_back(last.ref());
   return listing.refs;
 }

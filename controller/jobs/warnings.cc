@@ -90,6 +90,17 @@ void WarnOfUnchecked(std::vector<std::string> cases, const char* why,
       fmt::format("The results of {} were not checked, because {}", FirstFew(cases), why));
 }
 
+void WarnOfVersions(const v1::Report& report, std::vector<std::string>& warnings) {
+  std::vector<std::string> cases;
+  for (const v1::CaseReport& judged : report.cases()) {
+    if (judged.versions_differ()) cases.push_back(Quote(judged.name()));
+  }
+  if (cases.empty()) return;
+  warnings.push_back(fmt::format(
+      "The two sides have different versions of {}, so a change may be in the work, not the code.",
+      FirstFew(cases)));
+}
+
 void WarnOfMachine(const v1::Conditions& conditions, std::vector<std::string>& warnings) {
   if (conditions.swapped_pages() > 0) {
     warnings.push_back(fmt::format(
@@ -144,7 +155,13 @@ std::vector<std::string> Warnings(const v1::Report& report, const Rule& rule,
       report.fixtures().url().empty())
     warnings.emplace_back(
         "The runner's agent is too old for object stores, and used its local disk. Upgrade it.");
+  if (!report.left_in_store().empty()) {
+    warnings.push_back(fmt::format(
+        "{} could not be removed, and the next job on that store tries again. The log says why.",
+        Quote(report.left_in_store(), 500)));
+  }
   WarnOfBuilds(report, warnings);
+  WarnOfVersions(report, warnings);
   WarnOfMachine(report.conditions(), warnings);
   if (const std::string skew = DescribeClockSkew(report.machine().clock_skew_seconds());
       !skew.empty()) {

@@ -116,13 +116,14 @@ RunnerStatus DescribeRunner(const Board& board, const std::string& name, const Q
   return status;
 }
 
-v1::QueueListing Forecast(const Board& board, const QueuePolicy& policy, absl::Time now) {
+v1::QueueListing Forecast(const Board& board, const QueuePolicy& policy, absl::Time now,
+                          size_t most_waiting) {
   v1::QueueListing listing;
   listing.set_waiting(static_cast<int>(board.waiting_count()));
   for (const Job* job : board.Running()) *listing.add_jobs() = Describe(board, *job);
   Timetable timetable(board, policy, now);
   int place = 0;
-  for (const Job* job : board.FirstWaiting(kListedWaitingJobs)) {
+  for (const Job* job : board.FirstWaiting(most_waiting)) {
     v1::JobStatus& status = *listing.add_jobs() = Describe(board, *job);
     status.set_place(++place);
     const std::optional<absl::Time> start = timetable.Book(*job, UsualDuration(board, *job));

@@ -15,6 +15,7 @@ v1::RunnerStatus DescribeRunner(const Board& board, const std::string& name,
                                 const QueuePolicy& policy, absl::Time now);
 
 // Plays the queue forward on the runners that take jobs now, with past durations.
-v1::QueueListing Forecast(const Board& board, const QueuePolicy& policy, absl::Time now);
+v1::QueueListing Forecast(const Board& board, const QueuePolicy& policy, absl::Time now,
+                          size_t most_waiting = kListedWaitingJobs);
 
 }  // namespace bench

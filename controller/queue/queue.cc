@@ -238,10 +238,10 @@ absl::StatusOr<v1::JobStatus> Queue::Status(int64_t id, absl::Time now) {
   return status;
 }
 
-absl::StatusOr<v1::QueueListing> Queue::List(absl::Time now) {
+absl::StatusOr<v1::QueueListing> Queue::List(absl::Time now, size_t most_waiting) {
   v1::QueueListing listing;
   RETURN_IF_ERROR(Apply(now, [&](Transition& step) {
-    listing = Forecast(step.board, policy_, now);
+    listing = Forecast(step.board, policy_, now, most_waiting);
     return absl::OkStatus();
   }));
   return listing;

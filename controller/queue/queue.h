@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "controller/queue/bell.h"
+#include "controller/queue/forecast.h"
 #include "controller/queue/transition.h"
 #include "controller/store/store.h"
 #include "security/pki/certificate.h"
@@ -59,7 +60,7 @@ class Queue {
   // An unknown id is bad input.
   absl::StatusOr<Job> Find(int64_t id);
   absl::StatusOr<v1::JobStatus> Status(int64_t id, absl::Time now);
-  absl::StatusOr<v1::QueueListing> List(absl::Time now);
+  absl::StatusOr<v1::QueueListing> List(absl::Time now, size_t most_waiting = kListedWaitingJobs);
   // With the runners that have been heard, and those of `names`.
   absl::StatusOr<FleetView> Fleet(const std::vector<std::string>& names, absl::Time now);
 

@@ -28,8 +28,8 @@ void RemoveExactly(soci::statement remove, size_t rows) {
 ArchiveState ArchiveTables::State() {
   ArchiveState state;
   int64_t maintained = 0;
-  tables_.Sql() << "SELECT dataset, generation, maintained_us FROM archive", into(state.dataset),
-      into(state.generation), into(maintained);
+  tables_.Sql() << "SELECT dataset, generation, maintained_us, maintenance_error FROM archive",
+      into(state.dataset), into(state.generation), into(maintained), into(state.maintenance_error);
   state.maintained = absl::FromUnixMicros(maintained);
   if (state.dataset.empty()) {
     state.dataset = RandomKey().substr(0, 16);
@@ -43,7 +43,12 @@ void ArchiveTables::AdvanceGeneration() {
 }
 
 void ArchiveTables::NoteMaintenance(absl::Time time) {
-  tables_.Sql() << fmt::format("UPDATE archive SET maintained_us = {}", absl::ToUnixMicros(time));
+  tables_.Sql() << fmt::format("UPDATE archive SET maintained_us = {}, maintenance_error = ''",
+                               absl::ToUnixMicros(time));
+}
+
+void ArchiveTables::NoteMaintenanceError(const std::string& message) {
+  tables_.Sql() << "UPDATE archive SET maintenance_error = :message", use(message);
 }
 
 std::vector<stored::Part> ArchiveTables::Parts() {

@@ -11,6 +11,7 @@ struct ArchiveState {
   std::string dataset;
   int64_t generation = 0;  // Rises with each change to the parts.
   absl::Time maintained;
+  std::string maintenance_error;  // Of a later run than that.
 };
 
 // A job that has ended, and that is in no part yet.
@@ -45,6 +46,7 @@ class ArchiveTables {
   ArchiveState State();
   void AdvanceGeneration();
   void NoteMaintenance(absl::Time time);
+  void NoteMaintenanceError(const std::string& message);
 
   std::vector<stored::Part> Parts();
   void PutPart(const stored::Part& part);

@@ -11,11 +11,12 @@ using v1::history::Change;
 
 constexpr int kMostChangesInPage = 1000;
 
-// `rows` is a table, and a condition with one placeholder.
-template <typename Record, typename Key>
-std::vector<Record> Select(soci::session& sql, const std::string& rows, const Key& key) {
+// `rows` is a table, and a condition with a placeholder for each key.
+template <typename Record, typename... Keys>
+std::vector<Record> Select(soci::session& sql, const std::string& rows, const Keys&... keys) {
   std::string body;
-  soci::statement select = (sql.prepare << "SELECT body FROM " + rows, soci::into(body), use(key));
+  soci::statement select =
+      ((sql.prepare << "SELECT body FROM " + rows, soci::into(body)), ..., use(keys));
   std::vector<Record> found;
   for (select.execute(); select.fetch();) found.push_back(FromStoredJson<Record>(body));
   return found;
@@ -50,9 +51,9 @@ void HistoryTables::PutChange(Change& change) {
   if (change.id() == 0) change.set_id(NextId("changes"));
   const int64_t id = change.id();
   const std::string body = MessageToJson(change);
-  tables_.Sql() << "INSERT INTO changes VALUES (:id, :name, :body) "
+  tables_.Sql() << "INSERT INTO changes VALUES (:id, :project, :name, :body) "
                    "ON CONFLICT (id) DO UPDATE SET body = excluded.body",
-      use(id), use(change.case_name()), use(body);
+      use(id), use(change.project()), use(change.case_name()), use(body);
 }
 
 std::optional<Change> HistoryTables::FindChange(int64_t id) {
@@ -61,12 +62,14 @@ std::optional<Change> HistoryTables::FindChange(int64_t id) {
 
 v1::history::ChangeListing HistoryTables::Changes(const v1::history::ChangesRequest& request) {
   const int limit = std::clamp(request.limit(), 1, kMostChangesInPage);
-  const std::string rows =
-      fmt::format("changes WHERE case_name {} :key AND id < {} ORDER BY id DESC LIMIT {}",
-                  request.case_name().empty() ? "<>" : "=",
-                  request.before() > 0 ? request.before() : INT64_MAX, limit + 1);
+  const std::string rows = fmt::format(
+      "changes WHERE case_name {} :name AND project {} :project AND id < {} "
+      "ORDER BY id DESC LIMIT {}",
+      request.case_name().empty() ? "<>" : "=", request.project().empty() ? "<>" : "=",
+      request.before() > 0 ? request.before() : INT64_MAX, limit + 1);
   v1::history::ChangeListing listing;
-  for (Change& change : Select<Change>(tables_.Sql(), rows, request.case_name())) {
+  for (Change& change :
+       Select<Change>(tables_.Sql(), rows, request.case_name(), request.project())) {
     if (listing.changes_size() < limit) {
       *listing.add_changes() = std::move(change);
     } else {
@@ -74,6 +77,16 @@ v1::history::ChangeListing HistoryTables::Changes(const v1::history::ChangesRequ
     }
   }
   return listing;
+}
+
+bool HistoryTables::Knows(const Change& change) {
+  return std::ranges::any_of(
+      Select<Change>(tables_.Sql(), "changes WHERE case_name = :name AND project = :project",
+                     change.case_name(), change.project()),
+      [&](const Change& known) {
+        return known.measure() == change.measure() && known.verdict() == change.verdict() &&
+               (known.to_commit() == change.to_commit() || known.first_bad() == change.to_commit());
+      });
 }
 
 void HistoryTables::PutBisection(Bisection& bisection, bool is_open) {

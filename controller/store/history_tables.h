@@ -17,6 +17,8 @@ class HistoryTables {
 
   void PutChange(v1::history::Change& change);
   std::optional<v1::history::Change> FindChange(int64_t id);
+  // Whether that change has been found at its last commit before, as after a force-push.
+  bool Knows(const v1::history::Change& change);
   v1::history::ChangeListing Changes(const v1::history::ChangesRequest& request);
 
   void PutBisection(v1::history::Bisection& bisection, bool is_open);

@@ -99,6 +99,7 @@ std::vector<std::vector<const char*>> Migrations() {
           "CREATE TABLE watches (project TEXT PRIMARY KEY, body TEXT NOT NULL)",
           R"(CREATE TABLE changes (
            id BIGINT PRIMARY KEY,
+           project TEXT NOT NULL,
            case_name TEXT NOT NULL,
            body TEXT NOT NULL))",
           "CREATE INDEX changes_by_case ON changes (case_name, id)",
@@ -107,6 +108,7 @@ std::vector<std::vector<const char*>> Migrations() {
            is_open INTEGER NOT NULL,
            body TEXT NOT NULL))",
           "CREATE INDEX bisections_open ON bisections (is_open, id)",
+          "ALTER TABLE archive ADD COLUMN maintenance_error TEXT NOT NULL DEFAULT ''",
       }};
 }
 

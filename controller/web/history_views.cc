@@ -51,6 +51,7 @@ absl::StatusOr<v1::history::ChangeListing> ReadChanges(const Visitor& visitor, i
                                                        int64_t before) {
   v1::history::ChangesRequest request;
   request.set_case_name(visitor.Text("case"));
+  request.set_project(visitor.Text("project"));
   request.set_limit(limit);
   request.set_before(before);
   return visitor.sources.dataset.store().Get(

@@ -17,15 +17,16 @@ using Json = nlohmann::ordered_json;
 constexpr size_t kLogLines = 100;
 constexpr size_t kMostPairsOnPage = 20'000;
 
-int64_t JobInPath(const Visitor& visitor) {
+absl::StatusOr<int64_t> JobNumber(const std::string& text) {
   int64_t job = 0;
-  return absl::SimpleAtoi(visitor.request.subpath, &job) ? job : 0;
+  if (absl::SimpleAtoi(text, &job)) return job;
+  return BadInput("name a job by its number, as in /jobs/17 or ?job=17.");
 }
 
 // Anyone may ask, so the samples of a job that is under way are not judged each time.
-absl::StatusOr<v1::Report> ReadReport(const Visitor& visitor, archive::JobReader& reader) {
-  const absl::StatusOr<v1::JobStatus> status =
-      visitor.sources.queue.Status(JobInPath(visitor), absl::Now());
+absl::StatusOr<v1::Report> ReadReport(const Visitor& visitor, int64_t job,
+                                      archive::JobReader& reader) {
+  const absl::StatusOr<v1::JobStatus> status = visitor.sources.queue.Status(job, absl::Now());
   // An imported job was never in the queue.
   if (!absl::IsInvalidArgument(status.status())) RETURN_IF_ERROR(status.status());
   ASSIGN_OR_RETURN(v1::Report report, reader.SavedOrOutline(status.value_or(v1::JobStatus())));
@@ -43,7 +44,7 @@ Json SideJson(const v1::Process& process) {
 // from.
 Body EventsJson(const Visitor& visitor, Tables::Events kind, const char* key,
                 const std::function<Json(const StoredEvent&)>& describe) {
-  ASSIGN_OR_RETURN(const int64_t job, visitor.Number("job", 0));
+  ASSIGN_OR_RETURN(const int64_t job, JobNumber(visitor.Text("job")));
   ASSIGN_OR_RETURN(int64_t attempt, visitor.Number("attempt", 0, INT32_MAX));
   ASSIGN_OR_RETURN(int64_t sequence, visitor.Number("sequence", 0));
   ASSIGN_OR_RETURN(const int limit, visitor.Limit(1000, 10000));
@@ -69,8 +70,9 @@ Body EventsJson(const Visitor& visitor, Tables::Events kind, const char* key,
 }  // namespace
 
 Body JobView(const Visitor& visitor) {
-  archive::JobReader reader(visitor.sources.dataset, JobInPath(visitor), visitor.gave_up);
-  ASSIGN_OR_RETURN(const v1::Report report, ReadReport(visitor, reader));
+  ASSIGN_OR_RETURN(const int64_t job, JobNumber(visitor.request.subpath));
+  archive::JobReader reader(visitor.sources.dataset, job, visitor.gave_up);
+  ASSIGN_OR_RETURN(const v1::Report report, ReadReport(visitor, job, reader));
   JobFacts facts{report};
   for (bool has_more = report.state() == v1::SUCCEEDED;
        has_more && facts.pairs.size() < kMostPairsOnPage;) {
@@ -86,8 +88,9 @@ Body JobView(const Visitor& visitor) {
 }
 
 Body JobJson(const Visitor& visitor) {
-  archive::JobReader reader(visitor.sources.dataset, JobInPath(visitor), visitor.gave_up);
-  ASSIGN_OR_RETURN(const v1::Report report, ReadReport(visitor, reader));
+  ASSIGN_OR_RETURN(const int64_t job, JobNumber(visitor.request.subpath));
+  archive::JobReader reader(visitor.sources.dataset, job, visitor.gave_up);
+  ASSIGN_OR_RETURN(const v1::Report report, ReadReport(visitor, job, reader));
   return ToJson(report);
 }
 

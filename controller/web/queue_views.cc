@@ -1,9 +1,12 @@
 #include <absl/time/clock.h>
 
+#include <nlohmann/json.hpp>
+
 #include "controller/archive/history.h"
 #include "controller/queue/roster.h"
 #include "controller/web/views.h"
 #include "report/html/site_pages.h"
+#include "report/json_report.h"
 #include "report/queue_report.h"
 #include "report/rows.h"
 
@@ -11,6 +14,29 @@ namespace bench {
 namespace {
 
 constexpr int kRowsAtHome = 15;
+
+struct Page {
+  int64_t offset;
+  int64_t end;
+};
+
+absl::StatusOr<Page> ReadPage(const Visitor& visitor) {
+  ASSIGN_OR_RETURN(const int limit, visitor.Limit(200, 1000));
+  ASSIGN_OR_RETURN(const int64_t offset, visitor.Number("offset", 0, INT32_MAX));
+  return Page{offset, offset + limit};
+}
+
+// What `benchctl` prints, with that page of its list.
+std::string PageOf(const std::string& whole, const char* key, Page page) {
+  using Json = nlohmann::ordered_json;
+  Json json = Json::parse(whole);
+  const Json::array_t all = std::move(json[key]);
+  const auto size = std::ssize(all);
+  json[key] = Json::array_t(all.begin() + std::min(page.offset, size),
+                            all.begin() + std::min(page.end, size));
+  json["next_offset"] = page.end < size ? Json(page.end) : Json();
+  return Dump(json);
+}
 
 absl::StatusOr<v1::RunnerListing> ReadRunners(const PageSources& sources) {
   ASSIGN_OR_RETURN(const FleetView view, ViewFleet(sources.queue, sources.authority, absl::Now()));
@@ -41,13 +67,16 @@ Body HomeView(const Visitor& visitor) {
 }
 
 Body QueueJson(const Visitor& visitor) {
-  ASSIGN_OR_RETURN(const v1::QueueListing listing, visitor.sources.queue.List(absl::Now()));
-  return RenderQueue(listing, {Format::kJson});
+  ASSIGN_OR_RETURN(const Page page, ReadPage(visitor));
+  ASSIGN_OR_RETURN(const v1::QueueListing listing,
+                   visitor.sources.queue.List(absl::Now(), page.end + 1));
+  return PageOf(RenderQueue(listing, {Format::kJson}), "jobs", page);
 }
 
 Body RunnersJson(const Visitor& visitor) {
+  ASSIGN_OR_RETURN(const Page page, ReadPage(visitor));
   ASSIGN_OR_RETURN(const v1::RunnerListing listing, ReadRunners(visitor.sources));
-  return RenderRunners(listing, {Format::kJson});
+  return PageOf(RenderRunners(listing, {Format::kJson}), "runners", page);
 }
 
 Body RunsJson(const Visitor& visitor) {

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "analysis/probe.h"
 #include "base/http_client.h"
@@ -20,7 +21,8 @@ using v1::archive::Point;
 using Points = std::vector<const Point*>;
 using Changes = v1::history::ChangeListing;
 
-constexpr double kHeight = 170;  // As in history.html.
+constexpr double kHeight = 170;       // As in history.html.
+constexpr double kLabelWidth = 0.35;  // As a share of the plot, on a phone.
 
 std::string NameOf(const Point& point) {
   const bool is_release = point.commit().empty() || point.commit().find(':') != std::string::npos;
@@ -81,6 +83,13 @@ json Plot(const Points& points, const std::string& measure, const Changes& chang
   for (const double level : {0.0, 0.5, 1.0})
     plot["ticks"].push_back(
         {{"y", y(bottom + level * span)}, {"label", amount(bottom + level * span)}});
+  std::set<std::string_view> commits;
+  for (const Point* point : points) commits.insert(point->commit());
+  const auto place = [&](const v1::history::Change& change) -> const std::string& {
+    const bool is_narrowed = change.has_first_bad() && commits.contains(change.first_bad());
+    return is_narrowed ? change.first_bad() : change.to_commit();
+  };
+  double last_label = -1;
   for (size_t i = 0; i < points.size(); ++i) {
     const Point& point = *points[i];
     plot["dots"].push_back({{"x", Across(share(i))},
@@ -95,9 +104,12 @@ json Plot(const Points& points, const std::string& measure, const Changes& chang
                                   {"y2", y(values[i])}});
     }
     for (const v1::history::Change& change : changes.changes()) {
-      if (change.measure() != measure || change.to_commit() != point.commit()) continue;
+      if (change.measure() != measure || place(change) != point.commit()) continue;
       const std::string verdict = Word(change.verdict());
+      const bool has_room = share(i) - last_label > kLabelWidth;
+      if (has_room) last_label = share(i);
       plot["flags"].push_back({{"x", Across(share(i))},
+                               {"has_room", has_room},
                                {"verdict", change.has_expected() ? "faint" : verdict},
                                {"anchor", share(i) > 0.8 ? "end" : "middle"},
                                {"label", Mark(verdict) + " " + Change(change.ratio()) +

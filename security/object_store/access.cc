@@ -90,12 +90,13 @@ absl::StatusOr<TableRoot> TableRoot::Read(const std::string& backend,
   const std::string scheme = Lowercase(given.substr(0, colon));
   std::vector<std::string> parts = Split(given.substr(std::min(colon + 3, given.size())), '/');
   const auto is_odd = [](const std::string& part) {
-    return part == "." || part == ".." || part.find_first_of(" %?#:*\\<>&\"") != std::string::npos;
+    return part == "." || part.find("..") != std::string::npos || !IsMadeOf(part, "._=@-");
   };
   if (std::ranges::find(fitting, scheme) == fitting.end() || parts.empty() ||
       std::ranges::any_of(parts, is_odd)) {
     return BadInput(
-        "the storage backend {} needs the option table_root={}://BUCKET/FOLDER, in plain names.",
+        "the storage backend {} needs the option table_root={}://BUCKET/FOLDER, in plain names of "
+        "letters, digits and ._=-",
         backend, fitting[0]);
   }
   // Two schemes that delta-rs-benchmarking takes, and delta-rs itself does not.

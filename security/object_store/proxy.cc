@@ -5,6 +5,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include <atomic>
@@ -21,8 +22,8 @@ namespace {
 namespace http = boost::beast::http;
 using Sink = std::function<absl::Status(std::string_view)>;
 
-// Each has two descriptors, and the two sides of a pair share the usual limit of 1,024.
-constexpr size_t kMaxConnections = 200;
+// delta-rs opens one for each commit of a log that it reads, up to 1,000 at once.
+constexpr size_t kMaxConnections = 4000;
 constexpr size_t kBufferBytes = 64 << 10;
 constexpr size_t kMaxBulkDeleteBytes = 4 << 20;
 
@@ -138,6 +139,11 @@ const char* KindOf(const std::string& method, const std::string& target) {
   return lists ? "store_lists" : "store_gets";
 }
 
+std::string LastResponse(const char* status, const std::string& text) {
+  return fmt::format("HTTP/1.1 {}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{}", status,
+                     text.size(), text);
+}
+
 // One connection of the sandbox, and the one to the store that serves it.
 class Conversation {
  public:
@@ -162,9 +168,7 @@ class Conversation {
   using Request = http::request_parser<http::buffer_body>;
 
   absl::Status Answer(const char* status, const std::string& text) {
-    RETURN_IF_ERROR(
-        client_.Send(fmt::format("HTTP/1.1 {}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{}",
-                                 status, text.size(), text)));
+    RETURN_IF_ERROR(client_.Send(LastResponse(status, text)));
     return Closed();
   }
 
@@ -274,6 +278,11 @@ class ThreadedProxy final : public StoreProxy {
           std::this_thread::sleep_for(std::chrono::milliseconds(10));  // Too many open files.
         } else if (conversations.size() < kMaxConnections) {
           conversations.emplace_back(std::move(client), rules_, meter_);
+        } else {
+          const std::string refusal = LastResponse(
+              "424 Failed Dependency",
+              fmt::format("Delta Bench: a process may have {} connections.", kMaxConnections));
+          send(client.get(), refusal.data(), refusal.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
         }
       }
       meter_.Stop();
@@ -297,6 +306,11 @@ class ThreadedProxy final : public StoreProxy {
 }  // namespace
 
 std::unique_ptr<StoreProxy> StoreProxy::Create(ProxyRules rules) {
+  // The usual soft limit is 1,024, and each connection takes two. Harnesses inherit it.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = std::clamp<rlim_t>(8 * kMaxConnections, files.rlim_cur, files.rlim_max);
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
   return std::make_unique<ThreadedProxy>(std::move(rules));
 }
 

@@ -43,7 +43,11 @@ absl::StatusOr<Identity> CheckSignature(const std::string& text, const std::stri
                          EVP_DigestVerify(context.get(), Bytes(signature), signature.size(),
                                           Bytes(text), text.size()) == 1;
   ERR_clear_error();
-  if (!is_issued) return Failure("the signer's certificate is not from this CA");
+  if (!is_issued) {
+    return Failure(
+        "the signer's certificate is not from this CA (a job that was restored from a backup needs "
+        "the old one, as --ca FILE)");
+  }
   if (!is_signed) return Failure("what is stored is not what was signed");
   ASSIGN_OR_RETURN(const Certificate parsed, Certificate::Parse(certificate));
   return parsed.identity;

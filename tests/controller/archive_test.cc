@@ -206,7 +206,8 @@ TEST(Compaction, NoBigFileIsRewrittenForASmallArrival) {
   using testing::ElementsAre;
   EXPECT_THAT(MergedSizes({900'000, 100}), ElementsAre());
   EXPECT_THAT(MergedSizes({900'000, 100, 2000}), ElementsAre(100, 2000));
-  EXPECT_THAT(MergedSizes({100, 300'000, 400'000}), ElementsAre(300'000, 400'000));
+  EXPECT_THAT(MergedSizes({100, 300'000, 400'000}), ElementsAre(100, 300'000, 400'000));
+  EXPECT_THAT(MergedSizes({100'000, 500'000, 550'000}), ElementsAre(500'000, 550'000));
   EXPECT_THAT(MergedSizes({600'000, 700'000}), ElementsAre());
   EXPECT_EQ(MergedSizes(std::vector<int64_t>(25, 100'000)).size(), 11U);
 }

@@ -41,6 +41,8 @@ def test_every_answer_is_the_same_before_and_after(toy):
     toy.run("run", "main")
     toy.run("compare", "main", "broken", status=3)
     user.run("import", DATA / "results-v1")
+    for number, suite in enumerate(["all", "read_scan"]):
+        user.run("import", write_result(user.folder, 1, month=f"2025-0{number + 1}", suite=suite))
 
     def answers():
         commands = [("report", job, "--format=json") for job in "1245"]
@@ -58,7 +60,7 @@ def test_every_answer_is_the_same_before_and_after(toy):
     before = answers()
     assert user.json("archive", "run")["archived_jobs"] == 0  # They are not five minutes old.
     status = user.json("archive", "run", "--all")
-    assert (status["hot_jobs"], status["archived_jobs"]) == (0, 5)
+    assert (status["hot_jobs"], status["archived_jobs"]) == (0, 7)
     assert status["archived_results"] == before[0]["results"] > 8
     assert answers() == before
     with closing(sqlite3.connect(user.home / "state/bench.db")) as database:
@@ -76,6 +78,38 @@ def test_history_has_the_reports_values_and_no_untrusted_commit(toy):
     other = points(toy.user, "steady", "--untrusted")[1]
     assert (other["commit"], other["time_ratio"]) == (stranger, case["time"]["ratio"])
     assert "Did you mean 'steady'" in toy.run("history", "stedy", status=2).stderr
+
+
+def test_only_the_side_that_failed_is_recorded_as_failed(toy):
+    toy.commit("change", {"cases/quick/steady": "exit 7"})
+    toy.glance("main", "change")
+    base, candidate = toy.json("query", "SELECT status, message FROM results ORDER BY side")
+    assert base == {"status": "worked", "message": None}
+    assert candidate["status"] == "failed"
+    assert "7" in candidate["message"]
+    toy.user.run("import", DATA / "results-v1")
+    failed = [p for p in points(toy.user, "read_example_failed") if p["status"] == "failed"]
+    assert failed
+    assert {point["time_ms"] for point in failed} == {None}
+
+
+def test_a_filter_takes_a_stored_name_and_says_what_there_is_instead(toy):
+    toy.glance("main", "main")
+    assert len(points(toy.user, "steady", "--project=toy")) == 2
+    for flag in ("--scale=sf10", "--project=delta-rs"):
+        assert (
+            "results of 'toy' at 'sf1'" in toy.user.run("history", "steady", flag, status=2).stderr
+        )
+
+
+def test_short_pages_of_a_history_agree_with_the_whole(user):
+    for number in range(6):
+        import_runs(user, [number], month=f"2025-0{1 + number % 3}")
+    user.run("archive", "run", "--all")
+    user.run("annotate", "1", "--committed-at=2030-01-01T00:00:00Z")
+    pages = [points(user, "scan", "--limit=2", f"--offset={offset}") for offset in (6, 4, 2, 0)]
+    assert [point for page in pages for point in page] == points(user)
+    assert len(points(user)) == 6
 
 
 def test_other_fixtures_or_another_scale_start_another_series(toy):
@@ -132,6 +166,15 @@ def test_an_import_is_safe_to_repeat_and_names_what_it_refuses(user):
     assert len(points(user)) == 3
 
 
+def test_an_import_follows_linked_folders_once(user):
+    write_result(user.folder / "elsewhere", 1)
+    (user.folder / "results").mkdir()
+    (user.folder / "results/old").symlink_to("../elsewhere")
+    (user.folder / "results/circle").symlink_to(".")
+    outcome = import_runs(user, [2])
+    assert [len(outcome[key]) for key in ("imported", "known", "refused")] == [2, 0, 0]
+
+
 def test_a_key_outlasts_archiving_and_other_content_under_it_is_a_conflict(toy):
     job = toy.glance("main", "main", "--key=nightly")["job"]
     toy.run("archive", "run", "--all")
@@ -174,8 +217,20 @@ def test_a_deleted_job_leaves_nothing_in_the_files(toy):
     for _ in range(2):
         for command in ("report", "logs"):
             assert "job 1 was deleted" in toy.run(command, "1", status=2).stderr
-        toy.run("archive", "run", "--all")
+        assert toy.json("query", "FROM series") == []
+        assert toy.json("archive", "run")["hot_jobs"] == 0
     assert parquet_files(toy.user) == []
+
+
+def test_failed_maintenance_shows_until_a_run_succeeds(user):
+    import_runs(user, [1])
+    (in_the_way := user.home / "state/archive/results").parent.mkdir(exist_ok=True)
+    in_the_way.touch()
+    user.run("archive", "run", "--all", status=3)
+    wait_until(lambda: not user.processes())
+    assert str(in_the_way) in user.json("archive", "status")["maintenance_error"]
+    in_the_way.unlink()
+    assert user.json("archive", "run", "--all")["maintenance_error"] is None
 
 
 def test_a_correction_rewrites_the_catalog_alone(user):

@@ -145,6 +145,13 @@ def test_both_harnesses_work_on_each_store_and_leave_nothing(delta_rs, request, 
     assert bucket.names() == set(THEIRS)
 
 
+def test_a_long_log_can_be_read_from_a_distant_store(delta_rs, minio):
+    """With latency, delta-rs holds a connection for each of the log's 500 commits."""
+    flags = ["--case=metadata_refresh", "--storage-latency=20ms", *S3Bucket(minio).flags()]
+    (case,) = delta_rs("run", "pypi:1.5.1", "--iters=1", *flags)["cases"]
+    assert case.get("message", case["status"]) == "measured"
+
+
 def test_the_io_runtime_suite_reads_from_a_store_under_load(delta_rs, minio):
     report = delta_rs("run", CRATE, "io_runtime", "--iters=1", *S3Bucket(minio).flags())
     for name in RUST_ONLY:

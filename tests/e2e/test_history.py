@@ -94,6 +94,44 @@ def test_a_step_and_a_drift_are_found_and_a_mark_stays(site):
     site.run("expect", "99", "no such", status=2)
 
 
+def test_a_step_is_found_across_commits_on_which_the_case_failed(site):
+    toy = site.toy
+    good = commit(toy, 1)
+    watch(site).add_runner("r1").start()
+    wait_until(lambda: links(site))
+    commit(toy, code="exit 1")
+    commit(toy, code="exit 2")
+    slow = commit(toy, 2)
+    (change,) = wait_until(lambda: changes(site))
+    assert (change["from_commit"], change["to_commit"]) == (good, slow)
+    assert change["ratio"] == pytest.approx(2)
+    assert len(changes(site, "failure")) == 1
+    assert len(site.json("changes", "--project=toy")["changes"]) >= 2
+    assert json.loads(site.get("/api/changes?project=other")[1])["changes"] == []
+
+
+def test_neither_a_force_push_nor_a_new_version_of_a_case_is_a_new_change(site):
+    toy = site.toy
+    commit(toy, 1)
+    watch(site).add_runner("r1").start()
+    wait_until(lambda: links(site))
+    step = commit(toy, 2)
+    (change,) = wait_until(lambda: changes(site))
+    dropped = commit(toy, 2)
+    wait_until(lambda: (step, dropped) in links(site))
+    toy.git("reset", "--hard", step)
+    wait_until(lambda: links(site)[-1][1] == step)
+    more_work = commit(toy, 4, **{"listed/steady": '"version": "2"'})
+    last = commit(toy, 4)
+    wait_until(lambda: (more_work, last) in links(site))
+    assert changes(site) == [change]
+    newest = site.json("history", "steady")["lines"][0]
+    assert newest["series"]["case_version"] == "2"
+    assert {point["commit"] for point in newest["points"]} == {more_work, last}
+    job = next(run["job"] for run in runs(site) if run["candidate_commit"] == more_work)
+    assert "different versions of 'steady'" in " ".join(site.json("report", job)["warnings"])
+
+
 def test_the_watcher_bisects_what_it_skipped_over(site):
     toy = site.toy
     commit(toy)
@@ -146,6 +184,29 @@ def test_bisect_follows_first_parents_and_skips_what_does_not_build(toy, measure
     assert (last["base"]["commit"], last["candidate"]["commit"]) == (before, merge)
 
 
+def test_bisect_leaves_out_what_came_before_good_was_merged(toy):
+    commit(toy, 2)
+    toy.commit("side", {"cases/quick/steady": "answer 0.001"})
+    good = toy.git("rev-parse", "side")
+    toy.git("switch", "side")
+    toy.git("commit", "--allow-empty", "--message=More")
+    toy.git("switch", "main")
+    for name in "ab":
+        toy.commit("main", {name: "x"})
+    toy.git("merge", "--no-ff", "side", "--message=Merge")
+    bad = commit(toy, 2)
+    assert bisect(toy, good, "main", "--measure=time")["first_bad"] == bad
+
+
+def test_bisect_says_when_it_found_a_part_or_could_not_settle(toy):
+    commits = [commit(toy, 1.15**n) for n in range(4)]
+    found = bisect(toy, commits[0], "main", "--measure=time")
+    assert "has a part of the +52% between the ends" in found["summary"]
+    found = toy.json("bisect", commits[0], "main", "--case=steady", "--max-pairs=1")
+    assert (found["outcome"], found["first_bad"]) == ("inconclusive", None)
+    assert "52% slower, but that was not settled" in found["summary"]
+
+
 def test_bisect_names_a_range_or_no_difference(toy):
     good = commit(toy)
     same = commit(toy)
@@ -176,6 +237,9 @@ def test_bisect_goes_over_releases_in_the_order_of_their_versions(toy):
     toy.configure(releases={"v": release})
     found = bisect(toy, "v:1.1", "v:1.11", "--measure=time")
     assert (found["last_good"], found["first_bad"]) == ("v:1.9", "v:1.10")
+    (line,) = toy.json("history", "steady")["lines"]
+    versions = [int(point["ref"].removeprefix("v:1.")) for point in line["points"]]
+    assert versions == sorted(versions)
     assert "of one kind" in toy.run("bisect", "v:1.1", "main", "--case=steady", status=2).stderr
 
 

@@ -131,6 +131,19 @@ def test_what_a_job_wrote_is_removed_however_it_ends(toy, bucket, end):
     wait_until(lambda: bucket.names() == set(THEIRS))
 
 
+def test_a_prefix_that_cannot_be_removed_is_named_in_the_report(toy, bucket):
+    toy.commit("main", {"clean": "exit 1"})
+    report = toy.json("run", "main", "--iters=1", *bucket.flags())
+    assert f"'s3://{bucket.name}/tables/delta-bench-" in " ".join(report["warnings"])
+    toy.run("verify", report["job"])
+
+
+def test_flags_that_would_mean_something_else_than_they_seem_to_are_pointed_out(toy, bucket):
+    for flag in ("--storage-latency=5", "--storage-bandwidth=100Mb/s"):
+        assert flag.split("=")[0] in toy.run("run", "main", flag, *bucket.flags(), status=2).stderr
+    assert "--storage-option is ignored" in toy.run("run", "main", *bucket.flags()[1:]).stderr
+
+
 def test_data_leaves_its_tables_under_the_scale(toy, bucket):
     assert toy.json("data", "main", *bucket.flags())["url"] == f"s3://{bucket.name}/tables/sf1"
     assert bucket.names() == {*THEIRS, "tables/sf1/table"}
@@ -158,6 +171,9 @@ def test_a_secret_reaches_the_harness_and_no_job_log_or_file(toy, bucket):
         ({"table_root": None}, "needs the option table_root=s3://"),
         ({"table_root": "az://bucket/tables"}, "needs the option table_root=s3://"),
         ({"table_root": "s3://bucket/../x"}, "in plain names"),
+        ({"table_root": "s3://bucket/v1..v2"}, "in plain names"),
+        ({"table_root": "s3://bucket/données"}, "in plain names"),
+        ({"table_root": "s3://bucket/pr[1]"}, "in plain names"),
         ({"AWS_ENDPOINT_URL": None}, "needs the option AWS_ENDPOINT_URL"),
         ({"AWS_ENDPOINT_URL": "localhost"}, "must be a URL"),
         ({"AWS_REGION": None}, "needs the option AWS_REGION"),

@@ -173,6 +173,12 @@ def test_the_json_comes_in_pages(site):
     assert sorted(point["job"] for point in points) == list("23456")
     assert len(walk("/api/samples?job=1&", lambda a: a["pairs"], by_place)) == 3
     assert "".join(walk("/api/log?job=1&", lambda a: a["log"], by_place)) == site.log("1")
+    site.run("runner", "drain", "r1")
+    waiting = [site.submit(f"--max-pairs={pairs}") for pairs in range(1, 6)]
+    jobs = walk("/api/queue?", lambda a: a["jobs"], by("next_offset", "offset"))
+    assert [job["job"] for job in jobs] == waiting
+    assert len(walk("/api/runners?", lambda a: a["runners"], by("next_offset", "offset"))) == 1
+    assert "by its number" in site.get("/api/log")[1]
     for path, status in {
         "/api/runs?limit=0": 400,
         "/?before=x": 400,

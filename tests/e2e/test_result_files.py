@@ -66,6 +66,11 @@ def test_another_scale_is_refused_by_name(report):
     assert "scale ('sf100' against 'sf1'), host ('runner' against 'laptop')" in error
 
 
+def test_another_kind_of_storage_is_refused(report):
+    local, remote = (result(case("a", 1), storage=kind) for kind in ("local", "s3"))
+    assert "storage ('local' against 's3')" in report(local, remote, status=2)
+
+
 def test_another_processor_gets_numbers_and_no_verdict(report):
     text = report(result(case("a", 211), cpu_model="X"), result(case("a", 243), cpu_model="Y"))
     assert "a | 211.00 ms | 243.00 ms | incomparable" in text

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -38,8 +39,12 @@ def serve(name: str) -> None:
 
 def upload(workspace: Workspace) -> None:
     for table in filter(Path.is_dir, workspace.fixtures.iterdir()):
-        storage.remove(workspace.fixture(table.name))
-        storage.copy(table, workspace.fixture(table.name))
+        try:
+            storage.remove(workspace.fixture(table.name))
+            storage.copy(table, workspace.fixture(table.name))
+        except OSError as error:
+            why = re.sub(r"(\x1b\[\d*m|\s)+", " ", str(error))  # delta-rs colours its errors.
+            sys.exit(f"cannot write to the store. Check its bucket and keys: {why}")
 
 
 match sys.argv[1:]:
