@@ -32,10 +32,9 @@ double UpperQuantile(double tail) {
 
 std::vector<int> PlanLooks(int max_pairs) {
   std::vector<int> looks = {max_pairs};
-  for (double look = max_pairs / kLookSpacing; std::lround(look) >= kEarliestLook;
-       look /= kLookSpacing) {
+  double look = max_pairs;
+  while (std::lround(look /= kLookSpacing) >= kEarliestLook)
     looks.push_back(static_cast<int>(std::lround(look)));
-  }
   return looks;
 }
 

@@ -32,7 +32,8 @@ def test_other_text_edits_bots_and_issues_get_nothing(bot):
     bot.write(7, "show benchmark queue")  # Polling finds it, and so has seen all of the above.
     (reply,) = wait_until(lambda: bot.said(7))
     assert "The queue is empty" in reply
-    assert (bot.said(99), len(bot.github.reactions), bot.job(1)) == ([], 1, None)
+    reactions = wait_until(lambda: bot.github.reactions)
+    assert (bot.said(99), len(reactions), bot.job(1)) == ([], 1, None)
 
 
 def test_permission_is_asked_each_time_and_a_refusal_is_given_once(bot):

@@ -79,7 +79,7 @@ def test_polling_alone_finds_what_came_during_downtime(bot):
     missed = bot.write(7, "run benchmark")["comment"]["id"]
     bot.site.start_controller()
     bot.report(7, "Job 1 is queued")
-    assert bot.github.reactions == [missed]
+    assert wait_until(lambda: bot.github.reactions) == [missed]
     bot.write(7, "cancel benchmark")
     bot.report(7, "Job 1 was cancelled")
 

@@ -35,7 +35,7 @@ def test_from_delivery_to_verdict_with_the_controller_killed(bot, toy, request, 
     payload = bot.say(7, line + "\r\nThanks!")
 
     assert "in place 1" in bot.report(7, "Job 1 is queued")
-    assert bot.github.reactions == [payload["comment"]["id"]]
+    assert wait_until(lambda: bot.github.reactions) == [payload["comment"]["id"]]
     bot.start_runner()
     bot.report(7, "is running: `building")
     bot.restart()
