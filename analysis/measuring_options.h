@@ -10,7 +10,7 @@ namespace options {
 inline const Option kScale{"--scale", "SCALE", "sf1, sf10 or sf100", "sf1"};
 inline const Option kSeed{"--seed", "N", "Of the fixtures", "42"};
 inline const Option kMaxPairs{"--max-pairs", "N", "For each case", "40"};
-inline const Option kBudget{"--budget", "TIME", "Of measuring, at most", "20m"};
+inline const Option kBudget{"--budget", "TIME", "Of measuring, at most", "45m"};
 inline const Option kWarmup{"--warmup", "N", "Steps of each process that don't count", "1"};
 inline const Option kIterations{"--iterations,--iters", "N", "Timed steps of each case", "5"};
 inline const Option kTimeout{"--timeout", "TIME",

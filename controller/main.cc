@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "base/signals.h"
 #include "controller/embedded_controller.h"
 #include "controller/shared_controller.h"
@@ -16,5 +18,7 @@ absl::Status Main(int argc, char** argv) {
 }  // namespace bench
 
 int main(int argc, char** argv) {
+  // Else each thread that has written a batch of the archive keeps that much in a heap of its own.
+  mallopt(M_ARENA_MAX, 2);
   return bench::ExitStatus("bench-controller", bench::Main(argc, argv));
 }
