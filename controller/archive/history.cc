@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/versions.h"
 #include "controller/archive/samples.h"
+#include "controller/store/history_tables.h"
 
 namespace bench::archive {
 namespace {
@@ -172,6 +173,21 @@ absl::StatusOr<stored::RunListing> ListRuns(Snapshot& snapshot,
     listing.set_next_before(runs.back().job());
   }
   for (stored::Run& run : runs) *listing.add_runs() = std::move(run);
+  return listing;
+}
+
+absl::StatusOr<v1::history::ChangeListing> ListChanges(Dataset& dataset,
+                                                       const v1::history::ChangesRequest& request,
+                                                       const Cancelled& cancelled) {
+  ASSIGN_OR_RETURN(auto listing, dataset.store().Get([&](Tables& tables) {
+    return HistoryTables(tables).Changes(request);
+  }));
+  if (!listing.changes().empty() || request.case_name().empty()) return listing;
+  stored::HistoryRequest series;
+  series.set_case_name(request.case_name());
+  series.set_project(request.project());
+  ASSIGN_OR_RETURN(Snapshot snapshot, dataset.Read(cancelled));
+  RETURN_IF_ERROR(FindSeries(snapshot, series).status());
   return listing;
 }
 

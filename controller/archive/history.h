@@ -1,8 +1,9 @@
-// Lists of runs, and of one case's results.
+// Lists of runs, of changes, and of one case's results.
 #pragma once
 
-#include "controller/archive/snapshot.h"
+#include "controller/archive/dataset.h"
 #include "proto/archive_service.pb.h"
+#include "proto/history.pb.h"
 
 namespace bench::archive {
 
@@ -14,5 +15,9 @@ absl::StatusOr<stored::History> ReadHistory(Snapshot& snapshot,
                                             const stored::HistoryRequest& request);
 absl::StatusOr<stored::RunListing> ListRuns(Snapshot& snapshot, const stored::RunsRequest& request);
 absl::StatusOr<std::vector<std::string>> CaseNames(Snapshot& snapshot);
+// A case without results is bad input, since "no changes" would pass for good news.
+absl::StatusOr<v1::history::ChangeListing> ListChanges(Dataset& dataset,
+                                                       const v1::history::ChangesRequest& request,
+                                                       const Cancelled& cancelled);
 
 }  // namespace bench::archive

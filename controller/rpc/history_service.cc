@@ -1,5 +1,6 @@
 #include "base/pause.h"
 #include "base/text.h"
+#include "controller/archive/history.h"
 #include "controller/rpc/services.h"
 #include "controller/store/history_tables.h"
 #include "controller/web/pages.h"
@@ -47,10 +48,8 @@ class HistoryService final : public history_record::History::Service {
 
   grpc::Status ListChanges(ServerContext* call, const history_record::ChangesRequest* request,
                            history_record::ChangeListing* reply) override {
-    return gate_.ServeOperator(call, [&](const Cancelled& /*cancelled*/) {
-      return Give(context_.store.Get(
-                      [&](Tables& tables) { return HistoryTables(tables).Changes(*request); }),
-                  reply);
+    return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
+      return Give(archive::ListChanges(context_.dataset, *request, cancelled), reply);
     });
   }
 

@@ -2,7 +2,6 @@
 
 #include "base/http_client.h"
 #include "controller/archive/history.h"
-#include "controller/store/history_tables.h"
 #include "controller/web/views.h"
 #include "report/html/history_page.h"
 #include "report/html/site_pages.h"
@@ -54,8 +53,7 @@ absl::StatusOr<v1::history::ChangeListing> ReadChanges(const Visitor& visitor, i
   request.set_project(visitor.Text("project"));
   request.set_limit(limit);
   request.set_before(before);
-  return visitor.sources.dataset.store().Get(
-      [&](Tables& tables) { return HistoryTables(tables).Changes(request); });
+  return archive::ListChanges(visitor.sources.dataset, request, visitor.gave_up);
 }
 
 Body HistoryView(const Visitor& visitor) {

@@ -92,6 +92,10 @@ def test_a_step_and_a_drift_are_found_and_a_mark_stays(site):
     assert "▁" in (history := site.run("history", "steady").stdout)
     assert "█" in history
     site.run("expect", "99", "no such", status=2)
+    assert "steady" in site.run("changes", "stedy", status=2).stderr
+    site.run("changes", "steady", "--project=other", status=2)
+    assert site.get("/api/changes?case=stedy")[0] == 404
+    assert site.json("changes", "steady", "--before=1")["changes"] == []
 
 
 def test_a_step_is_found_across_commits_on_which_the_case_failed(site):
