@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::time::{Duration, Instant};
 use std::{env, net::TcpStream};
 
-use crate::Result;
+use crate::error::Result;
 
 pub fn tell_meter(word: &str) -> Result<()> {
     if let Ok(address) = env::var("BENCH_METER") {

@@ -7,7 +7,7 @@ use deltalake::datafusion::{catalog::TableProvider, prelude::SessionContext};
 use deltalake::datafusion::{execution::SendableRecordBatchStream, logical_expr::LogicalPlan};
 use deltalake::{ensure_table_uri, DeltaTable, DeltaTableBuilder};
 
-use crate::{storage, Result};
+use crate::{error::Result, storage_options};
 
 /// The value that has `write`, `merge`, `optimize` and `vacuum`: the table itself from 0.30.
 #[cfg(operations_on_table)]
@@ -27,12 +27,13 @@ pub fn builder(location: &str) -> Result<DeltaTableBuilder> {
     let builder = DeltaTableBuilder::from_url(url)?;
     #[cfg(not(operations_on_table))]
     let builder = DeltaTableBuilder::from_uri(url)?;
-    Ok(builder.with_storage_options(storage::options()))
+    Ok(builder.with_storage_options(storage_options::from_environment()))
 }
 
 /// A table at `location` that has no commit yet.
 pub async fn new_table(location: &str) -> Result<DeltaTable> {
-    let (url, options) = (ensure_table_uri(location)?, storage::options());
+    let url = ensure_table_uri(location)?;
+    let options = storage_options::from_environment();
     #[cfg(operations_on_table)]
     let table = DeltaTable::try_from_url_with_storage_options(url, options).await?;
     #[cfg(not(operations_on_table))]

@@ -1,6 +1,6 @@
 //! The tables that the cases start from (docs/workloads.md).
 
-use crate::{logs, rows, tables, workspace::Workspace, Result};
+use crate::{error::Result, logs, rows, tables, workspace::Workspace};
 
 pub const NARROW_SALES: &str = "narrow_sales_delta";
 pub const MERGE_TARGET: &str = "merge_target_delta";

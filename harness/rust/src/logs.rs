@@ -8,7 +8,7 @@ use deltalake::parquet::file::properties::{EnabledStatistics, WriterProperties};
 use deltalake::parquet::{arrow::ArrowWriter, basic::Compression};
 use serde_json::{json, Value};
 
-use crate::Result;
+use crate::error::Result;
 
 const PARTITIONS: u64 = 50;
 const TIME: u64 = 1_700_000_000_000;

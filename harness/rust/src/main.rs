@@ -3,11 +3,13 @@
 
 mod clock;
 mod compat;
+mod error;
 mod fixtures;
 mod logs;
 mod outcome;
 mod rows;
 mod storage;
+mod storage_options;
 mod suites;
 mod tables;
 mod workspace;
@@ -17,9 +19,8 @@ use std::{env, fs, io, process::ExitCode};
 use serde_json::{json, Value};
 use tokio::runtime::Runtime;
 
+use error::Result;
 use workspace::{variable, Workspace};
-
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 async fn answer(case: suites::Run, request: &str, workspace: &Workspace) -> Result<Value> {
     clock::tell_meter("stop")?;

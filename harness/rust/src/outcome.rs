@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use deltalake::arrow::{array::RecordBatch, util::display::array_value_to_string};
 use sha2::{Digest, Sha256};
 
-use crate::{tables, Result};
+use crate::{error::Result, tables};
 
 #[derive(Default)]
 pub struct Outcome {

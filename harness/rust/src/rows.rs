@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use deltalake::arrow::array::{ArrayRef, BooleanArray, Int64Array, RecordBatch, StringArray};
 
-use crate::Result;
+use crate::error::Result;
 
 pub const REGIONS: [&str; 6] = ["us", "eu", "apac", "latam", "mea", "ca"];
 pub const KEYED_ROW_BYTES: i64 = 160;

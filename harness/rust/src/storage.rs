@@ -1,20 +1,12 @@
 //! Files at a location, which is a folder or an object store's URL.
 
-use std::{collections::HashMap, env, fs, io, path::Path};
+use std::{fs, io, path::Path};
 
 use futures::{stream, StreamExt, TryStreamExt};
 
-use crate::{compat, Result};
+use crate::{compat, error::Result};
 
 const AT_ONCE: usize = 8;
-
-pub fn options() -> HashMap<String, String> {
-    let lines = env::var("BENCH_STORAGE_OPTIONS").unwrap_or_default();
-    let pairs = lines.lines().filter_map(|line| line.split_once('='));
-    pairs
-        .map(|(key, value)| (key.into(), value.into()))
-        .collect()
-}
 
 fn is_url(location: &str) -> bool {
     location.contains("://")

@@ -7,7 +7,7 @@ use deltalake::datafusion::physical_plan::{collect, ExecutionPlan};
 use deltalake::datafusion::prelude::SessionContext;
 use deltalake::{protocol::SaveMode, DeltaTable};
 
-use crate::{compat, Result};
+use crate::{compat, error::Result};
 
 pub async fn open(location: &str) -> Result<DeltaTable> {
     Ok(compat::builder(location)?.load().await?)

@@ -2,7 +2,7 @@
 
 use std::{cell::Cell, env, path::PathBuf};
 
-use crate::{storage, Result};
+use crate::{error::Result, storage};
 
 pub struct Workspace {
     /// 1, 10 or 100. It multiplies rows, never files or commits.

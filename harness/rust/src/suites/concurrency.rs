@@ -9,7 +9,7 @@ use deltalake::{arrow::datatypes::Int64Type, DeltaTable, DeltaTableError};
 use tokio::runtime::Handle;
 
 use crate::outcome::{percentile, Outcome};
-use crate::{clock::Clock, compat, tables, workspace::Workspace, Result};
+use crate::{clock::Clock, compat, error::Result, tables, workspace::Workspace};
 
 const ROWS: i64 = 1000;
 const MOST_TRIES: u64 = 100;

@@ -1,7 +1,7 @@
 //! DELETE and UPDATE with a predicate.
 
 use crate::{clock::Clock, compat, fixtures, outcome::Outcome, rows, tables};
-use crate::{workspace::Workspace, Result};
+use crate::{error::Result, workspace::Workspace};
 
 pub async fn delete(workspace: &Workspace, predicate: &str) -> Result<Outcome> {
     let location = workspace.copy_of(fixtures::PARTITIONED).await?;

@@ -8,7 +8,9 @@ use deltalake::logstore::IORuntime;
 use tokio::{runtime::Handle, task};
 
 use crate::outcome::{percentile, Outcome};
-use crate::{clock::Clock, compat, fixtures, storage, workspace::Workspace, Result};
+use crate::{
+    clock::Clock, compat, error::Result, fixtures, storage, storage_options, workspace::Workspace,
+};
 
 /// As long as a task of a heavy query may keep its thread.
 const BURST: Duration = Duration::from_millis(20);
@@ -46,7 +48,7 @@ pub async fn read(workspace: &Workspace, has_io_runtime: bool) -> Result<Outcome
     let mut names = storage::names(&location).await?;
     names.retain(|name| name.ends_with(".parquet"));
     // With retries, a timeout would show only as slowness.
-    let mut options = storage::options();
+    let mut options = storage_options::from_environment();
     options.extend([("timeout", "1s"), ("max_retries", "0")].map(|(k, v)| (k.into(), v.into())));
     let mut builder = compat::builder(&location)?.with_storage_options(options);
     if has_io_runtime {

@@ -3,7 +3,7 @@
 use deltalake::datafusion::prelude::{ParquetReadOptions, SessionContext};
 
 use crate::workspace::{variable, Workspace};
-use crate::{clock::Clock, compat, logs, outcome::Outcome, rows, tables, Result};
+use crate::{clock::Clock, compat, error::Result, logs, outcome::Outcome, rows, tables};
 
 const INPUT: &str = "input";
 const FILE_BYTES: i64 = 16_000_000;

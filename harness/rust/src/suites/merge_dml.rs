@@ -6,7 +6,7 @@ use deltalake::arrow::array::RecordBatch;
 use deltalake::datafusion::prelude::{col, SessionContext};
 
 use crate::{clock::Clock, compat, fixtures, outcome::Outcome, rows, tables};
-use crate::{workspace::Workspace, Result};
+use crate::{error::Result, workspace::Workspace};
 
 enum Action {
     Delete,

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use deltalake::{checkpoints::create_checkpoint, DeltaTable};
 
 use crate::{
-    clock::Clock, compat, fixtures, outcome::Outcome, storage, tables, workspace::Workspace, Result,
+    clock::Clock, compat, error::Result, fixtures, outcome::Outcome, storage, tables,
+    workspace::Workspace,
 };
 
 fn list_files(table: &DeltaTable, clock: Clock) -> Result<Outcome> {

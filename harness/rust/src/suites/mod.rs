@@ -12,7 +12,7 @@ mod write;
 
 use futures::future::LocalBoxFuture;
 
-use crate::{fixtures::*, outcome::Outcome, rows, workspace::Workspace, Result};
+use crate::{error::Result, fixtures::*, outcome::Outcome, rows, workspace::Workspace};
 use concurrency::Work::{Append, Increment, Read};
 use metadata::Question;
 

@@ -3,8 +3,8 @@
 use deltalake::operations::optimize::OptimizeType;
 
 use crate::{
-    clock::Clock, compat, fixtures, outcome::Outcome, rows, storage, tables, workspace::Workspace,
-    Result,
+    clock::Clock, compat, error::Result, fixtures, outcome::Outcome, rows, storage, tables,
+    workspace::Workspace,
 };
 
 pub async fn compact(workspace: &Workspace, fixture: &str) -> Result<Outcome> {

@@ -3,7 +3,7 @@
 use deltalake::datafusion::physical_plan::ExecutionPlan;
 
 use crate::{
-    clock::Clock, compat, fixtures, outcome::Outcome, tables, workspace::Workspace, Result,
+    clock::Clock, compat, error::Result, fixtures, outcome::Outcome, tables, workspace::Workspace,
 };
 
 pub const EVERYTHING: &str = "SELECT * FROM sales";

@@ -6,7 +6,8 @@ use deltalake::arrow::array::{ArrayRef, Int64Array, RecordBatch, StringArray};
 use deltalake::{protocol::SaveMode, DeltaTable};
 
 use crate::{
-    clock::Clock, compat, fixtures, outcome::Outcome, rows, tables, workspace::Workspace, Result,
+    clock::Clock, compat, error::Result, fixtures, outcome::Outcome, rows, tables,
+    workspace::Workspace,
 };
 
 fn outcome(
