@@ -2,10 +2,10 @@
 
 import asyncio
 import hashlib
-import os
 from pathlib import Path
 
 import rattler
+from scratch_cache import installed
 
 PACKAGES = ["actionlint=1.7.12", "minio-server=2025.01.20.14.49.07", "opentofu=1.11.5"]
 
@@ -17,9 +17,5 @@ async def install(prefix: Path) -> None:
 
 
 def bin_folder() -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "delta-bench-dev"
-    prefix = cache / f"conda-{hashlib.sha256(str(PACKAGES).encode()).hexdigest()[:12]}"
-    if not (prefix / "complete").exists():
-        asyncio.run(install(prefix))
-        (prefix / "complete").touch()
-    return prefix / "bin"
+    name = f"conda-{hashlib.sha256(str(PACKAGES).encode()).hexdigest()[:12]}"
+    return installed(name, lambda prefix: asyncio.run(install(prefix))) / "bin"

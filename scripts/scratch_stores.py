@@ -2,16 +2,19 @@
 
 import os
 import secrets
-import socket
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from http import HTTPStatus
+from http.client import HTTPConnection
 from pathlib import Path
 
 import conda_tools
+from scratch_cache import installed
+from scratch_ports import free_port
 
 AZURITE = "azurite@3.35.0"
 
@@ -23,19 +26,23 @@ class Server:
     secret: str
 
 
-def azurite_program() -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "delta-bench-dev"
-    prefix = cache / AZURITE
-    if not (prefix / "complete").exists():
-        install = ["npm", "install", "--loglevel=error", "--ignore-scripts", f"--prefix={prefix}"]
-        subprocess.run([*install, AZURITE], check=True, stdout=subprocess.DEVNULL)
-        (prefix / "complete").touch()
-    return prefix / "node_modules/.bin/azurite-blob"
+def install_azurite(prefix: Path) -> None:
+    install = ["npm", "install", "--loglevel=error", "--ignore-scripts", f"--prefix={prefix}"]
+    subprocess.run([*install, AZURITE], check=True, stdout=subprocess.DEVNULL)
 
 
 def new_server(user: str) -> Server:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return Server(probe.getsockname()[1], user, secrets.token_hex(16))
+    return Server(free_port(), user, secrets.token_hex(16))
+
+
+def is_ready(server: Server) -> bool:
+    """MinIO listens before it can serve, and answers 503 until then. Azurite refuses the path."""
+    with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
+        try:
+            connection.request("GET", "/minio/health/cluster")
+            return connection.getresponse().status != HTTPStatus.SERVICE_UNAVAILABLE
+        except ConnectionError:
+            return False
 
 
 @contextmanager
@@ -47,10 +54,7 @@ def serving(
         environment = {"PATH": os.environ["PATH"], "HOME": folder, **variables}
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
         try:
-            while True:
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", server.port)) == 0:
-                        break
+            while not is_ready(server):
                 if process.poll() is not None:
                     raise RuntimeError(f"{command[0]} did not start")
                 time.sleep(0.05)
@@ -76,5 +80,6 @@ def azurite() -> Iterator[Server]:
     flags = ["--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck", "--silent"]
     flags += ["--blobHost", "127.0.0.1", "--blobPort", str(server.port)]
     accounts = {"AZURITE_ACCOUNTS": f"{server.user}:{server.secret}"}
-    with serving(server, [azurite_program(), *flags], accounts):
+    program = installed(AZURITE, install_azurite) / "node_modules/.bin/azurite-blob"
+    with serving(server, [program, *flags], accounts):
         yield server
