@@ -1,7 +1,8 @@
 # The default project. docs/projects.md explains each key.
 name: delta-rs
 repository: https://github.com/delta-io/delta-rs.git
-catalog: ../../harness/rust/src/cases.jsonl
+# Both harnesses have a link to it, which the snapshot of their `files` follows.
+catalog: ../../harness/cases.jsonl
 needs:
   pip:
     check: /usr/bin/python3 -m pip --version

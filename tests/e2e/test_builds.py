@@ -1,5 +1,10 @@
 """Fetching, building and the cache."""
 
+import shutil
+import time
+
+from toy_project import ROOT, wait_until
+
 COUNT_BUILDS = 'echo "cache: $(ls "$BENCH_CACHE" | xargs)"; touch "$BENCH_CACHE/$(cat name)"'
 
 
@@ -117,3 +122,20 @@ def test_the_timeout_and_retry_variables_apply(toy):
     toy.configure(build="sleep 1000")
     report = toy.glance("main", "main", status=3, env={"BENCH_TIMEOUT_SECONDS": "2"})
     assert "timed out after 2 s" in report["message"]
+
+
+def test_a_link_out_of_the_profiles_files_brings_its_file_along(site):
+    """As the two harnesses share their catalog."""
+    files = shutil.copytree(ROOT / "tests/toy", site.user.folder / "files")
+    shared = site.user.folder / "shared"
+    shared.touch()
+    (files / "link").symlink_to("../shared")
+    site.toy.configure(files=str(files))
+    site.toy.commit("main", {"build": 'cat "$BENCH_FILES/link"'})
+    site.start_controller().add_runner("r1").start()
+    for text in ("first", "second"):
+        shared.write_text(text + "\n")
+        # The controller remembers a snapshot only of files that are older than this.
+        wait_until(lambda: time.time() > shared.stat().st_ctime + 3)
+        report = site.json("compare", "main", "main", "--max-pairs=1")
+        assert f"base build] {text}\n" in site.log(report["job"])
