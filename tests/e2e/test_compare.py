@@ -160,7 +160,8 @@ def test_sides_take_turns_and_the_waiting_one_is_stopped(toy):
     case = """
         if [ "$request" = time ] && [ -z "${ticking:-}" ]; then
           ticking=1
-          setsid sh -c 'while :; do date "+tick %s%N" >&2; done' &
+          setsid sh -c 'while :; do date "+tick %s%N" >&2; : >"$BENCH_SCRATCH/ticked"; done' &
+          until [ -e "$BENCH_SCRATCH/ticked" ]; do sleep 0.01; done
         fi
         start=$(date +%s%N); sleep 0.03; echo "step $start $(date +%s%N)" >&2; answer 30
     """

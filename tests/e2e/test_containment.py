@@ -13,15 +13,21 @@ CASE = "cases/quick/steady"
 LIMITS = {"max_memory_gb": 0.15, "max_disk_gb": 0.016, "max_processes": 40}
 FOREVER = "; sleep 1000"
 
+# SIGSTOP discards a SIGCONT that is pending, and the timer that sent it never fires again. On a
+# busy machine one mostly is pending, so this has many timers, which take turns.
 WAKES_ITSELF = """
-import ctypes, os, signal, struct, sys
+import ctypes, fcntl, os, signal, struct, sys
 ready, set_up = os.pipe()
 if os.fork():
     os._exit(len(os.read(ready, 1)) - 1)
+fcntl.flock(os.open(os.environ["BENCH_FILES"] + "/harness", os.O_RDONLY), fcntl.LOCK_SH)
 signal.signal(signal.SIGCONT, lambda *_: None)  # A timer whose signal is ignored stops.
 libc, timer = ctypes.CDLL(None), ctypes.c_void_p()
-assert libc.timer_create(1, struct.pack("qii48x", 0, signal.SIGCONT, 0), ctypes.byref(timer)) == 0
-assert libc.timer_settime(timer, 0, struct.pack("4q", 0, 10**6, 0, 10**6), None) == 0
+event = struct.pack("qii48x", 0, signal.SIGCONT, 0)
+for turn in range(1, 1001):
+    assert libc.timer_create(1, event, ctypes.byref(timer)) == 0
+    every_ten_seconds = struct.pack("4q", 10, 0, *divmod(turn * 10**7, 10**9))
+    assert libc.timer_settime(timer, 0, every_ten_seconds, None) == 0
 os.write(set_up, b"x")
 while True:
     exec(sys.argv[1])
@@ -198,7 +204,9 @@ def test_a_time_longer_than_the_wall_clock_fails_the_case(runner):
 
 @pytest.mark.parametrize("work", ["pass", "os.urandom(10**7)"], ids=["user", "system"])
 def test_the_waiting_side_cannot_wake_itself(runner, work):
-    runner.site.toy.commit("main", {CASE: "sleep 0.6; answer 600", "wake.py": WAKES_ITSELF})
+    # The base's step lasts until the waker, which holds this lock, has been killed.
+    step = 'flock "$BENCH_FILES/harness" true; answer 0.001'
+    runner.site.toy.commit("main", {CASE: step, "wake.py": WAKES_ITSELF})
     code = f'[ -n "${{woke:-}}" ] || python3 "$BENCH_OUT/wake.py" "{work}"; woke=1; answer 0.001'
     assert "while it should have waited" in runner.stop(CASE, code)
 

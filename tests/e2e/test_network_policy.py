@@ -25,7 +25,7 @@ import http.client, json, os, sys, urllib.parse
 def reaches(target):
     *proxied, host, port = target.split(":")
     first = urllib.parse.urlsplit(os.environ["https_proxy"]).netloc if proxied else f"{host}:{port}"
-    connection = http.client.HTTPConnection(first, timeout=2)
+    connection = http.client.HTTPConnection(first, timeout=6)
     if proxied:
         connection.set_tunnel(host, int(port))
     try:

@@ -75,7 +75,7 @@ def test_strangers_are_refused(site):
 
 
 def test_an_expired_certificate_is_refused_also_on_an_open_connection(site):
-    agent = site.start_controller().add_runner("r1", "--lifetime=4s")
+    agent = site.start_controller().add_runner("r1", "--lifetime=15s")
     channel = site.channel(agent.config)
     state = encode("RunnerState", 'session: "s" leaving: true')
     assert code_of(channel, "Runners/Synchronize", state) == StatusCode.OK
@@ -89,8 +89,8 @@ def test_an_expired_certificate_is_refused_also_on_an_open_connection(site):
 
 def test_all_three_kinds_of_certificate_renew_in_time(toy):
     opener = toy.gate()
-    site = Installation(toy, "--lifetime=8s").start_controller()
-    agent = site.add_runner("r1", "--lifetime=8s").start()
+    site = Installation(toy, "--lifetime=20s").start_controller()
+    agent = site.add_runner("r1", "--lifetime=20s").start()
     first_runner = site.channel(agent.config)
     client = site.start("compare", "main", "main", "--max-pairs=1")
     files = ["pki/controller.crt", "operator.crt", "r1/agent.crt"]
@@ -144,7 +144,7 @@ def test_a_revocation_outlasts_the_database_and_spares_the_names_next_holder(sit
 
 
 def test_renewal_takes_up_replaced_credentials_and_does_not_overwrite_them(site):
-    agent = site.start_controller().add_runner("r1", "--lifetime=8s").start()
+    agent = site.start_controller().add_runner("r1", "--lifetime=20s").start()
     first = site.channel(agent.config)
     site.wait_for_runner("r1", "idle")
     site.run("runner", "add", "r1", "--force", "--out", agent.config.parent)

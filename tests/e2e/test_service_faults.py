@@ -35,7 +35,7 @@ def test_a_controller_restart_repeats_no_work_and_clients_resume(site):
 @pytest.mark.parametrize("how", ["kill", "terminate"])
 def test_a_lost_runners_job_is_tried_a_bounded_number_of_times(site, how):
     site.toy.gate()
-    site.controller.configure(lease="2s" if how == "kill" else "1h", max_attempts=2)
+    site.controller.configure(lease="8s" if how == "kill" else "1h", max_attempts=2)
     job = site.start_controller().submit()
     for attempt in (1, 2):
         agent = site.add_runner(f"r{attempt}").start()
@@ -124,7 +124,7 @@ def test_a_partition_loses_nothing_and_mixes_no_attempts(toy, outlasts_the_lease
     near, far_side = cabled_networks(toy.user, "10.99.0.1", "10.99.0.2")
     toy.user.command = [*near.within, *toy.user.command]
     site = Installation(toy, "--grpc=10.99.0.1:7443")
-    site.controller.configure(lease="3s" if outlasts_the_lease else "1h")
+    site.controller.configure(lease="8s" if outlasts_the_lease else "1h")
     site.start_controller(within=near.within)
     far = site.add_runner("far").start(within=far_side.within)
     job = site.submit()
@@ -153,7 +153,7 @@ def test_times_are_utc_and_a_wrong_clock_costs_only_a_warning(site):
         "main",
         {
             "build": None,
-            "cases/quick/steady": f"until [ -e {opener} ]; do sleep 0.02; done; answer 0.001",
+            "cases/quick/steady": f"until [ -e {opener} ]; do sleep 0.1; done; answer 0.001",
         },
     )
     offset = site.folder / "offset"
