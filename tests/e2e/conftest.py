@@ -10,6 +10,24 @@ from terraform_folder import TerraformFolder
 from toy_project import ToyProject, User
 
 
+def pytest_collection_modifyitems(items):
+    """The longest tests start first, so that no worker is left with one at the end."""
+
+    def seconds(item):
+        marker = item.get_closest_marker("long")
+        return marker.args[0] if marker else 0
+
+    items.sort(key=seconds, reverse=True)
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Shows what tests have recorded as a `note`, such as a build that was passed over."""
+    for report in terminalreporter.getreports("passed"):
+        for name, text in report.user_properties:
+            if name == "note":
+                terminalreporter.write_line(text)
+
+
 @pytest.fixture
 def user(tmp_path):
     user = User(tmp_path)

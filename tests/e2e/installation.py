@@ -1,24 +1,14 @@
 """A shared controller and its runners, as real processes on loopback, serving the toy project."""
 
 import json
-import random
-import socket
 import subprocess
 import sys
 import urllib.error
 import urllib.request
-from contextlib import suppress
 
 import grpc
-from toy_project import ROOT, wait_until
-
-
-def free_port():
-    """Below the ephemeral range, so that no outgoing connection takes it during a restart."""
-    while True:
-        with socket.socket() as probe, suppress(OSError):
-            probe.bind(("127.0.0.1", random.randrange(20000, 30000)))
-            return probe.getsockname()[1]
+from scratch_ports import free_port
+from toy_project import BUILD, ROOT, wait_until
 
 
 def encode(message, text):
@@ -30,7 +20,7 @@ class Service:
     def __init__(self, user, program, config):
         self.user = user
         self.config = config
-        self.command = [ROOT / "build/bin" / program, "--config", config]
+        self.command = [BUILD / "bin" / program, "--config", config]
         self.log_file = config.with_suffix(".log")
 
     def configure(self, **keys):

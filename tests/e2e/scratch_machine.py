@@ -8,7 +8,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from installation import free_port
+from scratch_ports import free_port
 from toy_project import ROOT, wait_until
 
 SUDO = [] if os.geteuid() == 0 else ["sudo", "--preserve-env"]

@@ -37,6 +37,7 @@ def listed_and_present(folder):
     return listed | {"dataset.json"}, present
 
 
+@pytest.mark.long(200)
 def test_a_kill_at_any_step_of_publication_or_compaction_loses_and_repeats_nothing(either):
     site, archive = either, either.folder / "state/archive"
     killer = site.folder / "kill_at.so"

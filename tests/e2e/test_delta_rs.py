@@ -1,16 +1,17 @@
 """Both harnesses against real releases. Their builds are kept in the developer's cache."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
 from buckets import THEIRS, AzureBucket, GcsBucket, S3Bucket
+from scratch_cache import locked
 from toy_project import ROOT, by_name
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "delta-bench-dev"
+# Each group has a home, and runs on one worker. scripts/clippy builds in the first one too.
+WITH_RUST = pytest.mark.xdist_group("home-rust")
+WHEELS_ONLY = pytest.mark.xdist_group("home-wheels")
 CRATE = "crate:1.1.2"
-LISTED = (ROOT / "harness/rust/src/cases.jsonl").read_text().splitlines()
+LISTED = (ROOT / "harness/cases.jsonl").read_text().splitlines()
 CATALOG = [json.loads(line) for line in LISTED]
 TIMED = [listed["case"] for listed in CATALOG if listed["suite"] != "memory"]
 RUST_ONLY = ["io_shared_runtime", "io_dedicated_runtime"]
@@ -18,7 +19,7 @@ ONE_FILE = "filesMatchedFraction_0.05_rowsMatchedFraction"
 
 
 @pytest.fixture
-def delta_rs(user):
+def delta_rs(user, request):
     """Runs the shipped profile, but with the quick Rust build."""
     profile = (ROOT / "configs/projects/delta-rs.yaml").read_text().replace("../..", str(ROOT))
     for step in ("fetch", "build"):
@@ -26,11 +27,16 @@ def delta_rs(user):
             f'cargo_steps.py" {step}', f'cargo_steps.py" {step} --unoptimised'
         )
     (user.folder / "delta-rs.yaml").write_text(profile)
-    user.home = CACHE / "home"
-    user.env["DELTA_BENCH_HOME"] = str(user.home)
-    return lambda *arguments: user.json(
-        "--project=delta-rs.yaml", *arguments, "--timeout=1h", timeout=3600
-    )
+    own_home = user.home
+    with locked(request.node.get_closest_marker("xdist_group").args[0]) as home:
+        user.home = home
+        user.env["DELTA_BENCH_HOME"] = str(home)
+        yield lambda *arguments: user.json(
+            "--project=delta-rs.yaml", *arguments, "--timeout=1h", timeout=3600
+        )
+        # While the lock is held: later, the processes of that home are another run's.
+        user.kill_leftovers()
+        user.home = own_home
 
 
 def assert_cases_do_what_their_names_say(cases, side, rows):
@@ -59,13 +65,21 @@ def assert_cases_do_what_their_names_say(cases, side, rows):
     assert metric("vacuum_execute_lite", "rows_processed") == 20
 
 
-def test_both_harnesses_have_the_same_catalog():
-    assert (ROOT / "harness/python/delta_harness/cases.jsonl").read_text().splitlines() == LISTED
+def test_both_harnesses_share_one_catalog():
+    for folder in ("rust/src", "python/delta_harness"):
+        assert (ROOT / "harness" / folder / "cases.jsonl").samefile(ROOT / "harness/cases.jsonl")
     assert all(listed["description"] for listed in CATALOG)
 
 
-def test_the_two_harnesses_give_the_same_results(delta_rs):
+@WITH_RUST
+@pytest.mark.long(1200)
+def test_the_two_harnesses_give_the_same_results(delta_rs, request):
     report = delta_rs("compare", CRATE, "pypi:1.5.1", "--max-pairs=1")
+    build = report["base"]["build"]
+    how = "was passed over: its inputs are as when it last passed"
+    if not build["cached"]:
+        how = f"took {build['seconds']:.0f} s"
+    request.node.user_properties.append(("note", f"The Rust build of delta-rs {how}."))
     cases = by_name(report)
     assert {
         name: case.get("message", case["status"])
@@ -96,6 +110,8 @@ def test_the_two_harnesses_give_the_same_results(delta_rs):
     assert scanned["read_full_scan_narrow"]["base"] > 2 * scanned["read_projection_region"]["base"]
 
 
+@WHEELS_ONLY
+@pytest.mark.long(300)
 def test_the_oldest_wheel_works_at_a_larger_scale_with_the_same_pyarrow(delta_rs):
     scaled = ["read_*_narrow", "read_*_region", "write_append_*_batches", "*Fraction*", "*pct"]
     scaled += ["metadata_t*", "*_small_files", "vacuum_*", "merge_two_partitions"]
@@ -110,6 +126,7 @@ def test_the_oldest_wheel_works_at_a_larger_scale_with_the_same_pyarrow(delta_rs
         assert_cases_do_what_their_names_say(by_name(report), side, 100_000)
 
 
+@WITH_RUST
 @pytest.mark.parametrize("backend", ["s3", "azure", "gcs"])
 def test_both_harnesses_work_on_each_store_and_leave_nothing(delta_rs, request, tmp_path, backend):
     names = [
@@ -145,6 +162,7 @@ def test_both_harnesses_work_on_each_store_and_leave_nothing(delta_rs, request, 
     assert bucket.names() == set(THEIRS)
 
 
+@WHEELS_ONLY
 def test_a_long_log_can_be_read_from_a_distant_store(delta_rs, minio):
     """With latency, delta-rs holds a connection for each of the log's 500 commits."""
     flags = ["--case=metadata_refresh", "--storage-latency=20ms", *S3Bucket(minio).flags()]
@@ -152,6 +170,7 @@ def test_a_long_log_can_be_read_from_a_distant_store(delta_rs, minio):
     assert case.get("message", case["status"]) == "measured"
 
 
+@WITH_RUST
 def test_the_io_runtime_suite_reads_from_a_store_under_load(delta_rs, minio):
     report = delta_rs("run", CRATE, "io_runtime", "--iters=1", *S3Bucket(minio).flags())
     for name in RUST_ONLY:
@@ -160,7 +179,9 @@ def test_the_io_runtime_suite_reads_from_a_store_under_load(delta_rs, minio):
         assert 0 < metrics["p50_ms"]["base"] <= metrics["p99_ms"]["base"]
 
 
-@pytest.mark.parametrize("ref", ["pypi:1.5.1", CRATE])
+@pytest.mark.parametrize(
+    "ref", [pytest.param("pypi:1.5.1", marks=WHEELS_ONLY), pytest.param(CRATE, marks=WITH_RUST)]
+)
 def test_each_memory_case_gets_a_slope(delta_rs, ref):
     cases = delta_rs("memory", ref, "--input-mb=1,2")["cases"]
     assert [case.get("message", case["status"]) for case in cases] == ["measured"] * 4

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from namespaces import SmallDisk
 from scratch_machine import make_key
-from toy_project import ROOT
+from toy_project import BUILD, ROOT
 
 MAIN_JOB = ["compare", "pypi:1.5.0", "pypi:1.5.1", "read_scan", "--max-pairs=1", "--format=json"]
 AGENT_UNIT = "/run/fake-units/delta-bench-agent.service"
@@ -15,9 +15,7 @@ AGENT_UNIT = "/run/fake-units/delta-bench-agent.service"
 @pytest.fixture(scope="module")
 def packages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("packages")
-    subprocess.run(
-        ["cpack", "--config", ROOT / "build/CPackConfig.cmake", "-B", folder], check=True
-    )
+    subprocess.run(["cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder], check=True)
     return folder
 
 
@@ -25,13 +23,16 @@ def assert_all_cases_compared(output):
     assert [case["status"] for case in json.loads(output)["cases"]] == ["compared"] * 9
 
 
+@pytest.mark.long(60)
 def test_cmake_install_runs_the_main_job(user):
     prefix = user.folder / "prefix"
-    subprocess.run(["cmake", "--install", ROOT / "build", "--prefix", prefix], check=True)
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix], check=True)
     user.command = [*SmallDisk(ROOT, 1).within, prefix / "bin/benchctl"]
     assert_all_cases_compared(user.run(*MAIN_JOB, timeout=600).stdout)
 
 
+@pytest.mark.long(180)
+@pytest.mark.xdist_group("packages")
 def test_the_packages_run_the_main_job_and_only_the_helper_has_a_right(machine, packages):
     machine.run(
         'dpkg --install "$1"/*.deb; useradd --create-home --home /var/tester tester', packages
@@ -56,6 +57,7 @@ def test_the_packages_run_the_main_job_and_only_the_helper_has_a_right(machine, 
     )
 
 
+@pytest.mark.xdist_group("packages")
 def test_runner_install_through_a_jump_host_is_safe_to_repeat(site, machine, packages):
     site.start_controller()
     agent = site.add_runner("r1", machine_lock="/var/lib/delta-bench-agent/machine.lock")
@@ -74,13 +76,14 @@ def test_runner_install_through_a_jump_host_is_safe_to_repeat(site, machine, pac
     assert machine.run(f"cat {AGENT_UNIT}/pid") == pid
 
     agent.configure(enforce_run_mode=True, run_mode_path="/run/no-marker")
-    unhealthy = site.run(*install, "--wait=5s", status=3).stderr
+    unhealthy = site.run(*install, "--wait=20s", status=3).stderr
     assert "unhealthy" in unhealthy
     assert "security mode run-mode" in unhealthy
     machine.run("echo run-mode >/run/no-marker")
     assert site.json(*install)["name"] == "r1"
 
 
+@pytest.mark.xdist_group("packages")
 def test_runner_install_sends_nothing_to_a_host_that_it_cannot_trust(site, machine, packages):
     site.start_controller()
     host = machine.start_sshd("runner")

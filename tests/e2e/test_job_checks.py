@@ -43,7 +43,7 @@ def test_governor_turbo_and_smt_are_read_from_sysfs(toy):
 
 
 def test_a_failure_refuses_the_job_before_it_builds(toy):
-    toy.user.start_script("unwanted-program")
+    toy.user.start_script(toy.user.unwanted_program)
     report = toy.glance("main", "main", "all", "--enforce-run-mode", status=3)
     assert report["summary"] == "Job 1 was refused: its runner failed a check."
     assert report["message"].count("\nFAIL: ") == 2
@@ -56,7 +56,7 @@ def test_a_failure_after_measuring_voids_the_samples_and_benches_the_runner(site
     site.start_controller().add_runner("r1").start()
     job = site.submit()
     site.wait_for_build(job)
-    intruder = site.user.start_script("unwanted-program")
+    intruder = site.user.start_script(site.user.unwanted_program)
     opener.touch()
     report = site.json("watch", job, status=3)
     assert [passed for *_, passed in outcomes(report)] == [True, False]
@@ -64,7 +64,7 @@ def test_a_failure_after_measuring_voids_the_samples_and_benches_the_runner(site
 
     site.wait_for_runner("r1", "unhealthy")
     job = site.submit()
-    assert "unwanted-program" in site.json("queue")["jobs"][0]["obstacle"]
+    assert site.user.unwanted_program in site.json("queue")["jobs"][0]["obstacle"]
     intruder.kill()
     assert site.json("watch", job)["state"] == "succeeded"
 
@@ -79,7 +79,7 @@ def test_a_job_adds_checks_and_drops_none(site):
     assert report["runner"]["run_mode"] == "custom"
     assert [check["detail"] for check in report["checks"][:2]] == [
         f"{marker} says 'custom'",
-        "none of these is running: other, unwanted-program",
+        f"none of these is running: other, {site.user.unwanted_program}",
     ]
 
     refused = site.json(*flags, "--expected-run-mode=stricter", status=3)

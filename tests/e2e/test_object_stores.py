@@ -10,7 +10,7 @@ from threading import Thread
 
 import pytest
 from buckets import THEIRS, S3Bucket
-from installation import free_port
+from scratch_ports import free_port
 from toy_project import wait_until
 
 PRELUDE = """store=$(echo "$BENCH_STORAGE_OPTIONS" | sed -n 's/^AWS_ENDPOINT_URL=//p')

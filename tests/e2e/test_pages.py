@@ -7,10 +7,11 @@ import signal
 from http.client import HTTPConnection
 
 import pytest
-from installation import Installation, free_port
+from installation import Installation
 from namespaces import cabled_networks
 from playwright.sync_api import expect, sync_playwright
 from result_files import write_result
+from scratch_ports import free_port
 from toy_project import wait_until
 
 HOSTILE = "<img/src=x/onerror=alert(1)>{{log}}&'"
@@ -27,8 +28,8 @@ def browser():
 def page(browser):
     """The test fails on any script error, breach of the policy, or request to another host."""
     page = browser.new_page()
-    page.set_default_timeout(30_000)
-    expect.set_options(timeout=30_000)
+    page.set_default_timeout(120_000)
+    expect.set_options(timeout=120_000)
     faults = []
     page.on("console", lambda line: line.type == "error" and faults.append(line.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
@@ -60,6 +61,8 @@ def tab_to(page, text):
     pytest.fail(f"the keyboard does not reach {text}")
 
 
+@pytest.mark.long(60)
+@pytest.mark.xdist_group("browser")
 def test_the_queue_and_a_job_are_live_and_text_stays_text(site, page):
     opener = site.toy.gate()
     name = HOSTILE.replace("/", " ")
@@ -96,12 +99,13 @@ def test_the_queue_and_a_job_are_live_and_text_stays_text(site, page):
     assert_fits_a_phone_in_light_and_dark(page)
 
 
+@pytest.mark.xdist_group("browser")
 def test_a_history_shows_its_change_point_and_links_each_point(site, page):
     toy = site.toy
     toy.commit("main", {"unused": "x"})
     site.controller.configure(watch={"projects": ["toy"], "poll_interval": "0.2s", "max_pairs": 10})
     site.start_controller().add_runner("r1").start()
-    site.wait_for_runner("r1", "busy")
+    wait_until(lambda: site.get("/api/jobs/1")[0] == 200)
     toy.write({"cases/quick/steady": "answer 0.002"})
     toy.git("commit", "--all", f"--message={HOSTILE}")
     page.goto(f"http://{site.http}/")
@@ -128,6 +132,7 @@ def test_a_history_shows_its_change_point_and_links_each_point(site, page):
     expect(page.locator("h1")).to_contain_text("steady is 100% slower")
 
 
+@pytest.mark.xdist_group("browser")
 def test_serve_shows_a_laptops_own_history(toy, page):
     toy.glance("main", "main")
     assert "loopback" in toy.run("serve", "--http=0.0.0.0:7480", status=2).stderr

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from toy_project import ROOT, ToyProject, User
+from toy_project import BUILD, ROOT, ToyProject, User
 
 
 def test_only_the_fetch_has_the_network_and_its_settings(toy):
@@ -83,7 +83,7 @@ def ordinary_user():
         user = User(Path(folder))
         user.env["HOME"] = folder
         if os.geteuid() == 0:
-            programs = shutil.copytree(ROOT / "build/bin", user.folder / "bin")
+            programs = shutil.copytree(BUILD / "bin", user.folder / "bin")
             drop = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
             user.command = [*drop, programs / "benchctl"]
         yield user

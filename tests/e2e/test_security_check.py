@@ -1,13 +1,14 @@
 """`security check`, on real processes, addresses and nftables. systemctl is a fake."""
 
+import secrets
 import shutil
 import subprocess
 
 import pytest
-from toy_project import ROOT
+from toy_project import BUILD
 
 COUNTING = "table inet t { chain c { type filter hook output priority 0; counter; }; }"
-HELPER = ROOT / "build/bin/bench-nft-reader"
+HELPER = BUILD / "bin/bench-nft-reader"
 
 
 def failures(user, *flags, env=None):
@@ -53,8 +54,10 @@ def test_run_mode_fails_while_a_unit_runs_or_systemctl_cannot_tell(user, systemd
 
 
 @pytest.mark.parametrize("before", [[], ["sh", "-e"]])
-@pytest.mark.parametrize("name", ["brief", "just-15-letters", "a-name-of-more-than-15-letters"])
-def test_process_names_match_whole(user, name, before):
+@pytest.mark.parametrize("length", [8, 15, 30])
+def test_process_names_match_whole(user, length, before):
+    """The kernel cuts a name at 15 letters."""
+    name = secrets.token_hex(15)[:length]
     env = {"DELTA_BENCH_FORBIDDEN_PROCESSES": f"other {name}"}
     user.start_script(name + "-shutdown", *before)
     user.start_script("other-script", "sh", "-c", f"echo; read -r _; ls /etc/{name}")
@@ -115,7 +118,7 @@ def test_a_ruleset_that_cannot_be_read_is_not_an_empty_one(user, network):
 
 def test_every_failure_is_listed_with_its_mend(user, network):
     network.ip("address add 100.128.0.1/32 dev lo")
-    user.start_script("unwanted-program")
+    user.start_script(user.unwanted_program)
     flags = ["--enforce-run-mode", "--require-no-public-ipv4", "--require-egress-policy"]
     failed = failures(user, *flags, "--egress-policy-path=/rules.nft")
     assert list(failed) == ["run_mode", "no_public_ipv4", "egress_policy", "forbidden_processes"]

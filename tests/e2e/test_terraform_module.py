@@ -15,7 +15,7 @@ import pytest
 import yaml
 from conda_tools import bin_folder
 from terraform_folder import API_KEY
-from toy_project import DATA, ROOT
+from toy_project import BUILD, DATA, ROOT
 
 MODULE = ROOT / "provisioning/terraform"
 PROVIDER = yaml.safe_load((DATA / "vultr-provider-2.32.0.yaml").read_text())
@@ -125,7 +125,7 @@ def test_a_runner_passes_its_checks_after_the_first_boot(infra, applied, machine
     for path, content in cloud_config(applied, "runner")[1].items():
         machine.run('mkdir -p "$(dirname "$1")"; printf %s "$2" >"$1"', path, content)
     for program in ("benchctl", "bench-nft-reader"):
-        shutil.copy(ROOT / "build/bin" / program, infra.folder)
+        shutil.copy(BUILD / "bin" / program, infra.folder)
     script = r"""
         timer=/run/fake-units/apt-daily.timer
         mkdir $timer; echo enabled >$timer/enabled; echo active >$timer/active

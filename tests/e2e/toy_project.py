@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import signal
 import subprocess
 import time
@@ -9,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / (os.environ.get("DELTA_BENCH_TEST_BUILD") or "build")
 DATA = ROOT / "tests/data"
 PROFILE = {
     "name": "toy",
@@ -19,11 +21,14 @@ PROFILE = {
 }
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=180):
+    """The limit only ends a test that hangs. Looks grow rarer, since many start a process."""
     deadline = time.monotonic() + seconds
+    pause = 0.02
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
+        time.sleep(pause)
+        pause = min(1.2 * pause, 0.25)
     return value
 
 
@@ -37,7 +42,7 @@ class User:
     def __init__(self, folder):
         self.folder = folder
         self.home = folder / "home"
-        self.command = [ROOT / "build/bin/benchctl"]
+        self.command = [BUILD / "bin/benchctl"]
         ours = ("DELTA_", "BENCH_", "COLUMNS")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self.env["DELTA_BENCH_HOME"] = str(self.home)
@@ -45,7 +50,9 @@ class User:
         # So that no test depends on this machine's mode, or on whether its apt is running.
         self.env["DELTA_BENCH_MODE_DIR"] = str(folder / "mode")
         self.env["DELTA_BENCH_STATE_DIR"] = str(folder / "mode")
-        self.env["DELTA_BENCH_FORBIDDEN_PROCESSES"] = "unwanted-program"
+        # Every test sees the processes of the others, so each has a name of its own to forbid.
+        self.unwanted_program = f"unwanted-{secrets.token_hex(4)}"
+        self.env["DELTA_BENCH_FORBIDDEN_PROCESSES"] = self.unwanted_program
 
     def start(self, *arguments, env=None, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -66,20 +73,20 @@ class User:
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--format=json", **options).stdout)
 
-    def processes(self):
-        """Process ids to command lines, for all that runs on this user's behalf."""
+    def processes(self, text=""):
+        """Process ids to command lines that have `text`, of all that runs on this user's behalf."""
         table = {}
-        for entry in Path("/proc").glob("[0-9]*"):
+        for pid in filter(str.isdigit, os.listdir("/proc")):
             with suppress(OSError):
-                traces = [
-                    (entry / name).read_bytes() for name in ("cmdline", "environ", "mountinfo")
-                ]
-                if traces[0] and any(bytes(self.home) in trace for trace in traces):
-                    table[int(entry.name)] = traces[0].replace(b"\0", b" ").decode(errors="replace")
+                line = Path("/proc", pid, "cmdline").read_bytes().replace(b"\0", b" ")
+                traces = (Path("/proc", pid, name) for name in ("cmdline", "environ", "mountinfo"))
+                is_wanted = line and text.encode() in line
+                if is_wanted and any(bytes(self.home) in trace.read_bytes() for trace in traces):
+                    table[int(pid)] = line.decode(errors="replace")
         return table
 
     def find_process(self, text):
-        return next((pid for pid, line in self.processes().items() if text in line), None)
+        return next(iter(self.processes(text)), None)
 
     def kill_leftovers(self):
         for pid in self.processes():
@@ -147,7 +154,7 @@ class ToyProject:
         folder = self.user.folder / "gate"
         folder.mkdir()
         self.configure(toolchain=f"echo {folder}")
-        wait = f"sh -c 'until [ -e {folder}/open ]; do sleep 0.02; done' at-the-gate"
+        wait = f"sh -c 'until [ -e {folder}/open ]; do sleep 0.1; done' at-the-gate"
         self.commit("main", {"build": wait})
         return folder / "open"
 
