@@ -1,6 +1,6 @@
 """The `resolve`, `fetch` and `build` steps for git refs and `crate:X`.
 
-See configs/projects/delta-rs.yaml. `clippy` lints the project that `build` would compile.
+See configs/projects/delta-rs.yaml. `clippy` is a `build` that also lints the harness.
 With `--unoptimised`, the steps make a quick build for tests, and the manifest says so.
 """
 
@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -162,18 +163,25 @@ def prepare_offline_build() -> None:
                 shutil.rmtree(fingerprint)
 
 
-def build() -> None:
+def build(*flags: str) -> None:
     prepare_offline_build()
-    cargo("build", "--frozen", "--profile=dev" if UNOPTIMISED else "--profile=release")
+    cargo("build", "--frozen", "--profile=dev" if UNOPTIMISED else "--profile=release", *flags)
     out = Path(os.environ["BENCH_OUT"])
     shutil.copy(TARGET / ("debug" if UNOPTIMISED else "release") / "delta-bench-harness", out)
     shutil.copy(PROJECT / "Cargo.lock", out)
 
 
 def clippy() -> None:
-    prepare_offline_build()
-    cargo("clippy", "--frozen", "--", "--deny=warnings")
+    """`cargo clippy` would check every dependency again. This reuses what `build` compiled."""
+    os.environ["CLIPPY_ARGS"] = "--deny=warnings"
+    build('--config=build.rustc-workspace-wrapper="clippy-driver"')
 
 
 if __name__ == "__main__":
-    {"resolve": resolve, "fetch": fetch, "build": build, "clippy": clippy}[sys.argv[1]]()
+    steps: dict[str, Callable[[], None]] = {
+        "resolve": resolve,
+        "fetch": fetch,
+        "build": build,
+        "clippy": clippy,
+    }
+    steps[sys.argv[1]]()
