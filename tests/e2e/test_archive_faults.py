@@ -37,8 +37,10 @@ def listed_and_present(folder):
     return listed | {"dataset.json"}, present
 
 
-@pytest.mark.long(200)
-def test_a_kill_at_any_step_of_publication_or_compaction_loses_and_repeats_nothing(either):
+@pytest.mark.long(90)
+@pytest.mark.parametrize("first", [1, 2, 3])
+def test_a_kill_at_any_step_of_publication_or_compaction_loses_and_repeats_nothing(either, first):
+    """Each of the three takes every third step, so that they can run side by side."""
     site, archive = either, either.folder / "state/archive"
     killer = site.folder / "kill_at.so"
     subprocess.run(
@@ -50,12 +52,12 @@ def test_a_kill_at_any_step_of_publication_or_compaction_loses_and_repeats_nothi
     add_run(site, 0)
     site.run("archive", "run", "--all")
 
-    for step in count(1):
+    for imports, step in enumerate(count(first, 3), start=2):
         # Each round has a job to publish, a part to merge it with, and an edit to bake in.
         add_run(site, step)
         site.run("annotate", "2", f"round {step}")
         expected = audit(site)
-        assert expected["results"] == 2 + 2 * (step + 1)
+        assert expected["results"] == 2 + 2 * imports
         site.controller.kill()
         armed = {"LD_PRELOAD": str(killer), "KILL_UNDER": str(archive), "KILL_AT": str(step)}
         site.start_controller(env=armed)

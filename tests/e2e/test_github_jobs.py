@@ -200,6 +200,7 @@ def test_a_blocking_check_fails_on_a_regression_only(bot, app):
     assert "<details><summary>Time, unchanged in 1 case" in bot.report(8, "No regression found")
 
 
+@pytest.mark.long(30)
 def test_a_long_report_drops_whole_rows(bot):
     """The cases that fail on both sides need no measuring, and each takes a line."""
     names = [f"{'ü' * 30}{'x' * 46}{number:04}" for number in range(250)]

@@ -69,6 +69,7 @@ def test_a_run_of_broken_commits_does_not_cost_the_watcher_its_base(site):
     wait_until(lambda: links(site)[-1] == (good, mended))
 
 
+@pytest.mark.long(40)
 def test_a_step_and_a_drift_are_found_and_a_mark_stays(site):
     toy = site.toy
     commit(toy, 1)
