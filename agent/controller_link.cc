@@ -36,7 +36,8 @@ class Link {
       const absl::StatusOr<v1::RunnerOrder> order =
           Send(State(), StopRequested, kCallTimeoutSeconds);
       if (StopRequested()) break;
-      ASSIGN_OR_RETURN(const bool goes_on, order.ok() ? Obey(*order) : Endure(order.status()));
+      ASSIGN_OR_RETURN(const bool goes_on,
+                       order.ok() ? FollowOrder(*order) : RetryAfter(order.status()));
       if (!goes_on) return absl::OkStatus();
     }
     // So that its job moves on now, and not when the lease ends.
@@ -74,8 +75,8 @@ class Link {
   }
 
   // These two return whether to go on.
-  absl::StatusOr<bool> Endure(const absl::Status& failure) {
-    // An expired certificate is endured too: it may be this machine's clock that is wrong.
+  absl::StatusOr<bool> RetryAfter(const absl::Status& failure) {
+    // An expired certificate is waited out too: it may be this machine's clock that is wrong.
     if (absl::IsPermissionDenied(failure) || absl::IsUnimplemented(failure)) return failure;
     link_trouble_.Note(failure);
     if (settings_.should_give_up(job_.has_value(), silence_.Seconds())) return false;
@@ -83,7 +84,7 @@ class Link {
     return true;
   }
 
-  absl::StatusOr<bool> Obey(const v1::RunnerOrder& order) {
+  absl::StatusOr<bool> FollowOrder(const v1::RunnerOrder& order) {
     silence_ = {};
     link_trouble_.Note(absl::OkStatus());
     if (order.clock_unix_micros() != 0) KeepTime(absl::FromUnixMicros(order.clock_unix_micros()));

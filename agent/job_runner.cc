@@ -5,6 +5,7 @@
 #include "agent/health.h"
 #include "agent/measure/measurement.h"
 #include "agent/measure/memory_sweep.h"
+#include "agent/measure/page_cache.h"
 #include "agent/measure/store_prefix.h"
 #include "analysis/selection.h"
 #include "base/folders.h"
@@ -79,8 +80,11 @@ class JobRunner {
     }
     ASSIGN_OR_RETURN(stage.fixtures, PrepareFixtures(base, stage.StoredFixtures()));
     RETURN_IF_ERROR(LockMachine(FileLock::Mode::kExclusive));
-    return candidate ? MeasureBothSides(job_, base, *candidate, stage, BlankTrials())
-                     : MeasureOneSide(job_, base, stage, selected_);
+    if (!candidate) return MeasureOneSide(job_, base.On(stage), selected_);
+    if (base.out() != candidate->out()) {
+      for (const Harness* side : {&base, &*candidate}) DropFromPageCache(side->out());
+    }
+    return MeasureBothSides(job_, base.On(stage), candidate->On(stage), selected_, BlankTrials());
   }
 
   absl::Status CheckMachine(bool after_measuring) {

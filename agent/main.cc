@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/signals.h"
 #include "base/stopwatch.h"
+#include "flags/credentials.h"
 #include "security/pki/signature.h"
 #include "security/preflight/machine.h"
 
@@ -71,13 +72,13 @@ absl::StatusOr<RunnerSetup> ReadSetup(const Arguments& arguments, const Credenti
 
 absl::Status RunRemote(Arguments& arguments) {
   ASSIGN_OR_RETURN(const fs::path file, arguments.Path(kConfig));
-  RETURN_IF_ERROR(arguments.AddFile(file, Credentials::WithOptions(RunnerSetup::WithOptions(
+  RETURN_IF_ERROR(arguments.AddFile(file, WithCredentialKeys(RunnerSetup::WithOptions(
                                               {kCacheDir, kMinFreeDisk, kProxy, kStorage}))));
   // Fetching takes its settings from the environment. There is no other thread yet.
   for (const char* name : {"http_proxy", "https_proxy"}) {
     if (arguments.Has(kProxy)) setenv(name, arguments.Text(kProxy).c_str(), /*replace=*/0);
   }
-  ASSIGN_OR_RETURN(const Credentials credentials, Credentials::Read(arguments, Role::kRunner));
+  ASSIGN_OR_RETURN(const Credentials credentials, ReadCredentials(arguments, Role::kRunner));
   RETURN_IF_ERROR(credentials.CheckNotExpired(absl::Now()));
   ASSIGN_OR_RETURN(const RunnerSetup setup, ReadSetup(arguments, credentials));
   RETURN_IF_ERROR(MakeFolders(setup.cache));
@@ -100,10 +101,10 @@ absl::Status RunRemote(Arguments& arguments) {
 }
 
 absl::Status Main(int argc, char** argv) {
-  const CommandSyntax syntax{"bench-agent", "Builds and measures what a controller hands it.",
-                             Credentials::WithOptions(RunnerSetup::WithOptions(
-                                 {kConfig, kCacheDir, kMinFreeDisk, kEmbedded})),
-                             "  bench-agent --config runner-1/agent.yaml"};
+  const CommandSyntax syntax{
+      "bench-agent", "Builds and measures what a controller hands it.",
+      WithCredentialKeys(RunnerSetup::WithOptions({kConfig, kCacheDir, kMinFreeDisk, kEmbedded})),
+      "  bench-agent --config runner-1/agent.yaml"};
   ASSIGN_OR_RETURN(auto arguments, ParseCommandLine(syntax, {}, argc, argv));
   if (!arguments) return absl::OkStatus();
   CatchStopSignals();

@@ -1,17 +1,19 @@
 #include "agent/runner_setup.h"
 
-#include "security/mode/job_gate.h"
+#include "agent/limit_flags.h"
+#include "flags/checks.h"
+#include "flags/mode.h"
 
 namespace bench {
 
 std::vector<Option> RunnerSetup::WithOptions(std::vector<Option> own) {
   own.push_back(kMachineLock);
-  return CheckPlan::WithOptions(WithLimitOptions(std::move(own)));
+  return WithCheckPlanOptions(WithLimitOptions(std::move(own)));
 }
 
 absl::StatusOr<RunnerSetup> RunnerSetup::Read(const Arguments& arguments) {
   RunnerSetup setup{.machine_lock = ReadMachineLock(arguments)};
-  ASSIGN_OR_RETURN(setup.checks, CheckPlan::Read(arguments));
+  ASSIGN_OR_RETURN(setup.checks, ReadCheckPlan(arguments));
   ASSIGN_OR_RETURN(setup.limits, ReadLimits(arguments));
   return setup;
 }

@@ -1,7 +1,8 @@
 // How an agent is set up, from its flags, variables and agent.yaml.
 #pragma once
 
-#include "agent/measure/job_store.h"
+#include "agent/store/job_store.h"
+#include "flags/command_line.h"
 #include "security/pki/certificate.h"
 #include "security/preflight/check_plan.h"
 #include "security/sandbox/limits.h"

@@ -11,7 +11,7 @@
 namespace bench {
 namespace {
 
-constexpr double kRetrySeconds = 0.25;
+constexpr double kDownloadRetrySeconds = 0.25;
 
 }  // namespace
 
@@ -64,7 +64,7 @@ absl::Status RunningJob::DownloadTree(const std::string& tree, const fs::path& a
     if (received.ok() || absl::IsCancelled(received)) return received;
     if (!absl::IsUnavailable(received))
       return Outage("cannot download the sources: {}", Message(received));
-    RETURN_IF_ERROR(Pause(kRetrySeconds, cancelled_));
+    RETURN_IF_ERROR(Pause(kDownloadRetrySeconds, cancelled_));
   }
 }
 

@@ -6,17 +6,6 @@
 namespace bench {
 namespace {
 
-void JudgeCosts(const v1::Case& listed, const CaseSeries& series, const Rule& rule,
-                v1::CaseReport& judged) {
-  for (v1::Metric& metric : *judged.mutable_metrics()) {
-    if (!metric.has_base() || !metric.has_candidate() ||
-        std::ranges::count(listed.costs(), metric.name()) == 0)
-      continue;
-    metric.set_verdict(series.JudgeCost(metric, rule));
-    if (metric.verdict() == v1::WORSE) judged.set_regression(true);
-  }
-}
-
 void JudgeMemory(const std::vector<v1::MemoryPoint>& points, double budget_ratio,
                  v1::CaseReport& judged) {
   if (points.empty()) return;
@@ -36,7 +25,11 @@ void AttemptRecord::Add(v1::Event event) {
   if (event.has_build()) *report_.add_builds() = std::move(*event.mutable_build());
   if (event.has_fixtures()) *report_.mutable_fixtures() = event.fixtures();
   if (event.has_conditions()) *report_.mutable_conditions() = event.conditions();
-  if (event.has_selection()) selection_ = std::move(*event.mutable_selection());
+  if (event.has_selection()) {
+    selection_ = std::move(*event.mutable_selection());
+    for (const v1::Case& listed : selection_.cases())
+      cases_[listed.name()].series = CaseSeries(listed);
+  }
   if (event.has_trials()) cases_[event.trials().case_name()].trials = event.trials();
   if (event.has_memory_point())
     cases_[event.memory_point().case_name()].points.push_back(event.memory_point());
@@ -55,7 +48,6 @@ Unchecked AttemptRecord::AddCases() {
     v1::CaseReport& judged = *report_.add_cases();
     if (report_.state() == v1::SUCCEEDED) {
       judged = JudgeCase(events.trials, events.series, judge);
-      JudgeCosts(listed, events.series, judge, judged);
       JudgeMemory(events.points, report_.spec().settings().budget_ratio(), judged);
     } else {
       judged.set_pairs(events.series.pairs());

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "analysis/case_series.h"
+#include "analysis/rule.h"
 
 namespace bench {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "analysis/rule.h"
+#include "analysis/sequential_test.h"
 
 namespace bench {
 namespace {
@@ -71,7 +71,7 @@ void ConfirmEnds(Bisection& bisection, const v1::Report& report) {
         unsettled.set_measure(measure);
         unsettled.set_effect(probe.log_ratio());
       }
-      const std::tuple rank(measure == kFailure, probe.log_ratio() > 0,
+      const std::tuple rank(measure == kFailure, probe.verdict() == v1::WORSE,
                             std::abs(probe.log_ratio()));
       if (!Agrees(probe, probe.log_ratio()) || rank <= most) continue;
       most = rank;

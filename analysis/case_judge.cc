@@ -85,19 +85,18 @@ CaseReport JudgeCase(const v1::CaseTrials& trials, const CaseSeries& series, con
 
   report.set_pairs(series.pairs());
   if (series.pairs() == 0) return report;
-  *report.mutable_time() = series.JudgeTime(rule);
-  if (v1::Estimate memory = series.JudgeMemory(rule); memory.has_base()) {
-    *report.mutable_memory() = std::move(memory);
-  }
   for (v1::Metric& metric : series.CompareMetrics()) *report.add_metrics() = std::move(metric);
+  for (const MeasureSeries& one : series.measures()) {
+    const v1::Estimate estimate = rule.Judge(one, series);
+    if (estimate.has_base()) one.measure.Record(estimate, report);
+  }
   return conclude(trials.has_candidate() ? CaseReport::COMPARED : CaseReport::MEASURED, "",
-                  report.time().verdict() == v1::WORSE || report.memory().verdict() == v1::WORSE);
+                  HasVerdict(report, v1::WORSE));
 }
 
 bool IsSettled(const CaseReport& report) {
-  return report.time().verdict() != v1::INCONCLUSIVE || report.memory().verdict() == v1::WORSE ||
-         report.status() == CaseReport::MISMATCH || report.has_fit() ||
-         std::ranges::count(report.metrics(), v1::WORSE, &v1::Metric::verdict) > 0;
+  return report.time().verdict() != v1::INCONCLUSIVE || HasVerdict(report, v1::WORSE) ||
+         report.status() == CaseReport::MISMATCH || report.has_fit();
 }
 
 }  // namespace bench

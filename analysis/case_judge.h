@@ -1,7 +1,7 @@
 // A case's status, from what each side made of it.
 #pragma once
 
-#include "analysis/case_series.h"
+#include "analysis/rule.h"
 #include "proto/report.pb.h"
 
 namespace bench {

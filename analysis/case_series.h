@@ -1,52 +1,51 @@
-// The pairs of one case, each reduced to one observation.
+// The pairs of one case, each reduced to one observation of each measure.
 #pragma once
 
 #include <map>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "analysis/rule.h"
-#include "proto/report.pb.h"
+#include "analysis/measures.h"
 
 namespace bench {
 
+struct BothSides {
+  std::vector<double> base;
+  std::vector<double> candidate;
+};
+
+struct MeasureSeries {
+  Measure measure;
+  BothSides processes;             // The value of each process that has one.
+  BothSides steps;                 // Of each step, through all processes.
+  std::vector<double> log_ratios;  // Of each pair in which both sides have a value.
+};
+
 class CaseSeries {
  public:
+  explicit CaseSeries(const v1::Case& listed = {}) : CaseSeries(MeasuresOf(listed)) {}
+  // The first must be time.
+  explicit CaseSeries(const std::vector<Measure>& measures);
+
   // Timings must be positive, and as many for the candidate as for the base. Without a candidate,
   // only the base's values are kept.
   void Add(const v1::Pair& pair);
-  void AddTimings(std::span<const double> base_ms, std::span<const double> candidate_ms);
 
-  int pairs() const { return static_cast<int>(time_.base.size()); }
-  v1::Estimate JudgeTime(const Rule& rule) const { return time_.Judge(rule, Quantity::kTime); }
-  v1::Estimate JudgeMemory(const Rule& rule) const {
-    return memory_.Judge(rule, Quantity::kMemory);
-  }
+  int pairs() const { return static_cast<int>(time().processes.base.size()); }
+  const std::vector<MeasureSeries>& measures() const { return measures_; }
+  const MeasureSeries& time() const { return measures_.front(); }
+  // All metrics, also those that are no measure, without verdicts.
   std::vector<v1::Metric> CompareMetrics() const;
-  // For one of those, if less of it is better.
-  v1::Verdict JudgeCost(const v1::Metric& metric, const Rule& rule) const;
-
-  bool TimeAllowsStop(const Rule& rule) const {
-    return rule.AllowsStop(time_.log_ratios, Quantity::kTime);
-  }
-  // Whether to stop: at a look where all that was measured has a verdict, or at the last look.
-  bool IsFinished(const Rule& rule) const;
 
  private:
-  struct Values {
-    std::vector<double> base;
-    std::vector<double> candidate;
-  };
-  struct Measure : Values {
-    v1::Estimate Judge(const Rule& rule, Quantity quantity) const;
-    std::vector<double> log_ratios;
-  };
-
-  Measure time_;
-  Measure memory_;
-  std::map<std::string, Values> metrics_;
-  std::map<std::string, Values> metrics_of_steps_;
+  std::vector<MeasureSeries> measures_;
+  std::map<std::string, BothSides> metrics_;
 };
+
+// Whether a counter rose in every pair, or fell, and chance is no likely cause.
+bool MovedInEveryPair(const BothSides& values);
+
+// A pair that has nothing but timings.
+v1::Pair PairOfTimings(std::span<const double> base_ms, std::span<const double> candidate_ms);
 
 }  // namespace bench

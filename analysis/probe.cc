@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "analysis/measures.h"
+
 namespace bench {
 namespace {
 
@@ -31,20 +33,19 @@ std::map<std::string, Probe> ProbesOf(const v1::CaseReport& judged) {
     return {{kFailure, Make(1, 0, v1::WORSE)}};
   }
   std::map<std::string, Probe> probes = {{kFailure, Make(0, 0, v1::SAME)}};
-  for (const auto& [name, estimate] :
-       {std::pair{"time", &judged.time()}, {"memory", &judged.memory()}}) {
-    if (!estimate->has_ratio()) continue;
-    const double error = estimate->has_noise() ? kErrorMargin * std::log1p(estimate->noise()) /
-                                                     std::sqrt(judged.pairs())
-                                               : kUnknownError;
-    probes[name] = Make(std::log(estimate->ratio()), error, estimate->verdict());
-  }
-  for (const v1::Metric& metric : judged.metrics()) {
-    if (!metric.has_verdict()) continue;
-    // So that a count of none has a ratio too.
-    const double ratio = std::max(metric.candidate(), 0.5) / std::max(metric.base(), 0.5);
-    const double error = metric.verdict() == v1::INCONCLUSIVE ? kUnknownError : 0;
-    probes[std::string(kCounter) + metric.name()] = Make(std::log(ratio), error, metric.verdict());
+  for (const Measure& measure : MeasuresIn(judged)) {
+    const v1::Estimate estimate = measure.Of(judged);
+    if (estimate.has_ratio()) {
+      const double error = estimate.has_noise() ? kErrorMargin * std::log1p(estimate.noise()) /
+                                                      std::sqrt(judged.pairs())
+                                                : kUnknownError;
+      probes[measure.name] = Make(std::log(estimate.ratio()), error, estimate.verdict());
+    } else if (measure.kind == Measure::Kind::kCounter) {
+      // So that a count of none has a ratio too.
+      const double ratio = std::max(estimate.candidate(), 0.5) / std::max(estimate.base(), 0.5);
+      const double error = estimate.verdict() == v1::INCONCLUSIVE ? kUnknownError : 0;
+      probes[measure.name] = Make(std::log(ratio), error, estimate.verdict());
+    }
   }
   return probes;
 }
@@ -58,7 +59,8 @@ std::optional<Probe> FindProbe(const v1::Report& report, const std::string& case
 }
 
 bool Agrees(const Probe& probe, double log_ratio) {
-  return probe.verdict() == (log_ratio > 0 ? v1::WORSE : v1::BETTER);
+  const bool has_changed = probe.verdict() == v1::WORSE || probe.verdict() == v1::BETTER;
+  return has_changed && (probe.log_ratio() > 0) == (log_ratio > 0);
 }
 
 }  // namespace bench

@@ -11,7 +11,6 @@ namespace bench {
 namespace history_record = v1::history;
 
 inline constexpr const char* kFailure = "failure";
-inline constexpr std::string_view kCounter = "counter ";
 
 // By measure. A case that fails on the candidate alone has only `failure`, with a log ratio of 1.
 // One that starts a new series has none.

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/math/distributions/normal.hpp>
-#include <cmath>
 
 #include "analysis/robust.h"
 
@@ -13,76 +11,28 @@ namespace {
 
 // The chance that a whole report of equal builds has any `worse` or `better`.
 constexpr double kFalseAlarms = 0.01;
-// Memory is far less noisy than time, and needs little of that.
-constexpr double kMemoryShare = 0.125;
-// The noisiest cases are decided at the last look, so it gets the most.
-constexpr double kLastLookShare = 0.4;
-// Chances that a change of exactly the threshold is called `same`. Looks share most of their pairs,
-// so these add up to far less than their sum: verdict_quality_test.cc holds them to 1 in 20.
-constexpr double kMissedAtLastLook = 0.028;
-constexpr double kMissedAtEarlyLook = 0.007;
-constexpr double kMissedAtAllEarlyLooks = 0.049;
-constexpr double kLookSpacing = 1.25;
-constexpr int kEarliestLook = 8;
-constexpr int kFewestPairsForForecast = 4;
 
-double UpperQuantile(double tail) {
-  return boost::math::quantile(boost::math::complement(boost::math::normal(), tail));
-}
-
-std::vector<int> PlanLooks(int max_pairs) {
-  std::vector<int> looks = {max_pairs};
-  double look = max_pairs;
-  while (std::lround(look /= kLookSpacing) >= kEarliestLook)
-    looks.push_back(static_cast<int>(std::lround(look)));
-  return looks;
-}
-
-double Allowance(Quantity quantity, int max_pairs, int cases) {
+double Allowance(const Measure& measure, int max_pairs, int cases) {
   const double each = kFalseAlarms / std::max(cases, 1);
-  // With few pairs, a small share would leave memory no verdict at all.
-  if (SignedRankIntervals::FewestValues(each * kMemoryShare) > max_pairs) return each / 2;
-  return each * (quantity == Quantity::kMemory ? kMemoryShare : 1 - kMemoryShare);
+  double weights = 0;
+  for (const Measure& listed : ListedMeasures()) weights += listed.weight;
+  // With few pairs, a small share would leave its measure no verdict at all.
+  if (SignedRankIntervals::FewestValues(each / weights) > max_pairs)
+    return each / static_cast<double>(ListedMeasures().size());
+  return each * (measure.weight / weights);
+}
+
+// Three alike show that a counter has next to no noise.
+bool IsSteady(const std::vector<double>& steps) {
+  return steps.size() >= 3 && std::ranges::max(steps) <= 1.01 * std::ranges::min(steps);
 }
 
 }  // namespace
 
 Rule::Rule(double threshold, int max_pairs, int cases)
-    : log_threshold_(std::log1p(threshold)),
-      looks_(PlanLooks(max_pairs)),
-      time_(SpendOnChange(Allowance(Quantity::kTime, max_pairs, cases))),
-      memory_(SpendOnChange(Allowance(Quantity::kMemory, max_pairs, cases))),
-      same_(SpendOnSame()) {}
-
-// Only looks with enough pairs to reach their share get one.
-Rule::Spending Rule::SpendOnChange(double allowance) const {
-  const auto each_of = [&](int early) {
-    return allowance * (1 - kLastLookShare) / std::max(early, 2);
-  };
-  int early = 0;
-  while (early + 1 < std::ssize(looks_) &&
-         SignedRankIntervals::FewestValues(each_of(early + 1)) <= looks_[early + 1]) {
-    ++early;
-  }
-  const double last = allowance - early * each_of(early);
-  return {{each_of(early), max_pairs()},
-          {last, max_pairs()},
-          std::max(looks_[early], SignedRankIntervals::FewestValues(last))};
-}
-
-Rule::Spending Rule::SpendOnSame() const {
-  const double early_looks = std::max(static_cast<double>(looks_.size() - 1), 1.0);
-  const double early = std::min(kMissedAtEarlyLook, kMissedAtAllEarlyLooks / early_looks);
-  // A true change can be missed at one end of the interval only, hence the 2.
-  return {{2 * early, max_pairs()}, {2 * kMissedAtLastLook, max_pairs()}, looks_.back()};
-}
-
-bool Rule::IsLook(int pairs) const { return NextLook(pairs) == pairs; }
-
-int Rule::NextLook(int pairs) const {
-  const auto look =
-      std::find_if(looks_.rbegin(), looks_.rend(), [&](int count) { return count >= pairs; });
-  return look == looks_.rend() ? max_pairs() : *look;
+    : threshold_(std::expm1(std::log1p(threshold))), max_pairs_(max_pairs) {
+  for (const Measure& measure : ListedMeasures())
+    tests_.try_emplace(measure.weight, threshold, max_pairs, Allowance(measure, max_pairs, cases));
 }
 
 std::optional<std::string> Rule::TooFewPairsAdvice() const {
@@ -92,70 +42,52 @@ std::optional<std::string> Rule::TooFewPairsAdvice() const {
       FewestPairsForChange());
 }
 
-v1::Verdict Rule::Decide(double centre, const std::optional<Interval>& wide,
-                         const std::optional<Interval>& narrow) const {
-  if (wide && wide->low > 0 && centre > log_threshold_) return v1::WORSE;
-  if (wide && wide->high < 0 && centre < -log_threshold_) return v1::BETTER;
-  const bool within = narrow && std::max(narrow->high, -narrow->low) < log_threshold_ * (1 - 1e-9);
-  return within ? v1::SAME : v1::INCONCLUSIVE;
+bool Rule::AllowsStop(const MeasureSeries& series) const {
+  return series.measure.kind == Measure::Kind::kCounter ||
+         TestOf(series.measure).AllowsStop(series.log_ratios);
 }
 
-bool Rule::AllowsStop(const std::vector<double>& log_ratios, Quantity quantity) const {
-  const int pairs = static_cast<int>(log_ratios.size());
-  if (!IsLook(pairs)) return false;
-  std::vector<double> averages = WalshAverages(log_ratios);
-  const Spending& change = Change(quantity);
-  const auto wide = pairs >= change.first_look ? change.early.For(pairs, averages) : std::nullopt;
-  const auto narrow = same_.early.For(pairs, averages);
-  return Decide(Median(std::move(averages)), wide, narrow) != v1::INCONCLUSIVE;
+bool Rule::IsFinished(const CaseSeries& series) const {
+  const auto can_stop = [&](const MeasureSeries& one) {
+    return one.log_ratios.empty() || AllowsStop(one);
+  };
+  return series.pairs() >= max_pairs() ||
+         (series.pairs() > 0 && std::ranges::all_of(series.measures(), can_stop));
 }
 
-v1::Estimate Rule::Judge(const std::vector<double>& log_ratios, Quantity quantity) const {
+v1::Verdict Rule::JudgeCounter(const MeasureSeries& series, int pairs) const {
+  const BothSides& values = series.processes;
+  if (values.base.empty() || values.candidate.empty()) return v1::INCONCLUSIVE;
+  const bool is_steady = IsSteady(series.steps.base) && IsSteady(series.steps.candidate);
+  if (!is_steady && pairs < FewestPairsForChange()) return v1::INCONCLUSIVE;
+  const double base = Median(values.base);
+  const double candidate = Median(values.candidate);
+  if (std::max(base, candidate) <= std::min(base, candidate) * (1 + threshold())) return v1::SAME;
+  const bool has_moved = !series.measure.metric.ends_with("_ms") &&
+                         std::ssize(values.base) == pairs && MovedInEveryPair(values);
+  if (!is_steady && !has_moved) return v1::INCONCLUSIVE;
+  return candidate > base ? v1::WORSE : v1::BETTER;
+}
+
+v1::Estimate Rule::Judge(const MeasureSeries& series, const CaseSeries& whole) const {
   v1::Estimate estimate;
-  if (log_ratios.empty()) return estimate;
-  const int pairs = static_cast<int>(log_ratios.size());
-  std::vector<double> averages = WalshAverages(log_ratios);
-  const double centre = Median(averages);
-  estimate.set_ratio(std::exp(centre));
-
-  // No stricter than an early look, so a case keeps the verdict that it stopped on.
-  const Spending& change = Change(quantity);
-  const auto wide = change.last.For(pairs, averages);
-  const auto narrow = same_.last.For(pairs, averages);
-  estimate.set_verdict(Decide(centre, wide, narrow));
-
-  // Show the interval that the verdict rests on.
-  const bool show_wide = wide && estimate.verdict() != v1::SAME;
-  if (const auto& shown = show_wide ? wide : narrow) {
-    estimate.set_low(std::exp(shown->low));
-    estimate.set_high(std::exp(shown->high));
-    estimate.set_confidence(1 - (show_wide ? change : same_).last.error());
+  if (series.measure.kind == Measure::Kind::kCounter) {
+    estimate.set_verdict(JudgeCounter(series, whole.pairs()));
+  } else {
+    estimate = TestOf(series.measure).Judge(series.log_ratios);
   }
-  if (pairs >= kFewestPairsForForecast) Forecast(log_ratios, centre, change, estimate);
+  if (estimate.verdict() == v1::WORSE || estimate.verdict() == v1::BETTER)
+    estimate.set_verdict(series.measure.VerdictOn(/*rise=*/estimate.verdict() == v1::WORSE));
+  const auto& [base, candidate] = series.processes;
+  if (!base.empty()) estimate.set_base(Median(base));
+  if (!candidate.empty()) estimate.set_candidate(Median(candidate));
   return estimate;
 }
 
-// Advice from the normal approximation. No verdict depends on it.
-void Rule::Forecast(const std::vector<double>& log_ratios, double centre, const Spending& change,
-                    v1::Estimate& estimate) const {
-  constexpr double kRankEfficiency = 0.955;
-  const double noise = RobustDeviation(log_ratios);
-  estimate.set_noise(std::expm1(noise));
-  const double spread = noise / std::sqrt(kRankEfficiency);
-  const double z_change = UpperQuantile(change.last.error() / 2);
-  if (max_pairs() >= change.first_look) {
-    estimate.set_smallest_change(
-        std::expm1((z_change + UpperQuantile(0.1)) * spread / std::sqrt(max_pairs())));
-  }
-  if (estimate.verdict() != v1::INCONCLUSIVE) return;
-
-  const bool beyond = std::abs(centre) > log_threshold_;
-  const double z = beyond ? z_change : UpperQuantile(same_.last.error() / 2);
-  const double room = beyond ? std::abs(centre) : log_threshold_ - std::abs(centre);
-  const double least = std::max<double>(beyond ? change.first_look : kEarliestLook,
-                                        static_cast<double>(log_ratios.size()) * kLookSpacing);
-  const double needed = std::max(std::pow(z * spread / room, 2), least);
-  if (needed <= kMostPairs) estimate.set_pairs_to_settle(static_cast<int>(std::ceil(needed)));
+bool LooksWorse(const Measure& measure, const v1::Estimate& estimate, double threshold) {
+  if (estimate.verdict() != v1::INCONCLUSIVE || !estimate.has_low()) return false;
+  const bool is_rise_worse = measure.VerdictOn(/*rise=*/true) == v1::WORSE;
+  return (is_rise_worse ? estimate.low() : 1 / estimate.high()) > 1 + threshold;
 }
 
 }  // namespace bench

@@ -22,9 +22,13 @@ std::vector<bool> DrawTurnOrder(int turns, std::mt19937_64& random) {
   return base_first;
 }
 
-Schedule::Schedule(const Rule& rule, size_t cases, double budget_seconds, bool to_settle)
-    : rule_(rule), cases_(cases), budget_left_(budget_seconds), to_settle_(to_settle) {
-  for (Entry& entry : cases_) entry.expected_pairs = ExpectedPairs(entry.series);
+Schedule::Schedule(const Rule& rule, const std::vector<v1::Case>& cases, double budget_seconds,
+                   bool to_settle)
+    : rule_(rule), budget_left_(budget_seconds), to_settle_(to_settle) {
+  for (const v1::Case& listed : cases) {
+    Entry& entry = cases_.emplace_back(CaseSeries(listed));
+    entry.expected_pairs = ExpectedPairs(entry.series);
+  }
 }
 
 std::optional<size_t> Schedule::Next() {
@@ -44,20 +48,19 @@ void Schedule::Record(size_t index, const v1::Pair& pair, double seconds) {
   entry.series.Add(pair);
   entry.seconds += seconds;
   entry.expected_pairs = ExpectedPairs(entry.series);
-  entry.open = to_settle_ ? !entry.series.IsFinished(rule_) : Pairs(index) < entry.expected_pairs;
-  entry.time_is_settled = to_settle_ && entry.series.TimeAllowsStop(rule_);
+  entry.open = to_settle_ ? !rule_.IsFinished(entry.series) : Pairs(index) < entry.expected_pairs;
+  entry.time_is_settled = to_settle_ && rule_.AllowsStop(entry.series.time());
   budget_left_ -= seconds;
   urgent_ = IsUrgent(entry) ? std::optional(index) : std::nullopt;
 }
 
 bool Schedule::IsUrgent(const Entry& entry) const {
   const int decisive = rule_.FewestPairsForChange();
-  const auto looks_worse = [&](const v1::Estimate& estimate) {
-    return Rule::LooksWorse(estimate, rule_.threshold());
+  const auto looks_worse = [&](const MeasureSeries& one) {
+    return LooksWorse(one.measure, rule_.Judge(one, entry.series), rule_.threshold());
   };
   if (!to_settle_ || entry.series.pairs() >= decisive ||
-      !(looks_worse(entry.series.JudgeTime(rule_)) ||
-        looks_worse(entry.series.JudgeMemory(rule_)))) {
+      std::ranges::none_of(entry.series.measures(), looks_worse)) {
     return false;
   }
   double needed = 0;
@@ -72,7 +75,8 @@ int Schedule::ExpectedPairs(const CaseSeries& series) const {
   const int first_decisive_look = rule_.NextLook(rule_.FewestPairsForChange());
   if (!to_settle_) return first_decisive_look;
   int expected = series.pairs() + 1;
-  for (const v1::Estimate& estimate : {series.JudgeTime(rule_), series.JudgeMemory(rule_)}) {
+  for (const MeasureSeries& one : series.measures()) {
+    const v1::Estimate estimate = rule_.Judge(one, series);
     if (estimate.verdict() != v1::INCONCLUSIVE) continue;
     int needed = estimate.has_noise() ? rule_.max_pairs() : first_decisive_look;
     if (estimate.has_pairs_to_settle()) needed = estimate.pairs_to_settle();

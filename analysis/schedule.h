@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include "analysis/case_series.h"
+#include "analysis/rule.h"
 
 namespace bench {
 
@@ -17,14 +17,15 @@ int StepsPerPair(double step_seconds);
 std::vector<bool> DrawTurnOrder(int turns, std::mt19937_64& random);
 
 // Gives the cases one pair each, round by round, until each is finished or the budget is spent.
-// Every case gets its first pair, whatever the budget. One that lacks only a verdict on memory
-// waits until all have one on time, since memory can sit at the threshold and never settle. If
+// Every case gets its first pair, whatever the budget. One that has a verdict on time
+// waits until all have one, since another measure can sit at the threshold and never settle. If
 // the budget can't bring every case to a verdict, one that looks worse is brought there first.
 class Schedule {
  public:
   // `to_settle` is false for a calibration, whose cases all stop at the first look that could
   // show a change.
-  Schedule(const Rule& rule, size_t cases, double budget_seconds, bool to_settle);
+  Schedule(const Rule& rule, const std::vector<v1::Case>& cases, double budget_seconds,
+           bool to_settle);
 
   std::optional<size_t> Next();
   void Record(size_t index, const v1::Pair& pair, double seconds);

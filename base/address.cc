@@ -1,14 +1,14 @@
 #include "base/address.h"
 
 #include <absl/strings/numbers.h>
+#include <fmt/core.h>
 
 #include "base/text.h"
 
 namespace bench {
 
-absl::StatusOr<Address> Address::Read(const Arguments& arguments, const Option& option) {
+std::optional<Address> Address::Parse(const std::string& text) {
   constexpr int kLastPort = 65535;
-  const std::string text = arguments.Text(option);
   const size_t colon = text.rfind(':');
   Address address{.host = text.substr(0, colon)};
   const bool in_brackets = address.host.starts_with('[') && address.host.ends_with(']');
@@ -18,7 +18,7 @@ absl::StatusOr<Address> Address::Read(const Arguments& arguments, const Option& 
       IsMadeOf(address.host, in_brackets ? ".-_:" : ".-_")) {
     return address;
   }
-  return arguments.Refuse(option, "HOST:PORT, such as 10.0.0.1:7443 or [::1]:7443");
+  return std::nullopt;
 }
 
 std::string Address::Text() const {

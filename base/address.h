@@ -1,14 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <string>
-
-#include "base/command_line.h"
 
 namespace bench {
 
 // HOST:PORT, with an IPv6 host in brackets.
 struct Address {
-  static absl::StatusOr<Address> Read(const Arguments& arguments, const Option& option);
+  static std::optional<Address> Parse(const std::string& text);
 
   std::string Text() const;
   // Whether it stands for all of this machine's addresses.

@@ -47,6 +47,9 @@ inline std::string Message(const absl::Status& status) { return std::string(stat
 using Cancelled = std::function<bool()>;
 inline absl::Status Interrupted() { return absl::CancelledError("interrupted"); }
 
+// Long work tells the person who waits for it what is going on through this, a line at a time.
+using Notify = std::function<void(std::string_view line)>;
+
 }  // namespace bench
 
 #define BENCH_JOIN_TOKENS(a, b) a##b

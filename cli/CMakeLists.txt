@@ -1,11 +1,12 @@
-bench_program(benchctl
-  SOURCES annotate.cc archive.cc archive_session.cc backup.cc bisect.cc calibrate.cc cancel.cc
-          changes.cc compare.cc connection.cc data.cc doctor.cc embedded_services.cc
-          fixture_folder.cc history.cc import.cc init.cc job_flags.cc list.cc logs.cc main.cc
-          members.cc memory.cc operator_file.cc output.cc progress.cc provision.cc
-          provision_approve.cc provision_attempt.cc provision_rotate_key.cc
-          provision_rotate_runner.cc query.cc queue.cc report.cc result_files.cc run.cc runner.cc
-          runner_install.cc security_check.cc security_mode.cc serve.cc session.cc storage_flags.cc
-          verify.cc watch.cc
-  USES bench_object_store bench_pki bench_preflight bench_provisioning bench_report_html bench_sandbox)
+bench_program(benchctl COLD
+  SOURCES connect.cc main.cc output.cc progress.cc archive/archive.cc archive/backup.cc
+          archive/import.cc archive/query.cc fleet/init.cc fleet/members.cc fleet/runner.cc
+          fleet/runner_install.cc jobs/bisect.cc jobs/calibrate.cc jobs/cancel.cc jobs/compare.cc
+          jobs/data.cc jobs/job_flags.cc jobs/list.cc jobs/logs.cc jobs/memory.cc jobs/queue.cc
+          jobs/result_files.cc jobs/run.cc jobs/storage_flags.cc jobs/watch.cc machine/doctor.cc
+          machine/security_check.cc machine/security_mode.cc provision/approve.cc
+          provision/attempt_flags.cc provision/plan_and_apply.cc provision/rotate_key.cc
+          provision/rotate_runner.cc results/annotate.cc results/changes.cc results/history.cc
+          results/report.cc results/serve.cc results/verify.cc
+  USES bench_client bench_flags bench_provisioning bench_report_html bench_sandbox)
 add_dependencies(benchctl bench-agent bench-controller bench-launcher bench-nft-reader)

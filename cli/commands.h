@@ -1,7 +1,7 @@
 // benchctl's commands, one to a file.
 #pragma once
 
-#include "base/command_line.h"
+#include "flags/command_line.h"
 
 namespace bench {
 
@@ -39,9 +39,13 @@ CliCommand AnnotateCommand();
 CliCommand DeleteCommand();
 CliCommand BackupCommand();
 CliCommand RestoreCommand();
+CliCommand ProvisionApproveCommand();
+CliCommand ProvisionRotateKeyCommand();
+CliCommand ProvisionRotateRunnerCommand();
 // Each group starts with its own name.
 std::vector<CliCommand> ArchiveCommands();
 std::vector<CliCommand> RunnerCommands();
 std::vector<CliCommand> OperatorCommands();
+std::vector<CliCommand> ProvisionCommands();
 
 }  // namespace bench

@@ -2,39 +2,56 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "cli/provision_attempt.h"
-#include "security/pki/credentials.h"
+#include "flags/credentials.h"
 
 namespace bench {
 namespace {
+
+// In the order of the help.
+std::vector<CliCommand> AllCommands() {
+  std::vector<CliCommand> all;
+  const auto add = [&](const char* heading, const std::vector<std::vector<CliCommand>>& lists) {
+    for (const std::vector<CliCommand>& list : lists) {
+      for (const CliCommand& command : list) {
+        CommandSyntax& syntax = all.emplace_back(command).syntax;
+        if (syntax.name.find(' ') == std::string::npos) syntax.heading = heading;
+      }
+    }
+  };
+  const CliCommand security{{"security",
+                             "Check this machine, or switch its mode",
+                             {},
+                             "  benchctl security check --enforce-run-mode"}};
+  add("Everyday commands", {{CompareCommand(), ReportCommand(), ListCommand(), BisectCommand(),
+                             ServeCommand(), DoctorCommand()}});
+  add("Measuring one version",
+      {{RunCommand(), MemoryCommand(), CalibrateCommand(), DataCommand()}});
+  add("Following jobs",
+      {{QueueCommand(), WatchCommand(), LogsCommand(), CancelCommand(), VerifyCommand()}});
+  add("Past results", {{HistoryCommand(), ChangesCommand(), ExpectCommand(), QueryCommand(),
+                        ImportCommand(), AnnotateCommand(), DeleteCommand()}});
+  add("Running a shared service", {{InitCommand()},
+                                   RunnerCommands(),
+                                   OperatorCommands(),
+                                   ArchiveCommands(),
+                                   {BackupCommand(), RestoreCommand()},
+                                   {security, SecurityCheckCommand(), SecurityModeCommand()},
+                                   ProvisionCommands()});
+  return all;
+}
 
 absl::StatusOr<int> Main(int argc, char** argv) {
   using namespace options;
   const CommandSyntax program{
       "benchctl", "Tells whether a change made delta-rs slower, hungrier or wrong.",
-      Credentials::WithOptions({kConfig, kProject, kFixturesDir, kResultsDir, kLabel, kGitSha,
-                                kStorageBackend, kStorageOption, kReconnectFor}),
+      WithCredentialKeys({kConfig, kProject, kFixturesDir, kResultsDir, kLabel, kGitSha,
+                          kStorageBackend, kStorageOption, kReconnectFor}),
       "  benchctl compare pypi:1.5.0 pypi:1.5.1\n"
       "  benchctl compare main feature/x merge_dml --repo ~/delta-rs\n"
       "  benchctl report 17 --format markdown\n\n"
       "Exit status: 0 done; 1 --ci found regressions; 2 bad usage or input;\n"
       "3 the job or a check failed; 130 interrupted."};
-  std::vector<CliCommand> commands = {
-      CompareCommand(),  CalibrateCommand(), MemoryCommand(), RunCommand(),     DataCommand(),
-      ListCommand(),     DoctorCommand(),    ReportCommand(), QueueCommand(),   WatchCommand(),
-      LogsCommand(),     CancelCommand(),    VerifyCommand(), HistoryCommand(), ChangesCommand(),
-      ExpectCommand(),   BisectCommand(),    ServeCommand(),  QueryCommand(),   ImportCommand(),
-      AnnotateCommand(), DeleteCommand(),    BackupCommand(), RestoreCommand(), InitCommand()};
-  std::ranges::copy(ArchiveCommands(), std::back_inserter(commands));
-  std::ranges::copy(RunnerCommands(), std::back_inserter(commands));
-  std::ranges::copy(OperatorCommands(), std::back_inserter(commands));
-  commands.insert(commands.end(), {{{"security",
-                                     "Check this machine, or switch its mode",
-                                     {},
-                                     "  benchctl security check --enforce-run-mode"}},
-                                   SecurityCheckCommand(),
-                                   SecurityModeCommand()});
-  std::ranges::copy(ProvisionCommands(), std::back_inserter(commands));
+  const std::vector<CliCommand> commands = AllCommands();
   std::vector<CommandSyntax> syntaxes(commands.size());
   std::ranges::transform(commands, syntaxes.begin(), &CliCommand::syntax);
 

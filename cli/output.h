@@ -3,7 +3,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "base/command_line.h"
+#include "flags/command_line.h"
 #include "proto/report.pb.h"
 #include "report/render.h"
 

@@ -6,5 +6,6 @@ add_subdirectory(history)
 add_subdirectory(rpc)
 add_subdirectory(web)
 add_subdirectory(github)
-bench_program(bench-controller SOURCES embedded_controller.cc main.cc settings.cc shared_controller.cc
+bench_program(bench-controller COLD
+  SOURCES embedded_controller.cc main.cc settings.cc shared_controller.cc
   USES bench_controller_github bench_controller_rpc)

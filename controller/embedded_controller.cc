@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/signals.h"
 #include "base/stopwatch.h"
+#include "controller/jobs/assemble_report.h"
 #include "controller/routine.h"
 #include "controller/rpc/rpc_server.h"
 #include "security/object_store/options.h"
@@ -92,7 +93,7 @@ absl::Status RunEmbeddedController() {
   ASSIGN_OR_RETURN(auto store, Store::Open(database));
   archive::Dataset dataset(*store, {folders.state / "archive", database});
   archive::Maintenance maintenance(dataset);
-  Queue queue(*store, {}, LogLine);
+  Queue queue(*store, {}, AssembleReport, LogLine);
   Submitter submitter(*store, folders.state / "mirrors", Projects::ForOwnUser());
   const OwnJobs own_jobs{dataset, queue, submitter};
   Bisector bisector(own_jobs);

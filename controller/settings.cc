@@ -69,8 +69,8 @@ absl::StatusOr<ControllerSettings> ReadShared(Arguments& arguments) {
     return arguments.Has(option) ? arguments.Paths(option).back() : usual;
   };
   ControllerSettings settings;
-  ASSIGN_OR_RETURN(settings.grpc, Address::Read(arguments, kGrpc));
-  ASSIGN_OR_RETURN(settings.http, Address::Read(arguments, kHttp));
+  ASSIGN_OR_RETURN(settings.grpc, arguments.HostAndPort(kGrpc));
+  ASSIGN_OR_RETURN(settings.http, arguments.HostAndPort(kHttp));
   ASSIGN_OR_RETURN(settings.policy, ReadPolicy(arguments));
   settings.authority = path(kAuthority, file.parent_path() / "pki");
   settings.state = path(kStateDir, file.parent_path() / "state");

@@ -7,6 +7,7 @@
 #include "base/signals.h"
 #include "controller/github/bot.h"
 #include "controller/history/watcher.h"
+#include "controller/jobs/assemble_report.h"
 #include "controller/queue/roster.h"
 #include "controller/routine.h"
 #include "controller/rpc/rpc_server.h"
@@ -19,9 +20,9 @@ namespace {
 constexpr double kTickSeconds = 0.25;
 
 // What must happen now and then, whether or not anyone calls.
-class Upkeep {
+class Housekeeping {
  public:
-  Upkeep(Queue& queue, const Authority& authority, Vitals& vitals, Certificate certificate)
+  Housekeeping(Queue& queue, const Authority& authority, Vitals& vitals, Certificate certificate)
       : queue_(queue),
         authority_(authority),
         vitals_(vitals),
@@ -65,12 +66,12 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
   RETURN_IF_ERROR(MakeFolders(settings.state));
   ASSIGN_OR_RETURN(const auto store, Store::Open(settings.database));
   ASSIGN_OR_RETURN(const Certificate certificate, authority.RenewController(absl::Now()));
-  Queue queue(*store, settings.policy, LogLine);
+  Queue queue(*store, settings.policy, AssembleReport, LogLine);
   RETURN_IF_ERROR(RestoreRevocations(authority, queue));
   Submitter submitter(*store, settings.state / "mirrors", std::move(projects));
   Vitals vitals;
-  Upkeep upkeep(queue, authority, vitals, certificate);
-  upkeep.Tick();
+  Housekeeping housekeeping(queue, authority, vitals, certificate);
+  housekeeping.Tick();
 
   archive::Dataset dataset(*store, settings.archive);
   archive::Maintenance maintenance(dataset);
@@ -113,7 +114,7 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
   ASSIGN_OR_RETURN(const auto web, HttpServer::Start(settings.http, std::move(routes)));
   Log("listening: gRPC at {}, HTTP at {}", settings.grpc.Text(), settings.http.Text());
   for (bool was_healthy = true; Pause(kTickSeconds, StopRequested).ok();) {
-    upkeep.Tick();
+    housekeeping.Tick();
     if (vitals.IsHealthy() != was_healthy) rpc->SetHealthy(was_healthy = !was_healthy);
   }
   queue.RingAll();

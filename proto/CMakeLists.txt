@@ -28,9 +28,12 @@ bench_schema(github)
 bench_schema(archive)
 bench_schema(archive_service GRPC)
 bench_schema(history GRPC)
-set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS "-w;-O1")
+# protoc gives the private tables of every schema's messages the same names.
+set(messages ${generated})
+list(FILTER messages EXCLUDE REGEX "grpc")
+set_source_files_properties(${messages} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -w)
 
-bench_library(bench_proto
+bench_library(bench_proto COLD
   SOURCES ${generated} call.cc message_json.cc rpc.cc transcript.cc
   USES absl::statusor gRPC::grpc++ OpenSSL::Crypto protobuf::libprotobuf)
 target_include_directories(bench_proto SYSTEM PUBLIC ${generated_root})

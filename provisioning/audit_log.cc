@@ -14,7 +14,7 @@ namespace {
 
 using nlohmann::json;
 
-constexpr const char* kVersion = "1";
+constexpr const char* kAuditVersion = "1";
 constexpr size_t kMaxBytes = 64 * kMiB;
 
 std::string HashOf(AuditLog::Fields entry) {
@@ -34,8 +34,8 @@ absl::StatusOr<AuditLog> AuditLog::Open(const fs::path& file, Fields common) {
     if (!line.is_object() || !std::ranges::all_of(line, &json::is_string))
       return BadInput("that is no entry");
     auto entry = line.get<Fields>();
-    if (entry["version"] != kVersion)
-      return BadInput("the entry is not of version {}. Is it from a newer release?", kVersion);
+    if (entry["version"] != kAuditVersion)
+      return BadInput("the entry is not of version {}. Is it from a newer release?", kAuditVersion);
     if (entry["previous"] != log.LastHash() || entry["hash"] != HashOf(entry))
       return BadInput("the chain of hashes is broken");
     log.entries_.push_back(std::move(entry));
@@ -52,7 +52,7 @@ absl::StatusOr<AuditLog> AuditLog::Open(const fs::path& file, Fields common) {
 absl::Status AuditLog::Add(const std::string& event, Fields fields) {
   fields.insert(common_.begin(), common_.end());
   for (auto& [name, value] : fields) value = Printable(value);
-  fields.insert({{"version", kVersion},
+  fields.insert({{"version", kAuditVersion},
                  {"at", UtcText(absl::Now())},
                  {"event", event},
                  {"previous", LastHash()}});

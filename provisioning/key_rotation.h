@@ -14,7 +14,7 @@ struct KeyRotation {
   std::string old_key_id;  // Without it, the old key is not retired.
   fs::path new_key_file;
   std::string store_command;  // Gets the new key as its input. Without it, the old key stays too.
-  std::function<void(std::string_view line)> say;
+  Notify say;
   Cancelled cancelled;
 };
 

@@ -18,7 +18,7 @@ class PlanGate {
     std::string allowed_networks;                 // As Terraform got them.
     // Whether this is a place where things may be destroyed.
     std::function<absl::Status()> check_place;
-    std::function<void(std::string_view line)> say;
+    Notify say;
   };
   struct Intent {
     std::string command;

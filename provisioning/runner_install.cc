@@ -2,6 +2,8 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include <algorithm>
+
 #include "base/digest.h"
 #include "base/folders.h"
 #include "base/text.h"
@@ -21,9 +23,26 @@ absl::StatusOr<std::string> Require(SshSession& ssh, const std::string& step,
 
 }  // namespace
 
+absl::StatusOr<std::vector<fs::path>> FindPackages(std::vector<fs::path> places) {
+  if (places.empty()) places = {ProgramFolder().parent_path() / "packages"};
+  std::vector<fs::path> packages;
+  for (const fs::path& place : places) {
+    const size_t before = packages.size();
+    std::error_code no_folder;
+    for (const fs::path& file : fs::directory_iterator(place, no_folder)) {
+      if (file.extension() == ".deb") packages.push_back(file);
+    }
+    if (no_folder && place.extension() == ".deb" && Exists(place)) packages.push_back(place);
+    if (packages.size() > before) continue;
+    return BadInput("there is no .deb at {}. Run scripts/package, or pass --package.",
+                    place.string());
+  }
+  std::ranges::sort(packages);
+  return packages;
+}
+
 absl::Status InstallRunner(SshSession& ssh, const std::vector<fs::path>& packages,
-                           const fs::path& folder,
-                           const std::function<void(const std::string&)>& say) {
+                           const fs::path& folder, const Notify& say) {
   // All remote names are our own, so no user's text reaches the shell, and no key an argument.
   std::map<std::string, fs::path> files = {
       {"install-runner", SharedData() / "provisioning/remote/install-runner"}};

@@ -6,10 +6,12 @@
 
 namespace bench {
 
+// The .deb files at those files or folders. With none, those that scripts/package has built.
+absl::StatusOr<std::vector<fs::path>> FindPackages(std::vector<fs::path> places);
+
 // Sends the packages, and the files that `benchctl runner add` wrote to `folder`, and has
 // provisioning/remote/install-runner put them in place. `say` gets a line on each step.
 absl::Status InstallRunner(SshSession& ssh, const std::vector<fs::path>& packages,
-                           const fs::path& folder,
-                           const std::function<void(const std::string&)>& say);
+                           const fs::path& folder, const Notify& say);
 
 }  // namespace bench

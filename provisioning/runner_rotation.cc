@@ -1,5 +1,9 @@
 #include "provisioning/runner_rotation.h"
 
+#include <nlohmann/json.hpp>
+
+#include "base/json_path.h"
+#include "base/json_text.h"
 #include "base/text.h"
 
 namespace bench {
@@ -15,16 +19,24 @@ std::optional<std::string> Unfinished(const AuditLog& audit, const std::string& 
   return latest->at("old_id");
 }
 
-}  // namespace
+struct Instance {
+  // The address's key, if that is a name.
+  std::string Key() const {
+    if (!address.ends_with("\"]")) return "";
+    const size_t start = address.rfind("[\"") + 2;
+    return address.substr(start, address.size() - 2 - start);
+  }
 
-absl::StatusOr<RunnerRotation> RunnerRotation::Find(const Terraform& terraform, AuditLog& audit,
-                                                    const std::string& resource,
-                                                    const std::string& name) {
+  std::string address;
+  std::string id;  // Empty if the machine is gone, or half made.
+};
+
+absl::StatusOr<Instance> FindInstance(const Terraform& terraform, const AuditLog& audit,
+                                      const std::string& resource, const std::string& name) {
   ASSIGN_OR_RETURN(auto ids, terraform.Instances());
   const std::string keyed = fmt::format(R"({}["{}"])", resource, name);
   for (const std::string& address : {resource, keyed}) {
-    if (ids.contains(address) || Unfinished(audit, address))
-      return RunnerRotation(audit, address, ids[address]);
+    if (ids.contains(address) || Unfinished(audit, address)) return Instance{address, ids[address]};
   }
   std::vector<std::string> instances;
   for (const auto& [address, id] : ids) {
@@ -33,7 +45,7 @@ absl::StatusOr<RunnerRotation> RunnerRotation::Find(const Terraform& terraform, 
   const bool is_named_otherwise =
       !name.empty() && instances.size() == 1 && instances[0].ends_with("\"]");
   if (instances.size() == 1 && !is_named_otherwise)
-    return RunnerRotation(audit, instances[0], ids[instances[0]]);
+    return Instance{instances[0], ids[instances[0]]};
   if (instances.empty())
     return BadInput("the state has no {}. Name the runner's resource with --address.",
                     Quote(resource));
@@ -41,34 +53,46 @@ absl::StatusOr<RunnerRotation> RunnerRotation::Find(const Terraform& terraform, 
                   PrintableLine(Join(instances, ", ")));
 }
 
-std::string RunnerRotation::Key() const {
-  if (!address_.ends_with("\"]")) return "";
-  const size_t start = address_.rfind("[\"") + 2;
-  return address_.substr(start, address_.size() - 2 - start);
+// Drains the runner in any case, and replaces its machine unless an earlier try has.
+absl::Status ReplaceMachine(const Instance& old, PlanGate& gate, AuditLog& audit,
+                            std::vector<std::string> arguments,
+                            const std::function<absl::Status()>& drain) {
+  const std::optional<std::string> old_id = Unfinished(audit, old.address);
+  if (old_id && !old.id.empty() && old.id != *old_id) return drain();
+  arguments.push_back("-replace=" + old.address);
+  bool was_approved = false;
+  const auto prepare = [&] {
+    was_approved = true;
+    RETURN_IF_ERROR(drain());
+    return audit.Add("rotating", {{"runner", old.address}, {"old_id", old.id}});
+  };
+  RETURN_IF_ERROR(gate.Carry({"rotate-runner", arguments, prepare}).status());
+  if (was_approved || old.id.empty()) return absl::OkStatus();
+  return Failure("the plan did not replace {}. Leave out -target and the like.",
+                 Quote(old.address));
 }
 
-absl::Status RunnerRotation::Run(PlanGate& gate, std::vector<std::string> arguments,
-                                 const Fleet& fleet) const {
-  const std::optional<std::string> old_id = Unfinished(audit_, address_);
-  if (!old_id || id_.empty() || id_ == *old_id) {
-    arguments.push_back("-replace=" + address_);
-    bool was_approved = false;
-    RETURN_IF_ERROR(gate.Carry({"rotate-runner", arguments,
-                                [&] {
-                                  was_approved = true;
-                                  RETURN_IF_ERROR(fleet.drain());
-                                  return audit_.Add("rotating",
-                                                    {{"runner", address_}, {"old_id", id_}});
-                                }})
-                        .status());
-    if (!was_approved && !id_.empty())
-      return Failure("the plan did not replace {}. Leave out -target and the like.",
-                     Quote(address_));
-  } else {
-    RETURN_IF_ERROR(fleet.drain());
-  }
-  RETURN_IF_ERROR(fleet.hand_over());
-  return audit_.Add("rotated", {{"runner", address_}});
+}  // namespace
+
+absl::StatusOr<RunnerRotation::Outcome> RunnerRotation::Run(ProvisionAttempt& attempt,
+                                                            const GateSettings& settings) const {
+  Outcome done;
+  RETURN_IF_ERROR(attempt.ThroughGate(settings, [&](const Terraform& terraform, PlanGate& gate) {
+    ASSIGN_OR_RETURN(const Instance old, FindInstance(terraform, attempt.audit, resource, name));
+    done = {old.address, name.empty() ? old.Key() : name};
+    if (!old.Key().empty() && done.name != old.Key())
+      return BadInput("--runner must be the runner of {}, not {}.", old.address, Quote(name));
+    if (fleet) RETURN_IF_ERROR(fleet->check(done.name));
+    RETURN_IF_ERROR(ReplaceMachine(old, gate, attempt.audit, settings.plan_arguments, [&] {
+      return fleet ? fleet->drain(done.name) : absl::OkStatus();
+    }));
+    ASSIGN_OR_RETURN(const nlohmann::json outputs, terraform.Outputs());
+    done.install_command = TextAt(Member(At(outputs, "runners.value"), done.name), "install");
+    if (fleet)
+      RETURN_IF_ERROR(fleet->hand_over(done.name, TextAt(outputs, "agent_settings.value")));
+    return attempt.audit.Add("rotated", {{"runner", old.address}});
+  }));
+  return done;
 }
 
 }  // namespace bench

@@ -1,34 +1,33 @@
 #pragma once
 
-#include "provisioning/plan_gate.h"
+#include "provisioning/attempt.h"
 
 namespace bench {
 
 // Replaces a runner's machine, through the gate. The audit log tells how far an earlier try came,
 // so a repeat finishes that, and replaces no machine twice.
-class RunnerRotation {
- public:
+struct RunnerRotation {
+  // The controller's part. Each call takes the runner's name.
   struct Fleet {
-    std::function<absl::Status()> drain;      // Returns once the runner is idle.
-    std::function<absl::Status()> hand_over;  // Revokes, and enrols the successor. Safe to repeat.
+    // Whether the other two can work. It is asked while the old machine is still there.
+    std::function<absl::Status(const std::string&)> check;
+    // Returns once the runner is idle.
+    std::function<absl::Status(const std::string&)> drain;
+    // Revokes it, and enrols the successor with those lines in agent.yaml. Safe to repeat.
+    std::function<absl::Status(const std::string&, const std::string& agent_settings)> hand_over;
+  };
+  struct Outcome {
+    std::string address;
+    std::string name;             // Empty if unknown.
+    std::string install_command;  // Empty if the Terraform folder gives none.
   };
 
-  // `resource` is an address. Without a key, `name` is that, or else it must have one instance.
-  static absl::StatusOr<RunnerRotation> Find(const Terraform& terraform, AuditLog& audit,
-                                             const std::string& resource, const std::string& name);
+  absl::StatusOr<Outcome> Run(ProvisionAttempt& attempt, const GateSettings& settings) const;
 
-  const std::string& address() const { return address_; }
-  // The address's key, if that is a name.
-  std::string Key() const;
-  absl::Status Run(PlanGate& gate, std::vector<std::string> arguments, const Fleet& fleet) const;
-
- private:
-  RunnerRotation(AuditLog& audit, std::string address, std::string id)
-      : audit_(audit), address_(std::move(address)), id_(std::move(id)) {}
-
-  AuditLog& audit_;
-  std::string address_;
-  std::string id_;  // Empty if the machine is gone, or half made.
+  // An address. Without a key, `name` is that, or else it must have one instance.
+  std::string resource;
+  std::string name;  // May be empty.
+  std::optional<Fleet> fleet;
 };
 
 }  // namespace bench

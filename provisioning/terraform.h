@@ -33,7 +33,7 @@ class Terraform {
     // The program holds it too, since it finishes its work even if we are killed.
     int lock = -1;
     std::string allowed_networks;  // As JSON. May be empty.
-    std::function<void(std::string_view line)> say;
+    Notify say;
     // The program is then asked to stop, and is waited for, so that it saves the state.
     Cancelled cancelled;
   };

@@ -36,7 +36,8 @@ std::string Sparkline(const stored::History::Line& line) {
   const double span = std::max(most - least, least / 10);
   std::string text;
   for (const double mark : marks) text += kMarks.at(std::lround((mark - least) / span * 7));
-  return fmt::format("{} {} to {}", text, kTime.amount(least), kTime.amount(most));
+  return fmt::format("{} {} to {}", text, Amount(least, TimeMeasure()),
+                     Amount(most, TimeMeasure()));
 }
 
 Section LineSection(const stored::History::Line& line) {
@@ -49,8 +50,8 @@ Section LineSection(const stored::History::Line& line) {
         {Literal(is_release ? point.ref() : ShortCommit(point.commit())),
          Minute(point.has_committed_at() ? point.committed_at() : point.measured_at()),
          std::to_string(point.job()),
-         point.has_time_ms() ? kTime.amount(point.time_ms()) : point.status(),
-         point.has_peak_bytes() ? kMemory.amount(point.peak_bytes()) : "-",
+         point.has_time_ms() ? Amount(point.time_ms(), TimeMeasure()) : point.status(),
+         point.has_peak_bytes() ? Bytes(point.peak_bytes()) : "-",
          point.has_time_ratio() ? Change(point.time_ratio()) + " " + point.time_verdict() : ""});
     const std::string note = fmt::format("Job {}: {}", point.job(), Literal(point.note()));
     if (point.has_note() && (section.notes.empty() || section.notes.back().text != note))
@@ -87,7 +88,7 @@ std::string ShortCommit(const std::string& commit) {
 std::string Size(int64_t bytes) {
   if (bytes < 1000) return fmt::format("{} B", bytes);
   if (bytes < 999'500) return fmt::format("{:.3g} kB", static_cast<double>(bytes) / 1e3);
-  return kMemory.amount(static_cast<double>(bytes));
+  return Bytes(static_cast<double>(bytes));
 }
 
 Document LayOutHistory(const stored::History& history) {

@@ -58,21 +58,22 @@ std::string DescribeRegression(const CaseReport& judged) {
   if (judged.status() == CaseReport::REMOVED) return "was removed";
   if (judged.status() != CaseReport::COMPARED) return "fails on the candidate";
   std::vector<std::string> parts;
-  if (judged.time().verdict() == v1::WORSE) {
-    parts.push_back("is " + ChangeInWords(judged.time().ratio(), kTime));
-  }
-  if (judged.memory().verdict() == v1::WORSE) {
-    parts.push_back("uses " + ChangeInWords(judged.memory().ratio(), kMemory));
+  for (const Measure& measure : ListedMeasures()) {
+    const v1::Estimate estimate = measure.Of(judged);
+    if (estimate.verdict() == v1::WORSE)
+      parts.push_back(measure.words.is + " " + ChangeInWords(estimate.ratio(), measure));
   }
   // One counter, and of a store's the most telling.
-  const v1::Metric* cost = nullptr;
-  for (const v1::Metric& metric : judged.metrics()) {
-    if (metric.verdict() == v1::WORSE && (cost == nullptr || metric.name() == "store_requests"))
-      cost = &metric;
+  std::optional<Measure> cost;
+  for (const Measure& measure : MeasuresIn(judged)) {
+    if (IsCost(measure) && measure.Of(judged).verdict() == v1::WORSE &&
+        (!cost || measure.metric == "store_requests"))
+      cost = measure;
   }
-  if (cost != nullptr) {
-    parts.push_back(fmt::format("takes {} from {} to {}", Literal(cost->name()),
-                                Number(cost->base()), Number(cost->candidate())));
+  if (cost) {
+    const v1::Estimate estimate = cost->Of(judged);
+    parts.push_back(fmt::format("takes {} from {} to {}", Literal(cost->metric),
+                                Number(estimate.base()), Number(estimate.candidate())));
   }
   return Join(parts, " and ");
 }
@@ -91,12 +92,11 @@ std::string Regressed(const v1::Report& report, size_t regressions) {
 // A case that ran out of pairs with all of its interval beyond the threshold.
 std::optional<std::string> Suspect(const v1::Report& report) {
   for (const CaseReport* judged : WorstFirst(report)) {
-    for (const Measure* measure : {&kTime, &kMemory}) {
-      const v1::Estimate& estimate = measure->Of(*judged);
-      if (!Rule::LooksWorse(estimate, report.spec().settings().noise_threshold())) continue;
+    for (const Measure& measure : ListedMeasures()) {
+      const v1::Estimate estimate = measure.Of(*judged);
+      if (!LooksWorse(measure, estimate, report.spec().settings().noise_threshold())) continue;
       return fmt::format("{} {} {} and needs more pairs", Literal(judged->name()),
-                         measure == &kTime ? "looks" : "seems to use",
-                         ChangeInWords(estimate.ratio(), *measure));
+                         measure.words.looks, ChangeInWords(estimate.ratio(), measure));
     }
   }
   return std::nullopt;
@@ -108,22 +108,24 @@ std::string NotRegressed(const v1::Report& report) {
       return judged.status() == CaseReport::COMPARED && predicate(judged);
     });
   };
-  const auto with_time = [&](v1::Verdict verdict) {
-    return compared([&](const CaseReport& judged) { return judged.time().verdict() == verdict; });
-  };
-  const auto with_memory = [&](v1::Verdict verdict) {
+  const auto with = [&](const Measure& measure, v1::Verdict verdict) {
     return compared([&](const CaseReport& judged) {
-      return judged.has_memory() && judged.memory().verdict() == verdict;
+      return measure.IsIn(judged) && measure.Of(judged).verdict() == verdict;
     });
   };
   const double threshold = 100 * report.spec().settings().noise_threshold();
   Tally tally;
-  tally.AddAre(with_time(v1::BETTER), "faster")
-      .AddAre(with_time(v1::SAME), fmt::format("within {:g}% in time", threshold))
-      .AddAre(with_time(v1::INCONCLUSIVE), "inconclusive")
-      .Add(with_memory(v1::BETTER), "uses less memory", "use less memory")
-      .AddAre(with_memory(v1::INCONCLUSIVE), "inconclusive in memory")
-      .Add(compared(HasChangedMetric), "has changed counters", "have changed counters");
+  tally.AddAre(with(TimeMeasure(), v1::BETTER), "faster")
+      .AddAre(with(TimeMeasure(), v1::SAME), fmt::format("within {:g}% in time", threshold))
+      .AddAre(with(TimeMeasure(), v1::INCONCLUSIVE), "inconclusive");
+  for (const Measure& measure : ListedMeasures().subspan(1)) {
+    const Measure::Words& words = measure.words;
+    const std::string& better =
+        measure.VerdictOn(/*rise=*/true) == v1::BETTER ? words.more : words.less;
+    tally.Add(with(measure, v1::BETTER), words.is + " " + better, words.are + " " + better)
+        .AddAre(with(measure, v1::INCONCLUSIVE), "inconclusive in " + measure.name);
+  }
+  tally.Add(compared(HasChangedMetric), "has changed counters", "have changed counters");
   std::string verdict = compared(IsSettled) > 0 ? "No regression found" : "No verdict";
   if (const auto suspect = Suspect(report)) verdict = "No verdict yet, but " + *suspect;
   return AddUncompared(report, tally)

@@ -43,8 +43,12 @@ std::string Conclusion(const Bisection& bisection) {
             "and after it.",
             bad, Change(std::exp(bisection.effect())), good, what);
       }
-      return fmt::format("{} is the first {} one: against {}, {}.", bad,
-                         bisection.effect() > 0 ? "bad" : "changed", good, what);
+      return fmt::format(
+          "{} is the first {} one: against {}, {}.", bad,
+          MeasureNamed(bisection.measure()).VerdictOn(bisection.effect() > 0) == v1::WORSE
+              ? "bad"
+              : "changed",
+          good, what);
     case Bisection::RANGE:
       return fmt::format("After {} and up to {}, {}. Those in between could not be measured.", good,
                          bad, what);
@@ -71,11 +75,10 @@ std::string Conclusion(const Bisection& bisection) {
 
 std::string DescribeShift(const std::string& measure, double ratio) {
   if (measure == kFailure) return "fails, or gives another result";
-  if (measure == "time") return "is " + ChangeInWords(ratio, kTime);
-  if (measure == "memory") return "uses " + ChangeInWords(ratio, kMemory);
-  return fmt::format("takes {} {} by {}",
-                     Literal(measure.substr(std::min(kCounter.size(), measure.size()))),
-                     ratio > 1 ? "up" : "down", Percent(ratio - 1));
+  const Measure known = MeasureNamed(measure);
+  if (!IsCost(known)) return known.words.is + " " + ChangeInWords(ratio, known);
+  return fmt::format("takes {} {} by {}", Literal(known.metric), ratio > 1 ? "up" : "down",
+                     Percent(ratio - 1));
 }
 
 std::string DescribePlace(const history_record::Change& change) {

@@ -19,7 +19,7 @@ constexpr int kReportVersion = 1;
 Json Known(bool known, Json value) { return known ? std::move(value) : Json(); }
 Json Known(const std::string& text) { return Known(!text.empty(), text); }
 
-Json EstimateJson(const v1::Estimate& estimate, const char* unit, bool judged) {
+Json EstimateJson(const v1::Estimate& estimate, const std::string& unit, bool judged) {
   Json json = {{"verdict", Known(judged, Word(estimate.verdict()))},
                {"unit", unit},
                {"base", Known(estimate.has_base(), estimate.base())},
@@ -43,8 +43,10 @@ Json CaseJson(const v1::CaseReport& judged) {
   if (!judged.message().empty()) json["message"] = judged.message();
   if (!judged.label().empty()) json["label"] = judged.label();
   const bool compared = judged.status() == v1::CaseReport::COMPARED;
-  if (judged.has_time()) json["time"] = EstimateJson(judged.time(), "ms", compared);
-  if (judged.has_memory()) json["memory"] = EstimateJson(judged.memory(), "bytes", compared);
+  for (const Measure& measure : MeasuresIn(judged)) {
+    if (!IsCost(measure))
+      json[measure.name] = EstimateJson(measure.Of(judged), measure.unit, compared);
+  }
   if (judged.has_fit()) json["fit"] = RowJson(judged.fit());
   Json& metrics = json["metrics"] = Json::object();
   for (const v1::Metric& metric : judged.metrics()) {

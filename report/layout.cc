@@ -1,5 +1,6 @@
 #include "report/layout.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include "base/text.h"
@@ -99,15 +100,15 @@ Section Estimates(const Cases& cases, const Measure& measure, bool same) {
       .table = {{"Case", "Base", "Candidate", "Change", "Interval", "Verdict"}, "lrrrll"},
       .folded = same};
   for (const CaseReport* judged : cases) {
-    const v1::Estimate& estimate = measure.Of(*judged);
+    const v1::Estimate estimate = measure.Of(*judged);
     if (!estimate.has_ratio() || (estimate.verdict() == v1::SAME) != same) continue;
     section.table.rows.push_back(
-        {Literal(judged->name()), measure.amount(estimate.base()),
-         measure.amount(estimate.candidate()), Change(estimate.ratio()),
+        {Literal(judged->name()), Amount(estimate.base(), measure),
+         Amount(estimate.candidate(), measure), Change(estimate.ratio()),
          estimate.has_low() ? Change(estimate.low()) + ".." + Change(estimate.high()) : "-",
          Word(estimate.verdict())});
   }
-  section.title = &measure == &kTime ? "Time" : "Peak memory";
+  section.title = measure.words.title;
   if (same) section.title += ", unchanged in " + Count(section.table.rows.size(), "case");
   return section;
 }
@@ -133,14 +134,14 @@ std::string WhatWouldSettle(const v1::Report& report, const CaseReport& judged,
 Section Inconclusive(const v1::Report& report, const Cases& cases) {
   Section section{.title = "Inconclusive"};
   for (const CaseReport* judged : cases) {
-    for (const Measure* measure : {&kTime, &kMemory}) {
-      const v1::Estimate& estimate = measure->Of(*judged);
+    for (const Measure& measure : ListedMeasures()) {
+      const v1::Estimate estimate = measure.Of(*judged);
       if (!estimate.has_ratio() || estimate.verdict() != v1::INCONCLUSIVE) continue;
       const std::string known =
           estimate.has_low()
-              ? fmt::format("between {} and {}", ChangeInWords(estimate.low(), *measure),
-                            ChangeInWords(estimate.high(), *measure))
-              : fmt::format("no interval for {}", measure->name);
+              ? fmt::format("between {} and {}", ChangeInWords(estimate.low(), measure),
+                            ChangeInWords(estimate.high(), measure))
+              : fmt::format("no interval for {}", measure.name);
       section.notes.push_back({fmt::format("{}: {} after {}. {}", Literal(judged->name()), known,
                                            Count(judged->pairs(), "pair"),
                                            WhatWouldSettle(report, *judged, estimate))});
@@ -179,13 +180,19 @@ Section Noise(const Cases& cases) {
       .paragraph =
           "Noise is one pair's standard deviation. Next to it is the smallest change that "
           "a comparison finds 9 times in 10, if it is beyond the threshold.",
-      .table = {{"Case", "Time", "Noise", "Smallest", "Memory", "Noise", "Smallest"}, "lrrrrrr"}};
+      .table = {{"Case"}, "l"}};
+  for (const Measure& measure : ListedMeasures()) {
+    std::string title = measure.name;
+    title[0] = absl::ascii_toupper(title[0]);
+    section.table.header.insert(section.table.header.end(), {title, "Noise", "Smallest"});
+    section.table.alignment += "rrr";
+  }
   for (const CaseReport* judged : cases) {
     if (!judged->has_time()) continue;
     auto& row = section.table.rows.emplace_back(1, Literal(judged->name()));
-    for (const Measure* measure : {&kTime, &kMemory}) {
-      const v1::Estimate& estimate = measure->Of(*judged);
-      row.push_back(measure->amount(estimate.base()));
+    for (const Measure& measure : ListedMeasures()) {
+      const v1::Estimate estimate = measure.Of(*judged);
+      row.push_back(Amount(estimate.base(), measure));
       row.push_back(estimate.has_noise() ? Percent(estimate.noise()) : "-");
       row.push_back(estimate.has_smallest_change() ? Percent(estimate.smallest_change()) : "-");
     }
@@ -194,12 +201,21 @@ Section Noise(const Cases& cases) {
 }
 
 Section OneSide(const Cases& cases) {
-  Section section{.table = {{"Case", "Median time", "Peak memory"}, "lrr"}};
+  Section section{.table = {{"Case"}, "l"}};
+  // A listed metric gets a verdict only in a comparison, and is otherwise among the metrics.
+  std::vector<Measure> measures;
+  for (const Measure& measure : ListedMeasures()) {
+    if (!measure.metric.empty()) continue;
+    measures.push_back(measure);
+    section.table.header.push_back(measure.kind == Measure::Kind::kTiming ? "Median " + measure.name
+                                                                          : measure.words.title);
+    section.table.alignment += 'r';
+  }
   for (const CaseReport* judged : cases) {
     if (!judged->has_time()) continue;
-    section.table.rows.push_back(
-        {Literal(judged->name()), kTime.amount(judged->time().base()),
-         judged->has_memory() ? kMemory.amount(judged->memory().base()) : "-"});
+    auto& row = section.table.rows.emplace_back(1, Literal(judged->name()));
+    for (const Measure& measure : measures)
+      row.push_back(measure.IsIn(*judged) ? Amount(measure.Of(*judged).base(), measure) : "-");
   }
   return section;
 }
@@ -235,12 +251,10 @@ Document LayOut(const v1::Report& report, bool include_metrics, size_t most_case
   add(Warnings(report));
   add(NotCompared(cases));
   if (report.spec().kind() == v1::COMPARE) {
-    add(Estimates(cases, kTime, false));
-    add(Estimates(cases, kMemory, false));
+    for (const Measure& measure : ListedMeasures()) add(Estimates(cases, measure, false));
     add(Metrics(cases, true));
     add(Inconclusive(report, cases));
-    add(Estimates(cases, kTime, true));
-    add(Estimates(cases, kMemory, true));
+    for (const Measure& measure : ListedMeasures()) add(Estimates(cases, measure, true));
   } else if (report.spec().kind() == v1::MEMORY) {
     for (const CaseReport* judged : cases) add(MemorySection(*judged, report.spec().settings()));
   } else {

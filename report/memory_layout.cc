@@ -31,10 +31,9 @@ std::string Findings(const v1::MemoryFit& fit, const v1::Settings& settings) {
     sentences.emplace_back("A slope takes two input sizes, and it was measured at one.");
   }
   if (fit.keeps_growing()) {
-    sentences.push_back("It keeps growing over repeated calls" +
-                        (fit.has_bytes_per_call()
-                             ? ", by " + kMemory.amount(fit.bytes_per_call()) + " each."
-                             : "."));
+    sentences.push_back(
+        "It keeps growing over repeated calls" +
+        (fit.has_bytes_per_call() ? ", by " + Bytes(fit.bytes_per_call()) + " each." : "."));
   }
   return Join(sentences, " ");
 }
@@ -70,7 +69,7 @@ Section MemorySection(const v1::CaseReport& judged, const v1::Settings& settings
   for (const v1::MemoryPoint& point : points) {
     const double peak = std::max(static_cast<double>(point.peak_bytes()), 0.0);
     section.table.rows.push_back({fmt::format("{} MB", point.input_mb()),
-                                  std::to_string(point.calls()), kMemory.amount(peak),
+                                  std::to_string(point.calls()), Bytes(peak),
                                   Bar(peak / most) + (point.stopped() ? " stopped" : "")});
   }
   return section;

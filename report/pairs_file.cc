@@ -77,8 +77,8 @@ absl::StatusOr<v1::Report> ReplayPairsFile(const fs::path& file, const v1::Setti
   for (const Recording& recording : recordings) {
     CaseSeries series;
     for (const auto& [base, candidate] : recording.pairs) {
-      series.AddTimings(base, candidate);
-      if (series.IsFinished(rule)) break;
+      series.Add(PairOfTimings(base, candidate));
+      if (rule.IsFinished(series)) break;
     }
     v1::CaseReport& judged = *report.add_cases() = JudgeCase(both_worked, series, rule);
     judged.set_name(recording.name);

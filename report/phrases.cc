@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "base/text.h"
 
@@ -24,36 +25,37 @@ std::string Milliseconds(double value) {
   return value < 999.5 ? ThreeDigits(value, "ms") : ThreeDigits(value / 1e3, "s");
 }
 
-std::string Bytes(double value) {
-  return value < 999.5e6 ? ThreeDigits(value / 1e6, "MB") : ThreeDigits(value / 1e9, "GB");
-}
-
 // Lower is worse: first by what happened, then by how much.
 std::pair<int, double> Rank(const CaseReport& judged) {
-  const auto either = [&](v1::Verdict verdict) {
-    return judged.time().verdict() == verdict ||
-           (judged.has_memory() && judged.memory().verdict() == verdict);
-  };
-  double worst_ratio = 0;
-  for (const v1::Estimate* estimate : {&judged.time(), &judged.memory()}) {
-    if (estimate->verdict() == v1::WORSE) worst_ratio = std::max(worst_ratio, estimate->ratio());
+  double worst_change = 0;
+  bool is_better = false;
+  for (const Measure& measure : ListedMeasures()) {
+    const v1::Estimate estimate = measure.Of(judged);
+    is_better |= estimate.verdict() == v1::BETTER;
+    if (estimate.verdict() == v1::WORSE)
+      worst_change = std::max(worst_change, std::abs(std::log(estimate.ratio())));
   }
   if (judged.status() == CaseReport::MISMATCH) return {0, 0};
   if (judged.status() == CaseReport::FAILED) return {judged.regression() ? 1 : 4, 0};
-  if (either(v1::WORSE) ||
-      std::ranges::count(judged.metrics(), v1::WORSE, &v1::Metric::verdict) > 0)
-    return {2, -worst_ratio};
+  if (HasVerdict(judged, v1::WORSE)) return {2, -worst_change};
   if (judged.status() == CaseReport::REMOVED) return {3, 0};
   if (judged.status() != CaseReport::COMPARED) return {9, 0};
   if (HasChangedMetric(judged)) return {5, -judged.time().ratio()};
   if (judged.time().verdict() == v1::INCONCLUSIVE) return {6, -judged.time().ratio()};
-  return {either(v1::BETTER) ? 7 : 8, -judged.time().ratio()};
+  return {is_better ? 7 : 8, -judged.time().ratio()};
 }
 
 }  // namespace
 
-const Measure kTime{"time", "slower", "faster", &CaseReport::time, Milliseconds};
-const Measure kMemory{"memory", "more memory", "less memory", &CaseReport::memory, Bytes};
+std::string Bytes(double value) {
+  return value < 999.5e6 ? ThreeDigits(value / 1e6, "MB") : ThreeDigits(value / 1e9, "GB");
+}
+
+std::string Amount(double value, const Measure& measure) {
+  if (measure.unit == "ms") return Milliseconds(value);
+  if (measure.unit == "bytes") return Bytes(value);
+  return measure.unit.empty() ? Number(value) : Number(value) + " " + measure.unit;
+}
 
 std::string Percent(double share) {
   const double percent = 100 * std::abs(share);
@@ -64,7 +66,7 @@ std::string Percent(double share) {
 std::string Change(double ratio) { return (ratio < 0.9995 ? "-" : "+") + Percent(ratio - 1); }
 
 std::string ChangeInWords(double ratio, const Measure& measure) {
-  return Percent(ratio - 1) + " " + (ratio < 1 ? measure.less : measure.more);
+  return Percent(ratio - 1) + " " + (ratio < 1 ? measure.words.less : measure.words.more);
 }
 
 std::string Number(double value) {
@@ -90,9 +92,11 @@ bool HasChangedMetric(const CaseReport& judged) {
 }
 
 std::vector<const CaseReport*> WorstFirst(const v1::Report& report) {
-  std::vector<const CaseReport*> cases(report.cases().pointer_begin(),
-                                       report.cases().pointer_end());
-  std::ranges::stable_sort(cases, {}, [](const CaseReport* judged) { return Rank(*judged); });
+  std::multimap<std::pair<int, double>, const CaseReport*> ranked;
+  for (const CaseReport& judged : report.cases()) ranked.emplace(Rank(judged), &judged);
+  std::vector<const CaseReport*> cases;
+  cases.reserve(ranked.size());
+  for (const auto& [rank, judged] : ranked) cases.push_back(judged);
   return cases;
 }
 

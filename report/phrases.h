@@ -4,23 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "proto/report.pb.h"
+#include "analysis/measures.h"
 
 namespace bench {
 
-// How one of the two measures is spoken of.
-struct Measure {
-  const char* name;
-  const char* more;
-  const char* less;
-  const v1::Estimate& (v1::CaseReport::*estimate)() const;
-  std::string (*amount)(double);
-
-  const v1::Estimate& Of(const v1::CaseReport& judged) const { return (judged.*estimate)(); }
-};
-extern const Measure kTime;
-extern const Measure kMemory;
-
+// "185 ms", "1.20 GB".
+std::string Amount(double value, const Measure& measure);
+std::string Bytes(double value);
 // 0.031 is "3.1%", and 0.31 is "31%".
 std::string Percent(double share);
 // A ratio of 1.31 is "+31%".

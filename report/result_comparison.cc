@@ -6,7 +6,7 @@
 namespace bench {
 namespace {
 
-std::string Field(const ResultFile& file, const std::string& name) {
+std::string ContextField(const ResultFile& file, const std::string& name) {
   const auto found = file.context.find(name);
   return found == file.context.end() ? "" : found->second;
 }
@@ -16,8 +16,8 @@ std::string Differences(const ResultFile& base, const ResultFile& candidate,
                         std::initializer_list<const char*> fields) {
   std::vector<std::string> parts;
   for (const char* field : fields) {
-    const std::string ours = Field(base, field);
-    const std::string theirs = Field(candidate, field);
+    const std::string ours = ContextField(base, field);
+    const std::string theirs = ContextField(candidate, field);
     if (ours.empty() || theirs.empty() || ours == theirs) continue;
     parts.push_back(fmt::format("{} ({} against {})", field, Quote(ours), Quote(theirs)));
   }
@@ -29,9 +29,9 @@ const UnpairedCase* Find(const ResultFile& file, const std::string& name) {
   return found == file.cases.end() ? nullptr : &found->second;
 }
 
-void DescribeSide(const ResultFile& file, v1::Side& side) {
-  side.set_ref(Field(file, "label"));
-  side.set_commit(Field(file, "git_sha"));
+void NameSide(const ResultFile& file, v1::Side& side) {
+  side.set_ref(ContextField(file, "label"));
+  side.set_commit(ContextField(file, "git_sha"));
 }
 
 }  // namespace
@@ -53,10 +53,10 @@ absl::StatusOr<v1::Report> CompareResultFiles(const fs::path& base_file,
 
   v1::Report report;
   report.set_state(v1::SUCCEEDED);
-  report.set_runner(Field(base, "host"));
-  DescribeSide(base, *report.mutable_spec()->mutable_base());
-  DescribeSide(candidate, *report.mutable_spec()->mutable_candidate());
-  report.mutable_spec()->mutable_settings()->set_scale(Field(base, "scale"));
+  report.set_runner(ContextField(base, "host"));
+  NameSide(base, *report.mutable_spec()->mutable_base());
+  NameSide(candidate, *report.mutable_spec()->mutable_candidate());
+  report.mutable_spec()->mutable_settings()->set_scale(ContextField(base, "scale"));
   report.mutable_spec()->mutable_settings()->set_noise_threshold(threshold);
   report.add_warnings(
       "These runs are not paired, and each label rests on one fastest sample. At 5% noise, that "
@@ -65,7 +65,7 @@ absl::StatusOr<v1::Report> CompareResultFiles(const fs::path& base_file,
 
   // Hosts with other names count as alike if they are known to have the same processor.
   const bool knows_cpus =
-      !Field(base, "cpu_model").empty() && !Field(candidate, "cpu_model").empty();
+      !ContextField(base, "cpu_model").empty() && !ContextField(candidate, "cpu_model").empty();
   const bool like_machines =
       Differences(base, candidate, {knows_cpus ? "cpu_model" : "host"}).empty();
   if (const std::string differences = Differences(base, candidate, {"host", "cpu_model", "kernel"});
@@ -86,7 +86,8 @@ absl::StatusOr<v1::Report> CompareResultFiles(const fs::path& base_file,
   for (const std::string& name : names) {
     v1::CaseReport& judged = *report.add_cases() =
         JudgeUnpaired(Find(base, name), Find(candidate, name), threshold, like_machines);
-    if (const std::string suite = Field(base, "suite"); suite != "all") judged.set_suite(suite);
+    if (const std::string suite = ContextField(base, "suite"); suite != "all")
+      judged.set_suite(suite);
   }
   return report;
 }

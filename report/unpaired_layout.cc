@@ -27,7 +27,7 @@ std::string NameCell(const std::string& name, bool markdown) {
   return absl::StrReplaceAll(PrintableLine(name), {{"|", "\\x7c"}});
 }
 
-std::string Row(const CaseReport& judged, bool include_metrics, bool markdown) {
+std::string CaseRow(const CaseReport& judged, bool include_metrics, bool markdown) {
   const v1::Estimate& time = judged.time();
   std::vector<std::string> cells = {
       NameCell(judged.name(), markdown),
@@ -92,7 +92,8 @@ std::string RenderUnpaired(const v1::Report& report, const RenderOptions& option
   }
 
   std::string table = Header(options.include_metrics);
-  for (const CaseReport* judged : cases) table += Row(*judged, options.include_metrics, markdown);
+  for (const CaseReport* judged : cases)
+    table += CaseRow(*judged, options.include_metrics, markdown);
   // The table stays first and the summary line last, where scripts look for them.
   const Document notes{Headline(report), {remarks}};
   if (markdown) return table + "\n" + Counts(report, true) + "\n" + ToMarkdown(notes);

@@ -6,8 +6,10 @@ bench_program(unit-tests
           agent/cache_test.cc
           agent/inventory_test.cc
           agent/journal_test.cc
+          agent/measurement_test.cc
           analysis/case_judge_test.cc
           analysis/history_quality_test.cc
+          analysis/measures_test.cc
           analysis/memory_fit_test.cc
           analysis/rule_test.cc
           analysis/schedule_test.cc
@@ -31,3 +33,4 @@ bench_program(unit-tests
           security/signature_test.cc
   USES bench_agent bench_controller_github bench_provisioning GTest::gmock_main ${RAPIDCHECK})
 target_compile_options(unit-tests PRIVATE -O0)
+set_target_properties(unit-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 8)

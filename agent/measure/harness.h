@@ -5,7 +5,7 @@
 
 #include "agent/build/builder.h"
 #include "agent/measure/harness_process.h"
-#include "agent/measure/job_store.h"
+#include "agent/store/job_store.h"
 #include "security/sandbox/script.h"
 
 namespace bench {
@@ -40,10 +40,14 @@ class Harness {
   absl::Status Upload(const fs::path& fixtures, const JobStore& store,
                       const std::string& folder) const;
   absl::Status Clean(const JobStore& store, const std::string& folder) const;
-  absl::StatusOr<std::unique_ptr<HarnessProcess>> Run(const std::string& case_name,
-                                                      const Stage& stage) const;
+  // This and `stage` must outlive what it gives.
+  StartCase On(const Stage& stage) const {
+    return [this, &stage](const std::string& case_name) { return Run(case_name, stage); };
+  }
 
  private:
+  absl::StatusOr<std::unique_ptr<HarnessProcess>> Run(const std::string& case_name,
+                                                      const Stage& stage) const;
   // Without the scratch folder, which must come first.
   Sandbox SandboxWith(const std::vector<SharedFolder>& folders) const;
   // Its output goes to the log, unless there is `on_line`.

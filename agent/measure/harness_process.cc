@@ -14,7 +14,7 @@ bool OutlastsWallClock(double claimed_ms, double wall_ms) {
 
 HarnessProcess::HarnessProcess(const JobContext& job, std::string log_source,
                                TemporaryFolder scratch, std::unique_ptr<StoreProxy> proxy,
-                               std::unique_ptr<SandboxedProcess> process)
+                               std::unique_ptr<RunningCommand> process)
     : job_(job),
       log_source_(std::move(log_source)),
       scratch_(std::move(scratch)),

@@ -4,7 +4,7 @@
 
 #include "agent/job_context.h"
 #include "agent/measure/answers.h"
-#include "security/object_store/proxy.h"
+#include "agent/store/proxy.h"
 #include "security/sandbox/script.h"
 
 namespace bench {
@@ -14,7 +14,7 @@ namespace bench {
 class HarnessProcess {
  public:
   HarnessProcess(const JobContext& job, std::string log_source, TemporaryFolder scratch,
-                 std::unique_ptr<StoreProxy> proxy, std::unique_ptr<SandboxedProcess> process);
+                 std::unique_ptr<StoreProxy> proxy, std::unique_ptr<RunningCommand> process);
 
   const v1::Trial& trial() const { return trial_; }
   bool works() const { return trial_.result() == v1::Trial::WORKED; }
@@ -37,10 +37,14 @@ class HarnessProcess {
   std::string log_source_;
   TemporaryFolder scratch_;            // Declared first, so that it outlives the process.
   std::unique_ptr<StoreProxy> proxy_;  // Null without an object store.
-  std::unique_ptr<SandboxedProcess> process_;
+  std::unique_ptr<RunningCommand> process_;
   std::optional<int64_t> peak_at_cap_;
   OutputTail tail_{12, !job_.settings().no_sandbox()};
   v1::Trial trial_;
 };
+
+// Starts a fresh process of one side for the named case.
+using StartCase =
+    std::function<absl::StatusOr<std::unique_ptr<HarnessProcess>>(const std::string& case_name)>;
 
 }  // namespace bench

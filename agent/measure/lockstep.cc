@@ -6,8 +6,8 @@
 
 namespace bench {
 
-absl::Status CheckResult(const Harness& harness, const Workload& workload, v1::Trial& trial) {
-  ASSIGN_OR_RETURN(const auto process, harness.Run(workload.case_name, workload.stage));
+absl::Status CheckResult(const StartCase& start, const Workload& workload, v1::Trial& trial) {
+  ASSIGN_OR_RETURN(const auto process, start(workload.case_name));
   ASSIGN_OR_RETURN(const Answer answer, process->Ask(HarnessRequest::kCheck));
   process->EndInput();
   RETURN_IF_ERROR(process->AwaitExit().status());
@@ -16,13 +16,13 @@ absl::Status CheckResult(const Harness& harness, const Workload& workload, v1::T
   return absl::OkStatus();
 }
 
-absl::StatusOr<Observation> MeasurePair(const Harness& base, const Harness& candidate,
+absl::StatusOr<Observation> MeasurePair(const StartCase& base, const StartCase& candidate,
                                         const Workload& workload, double& step_seconds,
                                         std::mt19937_64& random) {
   Observation seen;
   seen.pair.set_case_name(workload.case_name);
   struct Runner {
-    const Harness* harness;
+    const StartCase* start;
     v1::Process* record;
     v1::Trial* trial;
     std::unique_ptr<HarnessProcess> process;
@@ -32,7 +32,7 @@ absl::StatusOr<Observation> MeasurePair(const Harness& base, const Harness& cand
   // From here on nothing knows which side is which, so nothing can favour one.
   std::shuffle(sides.begin(), sides.end(), random);
   for (Runner& side : sides) {
-    ASSIGN_OR_RETURN(side.process, side.harness->Run(workload.case_name, workload.stage));
+    ASSIGN_OR_RETURN(side.process, (*side.start)(workload.case_name));
   }
 
   // Both sides finish a turn even if one fails, to tell whether the fault is one side's alone.
@@ -60,10 +60,11 @@ absl::StatusOr<Observation> MeasurePair(const Harness& base, const Harness& cand
   return seen;
 }
 
-absl::StatusOr<Observation> MeasureAlone(const Harness& base, const Workload& workload, int steps) {
+absl::StatusOr<Observation> MeasureAlone(const StartCase& base, const Workload& workload,
+                                         int steps) {
   Observation seen;
   seen.pair.set_case_name(workload.case_name);
-  ASSIGN_OR_RETURN(const auto process, base.Run(workload.case_name, workload.stage));
+  ASSIGN_OR_RETURN(const auto process, base(workload.case_name));
   for (int step = -workload.warmup_steps; step < steps && process->works(); ++step) {
     ASSIGN_OR_RETURN(Answer answer, process->Ask(HarnessRequest::kTime));
     if (step >= 0 && process->works()) {

@@ -3,14 +3,13 @@
 
 #include <random>
 
-#include "agent/measure/harness.h"
+#include "agent/measure/harness_process.h"
 
 namespace bench {
 
 // A case, and what its processes share.
 struct Workload {
   const std::string& case_name;
-  const Stage& stage;
   int warmup_steps;
 };
 
@@ -22,15 +21,16 @@ struct Observation {
 };
 
 // Does the work once in a process of its own, and adds the outcome to `trial`.
-absl::Status CheckResult(const Harness& harness, const Workload& workload, v1::Trial& trial);
+absl::Status CheckResult(const StartCase& start, const Workload& workload, v1::Trial& trial);
 
 // Two fresh processes take turns while the other is stopped. `step_seconds` is the least that one
 // step of this case has taken so far, set-up included; it decides the number of turns.
-absl::StatusOr<Observation> MeasurePair(const Harness& base, const Harness& candidate,
+absl::StatusOr<Observation> MeasurePair(const StartCase& base, const StartCase& candidate,
                                         const Workload& workload, double& step_seconds,
                                         std::mt19937_64& random);
 
 // One process takes `steps` steps. After a failure, the earlier samples are kept.
-absl::StatusOr<Observation> MeasureAlone(const Harness& base, const Workload& workload, int steps);
+absl::StatusOr<Observation> MeasureAlone(const StartCase& base, const Workload& workload,
+                                         int steps);
 
 }  // namespace bench

@@ -3,7 +3,6 @@
 #include <limits>
 
 #include "agent/measure/lockstep.h"
-#include "agent/measure/page_cache.h"
 #include "analysis/case_judge.h"
 #include "analysis/schedule.h"
 #include "security/preflight/machine_load.h"
@@ -30,8 +29,8 @@ class LoadWatch {
   Stopwatch watched_;
 };
 
-absl::Status CheckResults(const Harness& base, const Harness& candidate, const Workload& workload,
-                          v1::CaseTrials& trials) {
+absl::Status CheckResults(const StartCase& base, const StartCase& candidate,
+                          const Workload& workload, v1::CaseTrials& trials) {
   if (Works(trials.base())) RETURN_IF_ERROR(CheckResult(base, workload, *trials.mutable_base()));
   if (Works(trials.candidate())) {
     RETURN_IF_ERROR(CheckResult(candidate, workload, *trials.mutable_candidate()));
@@ -45,22 +44,19 @@ absl::Status CheckResults(const Harness& base, const Harness& candidate, const W
 
 }  // namespace
 
-absl::Status MeasureBothSides(const JobContext& job, const Harness& base, const Harness& candidate,
-                              const Stage& stage, std::vector<v1::CaseTrials> trials) {
+absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
+                              const StartCase& candidate, const std::vector<v1::Case>& cases,
+                              std::vector<v1::CaseTrials> trials) {
   const Rule rule(job.settings(), static_cast<int>(trials.size()));
-  Schedule schedule(rule, trials.size(), job.settings().budget_seconds(),
-                    job.spec.kind() != v1::CALIBRATE);
+  Schedule schedule(rule, cases, job.settings().budget_seconds(), job.spec.kind() != v1::CALIBRATE);
   std::vector<double> step_seconds(trials.size(), std::numeric_limits<double>::infinity());
   std::mt19937_64 random(std::random_device{}());
-  if (base.out() != candidate.out()) {
-    for (const Harness* side : {&base, &candidate}) DropFromPageCache(side->out());
-  }
   const LoadWatch load;
 
   while (const std::optional<size_t> next = schedule.Next()) {
     const size_t index = *next;
     v1::CaseTrials& outcome = trials[index];
-    const Workload workload{outcome.case_name(), stage, job.settings().warmup()};
+    const Workload workload{outcome.case_name(), job.settings().warmup()};
     const auto report_outcome = [&] {
       job.journal.Record([&](v1::Event& event) { *event.mutable_trials() = outcome; });
       if (!IsWorthTiming(outcome)) schedule.Drop(index);
@@ -92,7 +88,7 @@ absl::Status MeasureBothSides(const JobContext& job, const Harness& base, const 
   return absl::OkStatus();
 }
 
-absl::Status MeasureOneSide(const JobContext& job, const Harness& base, const Stage& stage,
+absl::Status MeasureOneSide(const JobContext& job, const StartCase& base,
                             const std::vector<v1::Case>& cases) {
   const LoadWatch load;
   const Stopwatch measuring;
@@ -102,7 +98,7 @@ absl::Status MeasureOneSide(const JobContext& job, const Harness& base, const St
     job.journal.SetProgress(
         "measuring", fmt::format("{}/{} cases done, now {}", done, cases.size(), name),
         done == 0 ? std::nullopt : std::optional(measuring.Seconds() * share_left));
-    ASSIGN_OR_RETURN(Observation seen, MeasureAlone(base, {name, stage, job.settings().warmup()},
+    ASSIGN_OR_RETURN(Observation seen, MeasureAlone(base, {name, job.settings().warmup()},
                                                     job.settings().iterations()));
     if (!seen.pair.base().samples().empty()) {
       job.journal.Record([&](v1::Event& event) { *event.mutable_pair() = std::move(seen.pair); });

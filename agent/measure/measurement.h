@@ -3,15 +3,16 @@
 
 #include <vector>
 
-#include "agent/measure/harness.h"
+#include "agent/measure/harness_process.h"
 
 namespace bench {
 
 // For each case, `trials` says beforehand whether a side lacks it.
-absl::Status MeasureBothSides(const JobContext& job, const Harness& base, const Harness& candidate,
-                              const Stage& stage, std::vector<v1::CaseTrials> trials);
+absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
+                              const StartCase& candidate, const std::vector<v1::Case>& cases,
+                              std::vector<v1::CaseTrials> trials);
 
-absl::Status MeasureOneSide(const JobContext& job, const Harness& base, const Stage& stage,
+absl::Status MeasureOneSide(const JobContext& job, const StartCase& base,
                             const std::vector<v1::Case>& cases);
 
 }  // namespace bench

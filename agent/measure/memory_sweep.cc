@@ -18,7 +18,7 @@ absl::StatusOr<bool> MeasurePoint(const JobContext& job, const Harness& harness,
                           fmt::format("{} at {} MB", point.case_name(), point.input_mb()));
   std::vector<int64_t> peaks;
   while (peaks.size() < kProcessesForPoint && !point.stopped()) {
-    ASSIGN_OR_RETURN(const auto process, harness.Run(point.case_name(), stage));
+    ASSIGN_OR_RETURN(const auto process, harness.On(stage)(point.case_name()));
     for (int call = 0; call < point.calls(); ++call)
       RETURN_IF_ERROR(process->Ask(HarnessRequest::kTime).status());
     process->EndInput();

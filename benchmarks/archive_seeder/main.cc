@@ -7,13 +7,14 @@
 
 #include <random>
 
-#include "base/command_line.h"
 #include "base/digest.h"
 #include "base/utc.h"
 #include "controller/archive/imports.h"
 #include "controller/archive/run_rows.h"
 #include "controller/archive/samples.h"
+#include "controller/jobs/assemble_report.h"
 #include "controller/queue/queue.h"
+#include "flags/command_line.h"
 
 namespace bench {
 namespace {
@@ -72,7 +73,7 @@ class Seeder {
 
   // As an agent sends them, with our harnesses' microseconds, a log, locks and a signature.
   absl::Status AddComparison(Store& store, int job) {
-    Queue queue(store, {}, [](std::string_view /*line*/) {});
+    Queue queue(store, {}, AssembleReport, [](std::string_view /*line*/) {});
     RETURN_IF_ERROR(queue.Add({Spec(job)}, TimeOf(job)).status());
     const Identity runner{Role::kRunner, "runner"};
     v1::RunnerState state;

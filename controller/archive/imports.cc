@@ -17,12 +17,12 @@ namespace {
 using stored::ImportedRun;
 
 // The names of a machine's facts in a report are those of a result file's context.
-std::string Field(const ImportedRun& run, const std::string& name) {
+std::string ContextField(const ImportedRun& run, const std::string& name) {
   return run.context().contains(name) ? PrintableLine(run.context().at(name)) : "";
 }
 
 absl::StatusOr<absl::Time> CreationTime(const ImportedRun& run) {
-  const std::string text = Field(run, "created_at");
+  const std::string text = ContextField(run, "created_at");
   absl::Time time;
   if (absl::ParseTime(absl::RFC3339_full, text, &time, nullptr) && time >= absl::UnixEpoch() &&
       time < absl::FromCivil(absl::CivilYear(10000), absl::UTCTimeZone())) {
@@ -56,20 +56,21 @@ v1::Report Outline(const ImportedRun& run, absl::Time created) {
   v1::Report report;
   report.set_state(v1::SUCCEEDED);
   report.set_submitted_at(UtcTextWithMicroseconds(created));
-  report.set_runner(Field(run, "host"));
+  report.set_runner(ContextField(run, "host"));
   report.mutable_machine()->set_host(report.runner());
   for (const auto& [name, unused] : run.context()) {
-    if (name != "host") (*report.mutable_machine()->mutable_facts())[name] = Field(run, name);
+    if (name != "host")
+      (*report.mutable_machine()->mutable_facts())[name] = ContextField(run, name);
   }
   v1::JobSpec& spec = *report.mutable_spec();
   spec.set_kind(v1::RUN);
   spec.set_project(PrintableLine(run.project()));
-  spec.mutable_base()->set_ref(Field(run, "label"));
-  spec.mutable_base()->set_commit(Field(run, "git_sha"));
+  spec.mutable_base()->set_ref(ContextField(run, "label"));
+  spec.mutable_base()->set_commit(ContextField(run, "git_sha"));
   spec.mutable_base()->set_trusted(true);
-  spec.mutable_settings()->set_suite(Field(run, "suite"));
-  spec.mutable_settings()->set_scale(Lowercase(Field(run, "scale")));
-  if (const std::string storage = Field(run, "storage"); storage != "local")
+  spec.mutable_settings()->set_suite(ContextField(run, "suite"));
+  spec.mutable_settings()->set_scale(Lowercase(ContextField(run, "scale")));
+  if (const std::string storage = ContextField(run, "storage"); storage != "local")
     spec.mutable_settings()->set_storage_backend(storage);
   spec.mutable_settings()->set_max_pairs(1);
   return report;
@@ -113,8 +114,8 @@ absl::Status ImportOne(Store& store, const ImportedRun& run, absl::Time now,
   RETURN_IF_ERROR(CheckCases(run));
   v1::Report outline = Outline(run, created);
   const std::string key =
-      ContentKey({run.project(), Field(run, "label"), Field(run, "suite"), Field(run, "git_sha"),
-                  Field(run, "host"), outline.submitted_at()});
+      ContentKey({run.project(), ContextField(run, "label"), ContextField(run, "suite"),
+                  ContextField(run, "git_sha"), ContextField(run, "host"), outline.submitted_at()});
   const std::string digest = ContentKey({CanonicalBytes(run)});
   std::optional<ImportReceipt> known;
   const auto is_known = [&](Tables& tables) {

@@ -107,7 +107,8 @@ absl::StatusOr<v1::Report> JobReader::Report(std::optional<double> noise_thresho
   if (!is_in_range) return BadInput("noise_threshold must be from 0 to below 1.");
   ASSIGN_OR_RETURN(v1::Report report, FindReport([](Tables& tables, const Job& job) {
                      return job.has_ended() ? tables.FindReport(job.id).value()
-                                            : AssembleReport(tables, job, tables.Spec(job.id));
+                                            : AssembleReport(job, tables.Spec(job.id),
+                                                             AttemptEvents(tables, job));
                    }));
   const double original = report.spec().settings().noise_threshold();
   if (report.state() == v1::SUCCEEDED && noise_threshold && threshold != original) {

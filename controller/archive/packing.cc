@@ -6,7 +6,7 @@
 #include "controller/archive/imports.h"
 #include "controller/archive/run_rows.h"
 #include "controller/archive/samples.h"
-#include "controller/jobs/assemble_report.h"
+#include "controller/store/result_keys.h"
 #include "report/phrases.h"
 
 namespace bench::archive {
@@ -54,12 +54,21 @@ void CopyIfSet(const google::protobuf::Message& from, const auto* source,
   to.GetReflection()->SetDouble(&to, target, from.GetReflection()->GetDouble(from, source));
 }
 
+// Results have columns for these. The others stay in the metrics and in the record.
+std::vector<Measure> MeasuresWithColumns(const v1::CaseReport& judged) {
+  std::vector<Measure> measures = MeasuresIn(judged);
+  std::erase_if(measures, [](const Measure& measure) { return !measure.metric.empty(); });
+  return measures;
+}
+
 void SetEstimates(const v1::CaseReport& judged, Result& result) {
-  if (judged.has_time()) result.set_time_verdict(Word(judged.time().verdict()));
-  if (judged.has_memory()) result.set_memory_verdict(Word(judged.memory().verdict()));
-  for (const Measure* measure : {&kTime, &kMemory}) {
-    ForEachEstimateField(measure->name, [&](auto* field, auto* column) {
-      CopyIfSet(measure->Of(judged), field, result, column);
+  for (const Measure& measure : MeasuresWithColumns(judged)) {
+    const v1::Estimate estimate = measure.Of(judged);
+    Result::GetReflection()->SetString(
+        &result, Result::descriptor()->FindFieldByName(measure.name + "_verdict"),
+        Word(estimate.verdict()));
+    ForEachEstimateField(measure.name, [&](auto* field, auto* column) {
+      CopyIfSet(estimate, field, result, column);
     });
   }
 }
@@ -112,27 +121,32 @@ Record Slim(Record record) {
     return entry.attempt() == record.last_attempt() && entry.event().has_pair();
   };
   entries.erase(std::remove_if(entries.begin(), entries.end(), is_in_results), entries.end());
-  const auto strip = [](v1::Estimate& estimate) {
-    estimate.clear_base();
-    estimate.clear_candidate();
-    ForEachEstimateField("time", [&](auto* field, auto* /*column*/) {
-      v1::Estimate::GetReflection()->ClearField(&estimate, field);
-    });
-  };
   for (v1::CaseReport& judged : *record.mutable_report()->mutable_cases()) {
-    if (judged.has_time()) strip(*judged.mutable_time());
-    if (judged.has_memory()) strip(*judged.mutable_memory());
+    for (const Measure& measure : MeasuresWithColumns(judged)) {
+      v1::Estimate estimate = measure.Of(judged);
+      estimate.clear_base();
+      estimate.clear_candidate();
+      ForEachEstimateField(measure.name, [&](auto* field, auto* /*column*/) {
+        v1::Estimate::GetReflection()->ClearField(&estimate, field);
+      });
+      measure.Record(estimate, judged);
+    }
   }
   return record;
 }
 
-void RestoreEstimate(const char* measure, std::optional<double> (*typical)(const Result&),
-                     const Result& base, const Result* candidate, v1::Estimate& estimate) {
+void RestoreEstimate(const Measure& measure, const Result& base, const Result* candidate,
+                     v1::CaseReport& judged) {
+  const auto typical = measure.kind == Measure::Kind::kTiming ? TypicalTime : TypicalPeak;
+  v1::Estimate estimate = measure.Of(judged);
   if (const auto value = typical(base)) estimate.set_base(*value);
-  if (candidate == nullptr) return;
-  if (const auto value = typical(*candidate)) estimate.set_candidate(*value);
-  ForEachEstimateField(
-      measure, [&](auto* field, auto* column) { CopyIfSet(*candidate, column, estimate, field); });
+  if (candidate != nullptr) {
+    if (const auto value = typical(*candidate)) estimate.set_candidate(*value);
+    ForEachEstimateField(measure.name, [&](auto* field, auto* column) {
+      CopyIfSet(*candidate, column, estimate, field);
+    });
+  }
+  measure.Record(estimate, judged);
 }
 
 void RestorePairs(const std::string& name, const Result& base, const Result* candidate,
@@ -164,10 +178,8 @@ Record Restore(Record record, const stored::PackedJob& packed) {
     const Result* candidate = results[{judged.name(), true}];
     if (base == nullptr) continue;
     RestorePairs(judged.name(), *base, candidate, record);
-    if (judged.has_time())
-      RestoreEstimate("time", TypicalTime, *base, candidate, *judged.mutable_time());
-    if (judged.has_memory())
-      RestoreEstimate("memory", TypicalPeak, *base, candidate, *judged.mutable_memory());
+    for (const Measure& measure : MeasuresWithColumns(judged))
+      RestoreEstimate(measure, *base, candidate, judged);
   }
   auto& entries = *record.mutable_entries();
   std::sort(entries.pointer_begin(), entries.pointer_end(), [](const auto* a, const auto* b) {

@@ -44,7 +44,8 @@ absl::StatusOr<int64_t> Compare(Sql& sql, const Kind& kind, const std::string& r
 }
 
 // In short transactions, for as long as `step` says that there is more.
-absl::Status Nibble(Store& store, bool (ArchiveTables::*step)(), const Cancelled& cancelled) {
+absl::Status RepeatInShortTransactions(Store& store, bool (ArchiveTables::*step)(),
+                                       const Cancelled& cancelled) {
   while (!cancelled || !cancelled()) {
     ASSIGN_OR_RETURN(const bool has_more,
                      store.Get([&](Tables& tables) { return (ArchiveTables(tables).*step)(); }));
@@ -129,7 +130,7 @@ absl::Status PublishAll(Dataset& dataset, std::deque<Batch> waiting, const Cance
       ArchiveTables(tables).RemoveHot(written);
       return absl::OkStatus();
     }));
-    RETURN_IF_ERROR(Nibble(dataset.store(), &ArchiveTables::Sweep, cancelled));
+    RETURN_IF_ERROR(RepeatInShortTransactions(dataset.store(), &ArchiveTables::Sweep, cancelled));
   }
   return absl::OkStatus();
 }
@@ -171,7 +172,7 @@ absl::Status WritePart(Dataset& dataset, Snapshot& session,
 }
 
 absl::Status PublishSettled(Dataset& dataset, absl::Time settled_by, const Cancelled& cancelled) {
-  RETURN_IF_ERROR(Nibble(dataset.store(), &ArchiveTables::Sweep, cancelled));
+  RETURN_IF_ERROR(RepeatInShortTransactions(dataset.store(), &ArchiveTables::Sweep, cancelled));
   ASSIGN_OR_RETURN(const std::vector<HotJob> hot, dataset.store().Get([&](Tables& tables) {
     return SettledJobs(tables, settled_by);
   }));
@@ -181,7 +182,7 @@ absl::Status PublishSettled(Dataset& dataset, absl::Time settled_by, const Cance
   ASSIGN_OR_RETURN(const auto manifest, dataset.Current());
   RETURN_IF_ERROR(dataset.folder().WriteMarker(*manifest));
   RETURN_IF_ERROR(PublishAll(dataset, std::move(batches), cancelled));
-  return Nibble(dataset.store(), &ArchiveTables::Shrink, cancelled);
+  return RepeatInShortTransactions(dataset.store(), &ArchiveTables::Shrink, cancelled);
 }
 
 }  // namespace bench::archive

@@ -3,8 +3,8 @@
 #include "base/pause.h"
 #include "controller/github/checks.h"
 #include "controller/github/dispatcher.h"
-#include "controller/github/errands.h"
 #include "controller/github/poller.h"
+#include "controller/github/queue_commands.h"
 #include "controller/github/replies.h"
 #include "controller/github/threads.h"
 #include "controller/github/triage.h"
@@ -46,7 +46,7 @@ class ThreadedBot final : public Bot {
     Repeat([this] { poller_.PollIfDue(); });
     Repeat([this] {
       comments_.Round();
-      errands_.Round();
+      queue_commands_.Round();
     });
     Repeat([this] { reactions_.Round(); });
     Repeat([this] { orders_.Round(); });
@@ -84,7 +84,8 @@ class ThreadedBot final : public Bot {
   Threads threads_{context_};
   Checks checks_{context_};
   Worklist<record::Comment> comments_{context_, std::bind_front(&Triage::Decide, &triage_)};
-  Worklist<record::Errand> errands_{context_, std::bind_front(RunErrand, std::cref(context_))};
+  Worklist<QueueCommand> queue_commands_{context_,
+                                         std::bind_front(RunQueueCommand, std::cref(context_))};
   Worklist<record::Order> orders_{context_, std::bind_front(Dispatch, std::cref(context_))};
   Worklist<record::Reaction> reactions_{context_,
                                         std::bind_front(PostReaction, std::cref(context_))};

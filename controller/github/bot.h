@@ -2,7 +2,7 @@
 //
 //   webhook, poller -> Comment -> triage -> Order -> dispatcher -> Run, Thread -> checks, threads
 //
-// Triage may leave an Errand instead, and each of these a Reply. So a crash or an outage only
+// Triage may leave a QueueCommand instead, and each of these a Reply. So a crash or an outage only
 // delays.
 #pragma once
 

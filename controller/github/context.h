@@ -10,15 +10,17 @@
 namespace bench::github {
 
 namespace record = v1::github;
+// A command to cancel, or to show the queue. Its records are stored under the message's name.
+using QueueCommand = record::Errand;
 using State = GithubRecords::State;
 
 // A new record about the same command.
 template <typename Record>
-Record SequelOf(const auto& earlier) {
-  Record sequel;
-  sequel.set_id(earlier.id());
-  sequel.set_pull(earlier.pull());
-  return sequel;
+Record FollowUpOf(const auto& earlier) {
+  Record follow_up;
+  follow_up.set_id(earlier.id());
+  follow_up.set_pull(earlier.pull());
+  return follow_up;
 }
 
 // What the parts of the bot share. It outlives them.

@@ -37,7 +37,7 @@ absl::Status Follow(const Context& context, const record::Order& order, int64_t 
   Log("pull request {}: comment {} is job {}", order.pull(), order.id(), job);
   return context.Transact([&](GithubRecords& records) {
     const v1::JobSpec spec = records.tables().Spec(job);
-    auto run = SequelOf<record::Run>(order);
+    auto run = FollowUpOf<record::Run>(order);
     run.set_job(job);
     run.set_commit(spec.candidate().commit());
     run.set_check_name(CheckName(spec.settings(), context.settings.job));

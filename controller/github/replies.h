@@ -13,7 +13,7 @@ std::string Explain(const std::string& lead, const absl::Status& error);
 
 // To the command that `asked` stands for.
 record::Reply ReplyTo(const auto& asked, const std::string& markdown) {
-  auto reply = SequelOf<record::Reply>(asked);
+  auto reply = FollowUpOf<record::Reply>(asked);
   reply.set_body(markdown);
   return reply;
 }

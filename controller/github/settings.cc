@@ -3,9 +3,9 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 
-#include "analysis/measuring_options.h"
 #include "base/http_client.h"
 #include "base/text.h"
+#include "flags/measuring.h"
 #include "security/object_store/options.h"
 #include "security/pki/signature.h"
 

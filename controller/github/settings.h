@@ -1,7 +1,7 @@
 // The `github:` section of controller.yaml (docs/github.md).
 #pragma once
 
-#include "base/command_line.h"
+#include "flags/command_line.h"
 #include "proto/job.pb.h"
 
 namespace bench::github {

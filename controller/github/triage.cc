@@ -13,8 +13,8 @@ namespace {
 constexpr size_t kMostRefusalsInAnHour = 30;
 
 // Why a command of someone who may give it is not carried out. Empty if it is.
-std::string Objection(const absl::StatusOr<Command>& command, const PullRequest& pull,
-                      const std::vector<std::string>& suites) {
+std::string WhyRefused(const absl::StatusOr<Command>& command, const PullRequest& pull,
+                       const std::vector<std::string>& suites) {
   if (!command.ok())
     return Explain("That is not quite a command.", command.status()) + "\n" + Usage(suites);
   if (command->verb != Command::Verb::kRun) return "";
@@ -40,10 +40,10 @@ std::string Objection(const absl::StatusOr<Command>& command, const PullRequest&
 }  // namespace
 
 absl::Status Triage::Conclude(const record::Comment& comment, const std::string& outcome,
-                              const std::function<void(GithubRecords&)>& sequel) const {
+                              const std::function<void(GithubRecords&)>& follow_up) const {
   RETURN_IF_ERROR(context_.Transact([&](GithubRecords& records) {
     records.Put(comment, State::kClosed);
-    if (sequel) sequel(records);
+    if (follow_up) follow_up(records);
   }));
   Log("pull request {}: comment {} by {}: {}", comment.pull(), comment.id(), comment.author(),
       outcome);
@@ -80,13 +80,13 @@ absl::Status Triage::TurnAway(const record::Comment& comment, const PullRequest&
 absl::Status Triage::Accept(const record::Comment& comment, const Command& command,
                             const PullRequest& pull) const {
   return Conclude(comment, "accepted", [&](GithubRecords& records) {
-    records.Add(SequelOf<record::Reaction>(comment));
+    records.Add(FollowUpOf<record::Reaction>(comment));
     if (command.verb != Command::Verb::kRun) {
-      auto errand = SequelOf<record::Errand>(comment);
-      errand.set_is_cancel(command.verb == Command::Verb::kCancel);
-      return records.Add(errand);
+      auto asked = FollowUpOf<QueueCommand>(comment);
+      asked.set_is_cancel(command.verb == Command::Verb::kCancel);
+      return records.Add(asked);
     }
-    auto order = SequelOf<record::Order>(comment);
+    auto order = FollowUpOf<record::Order>(comment);
     order.set_line(comment.line());
     order.set_accepted_unix_seconds(absl::ToUnixSeconds(absl::Now()));
     order.set_base_branch(pull.base_branch);
@@ -112,7 +112,7 @@ absl::Status Triage::Decide(const record::Comment& comment) {
   ASSIGN_OR_RETURN(const Profile profile, context_.LoadProfile());
   const std::vector<std::string> suites = SuitesOf(profile);
   const absl::StatusOr<Command> command = Command::Parse(comment.line(), suites);
-  const std::string objection = Objection(command, *pull, suites);
+  const std::string objection = WhyRefused(command, *pull, suites);
   if (objection.empty()) return Accept(comment, *command, *pull);
   return Conclude(comment, "answered, and not run",
                   [&](GithubRecords& records) { records.Add(ReplyTo(comment, objection)); });

@@ -8,7 +8,7 @@
 namespace bench::github {
 
 // Asks GitHub about a comment's author and pull request. Turns the comment into an order with the
-// head of this moment, an errand, or a reply that says why not.
+// head of this moment, an asked, or a reply that says why not.
 class Triage {
  public:
   explicit Triage(const Context& context) : context_(context) {}
@@ -16,7 +16,7 @@ class Triage {
 
  private:
   absl::Status Conclude(const record::Comment& comment, const std::string& outcome,
-                        const std::function<void(GithubRecords&)>& sequel = {}) const;
+                        const std::function<void(GithubRecords&)>& follow_up = {}) const;
   absl::Status TurnAway(const record::Comment& comment, const PullRequest& pull,
                         const absl::Status& check);
   absl::Status Accept(const record::Comment& comment, const Command& command,

@@ -34,12 +34,12 @@ class Worklist {
 
  private:
   static constexpr bool kNeedsApi =
-      !std::is_same_v<Record, record::Order> && !std::is_same_v<Record, record::Errand>;
+      !std::is_same_v<Record, record::Order> && !std::is_same_v<Record, QueueCommand>;
   static constexpr bool kKeepsOrder = !std::is_same_v<Record, record::Run>;
   // An outage is waited out. A refusal is given up after about two days of tries.
   static constexpr int kMaxRefusals = 60;
 
-  struct Setback {
+  struct RetryState {
     std::string record;
     int failures = 0;
     int refusals = 0;
@@ -49,21 +49,21 @@ class Worklist {
   };
 
   bool Try(const Record& open) {
-    Setback& setback = setbacks_[open.id()];
+    RetryState& retry = retries_[open.id()];
     // One that has changed, as by a new command, starts afresh.
-    if (setback.record != open.SerializeAsString()) setback = {.record = open.SerializeAsString()};
-    if (setback.since.Seconds() < setback.seconds) return false;
+    if (retry.record != open.SerializeAsString()) retry = {.record = open.SerializeAsString()};
+    if (retry.since.Seconds() < retry.seconds) return false;
     const absl::Status outcome = handle_(open);
     if (outcome.ok() || absl::IsCancelled(outcome)) {
-      setbacks_.erase(open.id());
+      retries_.erase(open.id());
       return outcome.ok();
     }
     const bool is_outage = absl::IsUnavailable(outcome);
-    setback.seconds = std::min(std::ldexp(1, setback.failures++), is_outage ? 30.0 : 3600.0);
-    setback.since = {};
-    if (std::exchange(setback.message, Message(outcome)) != Message(outcome))
+    retry.seconds = std::min(std::ldexp(1, retry.failures++), is_outage ? 30.0 : 3600.0);
+    retry.since = {};
+    if (std::exchange(retry.message, Message(outcome)) != Message(outcome))
       Note(open, "has to wait: " + Message(outcome));
-    if (!is_outage && ++setback.refusals >= kMaxRefusals) GiveUp(open);
+    if (!is_outage && ++retry.refusals >= kMaxRefusals) GiveUp(open);
     return false;
   }
 
@@ -73,7 +73,7 @@ class Worklist {
         records.Put(open, State::kClosed);
     });
     if (closed.ok()) Note(open, "is given up");
-    setbacks_.erase(open.id());
+    retries_.erase(open.id());
   }
 
   static void Note(const Record& open, const std::string& news) {
@@ -83,7 +83,7 @@ class Worklist {
 
   const Context& context_;
   std::function<absl::Status(const Record&)> handle_;
-  std::map<int64_t, Setback> setbacks_;
+  std::map<int64_t, RetryState> retries_;
 };
 
 }  // namespace bench::github

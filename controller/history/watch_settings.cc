@@ -1,7 +1,7 @@
 #include "controller/history/watch_settings.h"
 
-#include "analysis/measuring_options.h"
 #include "base/text.h"
+#include "flags/measuring.h"
 
 namespace bench {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/command_line.h"
+#include "flags/command_line.h"
 #include "proto/job.pb.h"
 
 namespace bench {

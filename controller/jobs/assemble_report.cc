@@ -24,7 +24,7 @@ void CompleteReport(v1::Report& report, const EventSource& next) {
   for (v1::Build& build : *report.mutable_builds()) build.clear_manifest();
 }
 
-v1::Report AssembleReport(Tables& tables, const Job& job, const v1::JobSpec& spec) {
+v1::Report AssembleReport(const Job& job, const v1::JobSpec& spec, const EventSource& next) {
   v1::Report report;
   report.set_job(job.id);
   report.set_state(job.state);
@@ -33,17 +33,7 @@ v1::Report AssembleReport(Tables& tables, const Job& job, const v1::JobSpec& spe
   if (job.state != v1::QUEUED) report.set_runner(job.runner);
   report.set_submitted_at(UtcTextWithMicroseconds(job.submitted));
 
-  int64_t done = 0;
-  CompleteReport(report, [&] {
-    std::vector<v1::Event> events;
-    // A job that waits for another attempt has left the last one behind.
-    if (job.state == v1::QUEUED || done >= job.last_sequence) return events;
-    for (StoredEvent& stored :
-         tables.EventsAfter(job.id, Tables::Events::kResults, job.attempt, done)) {
-      done = events.emplace_back(std::move(stored.event)).sequence();
-    }
-    return events;
-  });
+  CompleteReport(report, next);
   return report;
 }
 
@@ -58,20 +48,6 @@ v1::Report OutlineReport(Tables& tables, const v1::JobStatus& status) {
   report.set_runner(status.runner());
   report.mutable_progress()->set_phase(status.progress().phase());
   return report;
-}
-
-std::vector<ResultKey> ResultsOf(const v1::Report& report) {
-  const v1::JobKind kind = report.spec().kind();
-  const bool times = kind == v1::COMPARE || kind == v1::CALIBRATE || kind == v1::RUN;
-  std::vector<ResultKey> keys;
-  if (!times || report.state() != v1::SUCCEEDED) return keys;
-  for (int i = 0; i < report.cases_size(); ++i) {
-    const v1::CaseReport& judged = report.cases(i);
-    if (judged.base_result() != v1::Trial::ABSENT) keys.push_back({i, false});
-    if (report.paired() && judged.candidate_result() != v1::Trial::ABSENT)
-      keys.push_back({i, true});
-  }
-  return keys;
 }
 
 }  // namespace bench

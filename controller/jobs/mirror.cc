@@ -210,7 +210,24 @@ absl::StatusOr<std::string> Mirror::WriteTree(
 }
 
 absl::StatusOr<std::string> Mirror::Snapshot(const fs::path& folder) {
-  return WriteTree(folder, {{"add", "--all", "--force"}});
+  std::vector<std::vector<std::string>> commands = {{"add", "--all", "--force"}};
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error), end; entry != end;
+       entry.increment(error)) {
+    if (!entry->is_symlink(error) || !entry->is_regular_file(error)) continue;
+    // Such a link would dangle in the sandbox, which gets only the folder.
+    const fs::path name = entry->path().lexically_relative(folder);
+    const fs::path target =
+        (name.parent_path() / fs::read_symlink(*entry, error)).lexically_normal();
+    if (!target.string().starts_with("../")) continue;
+    ASSIGN_OR_RETURN(const std::string blob,
+                     git_.Run({"hash-object", "-w", "--no-filters", "--", entry->path()}));
+    const bool runs =
+        (entry->status(error).permissions() & fs::perms::owner_exec) != fs::perms::none;
+    commands.push_back(
+        {"update-index", "--add", "--cacheinfo", runs ? "100755" : "100644", blob, name});
+  }
+  return WriteTree(folder, commands);
 }
 
 absl::StatusOr<std::string> Mirror::SnapshotWorkingTree() {

@@ -34,7 +34,7 @@ class Mirror {
   // `first` is an ancestor of `last`.
   absl::StatusOr<std::vector<std::string>> FirstParents(const v1::Side& first,
                                                         const v1::Side& last);
-  // The tree of all files in `folder`.
+  // The tree of all files in `folder`. A relative link to a file outside it counts as that file.
   absl::StatusOr<std::string> Snapshot(const fs::path& folder);
   bool has_fetched() const { return has_fetched_; }
 

@@ -19,7 +19,9 @@ std::string Stamp(const fs::path& folder) {
   for (fs::recursive_directory_iterator entry(folder, error), end; entry != end;
        entry.increment(error)) {
     struct stat info{};
-    if (lstat(entry->path().c_str(), &info) != 0 || info.st_ctime + kSettledSeconds > time(nullptr))
+    // A snapshot may hold the file behind a link.
+    const auto look = entry->is_regular_file(error) ? stat : lstat;
+    if (look(entry->path().c_str(), &info) != 0 || info.st_ctime + kSettledSeconds > time(nullptr))
       return "";
     parts.push_back(fmt::format("{} {} {}.{}", entry->path().string(), info.st_ino,
                                 info.st_ctim.tv_sec, info.st_ctim.tv_nsec));

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kMaxRemarkLength = 300;
 constexpr size_t kMaxProblemLength = 3000;  // It may list several checks, each with its mend.
 
-std::string Remark(std::string text, size_t length = kMaxRemarkLength) {
+std::string OneShortLine(std::string text, size_t length = kMaxRemarkLength) {
   std::ranges::replace(text, '\n', ' ');
   return Shorten(PrintableLine(std::string_view(text).substr(0, 8 * length)), length);
 }
@@ -33,12 +33,12 @@ void NotePresence(Transition& step, const std::string& name, const v1::RunnerSta
   Presence& presence = step.board.presence[name];
   const double skew = state.clock_skew_seconds();
   presence = {.heard = step.now,
-              .problem = Remark(state.problem(), kMaxProblemLength),
+              .problem = OneShortLine(state.problem(), kMaxProblemLength),
               .clock_skew_seconds = std::isfinite(skew) ? skew : 0,
               .job = state.attempt().job()};
   const v1::Progress& progress = state.progress();
-  presence.progress.set_phase(Remark(progress.phase()));
-  presence.progress.set_detail(Remark(progress.detail()));
+  presence.progress.set_phase(OneShortLine(progress.phase()));
+  presence.progress.set_detail(OneShortLine(progress.detail()));
   if (progress.seconds_left() > 0 && progress.seconds_left() < 1e9) {
     presence.progress.set_seconds_left(progress.seconds_left());
   }
@@ -61,8 +61,12 @@ void TakeEvents(Transition& step, Job job, const v1::RunnerState& state) {
   step.effects.changed_jobs.insert(job.id);
   std::vector<const v1::Event*> fresh;
   std::string fault;
+  bool awaits_verdicts = false;
   for (const v1::Event& event : state.events()) {
     if (event.sequence() != job.last_sequence + 1) continue;
+    awaits_verdicts =
+        event.has_ending() && event.ending().cause() == v1::Ending::SUCCESS && !step.verdicts;
+    if (awaits_verdicts) break;
     if (fault = Charge(job, event); !fault.empty()) break;
     fresh.push_back(&event);
     ++job.last_sequence;
@@ -71,6 +75,7 @@ void TakeEvents(Transition& step, Job job, const v1::RunnerState& state) {
     if (event.has_ending()) break;
   }
   if (!fresh.empty()) step.tables.AddEvents(job, fresh);
+  if (awaits_verdicts) step.effects.awaits_verdicts = job;
   if (!fault.empty()) {
     step.LoseAttempt(std::move(job), fault);
   } else if (!fresh.empty() && fresh.back()->has_ending()) {

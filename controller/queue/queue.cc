@@ -66,13 +66,14 @@ absl::StatusOr<v1::Receipt> AddOrJoin(Transition& step, const NewJob& request) {
 
 }  // namespace
 
-absl::Status Queue::Apply(absl::Time now, const std::function<absl::Status(Transition&)>& work) {
+absl::Status Queue::Apply(absl::Time now, const std::function<absl::Status(Transition&)>& work,
+                          const std::optional<v1::Report>& verdicts) {
   const std::lock_guard lock(mutex_);
   Effects effects;
   absl::Status outcome;
   absl::Status stored = store_.Transact([&](Tables& tables) {
     if (!board_) board_ = Board::Load(tables);
-    Transition step{*board_, tables, policy_, now, effects};
+    Transition step{*board_, tables, policy_, now, effects, make_report_, verdicts};
     outcome = work(step);
     return absl::OkStatus();
   });
@@ -157,12 +158,33 @@ absl::Status Queue::Cancel(int64_t id, absl::Time now) {
 absl::StatusOr<v1::RunnerOrder> Queue::Synchronize(const Identity& runner,
                                                    const v1::RunnerState& state, absl::Time now) {
   v1::RunnerOrder order;
-  RETURN_IF_ERROR(Apply(now, [&](Transition& step) {
+  std::optional<Job> awaits_verdicts;
+  const auto reconcile = [&](Transition& step) {
     RETURN_IF_ERROR(RefuseRevoked(step.board, runner));
     order = Reconcile(step, runner.name, state);
+    awaits_verdicts = step.effects.awaits_verdicts;
     return absl::OkStatus();
-  }));
+  };
+  RETURN_IF_ERROR(Apply(now, reconcile));
+  if (!awaits_verdicts) return order;
+  // A repeat of the message takes the ending, unless the attempt is over by then.
+  ASSIGN_OR_RETURN(const std::optional<v1::Report> verdicts, DeriveVerdicts(*awaits_verdicts));
+  RETURN_IF_ERROR(Apply(now, reconcile, verdicts));
   return order;
+}
+
+absl::StatusOr<v1::Report> Queue::DeriveVerdicts(Job job) {
+  job.state = v1::SUCCEEDED;
+  ASSIGN_OR_RETURN(const v1::JobSpec spec,
+                   store_.Get([&](Tables& tables) { return tables.Spec(job.id); }));
+  absl::Status read;
+  try {
+    v1::Report report = make_report_(job, spec, AttemptEvents(store_, job, read));
+    RETURN_IF_ERROR(read);
+    return report;
+  } catch (const std::exception& error) {
+    return absl::InternalError(error.what());
+  }
 }
 
 absl::Status Queue::Tick(absl::Time now) {

@@ -32,8 +32,11 @@ struct FleetView {
 class Queue {
  public:
   // `log` gets a line for each transition that was committed.
-  Queue(Store& store, QueuePolicy policy, std::function<void(std::string_view)> log)
-      : store_(store), policy_(policy), log_(std::move(log)) {}
+  Queue(Store& store, QueuePolicy policy, ReportMaker make_report, Notify log)
+      : store_(store),
+        policy_(policy),
+        make_report_(std::move(make_report)),
+        log_(std::move(log)) {}
 
   absl::StatusOr<v1::Receipt> Add(const NewJob& request, absl::Time now);
 
@@ -75,12 +78,16 @@ class Queue {
 
  private:
   // An error from `work` must come before its first change.
-  absl::Status Apply(absl::Time now, const std::function<absl::Status(Transition&)>& work);
+  absl::Status Apply(absl::Time now, const std::function<absl::Status(Transition&)>& work,
+                     const std::optional<v1::Report>& verdicts = {});
+  // Holds no lock while it computes.
+  absl::StatusOr<v1::Report> DeriveVerdicts(Job job);
   void Publish(const Effects& effects);
 
   Store& store_;
   QueuePolicy policy_;
-  std::function<void(std::string_view)> log_;
+  ReportMaker make_report_;
+  Notify log_;
   Bell work_bell_;
   std::array<Bell, 128> job_bells_;
 

@@ -1,8 +1,8 @@
 #include "controller/queue/transition.h"
 
 #include "base/text.h"
-#include "controller/jobs/assemble_report.h"
 #include "controller/store/archive_tables.h"
+#include "controller/store/result_keys.h"
 
 namespace bench {
 namespace {
@@ -31,7 +31,9 @@ void Transition::SaveRunner(const std::string& name, const Runner& runner) {
 void Transition::End(Job job, v1::JobState state, const v1::Ending& ending) {
   job.state = state;
   Save(job);
-  v1::Report report = AssembleReport(tables, job, tables.Spec(job.id));
+  v1::Report report = state == v1::SUCCEEDED
+                          ? verdicts.value()
+                          : make_report(job, tables.Spec(job.id), AttemptEvents(tables, job));
   *report.mutable_ending() = ending;
   tables.AddReport(report);
   ArchiveTables(tables).AddHot({job.id, job.submitted, now, std::ssize(ResultsOf(report))});

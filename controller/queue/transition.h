@@ -2,8 +2,12 @@
 
 #include "controller/queue/board.h"
 #include "controller/queue/policy.h"
+#include "controller/store/attempt_events.h"
 
 namespace bench {
+
+// Makes the report of a job's latest attempt. The queue only stores it.
+using ReportMaker = std::function<v1::Report(const Job&, const v1::JobSpec&, const EventSource&)>;
 
 // Since the controller started.
 struct Totals {
@@ -18,6 +22,8 @@ struct Effects {
   std::set<int64_t> changed_jobs;
   bool may_start_work = false;
   std::vector<std::string> log_lines;
+  // A job that has stored all but its successful ending, which waits for its verdicts.
+  std::optional<Job> awaits_verdicts;
 };
 
 // One step of the queue, within one transaction. Its methods change the tables and the board alike.
@@ -25,7 +31,7 @@ struct Effects {
 struct Transition {
   void Save(const Job& job);
   void SaveRunner(const std::string& name, const Runner& runner);
-  // Saves the report too.
+  // Saves the report too: `verdicts` after a success, and otherwise one that has none.
   void End(Job job, v1::JobState state, const v1::Ending& ending);
   // Only a failure of the infrastructure sends the job back to the queue.
   void EndAttempt(Job job, const v1::Ending& ending);
@@ -37,6 +43,9 @@ struct Transition {
   const QueuePolicy& policy;
   absl::Time now;
   Effects& effects;
+  const ReportMaker& make_report;
+  // Of a job that awaited them. Deriving them takes long, so it is done outside any transition.
+  const std::optional<v1::Report>& verdicts;
 };
 
 }  // namespace bench

@@ -56,7 +56,7 @@ class FleetService final : public v1::Fleet::Service {
     // The clock may have been set back since the enrolment.
     const absl::Time enrolled = authority.Find(role, name).value_or(Identity()).enrolled;
     RETURN_IF_ERROR(context_.queue.Revoke({role, name, std::max(now, enrolled)}, now));
-    return authority.StrikeOff(role, name);
+    return authority.RemoveMember(role, name);
   }
 
   Gate& gate_;

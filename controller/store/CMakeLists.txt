@@ -1,5 +1,5 @@
 bench_library(bench_controller_store
-  SOURCES archive_tables.cc connection.cc database_copy.cc github_records.cc history_tables.cc
-          migrations.cc store.cc tables.cc
+  SOURCES archive_tables.cc attempt_events.cc connection.cc database_copy.cc github_records.cc
+          history_tables.cc migrations.cc result_keys.cc store.cc tables.cc
   USES bench_base bench_proto PostgreSQL::PostgreSQL SQLite::SQLite3
        ${SOCI_POSTGRESQL} ${SOCI_SQLITE} ${SOCI_CORE})

@@ -30,21 +30,21 @@ constexpr size_t kLargeBodyBytes = 256 << 10;
 constexpr size_t kMaxLargeBodies = 8;
 constexpr std::chrono::seconds kConnectionTimeout(10);
 
-class Visit;
+class HttpConnection;
 
-// What all visits share. Only the server's thread changes it.
+// What all connections share. Only the server's thread changes it.
 struct Site {
   HttpServer::Routes routes;
   std::map<const HttpRoute*, asio::thread_pool> pools;
   // The open ones, oldest first. Each is kept alive by its timer.
-  std::list<Visit*> visits;
+  std::list<HttpConnection*> connections;
   size_t large_bodies = 0;
 };
 
 // One request and its reply.
-class Visit : public std::enable_shared_from_this<Visit> {
+class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
  public:
-  Visit(tcp::socket socket, Site& site)
+  HttpConnection(tcp::socket socket, Site& site)
       : socket_(std::move(socket)),
         timer_(socket_.get_executor(), kConnectionTimeout),
         site_(site) {
@@ -54,19 +54,19 @@ class Visit : public std::enable_shared_from_this<Visit> {
   }
 
   void Start() {
-    place_ = site_.visits.insert(site_.visits.end(), this);
+    place_ = site_.connections.insert(site_.connections.end(), this);
     timer_.async_wait([self = shared_from_this()](const error_code& /*error*/) { self->Close(); });
     Read();
   }
 
-  bool IsDawdling() const { return !is_ours_to_act_ && turn_.Seconds() > kSecondsOfGrace; }
+  bool IsClientSlow() const { return !is_ours_to_act_ && turn_.Seconds() > kSecondsOfGrace; }
 
   void Close() {
     if (!socket_.is_open()) return;
     error_code ignored;
     std::ignore = socket_.close(ignored);
     timer_.cancel();
-    site_.visits.erase(place_);
+    site_.connections.erase(place_);
     if (is_large_) --site_.large_bodies;
   }
 
@@ -132,14 +132,15 @@ class Visit : public std::enable_shared_from_this<Visit> {
     request_.is_from_loopback = !unknown && peer.is_loopback();
     request_.body = std::move(parser_.get().body());
     if (route_->threads == 0) return Send(route_->answer(request_));
-    const auto is_alongside = [&](const Visit* other) {
+    const auto is_alongside = [&](const HttpConnection* other) {
       return other->is_ours_to_act_ && other->route_ == route_;
     };
-    if (std::cmp_greater(std::ranges::count_if(site_.visits, is_alongside), route_->max_waiting)) {
+    if (std::cmp_greater(std::ranges::count_if(site_.connections, is_alongside),
+                         route_->max_waiting)) {
       return Send({503, "Too many requests for this page. Try again.\n"});
     }
     asio::post(site_.pools.at(route_), [waiting = weak_from_this()] {
-      std::shared_ptr<Visit> self = waiting.lock();
+      std::shared_ptr<HttpConnection> self = waiting.lock();
       if (!self) return;
       HttpReply reply = self->route_->answer(self->request_);
       const auto home = self->timer_.get_executor();
@@ -179,7 +180,7 @@ class Visit : public std::enable_shared_from_this<Visit> {
   tcp::socket socket_;
   asio::steady_timer timer_;
   Site& site_;
-  std::list<Visit*>::iterator place_;
+  std::list<HttpConnection*>::iterator place_;
   Stopwatch turn_;  // Since it became the client's turn.
   bool is_large_ = false;
   bool is_ours_to_act_ = false;
@@ -211,7 +212,7 @@ class BeastServer final : public HttpServer {
     if (!MakeRoom()) return AcceptAfter(std::chrono::milliseconds(2));
     acceptor_.async_accept([this](const error_code& error, tcp::socket socket) {
       if (error) return AcceptAfter(std::chrono::milliseconds(100));  // Too many open files.
-      std::make_shared<Visit>(std::move(socket), site_)->Start();
+      std::make_shared<HttpConnection>(std::move(socket), site_)->Start();
       Accept();
     });
   }
@@ -223,14 +224,15 @@ class BeastServer final : public HttpServer {
 
   // So idle connections can't keep others out, and a burst of real ones waits its turn.
   bool MakeRoom() {
-    if (site_.visits.size() < kMaxConnections) return true;
-    const auto oldest = std::ranges::find_if(site_.visits, &Visit::IsDawdling);
-    if (oldest == site_.visits.end()) return false;
+    if (site_.connections.size() < kMaxConnections) return true;
+    const auto oldest = std::ranges::find_if(site_.connections, &HttpConnection::IsClientSlow);
+    if (oldest == site_.connections.end()) return false;
     (*oldest)->Close();
     return true;
   }
 
-  // In this order, the server's thread ends first, then the routes' threads, and then the visits.
+  // In this order, the server's thread ends first, then the routes' threads, and then the
+  // connections.
   asio::io_context io_;
   Site site_;
   tcp::acceptor acceptor_;

@@ -13,6 +13,8 @@
 namespace bench {
 namespace {
 
+using Json = nlohmann::ordered_json;
+
 constexpr int kRowsAtHome = 15;
 
 struct Page {
@@ -28,7 +30,6 @@ absl::StatusOr<Page> ReadPage(const Visitor& visitor) {
 
 // What `benchctl` prints, with that page of its list.
 std::string PageOf(const std::string& whole, const char* key, Page page) {
-  using Json = nlohmann::ordered_json;
   Json json = Json::parse(whole);
   const Json::array_t all = std::move(json[key]);
   const auto size = std::ssize(all);

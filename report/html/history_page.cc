@@ -33,18 +33,19 @@ int64_t DateOf(const Point& point) {
   return point.has_committed_at() ? point.committed_at() : point.measured_at();
 }
 
-std::optional<double> ValueOf(const Point& point, const std::string& measure) {
-  if (measure == "time") return point.has_time_ms() ? std::optional(point.time_ms()) : std::nullopt;
-  if (measure == "memory")
+std::optional<double> ValueOf(const Point& point, const Measure& measure) {
+  if (measure.metric.empty() && measure.kind == Measure::Kind::kTiming)
+    return point.has_time_ms() ? std::optional(point.time_ms()) : std::nullopt;
+  if (measure.metric.empty())
     return point.has_peak_bytes() ? std::optional(point.peak_bytes()) : std::nullopt;
   for (const Point::Counter& counter : point.metrics()) {
-    if (measure == std::string(kCounter) + counter.name()) return counter.value();
+    if (measure.metric == counter.name()) return counter.value();
   }
   return std::nullopt;
 }
 
 // A commit is measured as a candidate, and again as the base of the next. It gets one dot.
-Points OneForEachCommit(const v1::archive::History::Line& line, const std::string& measure) {
+Points OneForEachCommit(const v1::archive::History::Line& line, const Measure& measure) {
   Points points;
   std::map<std::string, size_t> places;
   for (const Point& point : line.points()) {
@@ -59,9 +60,8 @@ Points OneForEachCommit(const v1::archive::History::Line& line, const std::strin
   return points;
 }
 
-json Plot(const Points& points, const std::string& measure, const Changes& changes) {
-  const auto amount =
-      measure == "time" ? kTime.amount : (measure == "memory" ? kMemory.amount : Number);
+json Plot(const Points& points, const Measure& measure, const Changes& changes) {
+  const auto amount = [&](double value) { return Amount(value, measure); };
   std::vector<double> values;
   for (const Point* point : points) values.push_back(*ValueOf(*point, measure));
   // With room around it, so that a wobble of one percent does not look like a cliff.
@@ -74,12 +74,9 @@ json Plot(const Points& points, const std::string& measure, const Changes& chang
     return (static_cast<double>(i) + 0.5) / static_cast<double>(points.size());
   };
 
-  json plot = {
-      {"name", measure == "time"
-                   ? "Time"
-                   : (measure == "memory" ? "Peak memory" : measure.substr(kCounter.size()))},
-      {"first", NameOf(*points.front())},
-      {"last", NameOf(*points.back())}};
+  json plot = {{"name", measure.words.title},
+               {"first", NameOf(*points.front())},
+               {"last", NameOf(*points.back())}};
   for (const double level : {0.0, 0.5, 1.0})
     plot["ticks"].push_back(
         {{"y", y(bottom + level * span)}, {"label", amount(bottom + level * span)}});
@@ -104,7 +101,7 @@ json Plot(const Points& points, const std::string& measure, const Changes& chang
                                   {"y2", y(values[i])}});
     }
     for (const v1::history::Change& change : changes.changes()) {
-      if (change.measure() != measure || place(change) != point.commit()) continue;
+      if (change.measure() != measure.name || place(change) != point.commit()) continue;
       const std::string verdict = Word(change.verdict());
       const bool has_room = share(i) - last_label > kLabelWidth;
       if (has_room) last_label = share(i);
@@ -135,8 +132,8 @@ json Row(const Point& point, const std::string& repository) {
           {"note", point.note()},
           {"date", Minute(DateOf(point))},
           {"job", point.job()},
-          {"time", point.has_time_ms() ? kTime.amount(point.time_ms()) : point.status()},
-          {"memory", point.has_peak_bytes() ? kMemory.amount(point.peak_bytes()) : "-"},
+          {"time", point.has_time_ms() ? Amount(point.time_ms(), TimeMeasure()) : point.status()},
+          {"memory", point.has_peak_bytes() ? Bytes(point.peak_bytes()) : "-"},
           {"verdict", point.time_verdict()},
           {"against", point.has_time_ratio()
                           ? fmt::format("{} {} {}", Mark(point.time_verdict()),
@@ -149,9 +146,11 @@ json Row(const Point& point, const std::string& repository) {
 std::string HistoryPage(const v1::archive::History& history, const Changes& changes,
                         const std::map<std::string, std::string>& repositories,
                         const std::string& address) {
-  std::vector<std::string> measures = {"time", "memory"};
+  std::vector<Measure> measures(ListedMeasures().begin(), ListedMeasures().end());
   for (const v1::history::Change& change : changes.changes()) {
-    if (std::ranges::count(measures, change.measure()) == 0) measures.push_back(change.measure());
+    if (change.measure() != kFailure &&
+        std::ranges::count(measures, change.measure(), &Measure::name) == 0)
+      measures.push_back(MeasureNamed(change.measure()));
   }
   json values = ChangeValues(changes);
   for (const auto& line : history.lines()) {
@@ -159,7 +158,7 @@ std::string HistoryPage(const v1::archive::History& history, const Changes& chan
                     {"count", Count(line.points_size(), "result")},
                     {"is_short", line.points_size() <= 10},
                     {"plots", json::array()}};
-    for (const std::string& measure : measures) {
+    for (const Measure& measure : measures) {
       const Points points = OneForEachCommit(line, measure);
       if (points.size() > 1) of_line["plots"].push_back(Plot(points, measure, changes));
     }

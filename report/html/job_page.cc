@@ -27,7 +27,7 @@ json IntervalPlot(const Cases& cases, const Measure& measure, double threshold, 
   double least = -std::max(2 * band, 0.02);
   double most = -least;
   for (const v1::CaseReport* judged : cases) {
-    const v1::Estimate& estimate = measure.Of(*judged);
+    const v1::Estimate estimate = measure.Of(*judged);
     if (!estimate.has_ratio()) continue;
     least =
         std::min(least, std::log(std::max(estimate.has_low() ? estimate.low() : estimate.ratio(),
@@ -46,7 +46,7 @@ json IntervalPlot(const Cases& cases, const Measure& measure, double threshold, 
   }
   json rows = json::array();
   for (const v1::CaseReport* judged : cases) {
-    const v1::Estimate& estimate = measure.Of(*judged);
+    const v1::Estimate estimate = measure.Of(*judged);
     if (!estimate.has_ratio()) continue;
     const double low = estimate.has_low() ? estimate.low() : estimate.ratio();
     const double high = estimate.has_high() ? estimate.high() : estimate.ratio();
@@ -61,10 +61,10 @@ json IntervalPlot(const Cases& cases, const Measure& measure, double threshold, 
          {"low", place(low)},
          {"high", place(high)},
          {"description",
-          fmt::format("{} to {}; between {} and {}", measure.amount(estimate.base()),
-                      measure.amount(estimate.candidate()), Change(low), Change(high))}});
+          fmt::format("{} to {}; between {} and {}", Amount(estimate.base(), measure),
+                      Amount(estimate.candidate(), measure), Change(low), Change(high))}});
   }
-  return {{"name", &measure == &kTime ? "Time" : "Peak memory"},
+  return {{"name", measure.words.title},
           {"ticks", ticks},
           {"rows", rows},
           {"zero", place(1)},
@@ -95,7 +95,7 @@ json SampleStrips(const Cases& cases, const std::vector<v1::Pair>& pairs) {
             Across(most > least ? std::log(side[i] / least) / std::log(most / least) : 0.5));
       return places;
     };
-    const std::string range = kTime.amount(least) + " to " + kTime.amount(most);
+    const std::string range = Amount(least, TimeMeasure()) + " to " + Amount(most, TimeMeasure());
     strips.push_back({{"case", judged->name()},
                       {"base", dots(base)},
                       {"candidate", dots(candidate)},
@@ -133,8 +133,8 @@ std::string JobPage(const JobFacts& facts, Links links) {
   const Document document = LayOut(report, /*include_metrics=*/true, cases.size());
 
   json plots = json::array();
-  for (const Measure* measure : {&kTime, &kMemory}) {
-    json plot = IntervalPlot(cases, *measure, spec.settings().noise_threshold(), links);
+  for (const Measure& measure : ListedMeasures()) {
+    json plot = IntervalPlot(cases, measure, spec.settings().noise_threshold(), links);
     if (!plot["rows"].empty()) plots.push_back(std::move(plot));
   }
   // What went wrong comes before the plots. The tables that they stand for are folded.

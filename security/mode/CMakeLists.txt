@@ -1,1 +1,2 @@
-bench_library(bench_mode SOURCES job_gate.cc mode_files.cc mode_switch.cc units.cc USES bench_base)
+bench_library(bench_mode COLD
+  SOURCES job_gate.cc mode_files.cc mode_switch.cc units.cc USES bench_base)

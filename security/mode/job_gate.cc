@@ -4,11 +4,6 @@ namespace bench {
 
 using enum FileLock::Mode;
 
-fs::path ReadMachineLock(const Arguments& arguments) {
-  return arguments.Has(kMachineLock) ? arguments.Paths(kMachineLock).back()
-                                     : fs::path(kMachineLock.fallback);
-}
-
 absl::StatusOr<FileLock> JobGate::Enter(const Cancelled& cancelled) const {
   ASSIGN_OR_RETURN(const FileLock open, FileLock::Wait(closing_, kShared, cancelled));
   return FileLock::Wait(jobs_, kShared, cancelled);

@@ -1,15 +1,9 @@
 // Keeps the jobs of a machine and a switch of its mode apart.
 #pragma once
 
-#include "base/command_line.h"
 #include "base/file_lock.h"
 
 namespace bench {
-
-// Every agent of a machine shares this file, and the gate's two beside it.
-inline const Option kMachineLock{"--machine-lock", "FILE", "Keeps two jobs from measuring at once",
-                                 "/tmp/delta-bench.lock", "DELTA_BENCH_MACHINE_LOCK"};
-fs::path ReadMachineLock(const Arguments& arguments);
 
 class JobGate {
  public:

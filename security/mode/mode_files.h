@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/command_line.h"
+#include "base/files.h"
 #include "security/mode/units.h"
 
 namespace bench {
@@ -13,10 +13,6 @@ inline constexpr const char* kRunMode = "run-mode";
 inline constexpr const char* kMaintenanceMode = "maintenance-mode";
 
 struct ModeFiles {
-  // `own`, followed by the keys and variables that `Read` takes.
-  static std::vector<Option> WithOptions(std::vector<Option> own);
-  static absl::StatusOr<ModeFiles> Read(const Arguments& arguments);
-
   // In lower case, without white space.
   absl::StatusOr<std::string> ReadMarker() const;
   // The units as they were before run mode. None if there is no state file.

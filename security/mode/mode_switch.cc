@@ -1,6 +1,11 @@
 #include "security/mode/mode_switch.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
+
+#include "base/stopwatch.h"
+#include "security/mode/job_gate.h"
 
 namespace bench {
 namespace {
@@ -51,10 +56,29 @@ absl::Status Apply(const ModeFiles& files, const std::string& mode, std::vector<
   return WriteFile(files.marker, mode + "\n");
 }
 
+absl::StatusOr<FileLock> AwaitOtherSwitch(const SwitchLocks& locks, const Cancelled& cancelled) {
+  RETURN_IF_ERROR(MakeFolders(locks.own.parent_path()));
+  const Stopwatch waited;
+  absl::StatusOr<FileLock> lock = FileLock::Wait(locks.own, FileLock::Mode::kExclusive, [&] {
+    return cancelled() || waited.Seconds() >= locks.timeout_seconds;
+  });
+  if (!absl::IsCancelled(lock.status()) || cancelled()) return lock;
+  return Failure("another switch has held the lock {} for {:g} s. Wait for it, or raise {}.",
+                 locks.own.string(), locks.timeout_seconds, kLockTimeoutVariable);
+}
+
 }  // namespace
 
-absl::Status SwitchMode(const ModeFiles& files, const std::string& mode,
-                        const Cancelled& cancelled) {
+absl::Status SwitchMode(const ModeFiles& files, const std::string& mode, const SwitchLocks& locks,
+                        const Notify& say, const Cancelled& cancelled) {
+  umask(022);  // The agent must be able to read the marker and the state.
+  ASSIGN_OR_RETURN(const FileLock lock, AwaitOtherSwitch(locks, cancelled));
+  bool has_told = false;
+  ASSIGN_OR_RETURN(const JobGate::Closed gate, JobGate(locks.machine).Close([&] {
+    if (!std::exchange(has_told, true)) say("Waiting for the running job to end");
+    return cancelled();
+  }));
+
   ASSIGN_OR_RETURN(const std::vector<Unit> saved, files.ReadSavedUnits());
   Snapshot found;
   RETURN_IF_ERROR(found.AddFile(files.state_file));

@@ -25,14 +25,14 @@ absl::StatusOr<Completed> Systemctl(Words words, double seconds) {
   return Failure("`{}` did not end within {:g} s", Join(words, " "), seconds);
 }
 
-absl::Status Complaint(const Words& words, const Completed& done) {
+absl::Status SystemctlError(const Words& words, const Completed& done) {
   return Failure("`systemctl {}` {}: {}", Join(words, " "), DescribeExit(done.wait_status),
                  Shorten(PrintableLine(Trim(done.errors)), 300));
 }
 
 absl::Status Change(const Words& words) {
   ASSIGN_OR_RETURN(const Completed done, Systemctl(words, kChangeSeconds));
-  return done.succeeded() ? absl::OkStatus() : Complaint(words, done);
+  return done.succeeded() ? absl::OkStatus() : SystemctlError(words, done);
 }
 
 // With --runtime, if `state` is one that ends with a reboot.
@@ -44,7 +44,7 @@ absl::Status ChangeFile(const char* verb, const std::string& name, const std::st
 absl::StatusOr<std::string> Activity(const std::string& name) {
   const Words question = {"is-active", name};
   ASSIGN_OR_RETURN(const Completed done, Systemctl(question, kQuestionSeconds));
-  if (Trim(done.output).empty()) return Complaint(question, done);
+  if (Trim(done.output).empty()) return SystemctlError(question, done);
   return PrintableLine(Trim(done.output));
 }
 
@@ -76,7 +76,7 @@ absl::StatusOr<std::optional<Unit>> ReadUnit(const std::string& name) {
   if (!unit.enabled.empty()) return unit;
   // Before systemd 253, an absent unit is an error.
   if (done.errors.find("No such file") != std::string::npos) return std::nullopt;
-  return Complaint(question, done);
+  return SystemctlError(question, done);
 }
 
 absl::Status SetUnit(const Unit& wanted) {

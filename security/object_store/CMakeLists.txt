@@ -1,2 +1,1 @@
-bench_library(bench_object_store SOURCES access.cc options.cc proxy.cc write_guard.cc
-  USES bench_http Boost::headers)
+bench_library(bench_object_store COLD SOURCES access.cc options.cc USES bench_http)

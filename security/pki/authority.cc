@@ -84,7 +84,7 @@ std::vector<std::string> Authority::Names(Role role) const {
   return names;
 }
 
-absl::Status Authority::StrikeOff(Role role, const std::string& name) const {
+absl::Status Authority::RemoveMember(Role role, const std::string& name) const {
   RETURN_IF_ERROR(CheckName(name));
   ASSIGN_OR_RETURN(const std::string record, ReadFile(Record(role, name), kMiB));
   RETURN_IF_ERROR(WriteFile(folder_ / kStruckOff / (RoleName(role) + "-" + name + ".crt"), record));

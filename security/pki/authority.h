@@ -32,7 +32,7 @@ class Authority {
   // Bad input, with the nearest name, unless Find would give something.
   absl::Status CheckEnrolled(Role role, const std::string& name) const;
   std::vector<std::string> Names(Role role) const;
-  absl::Status StrikeOff(Role role, const std::string& name) const;
+  absl::Status RemoveMember(Role role, const std::string& name) const;
   // Of each name, the latest enrolment that was struck off.
   std::vector<Identity> StruckOff() const;
 

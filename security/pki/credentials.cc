@@ -10,18 +10,6 @@ namespace {
 
 constexpr double kRenewalTimeoutSeconds = 10;
 
-struct Keys {
-  Option controller{.names = "controller", .variable = "DELTA_BENCH_CONTROLLER"};
-  Option authority{.names = "ca"};
-  Option certificate{.names = "certificate"};
-  Option key{.names = "key"};
-};
-
-absl::StatusOr<std::string> ReadPem(const Arguments& settings, const Option& option) {
-  ASSIGN_OR_RETURN(const fs::path file, settings.Path(option));
-  return ReadFile(file, kMiB);
-}
-
 absl::StatusOr<std::string> RequestRenewal(const std::shared_ptr<grpc::Channel>& channel,
                                            const Cancelled& cancelled) {
   Call call(cancelled, kRenewalTimeoutSeconds);
@@ -33,26 +21,15 @@ absl::StatusOr<std::string> RequestRenewal(const std::shared_ptr<grpc::Channel>&
 
 }  // namespace
 
-std::vector<Option> Credentials::WithOptions(std::vector<Option> own) {
-  const Keys keys;
-  own.insert(own.end(), {keys.controller, keys.authority, keys.certificate, keys.key});
-  return own;
-}
-
-absl::StatusOr<Address> Credentials::ReadAddress(const Arguments& settings) {
-  return Address::Read(settings, Keys().controller);
-}
-
-absl::StatusOr<Credentials> Credentials::Read(const Arguments& settings, Role role) {
-  const Keys keys;
+absl::StatusOr<Credentials> Credentials::Read(const Files& files, const Address& controller,
+                                              Role role) {
   Credentials read;
-  ASSIGN_OR_RETURN(read.tls_.authority, ReadPem(settings, keys.authority));
-  ASSIGN_OR_RETURN(read.tls_.certificate, ReadPem(settings, keys.certificate));
-  ASSIGN_OR_RETURN(read.tls_.key, ReadPem(settings, keys.key));
-  ASSIGN_OR_RETURN(read.certificate_file_, settings.Path(keys.certificate));
-  ASSIGN_OR_RETURN(read.key_file_, settings.Path(keys.key));
-  ASSIGN_OR_RETURN(const Address address, ReadAddress(settings));
-  read.address_ = address.Text();
+  ASSIGN_OR_RETURN(read.tls_.authority, ReadFile(files.authority, kMiB));
+  ASSIGN_OR_RETURN(read.tls_.certificate, ReadFile(files.certificate, kMiB));
+  ASSIGN_OR_RETURN(read.tls_.key, ReadFile(files.key, kMiB));
+  read.certificate_file_ = files.certificate;
+  read.key_file_ = files.key;
+  read.address_ = controller.Text();
 
   const auto refuse = [&](const std::string& why) {
     return Failure("{} can't be used: {}. Make new credentials with `benchctl {} add`.",

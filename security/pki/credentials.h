@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/address.h"
+#include "base/files.h"
 #include "proto/rpc.h"
 #include "security/pki/certificate.h"
 
@@ -13,12 +14,14 @@ namespace bench {
 // Where an agent or an operator finds the controller, and how each proves itself to the other.
 class Credentials {
  public:
-  // `own`, followed by the keys that agent.yaml and operator.yaml share.
-  static std::vector<Option> WithOptions(std::vector<Option> own);
+  struct Files {
+    fs::path authority;
+    fs::path certificate;
+    fs::path key;
+  };
+
   // Refuses files that don't belong together, or are for another role.
-  static absl::StatusOr<Credentials> Read(const Arguments& settings, Role role);
-  // The address alone, which needs no valid certificate.
-  static absl::StatusOr<Address> ReadAddress(const Arguments& settings);
+  static absl::StatusOr<Credentials> Read(const Files& files, const Address& controller, Role role);
   // Writes `settings_file`, which ends with `more_lines`, and the files that it names beside it.
   // A settings file that is already there may have been edited, and stays.
   static absl::Status Write(const fs::path& settings_file, const Address& controller,

@@ -1,4 +1,4 @@
-bench_library(bench_preflight
+bench_library(bench_preflight COLD
   SOURCES addresses.cc check_plan.cc machine.cc machine_load.cc preflight.cc processes.cc
           ruleset.cc
   USES bench_mode bench_proto)

@@ -8,15 +8,7 @@
 
 namespace bench {
 
-// `own`, followed by the flags with which a job adds checks.
-std::vector<Option> WithCheckRequestOptions(std::vector<Option> own);
-absl::StatusOr<v1::CheckRequest> ReadCheckRequest(const Arguments& arguments);
-
 struct CheckPlan {
-  // `own`, followed by those flags, and by what only the machine's owner may set.
-  static std::vector<Option> WithOptions(std::vector<Option> own);
-  static absl::StatusOr<CheckPlan> Read(const Arguments& arguments);
-
   // Drops nothing: where the request expects another value, both are checked.
   void Add(const v1::CheckRequest& request);
 

@@ -8,3 +8,4 @@ bench_program(bench-launcher
           launcher_watch.cc
   USES ${SECCOMP_STATIC})
 target_link_options(bench-launcher PRIVATE -static)
+set_target_properties(bench-launcher PROPERTIES BENCH_NO_SANITIZERS ON)

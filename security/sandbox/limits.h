@@ -1,16 +1,18 @@
-// A sandbox's limits, as a runner's owner sets them and as an error names them.
+// A sandbox's limits, as reports and errors name them.
 #pragma once
 
-#include "base/command_line.h"
+#include <string>
+
 #include "security/sandbox/launcher_protocol.h"
 
 namespace bench {
 
 using Limits = launcher::Limits;
 
-// `own`, followed by the options that ReadLimits takes.
-std::vector<Option> WithLimitOptions(std::vector<Option> own);
-absl::StatusOr<Limits> ReadLimits(const Arguments& arguments);
+// What the runner's owner sets to change each limit.
+inline constexpr const char* kMemoryLimitVariable = "DELTA_BENCH_MAX_MEMORY_GB";
+inline constexpr const char* kDiskLimitVariable = "DELTA_BENCH_MAX_DISK_GB";
+inline constexpr const char* kTaskLimitVariable = "DELTA_BENCH_MAX_PROCESSES";
 
 // "2,3", or nothing if any CPU will do.
 std::string DescribeCpus(const Limits& limits);

@@ -5,45 +5,31 @@
 #include <optional>
 #include <string>
 
-#include "security/sandbox/launcher_protocol.h"
+#include "security/sandbox/running_command.h"
 #include "security/sandbox/sandbox.h"
 #include "security/sandbox/secret_mask.h"
 
 namespace bench {
 
-// A running command, with all that it starts. None of its processes outlives this object, or the
-// program that made it.
-class SandboxedProcess {
+// None of its processes outlives the program that made it.
+class SandboxedProcess final : public RunningCommand {
  public:
   // A longer line comes in pieces.
   static constexpr size_t kMaxLineBytes = 65536;
 
-  struct Line {
-    std::string text;  // Untrusted bytes, without the line end.
-    bool is_error;     // From standard error.
-  };
-
   static absl::StatusOr<std::unique_ptr<SandboxedProcess>> Start(
       const Sandbox& sandbox, const std::string& script, const std::vector<std::string>& arguments);
-  ~SandboxedProcess();
+  ~SandboxedProcess() override;
 
-  // Never blocks. What the command does not read is lost.
-  void WriteLine(const std::string& line);
-  void CloseInput() { input_.Close(); }
-  // Both return once the signal has been sent to every process.
-  void Pause() { Request(launcher::kPause); }
-  void Resume() { Request(launcher::kResume); }
-
-  // The next line of output, or nothing once the command has ended. After `timeout_seconds` the
-  // error is DeadlineExceeded.
-  absl::StatusOr<std::optional<Line>> ReadLine(double timeout_seconds, const Cancelled& cancelled);
-
-  // After ReadLine gave nothing. The peak is that of the largest single process.
-  const launcher::Ending& ending() const { return ending_.value(); }
-  // After that too. How it failed, as in "exited with status 2", or nothing if it did not.
-  std::string Fault() const;
-  // What it did wrong and got away with, worded alike, or nothing.
-  std::string Incident() const;
+  void WriteLine(const std::string& line) override;
+  void CloseInput() override { input_.Close(); }
+  void Pause() override { Request(launcher::kPause); }
+  void Resume() override { Request(launcher::kResume); }
+  absl::StatusOr<std::optional<Line>> ReadLine(double timeout_seconds,
+                                               const Cancelled& cancelled) override;
+  const launcher::Ending& ending() const override { return ending_.value(); }
+  std::string Fault() const override;
+  std::string Incident() const override;
 
  private:
   struct Stream {

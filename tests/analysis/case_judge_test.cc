@@ -26,7 +26,7 @@ TEST(JudgeCase, StatusAndRegressionFollowFromBothSides) {
       {"result_hashes: 'a'", "", CaseReport::COMPARED, false},
   };
   CaseSeries series;
-  series.AddTimings(std::array{1.0}, std::array{1.0});
+  series.Add(PairOfTimings(std::array{1.0}, std::array{1.0}));
   for (const auto& [base, candidate, status, regression] : rows) {
     const std::string text = fmt::format("base {{ {} }} candidate {{ {} }}", base, candidate);
     const CaseReport report = JudgeCase(FromText<v1::CaseTrials>(text), series, Rule(0.05, 40, 1));

@@ -21,9 +21,19 @@ std::vector<double> AnyRatios() {
   return ratios;
 }
 
+// Time and memory have that ratio in every pair.
+CaseSeries Repeated(int pairs, int ratio) {
+  v1::Pair pair = PairOfTimings(std::array{1.0}, std::array{1.0 * ratio});
+  pair.mutable_base()->set_peak_bytes(1);
+  pair.mutable_candidate()->set_peak_bytes(ratio);
+  CaseSeries series;
+  for (int i = 0; i < pairs; ++i) series.Add(pair);
+  return series;
+}
+
 // tests/run sets the seed, in RC_PARAMS.
 TEST(RuleProperty, VerdictsAgreeWithTheirIntervals) {
-  const Rule rule(0.05, 40, 12);
+  const SequentialTest rule(0.05, 40, 0.001);
   EXPECT_TRUE(rc::check([&] {
     const v1::Estimate estimate = rule.Judge(AnyRatios());
     if (estimate.has_low())
@@ -37,7 +47,7 @@ TEST(RuleProperty, VerdictsAgreeWithTheirIntervals) {
 }
 
 TEST(RuleProperty, SwappingTheSidesMirrorsTheVerdict) {
-  const Rule rule(0.05, 40, 12);
+  const SequentialTest rule(0.05, 40, 0.001);
   const std::map<v1::Verdict, v1::Verdict> mirror = {{v1::WORSE, v1::BETTER},
                                                      {v1::BETTER, v1::WORSE},
                                                      {v1::SAME, v1::SAME},
@@ -54,7 +64,7 @@ TEST(RuleProperty, SwappingTheSidesMirrorsTheVerdict) {
 }
 
 TEST(RuleProperty, AFurtherSlowdownStaysWorse) {
-  const Rule rule(0.05, 40, 12);
+  const SequentialTest rule(0.05, 40, 0.001);
   EXPECT_TRUE(rc::check([&] {
     std::vector<double> ratios = AnyRatios();
     const bool was_worse = rule.Judge(ratios).verdict() == v1::WORSE;
@@ -67,17 +77,17 @@ TEST(Rule, AChangeNeedsEnoughPairsWhateverTheSettings) {
   for (const int cases : {1, 12, 200, 10000}) {
     for (const int max_pairs : {1, 9, 14, 40, 100}) {
       const Rule rule(0.05, max_pairs, cases);
-      EXPECT_TRUE(rule.IsLook(max_pairs));
+      EXPECT_TRUE(rule.NextLook(max_pairs) == max_pairs);
       for (int pairs = 1; pairs < max_pairs; ++pairs) {
-        const std::vector doubled(pairs, std::log(2));
-        const bool stops = rule.AllowsStop(doubled, Quantity::kTime);
-        EXPECT_EQ(stops, rule.IsLook(pairs) && pairs >= rule.FewestPairsForChange());
-        EXPECT_TRUE(!stops || rule.Judge(doubled).verdict() == v1::WORSE);
+        const CaseSeries doubled = Repeated(pairs, 2);
+        const bool stops = rule.AllowsStop(doubled.time());
+        EXPECT_EQ(stops, rule.NextLook(pairs) == pairs && pairs >= rule.FewestPairsForChange());
+        EXPECT_TRUE(!stops || rule.Judge(doubled.time(), doubled).verdict() == v1::WORSE);
       }
       // The exact chance that equal builds move the same way in every pair.
-      const std::vector all(max_pairs, std::log(2));
-      for (const Quantity quantity : {Quantity::kTime, Quantity::kMemory}) {
-        EXPECT_EQ(rule.Judge(all, quantity).verdict() == v1::WORSE,
+      const CaseSeries all = Repeated(max_pairs, 2);
+      for (const MeasureSeries& one : all.measures()) {
+        EXPECT_EQ(rule.Judge(one, all).verdict() == v1::WORSE,
                   std::ldexp(2, -max_pairs) <= 0.01 / 2 / cases)
             << cases << " cases, " << max_pairs << " pairs";
       }
@@ -89,7 +99,7 @@ TEST(Rule, TheLooksAreThoseOfTheManual) {
   const Rule rule(0.05, 40, 16);
   std::vector<int> looks;
   for (int pairs = 1; pairs <= 40; ++pairs) {
-    if (rule.IsLook(pairs)) looks.push_back(pairs);
+    if (rule.NextLook(pairs) == pairs) looks.push_back(pairs);
   }
   EXPECT_EQ(looks, (std::vector{8, 10, 13, 16, 20, 26, 32, 40}));
   EXPECT_EQ(rule.FewestPairsForChange(), 16);
@@ -102,7 +112,8 @@ TEST(Rule, TheAdviceForTooFewPairsIsEnough) {
 }
 
 TEST(Rule, AClearChangeWithinTheThresholdIsTheSame) {
-  EXPECT_EQ(Rule(0.05, 40, 1).Judge(std::vector(20, std::log(1.03))).verdict(), v1::SAME);
+  EXPECT_EQ(SequentialTest(0.05, 40, 0.01).Judge(std::vector(20, std::log(1.03))).verdict(),
+            v1::SAME);
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ std::vector<size_t> Drain(Schedule& schedule) {
 
 TEST(Schedule, CasesTakeTurnsAndSettledOnesStop) {
   const Rule rule(0.05, 40, 2);
-  Schedule schedule(rule, 2, 1000, true);
+  Schedule schedule(rule, std::vector<v1::Case>(2), 1000, true);
   const std::vector<size_t> order = Drain(schedule);
   EXPECT_EQ(std::vector(order.begin(), order.begin() + 4), (std::vector<size_t>{0, 1, 0, 1}));
   EXPECT_EQ(schedule.Pairs(0), rule.NextLook(1));
@@ -40,16 +40,16 @@ TEST(Schedule, CasesTakeTurnsAndSettledOnesStop) {
 
 TEST(Schedule, TheBudgetEndsItButEveryCaseGetsAPair) {
   const Rule rule(0.05, 40, 3);
-  Schedule roomy(rule, 3, 7, true);
+  Schedule roomy(rule, std::vector<v1::Case>(3), 7, true);
   EXPECT_EQ(Drain(roomy).size(), 7);
-  Schedule tight(rule, 3, 0.5, true);
+  Schedule tight(rule, std::vector<v1::Case>(3), 0.5, true);
   EXPECT_EQ(Drain(tight), (std::vector<size_t>{0, 1, 2}));
   EXPECT_EQ(tight.OpenCases(), 3);
 }
 
 TEST(Schedule, TimeGetsTheBudgetBeforeMemory) {
   const Rule rule(0.05, 40, 2);
-  Schedule schedule(rule, 2, 50, true);
+  Schedule schedule(rule, std::vector<v1::Case>(2), 50, true);
   while (const auto next = schedule.Next()) {
     const int swing = Swing(schedule.Pairs(*next));
     v1::Pair pair = PairOf(*next == 0 ? 10 : swing);
@@ -63,14 +63,14 @@ TEST(Schedule, TimeGetsTheBudgetBeforeMemory) {
 
 TEST(Schedule, AShortBudgetGoesToTheCaseThatLooksWorse) {
   const Rule rule(0.05, 40, 16);
-  Schedule schedule(rule, 16, 16 * 9, true);
+  Schedule schedule(rule, std::vector<v1::Case>(16), 16 * 9, true);
   while (const auto next = schedule.Next()) schedule.Record(*next, PairOf(*next == 7 ? 20 : 10), 1);
   EXPECT_EQ(schedule.Pairs(7), rule.FewestPairsForChange());
 }
 
 TEST(Schedule, ACalibrationTakesAsManyPairsOfEveryCase) {
   const Rule rule(0.05, 40, 2);
-  Schedule schedule(rule, 2, 1000, false);
+  Schedule schedule(rule, std::vector<v1::Case>(2), 1000, false);
   Drain(schedule);
   EXPECT_EQ(schedule.Pairs(0), rule.FewestPairsForChange());
   EXPECT_EQ(schedule.Pairs(1), rule.FewestPairsForChange());

@@ -2,8 +2,8 @@
 // with them.
 #pragma once
 
-#include "analysis/case_series.h"
 #include "analysis/change_points.h"
+#include "analysis/rule.h"
 #include "tests/analysis/recorded_noise.h"
 
 namespace bench {
@@ -16,16 +16,16 @@ inline constexpr int kCommits = 500;
 inline v1::CaseReport SimulateCase(int recorded_case, double ratio, const Rule& rule,
                                    Random& random) {
   CaseSeries series;
-  while (!series.IsFinished(rule)) {
+  while (!rule.IsFinished(series)) {
     Turns turns = Recorded(recorded_case, 0, random);
     for (double& timing : turns.candidate) timing *= ratio;
-    series.AddTimings(turns.base, turns.candidate);
+    series.Add(PairOfTimings(turns.base, turns.candidate));
   }
   v1::CaseReport judged;
   judged.set_name("case");
   judged.set_status(v1::CaseReport::COMPARED);
   judged.set_pairs(series.pairs());
-  *judged.mutable_time() = series.JudgeTime(rule);
+  *judged.mutable_time() = rule.Judge(series.time(), series);
   return judged;
 }
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <random>
 
-#include "analysis/case_series.h"
+#include "analysis/rule.h"
 #include "tests/analysis/recorded_noise.h"
 
 namespace bench {
@@ -47,12 +47,12 @@ Outcome Simulate(const char* title, const Noise& noise, double slowdown, int rep
     bool alarmed = false;
     for (int index = 0; index < cases; ++index) {
       CaseSeries series;
-      while (!series.IsFinished(rule)) {
+      while (!rule.IsFinished(series)) {
         Turns turns = noise(index, series.pairs(), random);
         for (double& timing : turns.candidate) timing *= slowdown;
-        series.AddTimings(turns.base, turns.candidate);
+        series.Add(PairOfTimings(turns.base, turns.candidate));
       }
-      const v1::Verdict verdict = series.JudgeTime(rule).verdict();
+      const v1::Verdict verdict = rule.Judge(series.time(), series).verdict();
       alarmed |= verdict == v1::WORSE || verdict == v1::BETTER;
       sum.worse += verdict == v1::WORSE ? 1 : 0;
       sum.same += verdict == v1::SAME ? 1 : 0;

@@ -8,6 +8,7 @@
 #include "agent/exchange.h"
 #include "agent/journal.h"
 #include "base/folders.h"
+#include "controller/jobs/assemble_report.h"
 #include "controller/queue/queue.h"
 #include "tests/check.h"
 
@@ -144,7 +145,7 @@ class Simulation {
   }
 
   void CrashController() {
-    queue_.emplace(store_, policy_, [](auto) {});
+    queue_.emplace(store_, policy_, AssembleReport, [](auto) {});
   }
 
   void CrashAgent(Agent& agent) {
@@ -188,10 +189,10 @@ class Simulation {
     if (order.ok() && order->has_spec()) CheckRunningJobs();
     if (agent.awaited_call != request.call || Fault(0.1)) return;
     agent.awaited_call = 0;
-    if (order.ok()) Obey(agent, *order);
+    if (order.ok()) FollowOrder(agent, *order);
   }
 
-  void Obey(Agent& agent, const v1::RunnerOrder& order) {
+  void FollowOrder(Agent& agent, const v1::RunnerOrder& order) {
     const Exchange::Step step = agent.exchange->Take(order);
     Require(step != Exchange::Step::kDisplaced, "a late message displaces no living agent");
     if (step == Exchange::Step::kStart) {

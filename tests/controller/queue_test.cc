@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "controller/jobs/assemble_report.h"
 #include "tests/controller/scratch_database.h"
 
 namespace bench {
@@ -16,7 +17,7 @@ class QueueTest : public DatabaseTest {
  protected:
   QueueTest() { Restart(); }
   void Restart(QueuePolicy policy = kPolicy) {
-    queue_.emplace(*store_, policy, [](auto) {});
+    queue_.emplace(*store_, policy, AssembleReport, [](auto) {});
   }
 
   v1::Receipt Submit(const std::string& spec, const std::string& key = "",

@@ -85,7 +85,9 @@ def test_a_profile_as_windows_saves_it_reads_the_same(toy, encoding):
 
 def test_every_command_has_help_with_examples(user):
     overview = user.run("--help").stdout
-    commands = overview.split("Subcommands:")[1].split("Examples:")[0].strip().splitlines()
-    assert len(commands) >= 10
+    listing = overview.split("Everyday commands:")[1].split("Options:")[0]
+    commands = [line for line in listing.splitlines() if line.startswith("  ")]
+    assert commands[0].split()[0] == "compare"
+    assert len(commands) >= 30
     for command in (line.split()[0] for line in commands):
         assert f"Examples:\n  benchctl {command}" in user.run(command, "--help").stdout

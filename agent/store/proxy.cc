@@ -1,0 +1,253 @@
+#include "agent/store/proxy.h"
+
+#include <absl/strings/match.h>
+#include <sys/resource.h>
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <set>
+#include <thread>
+
+#include "agent/store/http_peer.h"
+#include "agent/store/meter.h"
+
+namespace bench {
+namespace proxy {
+namespace {
+
+// delta-rs opens one for each commit of a log that it reads, up to 1,000 at once.
+constexpr size_t kMaxConnections = 4000;
+constexpr size_t kMaxBulkDeleteBytes = 4 << 20;
+
+const char* KindOf(const std::string& method, const std::string& target) {
+  if (method == "HEAD") return "store_heads";
+  if (method == "DELETE" || WriteGuard::IsBulkDelete(method, target)) return "store_deletes";
+  if (method != "GET") return "store_puts";
+  const bool lists =
+      absl::StrContains(target, "list-type=") || absl::StrContains(target, "comp=list");
+  return lists ? "store_lists" : "store_gets";
+}
+
+std::string LastResponse(const char* status, const std::string& text) {
+  return fmt::format("HTTP/1.1 {}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{}", status,
+                     text.size(), text);
+}
+
+// What all conversations share. Only the proxy's thread uses `delays`.
+struct Shared {
+  void EndDelays() const {
+    for (asio::steady_timer* delay : delays) delay->cancel();
+  }
+
+  const ProxyRules rules;
+  Meter meter{rules};
+  std::set<asio::steady_timer*> delays;  // One for each conversation.
+};
+
+// One connection of the sandbox, and the one to the store that serves it. Its calls that give a
+// bool say whether another request may follow.
+class Conversation : public std::enable_shared_from_this<Conversation> {
+ public:
+  Conversation(tcp::socket client, Shared& shared)
+      : shared_(shared),
+        delay_(client.get_executor()),
+        store_(tcp::socket(client.get_executor())),
+        client_(std::move(client)) {
+    shared_.delays.insert(&delay_);
+  }
+  ~Conversation() { shared_.delays.erase(&delay_); }
+
+  void Start() { Spawn(Serve()); }
+
+ private:
+  using Request = http::request_parser<http::buffer_body>;
+
+  // Keeps this alive for `work`. However that ends, both connections end with it.
+  void Spawn(awaitable<void> work) {
+    asio::co_spawn(delay_.get_executor(), std::move(work),
+                   [self = shared_from_this()](const std::exception_ptr& /*broke*/) {
+                     self->client_.Close();
+                     self->store_.Close();
+                   });
+  }
+
+  awaitable<void> Serve() {
+    for (bool goes_on = true; goes_on;) goes_on = co_await Exchange();
+  }
+
+  awaitable<bool> Exchange() {
+    const ProxyRules& rules = shared_.rules;
+    Request request;
+    std::string header = co_await client_.ReadHeader(request);
+    const std::string method(request.get().method_string());
+    const std::string url(request.get().target());
+    if (url == "/start") shared_.meter.Start();
+    if (url == "/stop") {
+      shared_.meter.Stop();
+      shared_.EndDelays();
+    }
+    if (url == "/start" || url == "/stop") co_return co_await Answer(request, "200 OK", "");
+
+    const bool is_tunnel = method == "CONNECT";
+    if (Origin::Of(is_tunnel ? "https://" + url : url) != rules.store)
+      co_return co_await Answer(request, "403 Forbidden",
+                                "the sandbox reaches only its object store.");
+    const std::string trouble = co_await ReachStore();
+    // Not a 5xx, which a client would try again for minutes.
+    if (!trouble.empty()) co_return co_await Answer(request, "424 Failed Dependency", trouble);
+    if (is_tunnel) co_await Tunnel(header);
+    if (is_tunnel || rules.store.scheme != "http") co_return false;
+
+    const std::string target = url.substr(std::min(url.find('/', url.find("://") + 3), url.size()));
+    std::string body;
+    while (WriteGuard::IsBulkDelete(method, target) && !request.is_done()) {
+      body += co_await client_.Read(request);
+      if (body.size() > kMaxBulkDeleteBytes) co_return false;
+    }
+    if (!rules.guard.Allows(method, target, body))
+      co_return co_await Answer(request, "403 Forbidden",
+                                "this process may write only under its own prefix.");
+    if (!rules.next_proxy) header.replace(header.find(url), url.size(), target);
+    header += body;
+    co_await Wait(shared_.meter.CountRequest(KindOf(method, target)));
+    co_await store_.Send(header);
+    co_await RelayBody(request, client_, store_, "store_bytes_written");
+    co_return co_await RelayResponse(method == "HEAD");
+  }
+
+  // A body that is left unread would reset the connection before the answer is seen.
+  awaitable<bool> Answer(Request& request, const char* status, std::string_view why) {
+    while (!request.is_done()) co_await client_.Read(request);
+    const std::string response =
+        LastResponse(status, why.empty() ? "" : fmt::format("Delta Bench: {}", why));
+    co_await client_.Send(response);
+    co_return false;
+  }
+
+  // Gives why it can't, or nothing.
+  awaitable<std::string> ReachStore() {
+    const Origin next = shared_.rules.next_proxy.value_or(shared_.rules.store);
+    try {
+      if (!store_.IsIdle()) co_await store_.Connect(next);
+    } catch (const boost::system::system_error& error) {
+      co_return fmt::format("cannot reach the store at {}:{}: {}", next.host, next.port,
+                            error.code().message());
+    }
+    co_return "";
+  }
+
+  awaitable<void> Wait(Meter::Delay until) {
+    if (!until) co_return;
+    delay_.expires_at(*until);
+    error_code ended_early;
+    co_await delay_.async_wait(asio::redirect_error(use_awaitable, ended_early));
+  }
+
+  template <typename Parser>
+  awaitable<void> RelayBody(Parser& message, HttpPeer& from, HttpPeer& to, const char* metric) {
+    while (!message.is_done()) {
+      const std::string piece = co_await from.Read(message);
+      co_await Wait(shared_.meter.CountBytes(metric, piece.size()));
+      co_await to.Send(piece);
+    }
+  }
+
+  awaitable<bool> RelayResponse(bool has_no_body) {
+    while (true) {
+      http::response_parser<http::buffer_body> response;
+      response.skip(has_no_body);
+      const std::string header = co_await store_.ReadHeader(response);
+      co_await client_.Send(header);
+      co_await RelayBody(response, store_, client_, "store_bytes_read");
+      const bool is_interim = response.get().result_int() < 200;
+      if (!is_interim) co_return response.keep_alive();
+    }
+  }
+
+  awaitable<void> Tunnel(const std::string& header) {
+    if (shared_.rules.next_proxy) {
+      co_await store_.Send(header);
+    } else {
+      co_await client_.Send("HTTP/1.1 200 OK\r\n\r\n");
+    }
+    Spawn(RelayAll(store_, client_));
+    co_await RelayAll(client_, store_);
+  }
+
+  static awaitable<void> RelayAll(HttpPeer& from, HttpPeer& to) {
+    while (true) {
+      const std::string piece = co_await from.Read();
+      co_await to.Send(piece);
+    }
+  }
+
+  Shared& shared_;
+  asio::steady_timer delay_;
+  HttpPeer store_;
+  HttpPeer client_;
+};
+
+class AsioProxy final : public StoreProxy {
+ public:
+  explicit AsioProxy(ProxyRules rules) : shared_{std::move(rules)} {}
+  ~AsioProxy() override { io_.stop(); }
+
+  void Serve(UniqueFd listener) override {
+    if (!listener.is_open()) return;
+    acceptor_.assign(tcp::v4(), listener.Release());
+    asio::co_spawn(io_, Accept(), asio::detached);
+    thread_ = std::jthread([this] { io_.run(); });
+  }
+
+  void StartMeter() override { shared_.meter.Start(); }
+  std::map<std::string, double> StopMeter() override {
+    std::map<std::string, double> counts = shared_.meter.Stop();
+    asio::post(io_, [this] { shared_.EndDelays(); });
+    if (shared_.rules.store.scheme != "http") counts.clear();
+    return counts;
+  }
+
+ private:
+  awaitable<void> Accept() {
+    const std::string refusal = LastResponse(
+        "424 Failed Dependency",
+        fmt::format("Delta Bench: a process may have {} connections.", kMaxConnections));
+    asio::steady_timer pause(io_);
+    while (true) {
+      error_code error;
+      tcp::socket client(io_);
+      co_await acceptor_.async_accept(client, asio::redirect_error(use_awaitable, error));
+      if (error) {
+        pause.expires_after(std::chrono::milliseconds(10));  // Too many open files.
+        co_await pause.async_wait(use_awaitable);
+      } else if (shared_.delays.size() < kMaxConnections) {
+        std::make_shared<Conversation>(std::move(client), shared_)->Start();
+      } else {
+        client.send(asio::buffer(refusal), 0, error);  // A new socket has room for it.
+      }
+    }
+  }
+
+  // In this order, the thread ends first, and then the conversations, which `io_` keeps alive.
+  Shared shared_;
+  asio::io_context io_{1};
+  tcp::acceptor acceptor_{io_};
+  std::jthread thread_;
+};
+
+}  // namespace
+}  // namespace proxy
+
+std::unique_ptr<StoreProxy> StoreProxy::Create(ProxyRules rules) {
+  // The usual soft limit is 1,024, and each connection takes two. Harnesses inherit it.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = std::clamp<rlim_t>(8 * proxy::kMaxConnections, files.rlim_cur, files.rlim_max);
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  return std::make_unique<proxy::AsioProxy>(std::move(rules));
+}
+
+}  // namespace bench

@@ -1,0 +1,43 @@
+// A sandbox's only way out: an HTTP proxy that reaches one object store. It tunnels TLS blindly.
+// Plain HTTP it guards, and it counts and delays the requests that it meters.
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+
+#include "agent/store/write_guard.h"
+#include "base/http_client.h"
+#include "base/unique_fd.h"
+
+namespace bench {
+
+struct ProxyRules {
+  Origin store;
+  std::optional<Origin> next_proxy;  // The way to the store, if it is not direct.
+  WriteGuard guard;
+  double latency_seconds = 0;
+  double bytes_per_second = 0;  // Of all connections together. 0 is no limit.
+};
+
+// The names in StoreProxy::StopMeter's answer.
+inline constexpr std::array kStoreMetrics = {
+    "store_requests", "store_gets",    "store_heads",      "store_lists",
+    "store_puts",     "store_deletes", "store_bytes_read", "store_bytes_written"};
+
+class StoreProxy {
+ public:
+  static std::unique_ptr<StoreProxy> Create(ProxyRules rules);
+  // Cuts all connections.
+  virtual ~StoreProxy() = default;
+
+  // Once, on a thread of its own.
+  virtual void Serve(UniqueFd listener) = 0;
+
+  // From zero. A client does the same two with `GET /start` and `GET /stop`.
+  virtual void StartMeter() = 0;
+  // Empty for a store behind TLS.
+  virtual std::map<std::string, double> StopMeter() = 0;
+};
+
+}  // namespace bench

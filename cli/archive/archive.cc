@@ -1,0 +1,63 @@
+#include "cli/commands.h"
+#include "cli/connect.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "client/archive_client.h"
+#include "report/archive_report.h"
+
+namespace bench {
+namespace {
+
+using namespace options;
+
+const Option kAll{
+    .names = "--all", .help = "Archive all results, whatever their age", .kind = kSwitch};
+
+absl::StatusOr<int> Maintain(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
+  ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
+  ASSIGN_OR_RETURN(const stored::Storage storage,
+                   ArchiveClient(session).Maintain(arguments.Has(kAll)));
+  return output.Show(LayOutStorage(storage), storage);
+}
+
+absl::StatusOr<int> ShowStatus(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
+  ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
+  ASSIGN_OR_RETURN(const stored::Storage storage, ArchiveClient(session).Storage());
+  RETURN_IF_ERROR(output.Show(LayOutStorage(storage), storage).status());
+  if (storage.has_problem()) return Failure("{}", storage.problem());
+  return 0;
+}
+
+absl::StatusOr<int> Audit(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
+  ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
+  ASSIGN_OR_RETURN(const stored::Findings findings, ArchiveClient(session).Audit());
+  RETURN_IF_ERROR(output.Show(LayOutFindings(findings), findings).status());
+  if (!findings.problems().empty()) return Failure("the audit failed: {}", findings.problems(0));
+  return 0;
+}
+
+}  // namespace
+
+std::vector<CliCommand> ArchiveCommands() {
+  return {{{"archive", "Look after the Parquet archive", {}, "  benchctl archive status"}},
+          {{"archive run",
+            "Archive, compact and clean up now",
+            {kAll, kFormat},
+            "  benchctl archive run --all"},
+           Maintain},
+          {{"archive status",
+            "Show its sizes and its maintenance",
+            {kFormat},
+            "  benchctl archive status --format json"},
+           ShowStatus},
+          {{"archive audit",
+            "Check every file and every result",
+            {kFormat},
+            "  benchctl archive audit"},
+           Audit}};
+}
+
+}  // namespace bench

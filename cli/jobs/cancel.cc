@@ -1,0 +1,34 @@
+#include "cli/commands.h"
+#include "cli/connect.h"
+#include "cli/jobs/job_flags.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "report/phrases.h"
+
+namespace bench {
+namespace {
+
+using namespace options;
+
+absl::StatusOr<int> Cancel(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
+  ASSIGN_OR_RETURN(const int64_t job, ReadJobId(arguments, kJob));
+  ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
+  ASSIGN_OR_RETURN(const v1::JobStatus status, session.Cancel(job));
+  const std::string state = Word(status.state());
+  const char* verb = status.state() == v1::CANCELLED ? "is" : "had already";
+  RETURN_IF_ERROR(Print(output.is_json()
+                            ? fmt::format("{{\"job\": \"{}\", \"state\": \"{}\"}}\n", job, state)
+                            : fmt::format("Job {} {} {}.\n", job, verb, state)));
+  return 0;
+}
+
+}  // namespace
+
+CliCommand CancelCommand() {
+  return {
+      {"cancel", "Stop a job that is waiting or running", {kJob, kFormat}, "  benchctl cancel 17"},
+      Cancel};
+}
+
+}  // namespace bench

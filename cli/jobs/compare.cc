@@ -1,0 +1,50 @@
+#include "cli/commands.h"
+#include "cli/connect.h"
+#include "cli/jobs/job_flags.h"
+#include "cli/jobs/result_files.h"
+#include "cli/options.h"
+#include "cli/output.h"
+
+namespace bench {
+namespace {
+
+using namespace options;
+
+absl::StatusOr<int> Compare(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
+  ASSIGN_OR_RETURN(JobRequest request, ReadJobRequest(arguments, v1::COMPARE));
+  request.submission.set_candidate_ref(arguments.Text(kCandidate));
+  const bool detach = arguments.Has(kDetach);
+  if (detach && (arguments.Has(kCi) || arguments.Has(kWriteResults))) {
+    return BadInput("--ci and --write-results need the result, so they can't go with --detach.");
+  }
+  ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
+  if (detach) {
+    ASSIGN_OR_RETURN(const int64_t job, session.Submit(request));
+    RETURN_IF_ERROR(Print(output.is_json() ? fmt::format("{{\"job\": \"{}\"}}\n", job)
+                                           : fmt::format("{}\n", job)));
+    return 0;
+  }
+  ASSIGN_OR_RETURN(const v1::Report report, session.Run(request));
+  absl::StatusOr<int> status = output.Conclude(report);
+  if (report.state() == v1::SUCCEEDED &&
+      (arguments.Has(kWriteResults) || arguments.Has(kResultsDir))) {
+    RETURN_IF_ERROR(WriteResultFiles(arguments, session, report));
+  }
+  return status;
+}
+
+}  // namespace
+
+CliCommand CompareCommand() {
+  return {{"compare", "Build two versions, measure them, and report",
+           WithQueueOptions(Output::WithOptions({kBase, kCandidate, kSuiteArgument, kSuite, kCase,
+                                                 kScale, kSeed, kNoiseThreshold, kMaxPairs, kBudget,
+                                                 kWarmup, kDetach, kWriteResults})),
+           "  benchctl compare pypi:1.5.0 pypi:1.5.1\n"
+           "  benchctl compare main pr:123 merge_dml --ci --format markdown\n"
+           "  benchctl compare main . --repo ~/delta-rs --case 'read_*' --scale sf10"},
+          Compare};
+}
+
+}  // namespace bench

@@ -1,0 +1,127 @@
+#include "cli/jobs/job_flags.h"
+
+#include <absl/strings/numbers.h>
+
+#include "base/folders.h"
+#include "base/git.h"
+#include "base/text.h"
+#include "cli/connect.h"
+#include "cli/jobs/storage_flags.h"
+#include "cli/options.h"
+#include "cli/progress.h"
+#include "flags/checks.h"
+
+namespace bench {
+namespace {
+
+using namespace options;
+
+constexpr const char* kUsualCheckout = ".delta-rs-under-test";
+
+std::string Absolute(const std::string& path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+}
+
+}  // namespace
+
+std::vector<Option> WithBuildOptions(std::vector<Option> own) {
+  own.insert(own.end(), {kRepo, kCheckout, kTimeout, kRetryAttempts, kRetryDelay, kNoSandbox});
+  return own;
+}
+
+std::vector<Option> WithQueueOptions(std::vector<Option> own) {
+  own.insert(own.end(), {kRemoteRunner, kRemoteRoot, kBackground, kSubmissionKey, kStorageLatency,
+                         kStorageBandwidth});
+  return WithCheckRequestOptions(WithBuildOptions(std::move(own)));
+}
+
+std::string CheckoutFolder(const Arguments& arguments) {
+  // A shared controller has its own repository. It refuses a flag, but a variable is no request.
+  if (UsesSharedController(arguments) && !arguments.HasFlag(kCheckout)) return "";
+  if (arguments.HasFlag(kRepo)) return "";
+  if (!arguments.Has(kCheckout) && arguments.Has(kProject)) return "";
+  const std::string folder = arguments.Has(kCheckout) ? arguments.Text(kCheckout) : kUsualCheckout;
+  return IsFolder(folder) || arguments.HasFlag(kCheckout) ? Absolute(folder) : "";
+}
+
+v1::ProjectChoice ReadProject(const Arguments& arguments) {
+  v1::ProjectChoice choice;
+  const std::string project = arguments.Text(kProject);
+  const bool is_shared = UsesSharedController(arguments);
+  const bool is_file = project.find_first_of(is_shared ? "/" : "./") != std::string::npos ||
+                       (!is_shared && Exists(project) && !IsFolder(project));
+  // Not made canonical: the profile's relative paths start where the user sees the file.
+  choice.set_project(is_file ? fs::absolute(project).string() : project);
+  const std::string repository =
+      is_shared && !arguments.HasFlag(kRepo) ? "" : arguments.Text(kRepo);
+  choice.set_repository(CheckoutFolder(arguments));
+  // No error, since it may name where a script would have put its clone.
+  if (arguments.Has(kCheckout) && !arguments.HasFlag(kCheckout) &&
+      !IsFolder(arguments.Text(kCheckout))) {
+    Say(fmt::format("DELTA_RS_DIR is ignored: {} is no folder.", Quote(arguments.Text(kCheckout))));
+  }
+  if (choice.repository().empty() && !repository.empty()) {
+    choice.set_repository(IsGitUrl(repository) ? repository : Absolute(repository));
+  }
+  return choice;
+}
+
+absl::StatusOr<std::string> ReadProjectFilter(const Arguments& arguments, Session& session) {
+  if (!arguments.Has(kProject)) return "";
+  const v1::ProjectChoice choice = ReadProject(arguments);
+  if (!choice.project().starts_with('/')) return PrintableLine(choice.project());
+  ASSIGN_OR_RETURN(const v1::ProjectDescription project, session.Describe(choice));
+  return project.name();
+}
+
+absl::StatusOr<v1::Settings> ReadSettings(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(v1::Settings settings, ReadMeasuring(arguments));
+  const std::string suite = arguments.Text(arguments.Has(kSuite) ? kSuite : kSuiteArgument);
+  if (arguments.Has(kSuite) && arguments.Has(kSuiteArgument) &&
+      suite != arguments.Text(kSuiteArgument)) {
+    return BadInput("SUITE and --suite name different suites. Give one.");
+  }
+  settings.set_suite(Lowercase(PrintableLine(suite)));
+  for (const std::string& glob : arguments.List(kCase)) settings.add_cases(PrintableLine(glob));
+  settings.set_no_sandbox(arguments.Has(kNoSandbox));
+  settings.set_fresh_fixtures(arguments.Has(kForce));
+  return settings;
+}
+
+absl::StatusOr<JobRequest> ReadJobRequest(const Arguments& arguments, v1::JobKind kind) {
+  for (const Option* ref : {&kBase, &kCandidate, &kRef}) {
+    if (arguments.Has(*ref) && arguments.Text(*ref).empty()) return arguments.Refuse(*ref, "a ref");
+  }
+  JobRequest request;
+  v1::Submission& submission = request.submission;
+  submission.set_kind(kind);
+  submission.set_runner(PrintableLine(arguments.Text(kRemoteRunner)));
+  submission.set_key(PrintableLine(arguments.Text(kSubmissionKey)));
+  submission.set_background(arguments.Has(kBackground));
+  if (arguments.Has(kRemoteRoot))
+    Say("--remote-root isn't needed, and is ignored: a runner gets its sources from the "
+        "controller.");
+  *submission.mutable_project() = ReadProject(arguments);
+  ASSIGN_OR_RETURN(*submission.mutable_settings(), ReadSettings(arguments));
+  ASSIGN_OR_RETURN(*submission.mutable_settings()->mutable_checks(), ReadCheckRequest(arguments));
+  if (kind != v1::LIST) {
+    ASSIGN_OR_RETURN(request.credentials, ReadStorage(arguments, *submission.mutable_settings()));
+  }
+  if (kind == v1::COMPARE) {
+    submission.set_base_ref(arguments.Text(kBase));
+  } else if (!arguments.HasFlag(kRef) && !CheckoutFolder(arguments).empty()) {
+    submission.set_base_ref(".");
+  } else {
+    submission.set_base_ref(arguments.Text(kRef));
+  }
+  return request;
+}
+
+absl::StatusOr<int64_t> ReadJobId(const Arguments& arguments, const Option& option) {
+  int64_t id = 0;
+  if (absl::SimpleAtoi(arguments.Text(option), &id) && id > 0) return id;
+  return arguments.Refuse(option, "a job's number");
+}
+
+}  // namespace bench

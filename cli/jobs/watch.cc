@@ -1,0 +1,29 @@
+#include "cli/commands.h"
+#include "cli/connect.h"
+#include "cli/jobs/job_flags.h"
+#include "cli/options.h"
+#include "cli/output.h"
+
+namespace bench {
+namespace {
+
+using namespace options;
+
+absl::StatusOr<int> Watch(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
+  ASSIGN_OR_RETURN(const int64_t job, ReadJobId(arguments, kJob));
+  ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
+  ASSIGN_OR_RETURN(const v1::Report report, session.Watch(job));
+  return output.Conclude(report);
+}
+
+}  // namespace
+
+CliCommand WatchCommand() {
+  return {
+      {"watch", "Follow a job to its end; Ctrl-C leaves it running", Output::WithOptions({kJob}),
+       "  benchctl watch \"$(benchctl compare main pr:123 --detach)\" --ci"},
+      Watch};
+}
+
+}  // namespace bench

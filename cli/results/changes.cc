@@ -1,0 +1,71 @@
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/connect.h"
+#include "cli/jobs/job_flags.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "client/history_client.h"
+#include "report/history_report.h"
+#include "report/rows.h"
+
+namespace bench {
+namespace {
+
+using namespace options;
+
+const Option kOfCase{"CASE", "", "Show only the changes of this case"};
+const Option kLimit{"--limit", "N", "Show only the newest N changes", "50"};
+const Option kBefore{"--before", "CHANGE", "Show only changes older than this one", "0"};
+const Option kChange{
+    .names = "CHANGE", .help = "Its number in `benchctl changes`", .kind = kRequired};
+const Option kReason{
+    .names = "NOTE", .help = "Why it was expected. '' takes the mark off", .kind = kRequired};
+
+absl::StatusOr<int> ListChanges(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
+  v1::history::ChangesRequest request;
+  request.set_case_name(PrintableLine(arguments.Text(kOfCase)));
+  ASSIGN_OR_RETURN(const int limit, arguments.Count(kLimit, 1, 1000));
+  request.set_limit(limit);
+  ASSIGN_OR_RETURN(const int before, arguments.Count(kBefore, 0, 1'000'000'000));
+  request.set_before(before);
+  ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
+  ASSIGN_OR_RETURN(*request.mutable_project(), ReadProjectFilter(arguments, session));
+  ASSIGN_OR_RETURN(const auto listing, HistoryClient(session).Changes(request));
+  return output.Show(LayOutChanges(listing), listing);
+}
+
+absl::StatusOr<int> Expect(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
+  v1::history::Expectation request;
+  ASSIGN_OR_RETURN(const int id, arguments.Count(kChange, 1, 1'000'000'000));
+  request.set_change(id);
+  request.set_note(Printable(arguments.Text(kReason)));
+  ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
+  ASSIGN_OR_RETURN(const auto change, HistoryClient(session).Expect(request));
+  return output.Confirm(fmt::format("Change {} is {}marked as expected.", id,
+                                    change.has_expected() ? "" : "no longer "),
+                        RowJson(change));
+}
+
+}  // namespace
+
+CliCommand ChangesCommand() {
+  return {{"changes",
+           "List the changes found on the watched branch",
+           {kOfCase, kLimit, kBefore, kFormat},
+           "  benchctl changes"},
+          ListChanges};
+}
+
+CliCommand ExpectCommand() {
+  return {{"expect",
+           "Mark a change as expected",
+           {kChange, kReason, kFormat},
+           "  benchctl expect 3 'The price of checking for duplicate matches'"},
+          Expect};
+}
+
+}  // namespace bench

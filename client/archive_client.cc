@@ -1,0 +1,84 @@
+#include "client/archive_client.h"
+
+#include "client/calls.h"
+#include "proto/archive_service.grpc.pb.h"
+
+namespace bench {
+namespace {
+
+using enum Connection::Patience;
+using Archive = stored::Archive::Stub;
+
+absl::Status Once(Connection& connection, const Connection::Attempt& attempt) {
+  // This one waits for a controller that is just starting.
+  RETURN_IF_ERROR(Ask(connection, kBrief, &Archive::GetStorage, stored::Empty()).status());
+  return connection.Repeat(kLasting, [&](Call& call, const auto& channel) {
+    return WithoutRetry(attempt(call, channel));
+  });
+}
+
+}  // namespace
+
+absl::StatusOr<stored::Storage> ArchiveClient::Maintain(bool all) {
+  stored::MaintainRequest request;
+  request.set_all(all);
+  return Ask(connection_, kLasting, &Archive::Maintain, request);
+}
+
+absl::StatusOr<stored::Storage> ArchiveClient::Storage() {
+  return Ask(connection_, kBrief, &Archive::GetStorage, stored::Empty());
+}
+
+absl::StatusOr<stored::Findings> ArchiveClient::Audit() {
+  return Ask(connection_, kLasting, &Archive::Audit, stored::Empty());
+}
+
+absl::StatusOr<stored::AmendReceipt> ArchiveClient::Amend(const stored::Amendment& amendment) {
+  stored::AmendRequest request;
+  *request.mutable_amendment() = amendment;
+  return Ask(connection_, kBrief, &Archive::Amend, request);
+}
+
+absl::StatusOr<stored::ImportReceipts> ArchiveClient::Import(const stored::ImportRequest& request) {
+  return Ask(connection_, kLasting, &Archive::Import, request);
+}
+
+absl::StatusOr<stored::History> ArchiveClient::History(const stored::HistoryRequest& request) {
+  return Ask(connection_, kBrief, &Archive::GetHistory, request);
+}
+
+absl::StatusOr<stored::QueryRows> ArchiveClient::Query(const std::string& sql) {
+  stored::QueryRequest request;
+  request.set_sql(sql);
+  stored::QueryRows all;
+  const auto keep = [&](const stored::QueryRows& rows) {
+    all.MergeFrom(rows);
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(Once(connection_, [&](Call& call, const auto& channel) {
+    return ReadAll(connection_, call, Archive(channel).Query(call.context(), request), keep);
+  }));
+  return all;
+}
+
+absl::Status ArchiveClient::Backup(
+    const std::function<absl::Status(const stored::FilePiece&)>& take) {
+  return Once(connection_, [&](Call& call, const auto& channel) {
+    return ReadAll(connection_, call, Archive(channel).Backup(call.context(), {}), take);
+  });
+}
+
+absl::StatusOr<stored::Storage> ArchiveClient::Restore(
+    const std::function<bool(stored::FilePiece&)>& next) {
+  stored::Storage storage;
+  RETURN_IF_ERROR(Once(connection_, [&](Call& call, const auto& channel) {
+    const auto writer = Archive(channel).Restore(call.context(), &storage);
+    for (stored::FilePiece piece; next(piece) && writer->Write(piece);) {
+    }
+    writer->WritesDone();
+    return call.Outcome(writer->Finish());
+  }));
+  return storage;
+}
+
+}  // namespace bench

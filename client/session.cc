@@ -1,0 +1,158 @@
+#include "client/session.h"
+
+#include "base/digest.h"
+#include "base/folders.h"
+#include "base/text.h"
+#include "client/calls.h"
+#include "proto/job_state.h"
+#include "proto/services.grpc.pb.h"
+
+namespace bench {
+namespace {
+
+using enum Connection::Patience;
+using Jobs = v1::Jobs::Stub;
+
+v1::JobId Id(int64_t job) {
+  v1::JobId id;
+  id.set_id(job);
+  return id;
+}
+
+template <typename Item>
+absl::StatusOr<std::vector<Item>> Collect(Connection& connection,
+                                          std::unique_ptr<grpc::ClientReader<Item>> (Jobs::*method)(
+                                              grpc::ClientContext*, const v1::JobId&),
+                                          int64_t job) {
+  std::vector<Item> items;
+  const auto keep = [&](const Item& item) {
+    items.push_back(item);
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(connection.Repeat(kLasting, [&](Call& call, const auto& channel) {
+    items.clear();
+    return ReadAll(connection, call, (Jobs(channel).*method)(call.context(), Id(job)), keep);
+  }));
+  return items;
+}
+
+}  // namespace
+
+Session::Session(std::unique_ptr<Connection> connection, Feedback feedback)
+    : connection_(std::move(connection)), feedback_(std::move(feedback)) {}
+Session::Session(Session&&) noexcept = default;
+Session::~Session() = default;
+
+absl::Status Session::LeaveCredentials(JobRequest& request) const {
+  v1::Settings& settings = *request.submission.mutable_settings();
+  if (settings.storage_backend().empty() || !connection_->is_embedded()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const Folders folders, Folders::Open());
+  settings.set_storage_credentials(RandomKey());
+  return WriteFile(folders.state / kCredentialsFolder / settings.storage_credentials(),
+                   Join(request.credentials.Lines(), "\n"), Readers::kOwner);
+}
+
+absl::StatusOr<v1::ProjectDescription> Session::Describe(const v1::ProjectChoice& project) {
+  return Ask(*connection_, kBrief, &Jobs::DescribeProject, project);
+}
+
+absl::StatusOr<int64_t> Session::Submit(JobRequest request) {
+  v1::Submission& submission = request.submission;
+  if (submission.key().empty()) submission.set_key(RandomKey());
+  // A controller that has answered once is worth waiting for.
+  RETURN_IF_ERROR(Describe(submission.project()).status());
+  RETURN_IF_ERROR(LeaveCredentials(request));
+  Say("Resolving the refs");
+  RETURN_IF_ERROR(connection_->EnsureAgent());
+  const absl::StatusOr<v1::Receipt> receipt =
+      Ask(*connection_, kLasting, &Jobs::Submit, submission);
+  if (absl::IsCancelled(receipt.status())) return Withdraw(submission.key());
+  RETURN_IF_ERROR(receipt.status());
+  if (receipt->joined())
+    Say(fmt::format("Joined job {}, which is identical and was waiting", receipt->job()));
+  return receipt->job();
+}
+
+absl::Status Session::Withdraw(const std::string& key) {
+  v1::Withdrawal request;
+  request.set_key(key);
+  const absl::StatusOr<v1::JobStatus> left =
+      Ask(*connection_, kLastWords, &Jobs::Withdraw, request);
+  if (!left.ok()) {
+    return absl::CancelledError(
+        "interrupted. The controller did not hear of it, so look in `benchctl queue`.");
+  }
+  if (left->state() == v1::CANCELLED) {
+    return absl::CancelledError(fmt::format("interrupted. Job {} is cancelled.", left->job()));
+  }
+  if (left->job() == 0 || !IsOpen(left->state())) return Interrupted();
+  return absl::CancelledError(
+      fmt::format("interrupted. Job {} goes on, for another who submitted it.", left->job()));
+}
+
+absl::StatusOr<v1::Report> Session::Watch(int64_t job) {
+  const Feedback::ShowProgress display = feedback_.open_display(job);
+  const auto show = [&](const v1::JobStatus& status) {
+    if (!IsOpen(status.state())) return absl::OkStatus();
+    display(status);
+    return connection_->EnsureAgent();
+  };
+  const absl::Status followed = connection_->Repeat(kLasting, [&](Call& call, const auto& channel) {
+    return ReadAll(*connection_, call, Jobs(channel).Watch(call.context(), Id(job)), show);
+  });
+  if (absl::IsUnavailable(followed)) {
+    return Outage("{}\nTo follow the job later: benchctl watch {}", Message(followed), job);
+  }
+  RETURN_IF_ERROR(followed);
+  v1::ReportRequest request;
+  request.set_job(job);
+  return Ask(*connection_, kLasting, &Jobs::GetReport, request);
+}
+
+absl::StatusOr<v1::Report> Session::Run(JobRequest request) {
+  v1::Submission& submission = request.submission;
+  if (submission.key().empty()) submission.set_key(RandomKey());
+  ASSIGN_OR_RETURN(const int64_t job, Submit(request));
+  absl::StatusOr<v1::Report> report = Watch(job);
+  if (absl::IsCancelled(report.status())) return Withdraw(submission.key());
+  if (report.ok() && report->ending().cause() == v1::Ending::BAD_INPUT) {
+    return BadInput("{}", report->ending().message());
+  }
+  return report;
+}
+
+absl::StatusOr<v1::Report> Session::Report(const v1::ReportRequest& request) {
+  return Ask(*connection_, kBrief, &Jobs::GetReport, request);
+}
+
+absl::StatusOr<std::vector<v1::Pair>> Session::Pairs(int64_t job) {
+  return Collect(*connection_, &Jobs::GetPairs, job);
+}
+
+absl::StatusOr<std::vector<v1::Event>> Session::Events(int64_t job) {
+  return Collect(*connection_, &Jobs::GetEvents, job);
+}
+
+absl::Status Session::Log(int64_t job, bool follow,
+                          const std::function<absl::Status(const std::string&)>& take) {
+  v1::LogRequest request;
+  request.set_job(job);
+  request.set_follow(follow);
+  const auto pass_on = [&](const v1::LogText& piece) {
+    *request.mutable_after() = piece.end();
+    return piece.text().empty() ? connection_->EnsureAgent() : take(piece.text());
+  };
+  return connection_->Repeat(kLasting, [&](Call& call, const auto& channel) {
+    return ReadAll(*connection_, call, Jobs(channel).GetLog(call.context(), request), pass_on);
+  });
+}
+
+absl::StatusOr<v1::JobStatus> Session::Cancel(int64_t job) {
+  return Ask(*connection_, kBrief, &Jobs::Cancel, Id(job));
+}
+
+absl::StatusOr<v1::QueueListing> Session::Queue() {
+  return Ask(*connection_, kBrief, &Jobs::GetQueue, v1::Nothing());
+}
+
+}  // namespace bench

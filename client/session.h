@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "base/status.h"
+#include "proto/services.pb.h"
+#include "security/object_store/options.h"
+
+namespace bench {
+
+class Connection;
+
+struct JobRequest {
+  v1::Submission submission;
+  // Of its object store. They reach an embedded agent through a file, and never a controller.
+  StorageOptions credentials;
+};
+
+// What a session tells the person who waits for it.
+struct Feedback {
+  using ShowProgress = std::function<void(const v1::JobStatus&)>;
+
+  Notify say;
+  // Called when the session starts to follow a job. What it gives is destroyed when that ends.
+  std::function<ShowProgress(int64_t job)> open_display;
+};
+
+// Submits and follows jobs. Calls resume after a lost connection (client/connection.h). The
+// clients of the controller's other services borrow a session.
+class Session {
+ public:
+  Session(std::unique_ptr<Connection> connection, Feedback feedback);
+  Session(Session&&) noexcept;
+  ~Session();
+
+  absl::StatusOr<v1::ProjectDescription> Describe(const v1::ProjectChoice& project);
+  // Ctrl-C takes the submission back.
+  absl::StatusOr<int64_t> Submit(JobRequest request);
+  // Shows progress until the job has ended, and gives its report.
+  absl::StatusOr<v1::Report> Watch(int64_t job);
+  // Submit and Watch. Ctrl-C cancels the job, unless another submission shares it. A job that
+  // failed on bad input is an error.
+  absl::StatusOr<v1::Report> Run(JobRequest request);
+
+  absl::StatusOr<v1::Report> Report(const v1::ReportRequest& request);
+  absl::StatusOr<std::vector<v1::Pair>> Pairs(int64_t job);
+  absl::StatusOr<std::vector<v1::Event>> Events(int64_t job);
+  // Gives `take` each piece once, in order. With `follow`, until the job has ended.
+  absl::Status Log(int64_t job, bool follow,
+                   const std::function<absl::Status(const std::string&)>& take);
+  absl::StatusOr<v1::JobStatus> Cancel(int64_t job);
+  absl::StatusOr<v1::QueueListing> Queue();
+
+  Connection& connection() { return *connection_; }
+  void Say(std::string_view line) const { feedback_.say(line); }
+  // For an embedded agent: leaves the credentials where only this user can read them, until the
+  // services end, and names the place in the submission. Submit does this itself.
+  absl::Status LeaveCredentials(JobRequest& request) const;
+
+ private:
+  // Gives the error to end with.
+  absl::Status Withdraw(const std::string& key);
+
+  std::unique_ptr<Connection> connection_;
+  Feedback feedback_;
+};
+
+}  // namespace bench

@@ -1,0 +1,16 @@
+// The stored events of a job's latest attempt, without its log, a few at a time.
+#pragma once
+
+#include "controller/store/store.h"
+
+namespace bench {
+
+// Gives the next few events of an attempt, and none at its end.
+using EventSource = std::function<std::vector<v1::Event>()>;
+
+// Within the caller's transaction.
+EventSource AttemptEvents(Tables& tables, const Job& job);
+// Each few in a transaction of their own. If one fails, they end early, and `outcome` says why.
+EventSource AttemptEvents(Store& store, const Job& job, absl::Status& outcome);
+
+}  // namespace bench
