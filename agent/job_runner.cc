@@ -7,6 +7,7 @@
 #include "agent/measure/memory_sweep.h"
 #include "agent/measure/page_cache.h"
 #include "agent/measure/store_prefix.h"
+#include "analysis/rule.h"
 #include "analysis/selection.h"
 #include "base/folders.h"
 #include "base/text.h"
@@ -129,6 +130,8 @@ class JobRunner {
     }
     job_.journal.Record([&](v1::Event& event) {
       event.mutable_selection()->mutable_cases()->Add(selected_.begin(), selected_.end());
+      if (const int rule = RuleAskedBy(job_.settings()); rule > 1)
+        event.mutable_selection()->set_rule(rule);
     });
     return absl::OkStatus();
   }

@@ -50,7 +50,7 @@ void Journal::End(const v1::Ending& ending, int attempt, const std::string& cert
   v1::Event& event = Append();
   *event.mutable_ending() = ending;
   v1::Signature& signature = *event.mutable_signature();
-  signature.set_version(kSignatureVersion);
+  signature.set_version(signature_version_);
   signature.set_attempt(attempt);
   signature.set_certificate(certificate);
   transcript_.Add(event);

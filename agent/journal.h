@@ -22,7 +22,9 @@ class Journal {
   static constexpr size_t kMaxEventBytes = size_t{12} << 20;
   static constexpr size_t kMaxIncidents = 20;
 
-  explicit Journal(int64_t job = 0, const v1::JobSpec& spec = {}) : transcript_(job, spec) {}
+  explicit Journal(int64_t job = 0, const v1::JobSpec& spec = {})
+      : transcript_(job, spec),
+        signature_version_(spec.settings().rule() < 2 ? 1 : kNewestSignatureVersion) {}
 
   // `fill` sets the event's body. One above kMaxEventBytes ends the attempt instead.
   void Record(const std::function<void(v1::Event&)>& fill);
@@ -51,6 +53,7 @@ class Journal {
   std::mutex mutex_;
   Stopwatch age_;
   Transcript transcript_;
+  int signature_version_;
   std::set<std::string> incidents_;
   std::deque<v1::Event> events_;
   int64_t last_sequence_ = 0;

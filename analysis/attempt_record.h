@@ -17,21 +17,25 @@ struct Unchecked {
 class AttemptRecord {
  public:
   // The report must have its spec and its state.
-  explicit AttemptRecord(v1::Report& report) : report_(report) {}
+  explicit AttemptRecord(v1::Report& report)
+      : report_(report), rule_(Rule::Create(1, report.spec().settings(), 0)) {}
 
   void Add(v1::Event event);
   // After the last event. Only a job that has succeeded gets verdicts.
   Unchecked AddCases();
-  Rule rule() const { return {report_.spec().settings(), selection_.cases_size()}; }
+  const Rule& rule() const { return *rule_; }
 
  private:
   struct CaseEvents {
     v1::CaseTrials trials;
-    CaseSeries series;
+    CaseSeries series{{TimeMeasure()}};
     std::vector<v1::MemoryPoint> points;
   };
 
+  void Select(v1::CaseList selection);
+
   v1::Report& report_;
+  std::unique_ptr<Rule> rule_;
   v1::CaseList selection_;
   std::map<std::string, CaseEvents> cases_;
 };

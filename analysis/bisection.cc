@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "analysis/sequential_test.h"
+#include "analysis/rule.h"
 
 namespace bench {
 namespace {
@@ -47,10 +47,66 @@ void MoveOn(Bisection& bisection) {
   bisection.set_stage(Middle(bisection) ? Bisection::SEARCHING : Bisection::CONFIRMING_CULPRIT);
 }
 
+int First(const Bisection& bisection) { return bisection.span().first(); }
+int Last(const Bisection& bisection) {
+  return bisection.has_span() ? bisection.span().last() : bisection.refs_size() - 1;
+}
+
+void WidenToSpan(Bisection& bisection) {
+  bisection.set_good(First(bisection));
+  bisection.set_bad(Last(bisection));
+}
+
 void StartSearch(Bisection& bisection) {
-  bisection.set_good(0);
-  bisection.set_bad(bisection.refs_size() - 1);
+  WidenToSpan(bisection);
   MoveOn(bisection);
+}
+
+void AddPending(Bisection& bisection, int first, int last) {
+  if (first >= last) return;
+  Bisection::Span& span = *bisection.add_pending();
+  span.set_first(first);
+  span.set_last(last);
+}
+
+void TakeNextSpan(Bisection& bisection) {
+  bisection.clear_probes();
+  bisection.clear_ratio();
+  bisection.clear_is_second_search();
+  if (!bisection.pending().empty()) {
+    bisection.set_allocated_span(bisection.mutable_pending()->ReleaseLast());
+    return bisection.set_stage(Bisection::CONFIRMING_ENDS);
+  }
+  bisection.clear_span();
+  WidenToSpan(bisection);
+  bisection.set_stage(bisection.is_for_rest() ? Bisection::NO_DIFFERENCE : Bisection::UNCONFIRMED);
+}
+
+void ConfirmSpan(Bisection& bisection, const std::optional<Probe>& probe) {
+  if (probe && Agrees(*probe, bisection.effect())) {
+    bisection.set_effect(probe->log_ratio());
+    return StartSearch(bisection);
+  }
+  bisection.add_probes();
+  // Most spans have no change, so only one that leans the right way gets more pairs.
+  const double least = std::log1p(bisection.submission().settings().noise_threshold());
+  const bool leans = probe && probe->verdict() == v1::INCONCLUSIVE &&
+                     std::copysign(1, bisection.effect()) * probe->log_ratio() > least;
+  if (!leans || bisection.probes_size() >= kMostTries) TakeNextSpan(bisection);
+}
+
+// What was reverted does not make BAD differ from GOOD. The cause is after the revert, or between
+// the two, or before the culprit.
+bool PassOverIfReverted(Bisection& bisection) {
+  const int culprit = bisection.bad();
+  const auto revert = std::ranges::find(bisection.reverts(), culprit, &Bisection::Span::first);
+  if (revert == bisection.reverts().end()) return false;
+  bisection.add_reverted(culprit);
+  AddPending(bisection, First(bisection), culprit - 1);
+  AddPending(bisection, culprit, std::min(revert->last() - 1, Last(bisection)));
+  AddPending(bisection, revert->last(), Last(bisection));
+  TakeNextSpan(bisection);
+  return true;
 }
 
 // Follows what got worse, or else what got better, by the most.
@@ -81,6 +137,7 @@ void ConfirmEnds(Bisection& bisection, const v1::Report& report) {
       bisection.set_bad_status(judged.status());
     }
   }
+  bisection.set_unexplained(bisection.effect());
   if (most) return StartSearch(bisection);
   if (!is_measured) {
     const v1::CaseReport& judged =
@@ -128,6 +185,7 @@ void Search(Bisection& bisection, const std::optional<Probe>& probe) {
 
 void ConfirmCulprit(Bisection& bisection, const std::optional<Probe>& probe) {
   if (probe && Agrees(*probe, bisection.effect())) {
+    if (bisection.bad() == bisection.good() + 1 && PassOverIfReverted(bisection)) return;
     if (bisection.measure() != kFailure) bisection.set_ratio(std::exp(probe->log_ratio()));
     return bisection.set_stage(bisection.bad() == bisection.good() + 1 ? Bisection::FOUND
                                                                        : Bisection::RANGE);
@@ -140,20 +198,40 @@ void ConfirmCulprit(Bisection& bisection, const std::optional<Probe>& probe) {
     return StartSearch(bisection);
   }
   // A change that is spread over many commits passes its half-way mark somewhere, to no purpose.
-  bisection.set_good(0);
-  bisection.set_bad(bisection.refs_size() - 1);
+  WidenToSpan(bisection);
   bisection.set_stage(Bisection::UNCONFIRMED);
 }
 
+bool IsAtFirstQuestion(const Bisection& bisection) {
+  return bisection.stage() == Bisection::CONFIRMING_ENDS && !bisection.has_span();
+}
+
 }  // namespace
+
+std::optional<Bisection> SearchForTheRest(const Bisection& found) {
+  if (found.stage() != Bisection::FOUND || !found.has_ratio()) return std::nullopt;
+  const double left = found.unexplained() - std::log(found.ratio());
+  if (std::copysign(1, found.effect()) * left <=
+      std::log1p(found.submission().settings().noise_threshold()))
+    return std::nullopt;
+  Bisection rest = found;
+  rest.clear_id();
+  rest.clear_jobs();
+  rest.set_is_for_rest(true);
+  rest.set_unexplained(left);
+  AddPending(rest, First(found), found.good());
+  AddPending(rest, found.bad(), Last(found));
+  TakeNextSpan(rest);
+  return HasEnded(rest) ? std::nullopt : std::optional(std::move(rest));
+}
 
 v1::Submission NextComparison(const Bisection& bisection) {
   v1::Submission submission = bisection.submission();
   v1::Settings& settings = *submission.mutable_settings();
   settings.set_max_pairs(std::min(settings.max_pairs() << bisection.probes_size(), kMostPairs));
   // The search has one base throughout, whose dependencies each candidate starts from.
-  int base = 0;
-  int candidate = bisection.refs_size() - 1;
+  int base = First(bisection);
+  int candidate = Last(bisection);
   if (bisection.stage() == Bisection::SEARCHING) {
     candidate = Middle(bisection).value();
     // So that the job stops once it is clear which half this is in.
@@ -163,11 +241,12 @@ v1::Submission NextComparison(const Bisection& bisection) {
     base = bisection.good();
     candidate = bisection.bad();
   }
-  if (bisection.stage() != Bisection::CONFIRMING_ENDS) {
+  if (!IsAtFirstQuestion(bisection)) {
     settings.clear_cases();
     settings.add_cases(bisection.case_name());
   }
   if (bisection.measure() == kFailure) settings.set_max_pairs(1);
+  if (RuleAskedBy(settings) >= 2) settings.set_awaited_measure(bisection.measure());
   submission.set_base_ref(bisection.refs(base));
   submission.set_candidate_ref(bisection.refs(candidate));
   return submission;
@@ -177,13 +256,14 @@ void Advance(Bisection& bisection, const v1::Report& report) {
   const v1::Ending::Cause cause = report.ending().cause();
   const bool is_commits_fault = report.state() == v1::FAILED && cause == v1::Ending::BROKEN_CODE;
   if (report.state() == v1::CANCELLED) return bisection.set_stage(Bisection::CANCELLED);
-  if (report.state() != v1::SUCCEEDED &&
-      (!is_commits_fault || bisection.stage() == Bisection::CONFIRMING_ENDS)) {
+  if (report.state() != v1::SUCCEEDED && (!is_commits_fault || IsAtFirstQuestion(bisection))) {
     bisection.set_message(report.ending().message());
     bisection.set_is_bad_input(cause == v1::Ending::BAD_INPUT);
     return bisection.set_stage(Bisection::FAILED);
   }
-  if (bisection.stage() == Bisection::CONFIRMING_ENDS) return ConfirmEnds(bisection, report);
+  if (IsAtFirstQuestion(bisection)) return ConfirmEnds(bisection, report);
+  if (bisection.stage() == Bisection::CONFIRMING_ENDS)
+    return ConfirmSpan(bisection, ProbeFor(bisection, report));
   const auto next = bisection.stage() == Bisection::SEARCHING ? Search : ConfirmCulprit;
   next(bisection, ProbeFor(bisection, report));
 }

@@ -15,4 +15,7 @@ v1::Submission NextComparison(const history_record::Bisection& bisection);
 // Takes the report of that comparison, which has ended.
 void Advance(history_record::Bisection& bisection, const v1::Report& report);
 
+// If its culprit explains only a part of the change: a new bisection, of the commits around it.
+std::optional<history_record::Bisection> SearchForTheRest(const history_record::Bisection& found);
+
 }  // namespace bench

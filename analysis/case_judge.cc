@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/failure_tally.h"
 #include "base/text.h"
 
 namespace bench {
@@ -38,7 +39,24 @@ std::string DescribeMismatch(const v1::CaseTrials& trials) {
                      Quote(Shorten(expected, 24)), Quote(Shorten(*other, 24)));
 }
 
+// Each side's values, without a word on how they compare.
+void RecordValues(const CaseSeries& series, const Rule& rule, CaseReport& report) {
+  for (v1::Metric& metric : series.CompareMetrics()) {
+    metric.clear_changed();
+    *report.add_metrics() = std::move(metric);
+  }
+  for (const MeasureSeries& one : series.measures()) {
+    if (!one.measure.metric.empty() || one.processes.candidate.empty()) continue;
+    const v1::Estimate estimate = rule.Judge({one.measure, one.processes}, series);
+    one.measure.Record(estimate, report);
+  }
+}
+
 }  // namespace
+
+bool IsIncomparable(const v1::Case& listed, const Rule& rule) {
+  return listed.has_candidate_version() && rule.version() >= 2;
+}
 
 bool IsUnstable(const Trial& trial) {
   const auto& hashes = trial.result_hashes();
@@ -56,12 +74,14 @@ bool IsWorthTiming(const v1::CaseTrials& trials) {
   return Worked(trials.base()) && Worked(trials.candidate()) && !IsMismatch(trials);
 }
 
-CaseReport JudgeCase(const v1::CaseTrials& trials, const CaseSeries& series, const Rule& rule) {
+CaseReport JudgeCase(const v1::Case& listed, const v1::CaseTrials& trials, const CaseSeries& series,
+                     const Rule& rule) {
   const Trial& base = trials.base();
   const Trial& candidate = trials.candidate();
   CaseReport report;
   report.set_base_result(base.result());
   report.set_candidate_result(candidate.result());
+  if (trials.has_failures()) *report.mutable_failures() = trials.failures();
   const auto conclude = [&](CaseReport::Status status, std::string message, bool regression) {
     report.set_status(status);
     report.set_message(std::move(message));
@@ -77,13 +97,25 @@ CaseReport JudgeCase(const v1::CaseTrials& trials, const CaseSeries& series, con
     return conclude(CaseReport::UNSUPPORTED, "The harness says: " + Quote(telling.message()) + ".",
                     false);
   }
-  if (!Worked(base)) return conclude(CaseReport::NEW, WhyMissing("base", base), false);
+  if (!Worked(base)) {
+    RecordValues(series, rule, report);
+    return conclude(CaseReport::NEW, WhyMissing("base", base), false);
+  }
   if (!Worked(candidate)) {
     return conclude(CaseReport::REMOVED, WhyMissing("candidate", candidate), true);
+  }
+  if (IsIncomparable(listed, rule)) {
+    RecordValues(series, rule, report);
+    return conclude(CaseReport::INCOMPARABLE,
+                    fmt::format("Its version goes from {} to {}, so the sides do different work.",
+                                Quote(listed.version()), Quote(listed.candidate_version())),
+                    false);
   }
   if (IsMismatch(trials)) return conclude(CaseReport::MISMATCH, DescribeMismatch(trials), true);
 
   report.set_pairs(series.pairs());
+  if (series.pairs() == 0 && trials.has_failures())
+    return conclude(CaseReport::FAILED, "In every try, one side or the other failed.", false);
   if (series.pairs() == 0) return report;
   for (v1::Metric& metric : series.CompareMetrics()) *report.add_metrics() = std::move(metric);
   for (const MeasureSeries& one : series.measures()) {
@@ -92,6 +124,14 @@ CaseReport JudgeCase(const v1::CaseTrials& trials, const CaseSeries& series, con
   }
   return conclude(trials.has_candidate() ? CaseReport::COMPARED : CaseReport::MEASURED, "",
                   HasVerdict(report, v1::WORSE));
+}
+
+bool IsSuspect(const CaseReport& report, double threshold) {
+  const auto looks_worse = [&](const Measure& measure) {
+    return LooksWorse(measure, measure.Of(report), threshold);
+  };
+  return !report.regression() &&
+         (LooksBroken(report.failures()) || std::ranges::any_of(MeasuresIn(report), looks_worse));
 }
 
 bool IsSettled(const CaseReport& report) {

@@ -34,6 +34,14 @@ double ProcessValue(const Measure& measure, const std::vector<double>& steps) {
 
 double LogRatio(double base, double candidate) { return std::log(candidate) - std::log(base); }
 
+// A step up from none has no ratio, and counts as at least a doubling.
+double LogRatioOfCounts(double base, double candidate) {
+  if (base > 0 && candidate > 0) return LogRatio(base, candidate);
+  if (base == candidate) return 0;
+  const double rise = candidate / 2 - base / 2;  // In halves, so that it can't overflow.
+  return std::copysign(std::log(4) + std::log(std::max(std::abs(rise), 0.5)), rise);
+}
+
 void AddPair(const v1::Pair& pair, MeasureSeries& series) {
   const Measure& measure = series.measure;
   const std::vector<double> base = StepValues(measure, pair.base());
@@ -42,19 +50,19 @@ void AddPair(const v1::Pair& pair, MeasureSeries& series) {
   std::ranges::copy(candidate, std::back_inserter(series.steps.candidate));
   if (!base.empty()) series.processes.base.push_back(ProcessValue(measure, base));
   if (!candidate.empty()) series.processes.candidate.push_back(ProcessValue(measure, candidate));
-  if (base.empty() || candidate.empty() || std::ranges::min(base) <= 0 ||
-      std::ranges::min(candidate) <= 0) {
-    return;
-  }
-  if (measure.kind != Measure::Kind::kTiming || base.size() != candidate.size()) {
-    series.log_ratios.push_back(
+  if (base.empty() || candidate.empty()) return;
+  if (measure.kind == Measure::Kind::kCounter)
+    return series.typical.values.push_back(LogRatioOfCounts(Mean(base), Mean(candidate)));
+  if (std::ranges::min(base) <= 0 || std::ranges::min(candidate) <= 0) return;
+  if (measure.kind == Measure::Kind::kPeak)
+    return series.typical.values.push_back(
         LogRatio(series.processes.base.back(), series.processes.candidate.back()));
-    return;
-  }
+  if (base.size() != candidate.size()) return;
   // The two steps of a turn met the same noise.
   std::vector<double> turns(base.size());
   std::ranges::transform(base, candidate, turns.begin(), LogRatio);
-  series.log_ratios.push_back(TrimmedMean(std::move(turns)));
+  series.typical.values.push_back(TrimmedMean(std::move(turns)));
+  series.total.values.push_back(LogRatio(Mean(base), Mean(candidate)));
 }
 
 std::map<std::string, double> MedianMetrics(const v1::Process& process) {

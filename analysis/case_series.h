@@ -14,25 +14,32 @@ struct BothSides {
   std::vector<double> candidate;
 };
 
+// One for each pair in which both sides have a value.
+struct LogRatios {
+  std::vector<double> values;
+  int plain_after = 0;  // So many pairs, if they showed a plain change (analysis/plain_change.h).
+};
+
 struct MeasureSeries {
   Measure measure;
-  BothSides processes;             // The value of each process that has one.
-  BothSides steps;                 // Of each step, through all processes.
-  std::vector<double> log_ratios;  // Of each pair in which both sides have a value.
+  BothSides processes;  // The value of each process that has one.
+  BothSides steps;      // Of each step, through all processes.
+  LogRatios typical;    // For a timing, without its wildest steps.
+  LogRatios total;      // Only for a timing: of the sums of all its steps.
 };
 
 class CaseSeries {
  public:
-  explicit CaseSeries(const v1::Case& listed = {}) : CaseSeries(MeasuresOf(listed)) {}
   // The first must be time.
   explicit CaseSeries(const std::vector<Measure>& measures);
 
-  // Timings must be positive, and as many for the candidate as for the base. Without a candidate,
-  // only the base's values are kept.
+  // Timings must be positive, and as many for the candidate as for the base. If a side is
+  // missing, the other's values are kept.
   void Add(const v1::Pair& pair);
 
   int pairs() const { return static_cast<int>(time().processes.base.size()); }
   const std::vector<MeasureSeries>& measures() const { return measures_; }
+  std::vector<MeasureSeries>& measures() { return measures_; }
   const MeasureSeries& time() const { return measures_.front(); }
   // All metrics, also those that are no measure, without verdicts.
   std::vector<v1::Metric> CompareMetrics() const;

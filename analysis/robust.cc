@@ -6,6 +6,12 @@
 
 namespace bench {
 
+double Mean(const std::vector<double>& values) {
+  const auto count = static_cast<double>(values.size());
+  return std::accumulate(values.begin(), values.end(), 0.0,
+                         [&](double sum, double value) { return sum + value / count; });
+}
+
 double Median(std::vector<double> values) {
   const auto upper = values.begin() + std::ssize(values) / 2;
   std::ranges::nth_element(values, upper);

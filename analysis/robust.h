@@ -5,6 +5,8 @@
 
 namespace bench {
 
+// The one that they do move, for where they count.
+double Mean(const std::vector<double>& values);
 double Median(std::vector<double> values);
 // Without about a fifth of the values at each end.
 double TrimmedMean(std::vector<double> values);

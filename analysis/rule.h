@@ -1,8 +1,9 @@
-// The verdict rule (docs/verdicts.md).
+// The verdict rule (docs/verdicts.md). It has versions: a job is measured and judged by one, and
+// `verify` derives its verdicts again by the same. So a released version never changes.
 #pragma once
 
-#include <cmath>
-#include <map>
+#include <algorithm>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -11,39 +12,64 @@
 
 namespace bench {
 
+inline constexpr int kNewestRule = 2;
+
+// The newest that both the job's submitter and this program know.
+inline int RuleAskedBy(const v1::Settings& settings) {
+  return std::clamp(settings.rule(), 1, kNewestRule);
+}
+
+// For one job, whose pairs it must be given in the order in which they were measured.
 class Rule {
  public:
-  // `cases` is how many the report has: they share its allowance for error.
-  Rule(double threshold, int max_pairs, int cases);
-  Rule(const v1::Settings& settings, int cases)
-      : Rule(settings.noise_threshold(), settings.max_pairs(), cases) {}
+  struct Terms {
+    double threshold;
+    int max_pairs;
+    int cases;                    // They share the report's allowance for false alarms.
+    std::string awaited_measure;  // Empty for all.
+  };
 
-  double threshold() const { return threshold_; }
-  int max_pairs() const { return max_pairs_; }
+  static std::unique_ptr<Rule> Create(int version, const Terms& terms);
+  static std::unique_ptr<Rule> Create(int version, const v1::Settings& settings, int cases) {
+    return Create(version, {settings.noise_threshold(), settings.max_pairs(), cases,
+                            settings.awaited_measure()});
+  }
+  virtual ~Rule() = default;
+
+  virtual int version() const = 0;
+  const Terms& terms() const { return terms_; }
   // As the SequentialTest of time has them.
-  int NextLook(int pairs) const { return TestOf(TimeMeasure()).NextLook(pairs); }
-  int FewestPairsForChange() const { return TestOf(TimeMeasure()).FewestPairsForChange(); }
+  int NextLook(int pairs) const { return TimeTest().NextLook(pairs); }
+  int FewestPairsForChange() const { return TimeTest().FewestPairsForChange(); }
   // A warning, if `max_pairs` is fewer.
-  std::optional<std::string> TooFewPairsAdvice() const;
+  virtual std::optional<std::string> TooFewPairsAdvice() const = 0;
+
+  // With the measures that this version judges.
+  virtual CaseSeries NewSeries(const v1::Case& listed) const = 0;
+  virtual void Add(const v1::Pair& pair, CaseSeries& series) = 0;
+  // Whether the next pair should have enough steps to meet a rare slow one.
+  virtual bool WantsLongPair(const CaseSeries& series) const = 0;
 
   // Whether the case need not wait for this measure.
-  bool AllowsStop(const MeasureSeries& series) const;
-  // Whether it waits for none, or has had all its pairs.
-  bool IsFinished(const CaseSeries& series) const;
+  virtual bool AllowsStop(const MeasureSeries& series) const = 0;
+  virtual bool IsFinished(const CaseSeries& series) const = 0;
   // For a case that has finished, or ran out of budget.
-  v1::Estimate Judge(const MeasureSeries& series, const CaseSeries& whole) const;
+  virtual v1::Estimate Judge(const MeasureSeries& series, const CaseSeries& whole) const = 0;
+
+ protected:
+  explicit Rule(const Terms& terms) : terms_(terms) {}
 
  private:
-  const SequentialTest& TestOf(const Measure& measure) const { return tests_.at(measure.weight); }
-  v1::Verdict JudgeCounter(const MeasureSeries& series, int pairs) const;
+  virtual const SequentialTest& TimeTest() const = 0;
 
-  double threshold_;
-  int max_pairs_;
-  std::map<int, SequentialTest> tests_;  // By the measure's weight.
+  Terms terms_;
 };
 
-// Whether an inconclusive estimate lies wholly beyond the threshold, on the worse side. It is then
-// only short of the pairs that the error allowance asks for.
+// For Rule::Create.
+std::unique_ptr<Rule> CreateRule1(const Rule::Terms& terms);
+std::unique_ptr<Rule> CreateRule2(const Rule::Terms& terms);
+
+// Whether an estimate is inconclusive only for lack of pairs, and on the worse side.
 bool LooksWorse(const Measure& measure, const v1::Estimate& estimate, double threshold);
 
 }  // namespace bench

@@ -5,11 +5,12 @@
 
 namespace bench {
 
-int StepsPerPair(double step_seconds) {
+int StepsPerPair(double step_seconds, bool is_long) {
   constexpr double kSecondsPerSide = 0.2;
   constexpr double kMostSteps = 30;
   // Three steps let the trimmed mean drop a wild one. A long step averages its own noise.
-  const double fewest = step_seconds < kSecondsPerSide ? 3 : 1;
+  double fewest = step_seconds < kSecondsPerSide ? 3 : 1;
+  if (is_long) fewest = step_seconds < kSecondsPerSide / 2 ? 20 : 11;
   return static_cast<int>(
       std::clamp(std::round(kSecondsPerSide / step_seconds), fewest, kMostSteps));
 }
@@ -22,11 +23,11 @@ std::vector<bool> DrawTurnOrder(int turns, std::mt19937_64& random) {
   return base_first;
 }
 
-Schedule::Schedule(const Rule& rule, const std::vector<v1::Case>& cases, double budget_seconds,
+Schedule::Schedule(Rule& rule, const std::vector<v1::Case>& cases, double budget_seconds,
                    bool to_settle)
     : rule_(rule), budget_left_(budget_seconds), to_settle_(to_settle) {
   for (const v1::Case& listed : cases) {
-    Entry& entry = cases_.emplace_back(CaseSeries(listed));
+    Entry& entry = cases_.emplace_back(rule.NewSeries(listed));
     entry.expected_pairs = ExpectedPairs(entry.series);
   }
 }
@@ -43,12 +44,19 @@ std::optional<size_t> Schedule::Next() {
   return std::nullopt;
 }
 
-void Schedule::Record(size_t index, const v1::Pair& pair, double seconds) {
+bool Schedule::WantsLongPair(size_t index, double step_seconds) const {
+  const double seconds = 2 * step_seconds * StepsPerPair(step_seconds, /*is_long=*/true);
+  return to_settle_ && rule_.WantsLongPair(cases_[index].series) &&
+         2 * seconds * static_cast<double>(OpenCases()) <= budget_left_;
+}
+
+void Schedule::Record(size_t index, const v1::Pair& pair, double seconds, bool stays_open) {
   Entry& entry = cases_[index];
-  entry.series.Add(pair);
+  rule_.Add(pair, entry.series);
   entry.seconds += seconds;
   entry.expected_pairs = ExpectedPairs(entry.series);
   entry.open = to_settle_ ? !rule_.IsFinished(entry.series) : Pairs(index) < entry.expected_pairs;
+  entry.open |= stays_open && Pairs(index) < rule_.terms().max_pairs;
   entry.time_is_settled = to_settle_ && rule_.AllowsStop(entry.series.time());
   budget_left_ -= seconds;
   urgent_ = IsUrgent(entry) ? std::optional(index) : std::nullopt;
@@ -57,7 +65,7 @@ void Schedule::Record(size_t index, const v1::Pair& pair, double seconds) {
 bool Schedule::IsUrgent(const Entry& entry) const {
   const int decisive = rule_.FewestPairsForChange();
   const auto looks_worse = [&](const MeasureSeries& one) {
-    return LooksWorse(one.measure, rule_.Judge(one, entry.series), rule_.threshold());
+    return LooksWorse(one.measure, rule_.Judge(one, entry.series), rule_.terms().threshold);
   };
   if (!to_settle_ || entry.series.pairs() >= decisive ||
       std::ranges::none_of(entry.series.measures(), looks_worse)) {
@@ -78,7 +86,7 @@ int Schedule::ExpectedPairs(const CaseSeries& series) const {
   for (const MeasureSeries& one : series.measures()) {
     const v1::Estimate estimate = rule_.Judge(one, series);
     if (estimate.verdict() != v1::INCONCLUSIVE) continue;
-    int needed = estimate.has_noise() ? rule_.max_pairs() : first_decisive_look;
+    int needed = estimate.has_noise() ? rule_.terms().max_pairs : first_decisive_look;
     if (estimate.has_pairs_to_settle()) needed = estimate.pairs_to_settle();
     expected = std::max(expected, needed);
   }

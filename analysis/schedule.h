@@ -11,7 +11,8 @@ namespace bench {
 
 // How many timed steps each side takes in a pair, if one step keeps it busy for `step_seconds`.
 // Starting the processes costs the same whatever the case, so short cases take more steps.
-int StepsPerPair(double step_seconds);
+// A long pair has enough for a step that is slow one time in ten.
+int StepsPerPair(double step_seconds, bool is_long);
 
 // For each turn, whether the base goes first. It does in half of them, chosen at random.
 std::vector<bool> DrawTurnOrder(int turns, std::mt19937_64& random);
@@ -24,11 +25,15 @@ class Schedule {
  public:
   // `to_settle` is false for a calibration, whose cases all stop at the first look that could
   // show a change.
-  Schedule(const Rule& rule, const std::vector<v1::Case>& cases, double budget_seconds,
-           bool to_settle);
+  Schedule(Rule& rule, const std::vector<v1::Case>& cases, double budget_seconds, bool to_settle);
 
   std::optional<size_t> Next();
-  void Record(size_t index, const v1::Pair& pair, double seconds);
+  // Whether its next pair should be a long one, and the budget has room for that.
+  bool WantsLongPair(size_t index, double step_seconds) const;
+  // With `stays_open`, the case goes on whatever its verdicts, until it has had all its pairs.
+  void Record(size_t index, const v1::Pair& pair, double seconds, bool stays_open = false);
+  // For a try that gave no pair.
+  void Charge(double seconds) { budget_left_ -= seconds; }
   void Drop(size_t index) { cases_[index].open = false; }
 
   int Pairs(size_t index) const { return cases_[index].series.pairs(); }
@@ -47,7 +52,7 @@ class Schedule {
   int ExpectedPairs(const CaseSeries& series) const;
   bool IsUrgent(const Entry& entry) const;
 
-  const Rule& rule_;
+  Rule& rule_;
   std::vector<Entry> cases_;
   double budget_left_;
   bool to_settle_;

@@ -9,14 +9,11 @@
 namespace bench {
 namespace {
 
-// The noisiest cases are decided at the last look, so it gets the most.
-constexpr double kLastLookShare = 0.4;
 // Chances that a change of exactly the threshold is called `same`. Looks share most of their pairs,
 // so these add up to far less than their sum: verdict_quality_test.cc holds them to 1 in 20.
 constexpr double kMissedAtLastLook = 0.028;
 constexpr double kMissedAtEarlyLook = 0.007;
 constexpr double kMissedAtAllEarlyLooks = 0.049;
-constexpr double kLookSpacing = 1.25;
 constexpr int kEarliestLook = 8;
 constexpr int kFewestPairsForForecast = 4;
 
@@ -24,26 +21,27 @@ double UpperQuantile(double tail) {
   return boost::math::quantile(boost::math::complement(boost::math::normal(), tail));
 }
 
-std::vector<int> PlanLooks(int max_pairs) {
+std::vector<int> PlanLooks(int max_pairs, double spacing) {
   std::vector<int> looks = {max_pairs};
   double look = max_pairs;
-  while (std::lround(look /= kLookSpacing) >= kEarliestLook)
+  while (std::lround(look /= spacing) >= kEarliestLook)
     looks.push_back(static_cast<int>(std::lround(look)));
   return looks;
 }
 
 }  // namespace
 
-SequentialTest::SequentialTest(double threshold, int max_pairs, double allowance)
-    : log_threshold_(std::log1p(threshold)),
-      looks_(PlanLooks(max_pairs)),
+SequentialTest::SequentialTest(double threshold, int max_pairs, double allowance, Plan plan)
+    : plan_(plan),
+      log_threshold_(std::log1p(threshold)),
+      looks_(PlanLooks(max_pairs, plan.look_spacing)),
       change_(SpendOnChange(allowance)),
       same_(SpendOnSame()) {}
 
 // Only looks with enough pairs to reach their share get one.
 SequentialTest::Spending SequentialTest::SpendOnChange(double allowance) const {
   const auto each_of = [&](int early) {
-    return allowance * (1 - kLastLookShare) / std::max(early, 2);
+    return allowance * (1 - plan_.last_look_share) / std::max(early, 2);
   };
   int early = 0;
   while (early + 1 < std::ssize(looks_) &&
@@ -127,8 +125,9 @@ void SequentialTest::Forecast(const std::vector<double>& log_ratios, double cent
   const bool beyond = std::abs(centre) > log_threshold_;
   const double z = beyond ? z_change : UpperQuantile(same_.last.error() / 2);
   const double room = beyond ? std::abs(centre) : log_threshold_ - std::abs(centre);
-  const double least = std::max<double>(beyond ? change_.first_look : kEarliestLook,
-                                        static_cast<double>(log_ratios.size()) * kLookSpacing);
+  const double least =
+      std::max<double>(beyond ? change_.first_look : kEarliestLook,
+                       static_cast<double>(log_ratios.size()) * plan_.look_spacing);
   const double needed = std::max(std::pow(z * spread / room, 2), least);
   if (needed <= kMostPairs) estimate.set_pairs_to_settle(static_cast<int>(std::ceil(needed)));
 }

@@ -15,8 +15,13 @@ inline constexpr int kMostPairs = 500;
 // A rise is `worse`. There are at most `max_pairs` values.
 class SequentialTest {
  public:
+  struct Plan {
+    double look_spacing;     // The ratio of one look's pairs to those of the look before.
+    double last_look_share;  // Of the allowance. The noisiest cases are decided there.
+  };
+
   // `allowance` is the chance of a `worse` or `better` for equal builds, over all looks together.
-  SequentialTest(double threshold, int max_pairs, double allowance);
+  SequentialTest(double threshold, int max_pairs, double allowance, Plan plan);
 
   // A look is a number of pairs at which a case may stop because of its values. This is the first
   // at or after `pairs`, or else the last one.
@@ -44,6 +49,7 @@ class SequentialTest {
                      const std::optional<Interval>& narrow) const;
   void Forecast(const std::vector<double>& log_ratios, double centre, v1::Estimate& estimate) const;
 
+  Plan plan_;
   double log_threshold_;
   std::vector<int> looks_;  // Descending.
   Spending change_;

@@ -97,7 +97,9 @@ inline const Option kTableFormat{"--format", "FORMAT", "text, markdown, json or 
 inline const Option kIncludeMetrics{
     .names = "--include-metrics", .help = "Also show metrics that did not change", .kind = kSwitch};
 inline const Option kCi{
-    .names = "--ci", .help = "Exit 1 on regressions, 3 if nothing settled", .kind = kSwitch};
+    .names = "--ci",
+    .help = "Exit 1 on regressions, and 3 if the pairs were\ntoo few to rule them out",
+    .kind = kSwitch};
 inline const Option kMaxRegressions{"--max-allowed-regressions", "N",
                                     "How many regressions --ci lets pass", "0"};
 inline const Option kWriteResults{

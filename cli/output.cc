@@ -11,7 +11,9 @@
 #include "base/text.h"
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "report/document.h"
 #include "report/json_report.h"
+#include "report/phrases.h"
 #include "report/rows.h"
 
 namespace bench {
@@ -86,6 +88,8 @@ absl::StatusOr<int> Output::StatusFor(const v1::Report& report) const {
                     allowed_regressions_));
     return 1;
   }
+  if (const std::optional<std::string> suspect = DescribeSuspect(report))
+    return Failure("--ci can't pass: {}. Raise --budget or --max-pairs.", WithoutMarks(*suspect));
   if (std::ranges::none_of(report.cases(), IsSettled))
     return Failure("--ci can't pass: no case was settled.");
   return 0;

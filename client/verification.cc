@@ -13,7 +13,7 @@ absl::StatusOr<Identity> FindSigner(int64_t job, const v1::Report& report,
                                     const std::vector<v1::Event>& events,
                                     const std::string& authority) {
   const v1::Signature& signature = events.back().signature();
-  if (signature.version() != kSignatureVersion) {
+  if (signature.version() < 1 || signature.version() > kNewestSignatureVersion) {
     return Failure("its signature has version {}. If a newer release made it, upgrade Delta Bench",
                    signature.version());
   }

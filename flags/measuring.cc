@@ -4,7 +4,7 @@
 
 #include <limits>
 
-#include "analysis/sequential_test.h"
+#include "analysis/rule.h"
 #include "base/text.h"
 
 namespace bench {
@@ -51,6 +51,7 @@ absl::StatusOr<double> ReadThreshold(const Arguments& arguments) {
 
 absl::StatusOr<v1::Settings> ReadMeasuring(const Arguments& arguments) {
   v1::Settings settings;
+  settings.set_rule(kNewestRule);
   settings.set_scale(Lowercase(PrintableLine(arguments.Text(kScale))));
   ASSIGN_OR_RETURN(const uint64_t seed,
                    arguments.Integer(kSeed, 0, std::numeric_limits<uint64_t>::max()));

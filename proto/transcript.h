@@ -8,7 +8,9 @@
 
 namespace bench {
 
-inline constexpr int kSignatureVersion = 1;
+// Version 2 covers the same bytes as 1. It marks a job of rule 2, so that a client which knows only
+// rule 1 asks for an upgrade, and does not take the verdicts for forged.
+inline constexpr int kNewestSignatureVersion = 2;
 
 // A hash chain over a job and the events of one attempt, in their order.
 class Transcript {

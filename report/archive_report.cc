@@ -40,8 +40,8 @@ std::string Sparkline(const stored::History::Line& line) {
                      Amount(most, TimeMeasure()));
 }
 
-Section LineSection(const stored::History::Line& line) {
-  Section section{.title = DescribeSeries(line.series()),
+Section LineSection(const stored::History& history, const stored::History::Line& line) {
+  Section section{.title = DescribeLine(history, line),
                   .paragraph = Sparkline(line),
                   .table = {{"Commit", "Date", "Job", "Time", "Memory", "Against base"}, "llrrrl"}};
   for (const stored::Point& point : line.points()) {
@@ -53,6 +53,10 @@ Section LineSection(const stored::History::Line& line) {
          point.has_time_ms() ? Amount(point.time_ms(), TimeMeasure()) : point.status(),
          point.has_peak_bytes() ? Bytes(point.peak_bytes()) : "-",
          point.has_time_ratio() ? Change(point.time_ratio()) + " " + point.time_verdict() : ""});
+    if (point.harness_changed()) {
+      section.table.rows.back()[0] += " *";
+      section.notes.push_back({fmt::format("* Job {}: {}", point.job(), kHarnessChanged)});
+    }
     const std::string note = fmt::format("Job {}: {}", point.job(), Literal(point.note()));
     if (point.has_note() && (section.notes.empty() || section.notes.back().text != note))
       section.notes.push_back({note});
@@ -62,7 +66,8 @@ Section LineSection(const stored::History::Line& line) {
 
 }  // namespace
 
-std::string DescribeSeries(const stored::Series& series) {
+std::string DescribeLine(const stored::History& history, const stored::History::Line& line) {
+  const stored::Series& series = line.series();
   std::vector<std::string> parts;
   const bool is_imported = series.fixtures() == "imported";
   for (const std::string& part :
@@ -72,6 +77,9 @@ std::string DescribeSeries(const stored::Series& series) {
                                                  : "fixtures " + series.fixtures().substr(0, 6)}) {
     if (!part.empty()) parts.push_back(PrintableLine(part));
   }
+  if (line.memory_is_of_work() &&
+      !std::ranges::all_of(history.lines(), &stored::History::Line::memory_is_of_work))
+    parts.emplace_back("memory without start-up");
   return Join(parts, ", ");
 }
 
@@ -96,7 +104,7 @@ Document LayOutHistory(const stored::History& history) {
   Document document;
   for (const stored::History::Line& line : history.lines()) {
     points += line.points_size();
-    document.sections.push_back(LineSection(line));
+    document.sections.push_back(LineSection(history, line));
   }
   document.headline = fmt::format("{}: {} in {} series.", Literal(history.case_name()),
                                   Count(points, "result"), history.lines_size());
@@ -112,6 +120,12 @@ std::string HistoryCsv(const stored::History& history) {
     row["series"] = of_series["id"];
     of_series.erase("id");
     row.update(of_series);
+    // Last, for those who count columns.
+    for (const char* later : {"harness", "harness_changed"}) {
+      const nlohmann::ordered_json value = row[later];
+      row.erase(later);
+      row[later] = value;
+    }
     return row;
   };
   nlohmann::ordered_json header;

@@ -7,7 +7,10 @@
 namespace bench {
 
 // "delta-rs, sf1, local, on ...".
-std::string DescribeSeries(const v1::archive::Series& series);
+std::string DescribeLine(const v1::archive::History& history,
+                         const v1::archive::History::Line& line);
+inline constexpr const char* kHarnessChanged =
+    "The harness changed here, so a step from the result before may not be the code's.";
 // "2026-02-28 10:00 UTC".
 std::string Minute(int64_t unix_microseconds);
 // Enough of a commit or a release's digest to tell it from others.

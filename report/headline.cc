@@ -30,6 +30,9 @@ class Tally {
     if (number > 0) parts_.push_back(fmt::format("{} {}", number, number == 1 ? one : many));
     return *this;
   }
+  void Add(std::string part) {
+    if (!part.empty()) parts_.push_back(std::move(part));
+  }
   Tally& AddAre(size_t number, const std::string& what) {
     return Add(number, "is " + what, "are " + what);
   }
@@ -50,6 +53,8 @@ Tally& AddUncompared(const v1::Report& report, Tally& tally) {
   });
   return tally.Add(broken_before, "fails on the base", "fail on the base")
       .AddAre(CountStatus(report, CaseReport::NEW), "new")
+      .Add(CountStatus(report, CaseReport::INCOMPARABLE), "has a new version and is not comparable",
+           "have new versions and are not comparable")
       .AddAre(CountStatus(report, CaseReport::UNSUPPORTED), "unsupported");
 }
 
@@ -89,17 +94,23 @@ std::string Regressed(const v1::Report& report, size_t regressions) {
                      DescribeRegression(worst), rest.After("; also, "));
 }
 
-// A case that ran out of pairs with all of its interval beyond the threshold.
-std::optional<std::string> Suspect(const v1::Report& report) {
-  for (const CaseReport* judged : WorstFirst(report)) {
-    for (const Measure& measure : ListedMeasures()) {
-      const v1::Estimate estimate = measure.Of(*judged);
-      if (!LooksWorse(measure, estimate, report.spec().settings().noise_threshold())) continue;
-      return fmt::format("{} {} {} and needs more pairs", Literal(judged->name()),
-                         measure.words.looks, ChangeInWords(estimate.ratio(), measure));
+// What the report's one case showed, with each finding once.
+std::string DescribeOnlyCase(const CaseReport& judged, double threshold) {
+  Tally findings;
+  Tally open;
+  for (const Measure& measure : MeasuresIn(judged)) {
+    const v1::Estimate estimate = measure.Of(judged);
+    if (estimate.verdict() == v1::BETTER) {
+      findings.Add(measure.words.is + " " + ChangeInWords(estimate.ratio(), measure));
+    } else if (estimate.verdict() == v1::INCONCLUSIVE && !IsCost(measure)) {
+      open.Add(measure.name);
+    } else if (measure.name == TimeMeasure().name) {
+      findings.Add(fmt::format("is within {:g}% in time", 100 * threshold));
     }
   }
-  return std::nullopt;
+  findings.Add(open.After("is inconclusive in "));
+  if (HasChangedMetric(judged)) findings.Add("has changed counters");
+  return findings.After(Literal(judged.name()) + " ");
 }
 
 std::string NotRegressed(const v1::Report& report) {
@@ -117,20 +128,33 @@ std::string NotRegressed(const v1::Report& report) {
   Tally tally;
   tally.AddAre(with(TimeMeasure(), v1::BETTER), "faster")
       .AddAre(with(TimeMeasure(), v1::SAME), fmt::format("within {:g}% in time", threshold))
-      .AddAre(with(TimeMeasure(), v1::INCONCLUSIVE), "inconclusive");
+      .AddAre(with(TimeMeasure(), v1::INCONCLUSIVE),
+              report.rule() >= 2 ? "inconclusive in time" : "inconclusive");
+  // The same cases come up again here. Rule 1 counted them in the same breath.
+  Tally besides;
+  Tally& again = report.rule() >= 2 ? besides : tally;
   for (const Measure& measure : ListedMeasures().subspan(1)) {
     const Measure::Words& words = measure.words;
     const std::string& better =
         measure.VerdictOn(/*rise=*/true) == v1::BETTER ? words.more : words.less;
-    tally.Add(with(measure, v1::BETTER), words.is + " " + better, words.are + " " + better)
+    again.Add(with(measure, v1::BETTER), words.is + " " + better, words.are + " " + better)
         .AddAre(with(measure, v1::INCONCLUSIVE), "inconclusive in " + measure.name);
   }
-  tally.Add(compared(HasChangedMetric), "has changed counters", "have changed counters");
+  again.Add(compared(HasChangedMetric), "has changed counters", "have changed counters");
+
   std::string verdict = compared(IsSettled) > 0 ? "No regression found" : "No verdict";
-  if (const auto suspect = Suspect(report)) verdict = "No verdict yet, but " + *suspect;
+  const std::optional<std::string> suspect = DescribeSuspect(report);
+  if (suspect) verdict = "No verdict yet, but " + *suspect;
+  if (report.rule() >= 2 && report.cases_size() == 1) {
+    return verdict +
+           (suspect ? ""
+                    : ": " + DescribeOnlyCase(report.cases(0),
+                                              report.spec().settings().noise_threshold())) +
+           ".";
+  }
   return AddUncompared(report, tally)
              .After(fmt::format("{}: of {}, ", verdict, Count(report.cases_size(), "case"))) +
-         ".";
+         besides.After("; among them, ") + ".";
 }
 
 std::string Compared(const v1::Report& report) {
@@ -159,6 +183,22 @@ std::string Calibrated(const v1::Report& report) {
 }
 
 }  // namespace
+
+std::optional<std::string> DescribeSuspect(const v1::Report& report) {
+  const double threshold = report.spec().settings().noise_threshold();
+  for (const CaseReport* judged : WorstFirst(report)) {
+    if (!IsSuspect(*judged, threshold)) continue;
+    for (const Measure& measure : MeasuresIn(*judged)) {
+      const v1::Estimate estimate = measure.Of(*judged);
+      if (!LooksWorse(measure, estimate, threshold)) continue;
+      return fmt::format("{} {} {} and needs more pairs", Literal(judged->name()),
+                         measure.words.looks, ChangeInWords(estimate.ratio(), measure));
+    }
+    return Literal(judged->name()) +
+           " seems to fail more often on the candidate and needs more pairs";
+  }
+  return std::nullopt;
+}
 
 std::string Headline(const v1::Report& report) {
   if (report.ending().cause() == v1::Ending::REFUSED)

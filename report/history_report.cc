@@ -110,6 +110,8 @@ Document LayOutBisection(const Bisection& bisection) {
     section.notes.push_back(
         {bisection.refs(bisection.bad()) + ": " + Literal(bisection.subject())});
   if (!bisection.message().empty()) section.notes.push_back({"Note:", bisection.message()});
+  for (const int index : bisection.reverted())
+    section.notes.push_back({Name(bisection, index) + " changed it too, but was reverted later."});
   std::vector<std::string> skipped;
   for (const int index : bisection.skipped()) skipped.push_back(Name(bisection, index));
   if (!skipped.empty()) section.notes.push_back({"Skipped: " + Join(skipped, ", ")});
@@ -133,6 +135,7 @@ Json BisectionJson(const Bisection& bisection) {
       {"range", Json::array()},
       {"ratio", bisection.has_ratio() ? Json(bisection.ratio()) : Json()},
       {"skipped", Json::array()},
+      {"reverted", Json::array()},
       {"jobs", Json::array()}};
   if (stage == Bisection::FOUND || stage == Bisection::RANGE || stage == Bisection::UNCONFIRMED) {
     json["last_good"] = bisection.refs(bisection.good());
@@ -140,6 +143,7 @@ Json BisectionJson(const Bisection& bisection) {
       json["range"].push_back(bisection.refs(i));
   }
   for (const int index : bisection.skipped()) json["skipped"].push_back(bisection.refs(index));
+  for (const int index : bisection.reverted()) json["reverted"].push_back(bisection.refs(index));
   for (const int64_t job : bisection.jobs()) json["jobs"].push_back(std::to_string(job));
   return json;
 }

@@ -27,6 +27,8 @@ Json EstimateJson(const v1::Estimate& estimate, const std::string& unit, bool ju
                {"ratio", Known(estimate.has_ratio(), estimate.ratio())},
                {"low", Known(estimate.has_low(), estimate.low())},
                {"high", Known(estimate.has_high(), estimate.high())}};
+  if (estimate.of_total()) json["of_total"] = true;
+  if (estimate.looks_worse()) json["looks_worse"] = true;
   if (estimate.has_confidence()) json["confidence"] = estimate.confidence();
   if (estimate.has_pairs_to_settle()) json["pairs_to_settle"] = estimate.pairs_to_settle();
   if (estimate.has_noise()) json["noise"] = estimate.noise();
@@ -48,11 +50,23 @@ Json CaseJson(const v1::CaseReport& judged) {
       json[measure.name] = EstimateJson(measure.Of(judged), measure.unit, compared);
   }
   if (judged.has_fit()) json["fit"] = RowJson(judged.fit());
+  if (const v1::Failures& failures = judged.failures(); judged.has_failures()) {
+    json["failures"] = {{"tries", failures.tries()},
+                        {"base", failures.base()},
+                        {"candidate", failures.candidate()},
+                        {"last_of_base", Known(failures.last_of_base())},
+                        {"last_of_candidate", Known(failures.last_of_candidate())}};
+  }
   Json& metrics = json["metrics"] = Json::object();
   for (const v1::Metric& metric : judged.metrics()) {
     metrics[metric.name()] = {
         {"base", Known(metric.has_base(), JsonNumber(metric.base()))},
         {"candidate", Known(metric.has_candidate(), JsonNumber(metric.candidate()))}};
+    if (metric.has_estimate()) {
+      Json estimate = EstimateJson(metric.estimate(), "", true);
+      for (const char* key : {"unit", "base", "candidate"}) estimate.erase(key);
+      metrics[metric.name()].update(estimate);
+    }
     if (metric.changed()) metrics[metric.name()]["changed"] = true;
     if (metric.has_verdict()) metrics[metric.name()]["verdict"] = Word(metric.verdict());
   }
@@ -156,6 +170,7 @@ std::string ToJson(const v1::Report& report) {
                {"project", Known(report.spec().project())},
                {"submitted_at", Known(report.submitted_at())},
                {"paired", report.paired()},
+               {"rule", Known(report.paired() || report.job() != 0, std::max(report.rule(), 1))},
                {"warnings", std::vector(report.warnings().begin(), report.warnings().end())},
                {"base", SideJson(report, false)},
                {"candidate", Known(!one_side, SideJson(report, true))},

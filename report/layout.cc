@@ -81,7 +81,7 @@ Section Provenance(const v1::Report& report) {
   return section;
 }
 
-Section NotCompared(const Cases& cases) {
+Section NotMeasured(const Cases& cases) {
   Section section{.title = "Not measured"};
   for (const CaseReport* judged : cases) {
     if (judged->has_time() || judged->status() == CaseReport::PENDING ||
@@ -94,8 +94,59 @@ Section NotCompared(const Cases& cases) {
   return section;
 }
 
+Section NotCompared(const Cases& cases) {
+  Section section{.title = "Measured, but not compared"};
+  for (const CaseReport* judged : cases) {
+    const bool is_alone =
+        judged->status() == CaseReport::NEW || judged->status() == CaseReport::INCOMPARABLE;
+    if (!is_alone || !judged->has_time()) continue;
+    std::string text = fmt::format("{}: {}. {}", Literal(judged->name()), Word(judged->status()),
+                                   MarkQuoted(judged->message()));
+    for (const Measure& measure : MeasuresIn(*judged)) {
+      const v1::Estimate estimate = measure.Of(*judged);
+      text += fmt::format(" {}: {}{}.", measure.words.title,
+                          estimate.has_base() ? Amount(estimate.base(), measure) + ", then " : "",
+                          Amount(estimate.candidate(), measure));
+    }
+    section.notes.push_back({text});
+  }
+  return section;
+}
+
+Section Failures(const Cases& cases) {
+  Section section{.title = "Failed tries"};
+  for (const CaseReport* judged : cases) {
+    const v1::Failures& failures = judged->failures();
+    if (!judged->has_failures()) continue;
+    const std::string counts = fmt::format(
+        "{}: in {} tries, the base failed {} and the candidate {}.", Literal(judged->name()),
+        failures.tries(), Count(failures.base(), "time"), Count(failures.candidate(), "time"));
+    const bool of_candidate = failures.candidate() > 0;
+    if (judged->status() == CaseReport::FAILED) {
+      section.notes.push_back({counts});
+    } else {
+      section.notes.push_back(
+          NoteFrom(counts + (of_candidate ? " The candidate last " : " The base last "),
+                   of_candidate ? failures.last_of_candidate() : failures.last_of_base()));
+    }
+  }
+  return section;
+}
+
+Section RareSlowSteps(const Cases& cases) {
+  Section section{.title = "Rare slow steps"};
+  for (const CaseReport* judged : cases) {
+    if (!judged->time().of_total()) continue;
+    section.notes.push_back(
+        {fmt::format("{}: a few of the {}'s steps took far longer than the rest. Its times above "
+                     "are means over all steps, not medians.",
+                     Literal(judged->name()), judged->time().ratio() > 1 ? "candidate" : "base")});
+  }
+  return section;
+}
+
 // Of the cases whose verdict is `same`, or of all the others.
-Section Estimates(const Cases& cases, const Measure& measure, bool same) {
+Section Estimates(const v1::Report& report, const Cases& cases, const Measure& measure, bool same) {
   Section section{
       .table = {{"Case", "Base", "Candidate", "Change", "Interval", "Verdict"}, "lrrrll"},
       .folded = same};
@@ -104,7 +155,7 @@ Section Estimates(const Cases& cases, const Measure& measure, bool same) {
     if (!estimate.has_ratio() || (estimate.verdict() == v1::SAME) != same) continue;
     section.table.rows.push_back(
         {Literal(judged->name()), Amount(estimate.base(), measure),
-         Amount(estimate.candidate(), measure), Change(estimate.ratio()),
+         Amount(CandidateToShow(report, estimate), measure), Change(estimate.ratio()),
          estimate.has_low() ? Change(estimate.low()) + ".." + Change(estimate.high()) : "-",
          Word(estimate.verdict())});
   }
@@ -134,14 +185,17 @@ std::string WhatWouldSettle(const v1::Report& report, const CaseReport& judged,
 Section Inconclusive(const v1::Report& report, const Cases& cases) {
   Section section{.title = "Inconclusive"};
   for (const CaseReport* judged : cases) {
-    for (const Measure& measure : ListedMeasures()) {
+    // From rule 2 on, a case that has regressed does not wait for its other measures.
+    if (judged->regression() && report.rule() >= 2) continue;
+    for (const Measure& measure : MeasuresIn(*judged)) {
       const v1::Estimate estimate = measure.Of(*judged);
       if (!estimate.has_ratio() || estimate.verdict() != v1::INCONCLUSIVE) continue;
+      if (IsCost(measure) && estimate.ratio() == 1) continue;
       const std::string known =
           estimate.has_low()
               ? fmt::format("between {} and {}", ChangeInWords(estimate.low(), measure),
                             ChangeInWords(estimate.high(), measure))
-              : fmt::format("no interval for {}", measure.name);
+              : "no interval for " + (IsCost(measure) ? Literal(measure.metric) : measure.name);
       section.notes.push_back({fmt::format("{}: {} after {}. {}", Literal(judged->name()), known,
                                            Count(judged->pairs(), "pair"),
                                            WhatWouldSettle(report, *judged, estimate))});
@@ -249,12 +303,15 @@ Document LayOut(const v1::Report& report, bool include_metrics, size_t most_case
   if (report.state() == v1::FAILED)
     add({.title = "Why", .notes = {{"The job ended with:", report.ending().message()}}});
   add(Warnings(report));
+  add(NotMeasured(cases));
   add(NotCompared(cases));
+  add(Failures(cases));
   if (report.spec().kind() == v1::COMPARE) {
-    for (const Measure& measure : ListedMeasures()) add(Estimates(cases, measure, false));
+    for (const Measure& measure : ListedMeasures()) add(Estimates(report, cases, measure, false));
+    add(RareSlowSteps(cases));
     add(Metrics(cases, true));
     add(Inconclusive(report, cases));
-    for (const Measure& measure : ListedMeasures()) add(Estimates(cases, measure, true));
+    for (const Measure& measure : ListedMeasures()) add(Estimates(report, cases, measure, true));
   } else if (report.spec().kind() == v1::MEMORY) {
     for (const CaseReport* judged : cases) add(MemorySection(*judged, report.spec().settings()));
   } else {

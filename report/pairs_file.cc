@@ -1,6 +1,7 @@
 #include "report/pairs_file.h"
 
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include <unordered_map>
 
 #include "analysis/case_judge.h"
@@ -69,20 +70,28 @@ absl::StatusOr<v1::Report> ReplayPairsFile(const fs::path& file, const v1::Setti
   report.set_state(v1::SUCCEEDED);
   report.set_paired(true);
   *report.mutable_spec()->mutable_settings() = settings;
-  const Rule rule(settings, static_cast<int>(recordings.size()));
-  if (auto advice = rule.TooFewPairsAdvice()) report.add_warnings(*std::move(advice));
+  report.set_rule(kNewestRule);
+  const auto rule = Rule::Create(kNewestRule, settings, static_cast<int>(recordings.size()));
+  if (auto advice = rule->TooFewPairsAdvice()) report.add_warnings(*std::move(advice));
+
+  // Round by round, as a live job takes them.
+  std::vector<CaseSeries> series(recordings.size(), CaseSeries({TimeMeasure()}));
+  std::vector<size_t> open(recordings.size());
+  std::iota(open.begin(), open.end(), 0);
+  for (size_t round = 0; !open.empty(); ++round) {
+    std::erase_if(open, [&](size_t index) {
+      const auto& pairs = recordings[index].pairs;
+      rule->Add(PairOfTimings(pairs[round].first, pairs[round].second), series[index]);
+      return round + 1 == pairs.size() || rule->IsFinished(series[index]);
+    });
+  }
 
   v1::CaseTrials both_worked;
   both_worked.mutable_candidate();
-  for (const Recording& recording : recordings) {
-    CaseSeries series;
-    for (const auto& [base, candidate] : recording.pairs) {
-      series.Add(PairOfTimings(base, candidate));
-      if (rule.IsFinished(series)) break;
-    }
-    v1::CaseReport& judged = *report.add_cases() = JudgeCase(both_worked, series, rule);
-    judged.set_name(recording.name);
-    judged.set_suite(recording.suite);
+  for (size_t index = 0; index < recordings.size(); ++index) {
+    v1::CaseReport& judged = *report.add_cases() = JudgeCase({}, both_worked, series[index], *rule);
+    judged.set_name(recordings[index].name);
+    judged.set_suite(recordings[index].suite);
   }
   return report;
 }

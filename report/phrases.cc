@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "report/document.h"
 
 namespace bench {
 namespace {
@@ -40,6 +41,9 @@ std::pair<int, double> Rank(const CaseReport& judged) {
   if (HasVerdict(judged, v1::WORSE)) return {2, -worst_change};
   if (judged.status() == CaseReport::REMOVED) return {3, 0};
   if (judged.status() != CaseReport::COMPARED) return {9, 0};
+  if (std::ranges::any_of(MeasuresIn(judged),
+                          [&](const Measure& measure) { return measure.Of(judged).looks_worse(); }))
+    return {4, -judged.time().ratio()};
   if (HasChangedMetric(judged)) return {5, -judged.time().ratio()};
   if (judged.time().verdict() == v1::INCONCLUSIVE) return {6, -judged.time().ratio()};
   return {is_better ? 7 : 8, -judged.time().ratio()};
@@ -66,6 +70,10 @@ std::string Percent(double share) {
 std::string Change(double ratio) { return (ratio < 0.9995 ? "-" : "+") + Percent(ratio - 1); }
 
 std::string ChangeInWords(double ratio, const Measure& measure) {
+  if (IsCost(measure))
+    return fmt::format("{} {} {}", Percent(ratio - 1),
+                       ratio < 1 ? measure.words.less : measure.words.more,
+                       Literal(measure.metric));
   return Percent(ratio - 1) + " " + (ratio < 1 ? measure.words.less : measure.words.more);
 }
 
@@ -85,6 +93,11 @@ std::string DescribeBackend(const v1::Settings& settings) {
   if (settings.storage_bytes_per_second() > 0)
     backend += fmt::format(", {:g} MB/s", settings.storage_bytes_per_second() / 1e6);
   return backend;
+}
+
+double CandidateToShow(const v1::Report& report, const v1::Estimate& estimate) {
+  return report.rule() >= 2 && estimate.has_ratio() ? estimate.base() * estimate.ratio()
+                                                    : estimate.candidate();
 }
 
 bool HasChangedMetric(const CaseReport& judged) {

@@ -1,6 +1,7 @@
 // Numbers, words and the order of cases, alike in every format.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,8 +27,16 @@ std::string Word(v1::JobState state);
 // "local", "s3, 20 ms away".
 std::string DescribeBackend(const v1::Settings& settings);
 
+// The base's value times the ratio. Its own median has noise that the pairs cancel, and could lie
+// on the other side of the base's than the change that stands beside them.
+double CandidateToShow(const v1::Report& report, const v1::Estimate& estimate);
+
 bool HasChangedMetric(const v1::CaseReport& judged);
 std::vector<const v1::CaseReport*> WorstFirst(const v1::Report& report);
+
+// Of the first case that looks far worse and lacks only pairs, as in "x looks 90% slower and needs
+// more pairs". With the marks of document.h.
+std::optional<std::string> DescribeSuspect(const v1::Report& report);
 
 // One sentence that a reviewer can act on, with the marks of document.h.
 std::string Headline(const v1::Report& report);

@@ -56,15 +56,7 @@ absl::StatusOr<v1::Sample> ParseSample(const json& object) {
   return sample;
 }
 
-}  // namespace
-
-absl::StatusOr<std::optional<Answer>> ParseAnswer(HarnessRequest request, std::string_view line) {
-  const auto keys = {"elapsed_ms", "result_hash", "unsupported"};
-  ASSIGN_OR_RETURN(const json object, ParseObject(line, keys));
-  const auto has = [&](const char* key) { return object.contains(key); };
-  if (!object.is_object() || (!object.empty() && std::ranges::none_of(keys, has))) {
-    return std::nullopt;
-  }
+absl::StatusOr<Answer> AnswerOf(HarnessRequest request, const json& object) {
   Answer answer;
   if (const json& why = Member(object, "unsupported"); !why.is_null()) {
     answer.unsupported =
@@ -76,6 +68,45 @@ absl::StatusOr<std::optional<Answer>> ParseAnswer(HarnessRequest request, std::s
     answer.result_hash = IsName(hash) ? hash.get<std::string>() : Sha256(hash.get<std::string>());
   }
   return answer;
+}
+
+const char* KeyOf(HarnessRequest request) {
+  return request == HarnessRequest::kTime ? "elapsed_ms" : "result_hash";
+}
+
+Reading ReadWholeLine(HarnessRequest request, std::string_view line) {
+  using enum Reading::Kind;
+  const absl::StatusOr<json> object = ParseObject(line, {KeyOf(request), "unsupported"});
+  if (!object.ok()) return {kWithOtherKeys, object.status()};
+  if (!object->is_object()) return {};
+  if (!object->contains(KeyOf(request)) && !object->contains("unsupported")) {
+    const bool has_no_hash =
+        request == HarnessRequest::kCheck && (object->empty() || object->contains("elapsed_ms"));
+    return has_no_hash ? Reading{kEmpty, Answer()} : Reading();
+  }
+  size_t ours = 0;
+  for (const char* key : {"elapsed_ms", "metrics", "result_hash", "unsupported"})
+    ours += object->count(key);
+  return {ours == object->size() ? kAnswer : kWithOtherKeys, AnswerOf(request, *object)};
+}
+
+}  // namespace
+
+Reading ReadAnswer(HarnessRequest request, std::string_view line) {
+  Reading whole = ReadWholeLine(request, line);
+  if (whole.kind != Reading::Kind::kLog && whole.answer.ok()) return whole;
+  if (!Trim(line).ends_with('}')) return whole;
+  // An answer has two opening braces at most, with its metrics.
+  size_t start = line.size();
+  for (int braces = 0; braces < 2 && start > 0; ++braces) {
+    start = line.rfind('{', start - 1);
+    if (start == std::string_view::npos || start == 0) break;
+    Reading tail = ReadWholeLine(request, line.substr(start));
+    if (tail.kind == Reading::Kind::kEmpty && whole.kind == Reading::Kind::kLog) return tail;
+    if (tail.kind == Reading::Kind::kAnswer && tail.answer.ok())
+      return {Reading::Kind::kAfterText, std::move(tail.answer)};
+  }
+  return whole;
 }
 
 absl::StatusOr<std::optional<v1::Case>> ParseListedCase(std::string_view line) {

@@ -21,9 +21,23 @@ struct Answer {
   std::optional<std::string> result_hash;  // Of kCheck.
 };
 
-// These give nothing for log text, and a Failure for an answer that makes no sense. Its message
-// reads on from "The candidate".
-absl::StatusOr<std::optional<Answer>> ParseAnswer(HarnessRequest request, std::string_view line);
+// What a line of standard output is to a request. The code under test may print there too.
+struct Reading {
+  enum class Kind {
+    kLog,
+    kAnswer,
+    kWithOtherKeys,  // An answer, or a line of a structured log.
+    kAfterText,      // An answer behind a line that was not ended, or a log line that quotes one.
+    kEmpty,          // To a check: `{}`, which any program might print.
+  };
+
+  Kind kind = Kind::kLog;
+  // A Failure if it makes no sense. Its message reads on from "The candidate".
+  absl::StatusOr<Answer> answer = Answer();
+};
+Reading ReadAnswer(HarnessRequest request, std::string_view line);
+
+// Gives nothing for log text, and such a Failure for a case that makes no sense.
 absl::StatusOr<std::optional<v1::Case>> ParseListedCase(std::string_view line);
 
 }  // namespace bench

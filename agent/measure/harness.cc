@@ -3,6 +3,7 @@
 #include <set>
 
 #include "agent/build/inventory.h"
+#include "analysis/rule.h"
 #include "base/digest.h"
 #include "base/text.h"
 
@@ -128,6 +129,7 @@ absl::StatusOr<std::unique_ptr<HarnessProcess>> Harness::Run(const std::string& 
   Sandbox sandbox = SandboxWith({{"BENCH_FIXTURES", stage.fixtures}});
   sandbox.folders.insert(sandbox.folders.begin(), {"BENCH_SCRATCH", scratch.path(), true});
   sandbox.variables.insert(stage.variables.begin(), stage.variables.end());
+  sandbox.limits.wants_peak = RuleAskedBy(job_.settings()) >= 2;
   if (stage.memory_cap_bytes > 0)
     sandbox.limits.memory_bytes = std::min(sandbox.limits.memory_bytes, stage.memory_cap_bytes);
   std::unique_ptr<StoreProxy> proxy;
@@ -138,7 +140,7 @@ absl::StatusOr<std::unique_ptr<HarnessProcess>> Harness::Run(const std::string& 
   ASSIGN_OR_RETURN(auto process, SandboxedProcess::Start(sandbox, built_.side->recipe().harness(),
                                                          {"run", case_name}));
   return std::make_unique<HarnessProcess>(job_, built_.role + " " + case_name, std::move(scratch),
-                                          std::move(proxy), std::move(process));
+                                          std::move(proxy), std::move(process), habits_[case_name]);
 }
 
 }  // namespace bench

@@ -57,6 +57,7 @@ class Harness {
   const JobContext& job_;
   const Cache& cache_;
   BuiltSide built_;
+  mutable std::map<std::string, AnswerHabits> habits_;  // By case.
 };
 
 }  // namespace bench

@@ -1,9 +1,13 @@
 #include "agent/measure/harness_process.h"
 
+#include "analysis/rule.h"
+
 namespace bench {
 namespace {
 
 constexpr size_t kMaxBytesPerAnswer = 32 * kMiB;
+// How long a plain answer gets to follow a doubtful one, beyond what a step has taken.
+constexpr double kSecondsOfDoubt = 2;
 
 // The margin is for a harness with a coarse clock.
 bool OutlastsWallClock(double claimed_ms, double wall_ms) {
@@ -14,12 +18,13 @@ bool OutlastsWallClock(double claimed_ms, double wall_ms) {
 
 HarnessProcess::HarnessProcess(const JobContext& job, std::string log_source,
                                TemporaryFolder scratch, std::unique_ptr<StoreProxy> proxy,
-                               std::unique_ptr<RunningCommand> process)
+                               std::unique_ptr<RunningCommand> process, AnswerHabits& habits)
     : job_(job),
       log_source_(std::move(log_source)),
       scratch_(std::move(scratch)),
       proxy_(std::move(proxy)),
-      process_(std::move(process)) {}
+      process_(std::move(process)),
+      habits_(habits) {}
 
 absl::Status HarnessProcess::Fail(const std::string& what) {
   process_.reset();
@@ -29,36 +34,62 @@ absl::Status HarnessProcess::Fail(const std::string& what) {
   return absl::OkStatus();
 }
 
+std::string HarnessProcess::NoteEnding() {
+  if (const std::string incident = process_->Incident(); !incident.empty()) {
+    job_.journal.NoteIncident(log_source_ + " " + incident);
+  }
+  if (process_->ending().breach == launcher::Breach::kMemory) peak_at_cap_ = PeakBytes();
+  return process_->Fault();
+}
+
+bool HarnessProcess::IsBeyondDoubt(const Reading& reading) const {
+  return reading.kind == Reading::Kind::kAnswer ||
+         (reading.kind == habits_.kind && reading.answer.ok());
+}
+
 absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<HarnessRequest> request) {
   const double timeout = job_.settings().answer_timeout_seconds();
   const Stopwatch waited;
+  Reading best;
+  double deadline = timeout;
   std::string problem;
   for (size_t bytes = 0; problem.empty();) {
-    auto read = process_->ReadLine(timeout - waited.Seconds(), job_.cancelled);
+    auto read = process_->ReadLine(deadline - waited.Seconds(), job_.cancelled);
+    const bool has_answer = best.kind != Reading::Kind::kLog;
     if (absl::IsDeadlineExceeded(read.status())) {
-      problem = tail_.Explain(fmt::format("timed out: it {} in {:g} s (see --timeout)",
-                                          request ? "gave no answer" : "did not exit", timeout));
+      if (!has_answer) {
+        problem = tail_.Explain(fmt::format("timed out: it {} in {:g} s (see --timeout)",
+                                            request ? "gave no answer" : "did not exit", timeout));
+      }
       break;
     }
     ASSIGN_OR_RETURN(const auto line, std::move(read));
     if (!line) {
-      if (const std::string incident = process_->Incident(); !incident.empty()) {
-        job_.journal.NoteIncident(log_source_ + " " + incident);
-      }
-      if (process_->ending().breach == launcher::Breach::kMemory)
-        peak_at_cap_ = process_->ending().peak_bytes;
-      const std::string fault = process_->Fault();
+      const std::string fault = NoteEnding();
       if (fault.empty() && !request) return std::nullopt;
-      problem = tail_.Explain(fault.empty() ? "exited with status 0 without an answer" : fault);
+      if (!fault.empty() || !has_answer)
+        problem = tail_.Explain(fault.empty() ? "exited with status 0 without an answer" : fault);
       break;
     }
-    if (!line->is_error) {
-      auto answer = ParseAnswer(request.value_or(HarnessRequest::kTime), line->text);
-      const bool is_answer = answer.ok() && answer->has_value();
-      if (request && is_answer) return answer;
-      if (request) problem = Message(answer.status());
-      // Each later answer was then taken for another step's.
-      if (is_answer) problem = "gave more answers than it got requests.";
+    Reading reading =
+        ReadAnswer(request.value_or(HarnessRequest::kTime), line->is_error ? "" : line->text);
+    if (request && IsBeyondDoubt(reading)) {
+      best = std::move(reading);
+      break;
+    }
+    // Each later answer was then taken for another step's.
+    if (IsBeyondDoubt(reading) && reading.answer.ok())
+      problem = "gave more answers than it got requests.";
+    const bool is_worse = reading.kind == Reading::Kind::kEmpty && has_answer;
+    if (request && reading.kind != Reading::Kind::kLog && !is_worse) {
+      best = std::move(reading);
+      // A check is a process's only request, so its end will tell.
+      if (request == HarnessRequest::kCheck) {
+        process_->CloseInput();
+      } else {
+        deadline =
+            std::min(timeout, waited.Seconds() + 2 * habits_.longest_seconds + kSecondsOfDoubt);
+      }
     }
     job_.journal.Log(log_source_, line->text);
     tail_.Add(line->text);
@@ -67,8 +98,17 @@ absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<Harness
       problem = fmt::format("printed more than {} MiB and no answer.", kMaxBytesPerAnswer / kMiB);
     }
   }
-  RETURN_IF_ERROR(Fail(problem));
-  return std::nullopt;
+  if (problem.empty()) problem = Message(best.answer.status());
+  if (!problem.empty()) {
+    RETURN_IF_ERROR(Fail(problem));
+    return std::nullopt;
+  }
+  if (request == HarnessRequest::kTime) {
+    habits_.kind = best.kind;
+    if (deadline == timeout)
+      habits_.longest_seconds = std::max(habits_.longest_seconds, waited.Seconds());
+  }
+  return *std::move(best.answer);
 }
 
 absl::StatusOr<Answer> HarnessProcess::Ask(HarnessRequest request) {
@@ -100,6 +140,15 @@ absl::StatusOr<Answer> HarnessProcess::Ask(HarnessRequest request) {
   return *std::move(answer);
 }
 
+void HarnessProcess::EndWarmUp() {
+  if (works() && RuleAskedBy(job_.settings()) >= 2) process_->StartWork();
+}
+
+int64_t HarnessProcess::PeakBytes() const {
+  const launcher::Ending& ending = process_->ending();
+  return RuleAskedBy(job_.settings()) >= 2 ? ending.peak_together_bytes : ending.peak_bytes;
+}
+
 void HarnessProcess::EndInput() {
   if (!works()) return;
   process_->CloseInput();
@@ -108,7 +157,7 @@ void HarnessProcess::EndInput() {
 
 absl::StatusOr<int64_t> HarnessProcess::AwaitExit() {
   if (works()) RETURN_IF_ERROR(Read(std::nullopt).status());
-  return works() ? process_->ending().peak_bytes : 0;
+  return works() ? PeakBytes() : 0;
 }
 
 }  // namespace bench

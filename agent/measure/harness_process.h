@@ -9,12 +9,19 @@
 
 namespace bench {
 
+// How one side's harness has answered the timed steps of one case so far.
+struct AnswerHabits {
+  std::optional<Reading::Kind> kind;
+  double longest_seconds = 0;
+};
+
 // One `run CASE` of a harness. When the case crashes, hangs, talks nonsense or is unsupported,
 // that goes to `trial()`, and all later calls do nothing. An error is the whole job's.
 class HarnessProcess {
  public:
   HarnessProcess(const JobContext& job, std::string log_source, TemporaryFolder scratch,
-                 std::unique_ptr<StoreProxy> proxy, std::unique_ptr<RunningCommand> process);
+                 std::unique_ptr<StoreProxy> proxy, std::unique_ptr<RunningCommand> process,
+                 AnswerHabits& habits);
 
   const v1::Trial& trial() const { return trial_; }
   bool works() const { return trial_.result() == v1::Trial::WORKED; }
@@ -23,6 +30,8 @@ class HarnessProcess {
 
   // The process runs only until it has answered, and is then stopped until the next request.
   absl::StatusOr<Answer> Ask(HarnessRequest request);
+  // From here on, its peak memory is that of the work alone.
+  void EndWarmUp();
   // Lets the process end by itself. Both sides of a pair can do that at once.
   void EndInput();
   // After EndInput. Returns the peak memory in bytes.
@@ -31,6 +40,12 @@ class HarnessProcess {
  private:
   // Reads up to an answer to `request` or, without one, to the end of the process.
   absl::StatusOr<std::optional<Answer>> Read(std::optional<HarnessRequest> request);
+  // Whether to take it at once. Otherwise a plain answer may yet follow, and show it to be log
+  // text.
+  bool IsBeyondDoubt(const Reading& reading) const;
+  // Once the output has ended: how the process failed, or nothing.
+  std::string NoteEnding();
+  int64_t PeakBytes() const;
   absl::Status Fail(const std::string& what);
 
   const JobContext& job_;
@@ -38,6 +53,7 @@ class HarnessProcess {
   TemporaryFolder scratch_;            // Declared first, so that it outlives the process.
   std::unique_ptr<StoreProxy> proxy_;  // Null without an object store.
   std::unique_ptr<RunningCommand> process_;
+  AnswerHabits& habits_;
   std::optional<int64_t> peak_at_cap_;
   OutputTail tail_{12, !job_.settings().no_sandbox()};
   v1::Trial trial_;

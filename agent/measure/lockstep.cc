@@ -49,7 +49,8 @@ absl::StatusOr<Observation> MeasurePair(const StartCase& base, const StartCase& 
     return absl::OkStatus();
   };
   RETURN_IF_ERROR(take_turns(workload.warmup_steps, false));
-  RETURN_IF_ERROR(take_turns(StepsPerPair(step_seconds), true));
+  for (Runner& side : sides) side.process->EndWarmUp();
+  RETURN_IF_ERROR(take_turns(StepsPerPair(step_seconds, workload.wants_long_pair), true));
 
   for (Runner& side : sides) side.process->EndInput();
   for (Runner& side : sides) {
@@ -66,6 +67,7 @@ absl::StatusOr<Observation> MeasureAlone(const StartCase& base, const Workload& 
   seen.pair.set_case_name(workload.case_name);
   ASSIGN_OR_RETURN(const auto process, base(workload.case_name));
   for (int step = -workload.warmup_steps; step < steps && process->works(); ++step) {
+    if (step == 0 && workload.warmup_steps > 0) process->EndWarmUp();
     ASSIGN_OR_RETURN(Answer answer, process->Ask(HarnessRequest::kTime));
     if (step >= 0 && process->works()) {
       *seen.pair.mutable_base()->add_samples() = std::move(answer.sample);

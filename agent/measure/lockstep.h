@@ -11,6 +11,7 @@ namespace bench {
 struct Workload {
   const std::string& case_name;
   int warmup_steps;
+  bool wants_long_pair = false;
 };
 
 // `pair` is whole only if both trials worked.

@@ -1,19 +1,14 @@
 #include "agent/measure/measurement.h"
 
-#include <limits>
+#include <deque>
 
+#include "agent/measure/compared_case.h"
 #include "agent/measure/lockstep.h"
-#include "analysis/case_judge.h"
 #include "analysis/schedule.h"
 #include "security/preflight/machine_load.h"
 
 namespace bench {
 namespace {
-
-// A base that picks one of two results at random agrees with itself this often 1 time in 128.
-constexpr int kChecksToTrustBase = 8;
-
-bool Works(const v1::Trial& trial) { return trial.result() == v1::Trial::WORKED; }
 
 class LoadWatch {
  public:
@@ -29,60 +24,37 @@ class LoadWatch {
   Stopwatch watched_;
 };
 
-absl::Status CheckResults(const StartCase& base, const StartCase& candidate,
-                          const Workload& workload, v1::CaseTrials& trials) {
-  if (Works(trials.base())) RETURN_IF_ERROR(CheckResult(base, workload, *trials.mutable_base()));
-  if (Works(trials.candidate())) {
-    RETURN_IF_ERROR(CheckResult(candidate, workload, *trials.mutable_candidate()));
-  }
-  for (int checks = 1; checks < kChecksToTrustBase && Works(trials.base()) && IsMismatch(trials);
-       ++checks) {
-    RETURN_IF_ERROR(CheckResult(base, workload, *trials.mutable_base()));
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
                               const StartCase& candidate, const std::vector<v1::Case>& cases,
                               std::vector<v1::CaseTrials> trials) {
-  const Rule rule(job.settings(), static_cast<int>(trials.size()));
-  Schedule schedule(rule, cases, job.settings().budget_seconds(), job.spec.kind() != v1::CALIBRATE);
-  std::vector<double> step_seconds(trials.size(), std::numeric_limits<double>::infinity());
+  const v1::Settings& settings = job.settings();
+  const auto rule = Rule::Create(RuleAskedBy(settings), settings, static_cast<int>(cases.size()));
+  Schedule schedule(*rule, cases, settings.budget_seconds(), job.spec.kind() != v1::CALIBRATE);
+  std::deque<ComparedCase> compared;
+  for (size_t i = 0; i < cases.size(); ++i)
+    compared.emplace_back(job, base, candidate, *rule, cases[i], std::move(trials[i]));
   std::mt19937_64 random(std::random_device{}());
   const LoadWatch load;
 
   while (const std::optional<size_t> next = schedule.Next()) {
     const size_t index = *next;
-    v1::CaseTrials& outcome = trials[index];
-    const Workload workload{outcome.case_name(), job.settings().warmup()};
-    const auto report_outcome = [&] {
-      job.journal.Record([&](v1::Event& event) { *event.mutable_trials() = outcome; });
-      if (!IsWorthTiming(outcome)) schedule.Drop(index);
-    };
+    ComparedCase& one = compared[index];
     job.journal.SetProgress(
         "measuring",
-        fmt::format("{}/{} cases done, pair {} of {}", trials.size() - schedule.OpenCases(),
-                    trials.size(), schedule.Pairs(index) + 1, outcome.case_name()),
+        fmt::format("{}/{} cases done, pair {} of {}", cases.size() - schedule.OpenCases(),
+                    cases.size(), schedule.Pairs(index) + 1, cases[index].name()),
         schedule.SecondsLeft());
-    if (schedule.Pairs(index) == 0) {
-      RETURN_IF_ERROR(CheckResults(base, candidate, workload, outcome));
-      report_outcome();
-      if (!IsWorthTiming(outcome)) continue;
+    RETURN_IF_ERROR(one.Prepare(random));
+    if (one.is_open()) {
+      const Stopwatch took;
+      ASSIGN_OR_RETURN(const std::optional<v1::Pair> pair,
+                       one.TryPair(schedule.WantsLongPair(index, one.step_seconds()), random));
+      pair ? schedule.Record(index, *pair, took.Seconds(), one.seems_to_fail_more())
+           : schedule.Charge(took.Seconds());
     }
-
-    const Stopwatch measuring;
-    ASSIGN_OR_RETURN(Observation seen,
-                     MeasurePair(base, candidate, workload, step_seconds[index], random));
-    if (Works(seen.base) && Works(seen.candidate)) {
-      schedule.Record(index, seen.pair, measuring.Seconds());
-      job.journal.Record([&](v1::Event& event) { *event.mutable_pair() = std::move(seen.pair); });
-    } else {
-      outcome.mutable_base()->MergeFrom(seen.base);
-      outcome.mutable_candidate()->MergeFrom(seen.candidate);
-      report_outcome();
-    }
+    if (!one.is_open()) schedule.Drop(index);
   }
   load.Report(job.journal, schedule.OpenCases() > 0);
   return absl::OkStatus();

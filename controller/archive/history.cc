@@ -117,6 +117,30 @@ void OrderReleases(stored::History::Line& line) {
   for (size_t i = 0; i < places.size(); ++i) *places[i] = std::move(releases[i]);
 }
 
+// Nobody can tell which cases an edit to the harness touches. So it breaks no series, and is
+// marked.
+absl::Status AddMethods(Store& store, stored::History& history) {
+  std::set<int64_t> jobs;
+  for (const stored::History::Line& line : history.lines()) {
+    for (const stored::Point& point : line.points()) jobs.insert(point.job());
+  }
+  ASSIGN_OR_RETURN(const auto methods,
+                   store.Get([&](Tables& tables) { return ArchiveTables(tables).Methods(jobs); }));
+  for (stored::History::Line& line : *history.mutable_lines()) {
+    std::string before;
+    for (stored::Point& point : *line.mutable_points()) {
+      const auto found = methods.find(point.job());
+      if (found == methods.end()) continue;
+      const JobMethod& method = found->second;
+      line.set_memory_is_of_work(method.rule >= 2);
+      point.set_harness(point.has_base_commit() ? method.candidate_harness : method.base_harness);
+      point.set_harness_changed(!before.empty() && before != point.harness());
+      before = point.harness();
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<std::string>> CaseNames(Snapshot& snapshot) {
@@ -124,7 +148,7 @@ absl::StatusOr<std::vector<std::string>> CaseNames(Snapshot& snapshot) {
                              " ORDER BY 1");
 }
 
-absl::StatusOr<stored::History> ReadHistory(Snapshot& snapshot,
+absl::StatusOr<stored::History> ReadHistory(Store& store, Snapshot& snapshot,
                                             const stored::HistoryRequest& request) {
   if (request.limit() < 1 || request.limit() > kMostPoints || request.offset() < 0)
     return BadInput("limit must be from 1 to {}, and offset 0 or more.", kMostPoints);
@@ -156,6 +180,7 @@ absl::StatusOr<stored::History> ReadHistory(Snapshot& snapshot,
     std::reverse(line->mutable_points()->pointer_begin(), line->mutable_points()->pointer_end());
     OrderReleases(*line);
   }
+  RETURN_IF_ERROR(AddMethods(store, history));
   return history;
 }
 

@@ -11,7 +11,7 @@ inline constexpr int kMostPoints = 100'000;
 inline constexpr int kMostRuns = 1000;
 
 // A request that no series fits is bad input.
-absl::StatusOr<stored::History> ReadHistory(Snapshot& snapshot,
+absl::StatusOr<stored::History> ReadHistory(Store& store, Snapshot& snapshot,
                                             const stored::HistoryRequest& request);
 absl::StatusOr<stored::RunListing> ListRuns(Snapshot& snapshot, const stored::RunsRequest& request);
 absl::StatusOr<std::vector<std::string>> CaseNames(Snapshot& snapshot);

@@ -94,7 +94,7 @@ void AddResults(const Record& record, stored::PackedJob& packed) {
     series.set_case_name(judged.name());
     series.set_case_version(attempt.versions[judged.name()].at(is_candidate ? 1 : 0));
     series.set_toolchain(attempt.toolchains[is_candidate]);
-    series.set_id(SeriesId(packed.common(), series));
+    series.set_id(SeriesId(packed.common(), series, /*memory_is_of_work=*/report.rule() >= 2));
     if (listed.insert(series.id()).second) *packed.add_series() = series;
 
     Result& result = *packed.add_results();
@@ -110,7 +110,7 @@ void AddResults(const Record& record, stored::PackedJob& packed) {
       result.add_at_seconds(event->at_seconds());
     }
     PackProcesses(processes, result);
-    if (is_candidate) SetEstimates(judged, result);
+    if (is_candidate && judged.status() == v1::CaseReport::COMPARED) SetEstimates(judged, result);
   }
 }
 
@@ -124,8 +124,10 @@ Record Slim(Record record) {
   for (v1::CaseReport& judged : *record.mutable_report()->mutable_cases()) {
     for (const Measure& measure : MeasuresWithColumns(judged)) {
       v1::Estimate estimate = measure.Of(judged);
-      estimate.clear_base();
-      estimate.clear_candidate();
+      if (!estimate.of_total()) {
+        estimate.clear_base();
+        estimate.clear_candidate();
+      }
       ForEachEstimateField(measure.name, [&](auto* field, auto* /*column*/) {
         v1::Estimate::GetReflection()->ClearField(&estimate, field);
       });
@@ -139,9 +141,10 @@ void RestoreEstimate(const Measure& measure, const Result& base, const Result* c
                      v1::CaseReport& judged) {
   const auto typical = measure.kind == Measure::Kind::kTiming ? TypicalTime : TypicalPeak;
   v1::Estimate estimate = measure.Of(judged);
-  if (const auto value = typical(base)) estimate.set_base(*value);
+  if (const auto value = typical(base); value && !estimate.of_total()) estimate.set_base(*value);
   if (candidate != nullptr) {
-    if (const auto value = typical(*candidate)) estimate.set_candidate(*value);
+    if (const auto value = typical(*candidate); value && !estimate.of_total())
+      estimate.set_candidate(*value);
     ForEachEstimateField(measure.name, [&](auto* field, auto* column) {
       CopyIfSet(*candidate, column, estimate, field);
     });

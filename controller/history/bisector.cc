@@ -2,6 +2,8 @@
 
 #include <absl/time/clock.h>
 
+#include <cmath>
+
 #include "base/text.h"
 #include "controller/store/history_tables.h"
 
@@ -21,6 +23,7 @@ std::string KeyOfJob(const Bisection& bisection, int number) {
 std::string Purpose(Bisection bisection) {
   v1::Submission& submission = *bisection.mutable_submission();
   submission.mutable_settings()->clear_storage_credentials();
+  submission.mutable_settings()->clear_rule();
   submission.set_base_ref(bisection.refs(0));
   submission.set_candidate_ref(*bisection.refs().rbegin());
   return submission.SerializeAsString();
@@ -29,12 +32,35 @@ std::string Purpose(Bisection bisection) {
 void Save(Tables& tables, Bisection& bisection) {
   HistoryTables history(tables);
   history.PutBisection(bisection, !HasEnded(bisection));
-  if (bisection.stage() != Bisection::FOUND) return;
-  if (auto change = history.FindChange(bisection.change())) {
+  const bool is_found = bisection.stage() == Bisection::FOUND;
+  const bool is_spread = bisection.is_for_rest() && (bisection.stage() == Bisection::RANGE ||
+                                                     bisection.stage() == Bisection::UNCONFIRMED);
+  std::optional<history_record::Change> change;
+  if (is_found || is_spread) change = history.FindChange(bisection.change());
+  if (!change) return;
+
+  if (bisection.is_for_rest()) {
+    change->clear_id();
+    change->clear_expected();
+    change->set_bisection(bisection.id());
+  }
+  change->set_job(*bisection.jobs().rbegin());
+  // A commit is blamed for what it did itself, and not for the whole span that was compared.
+  if (change->has_ratio())
+    change->set_ratio(bisection.has_ratio() ? bisection.ratio() : std::exp(bisection.effect()));
+  change->set_kind(bisection.stage() == Bisection::UNCONFIRMED ? "drift" : "step");
+  if (is_found) {
     change->set_first_bad(bisection.refs(bisection.bad()));
     change->set_subject(bisection.subject());
-    history.PutChange(*change);
+  } else {
+    change->clear_first_bad();
+    change->clear_subject();
+    change->set_from_commit(bisection.refs(bisection.good()));
+    change->set_to_commit(bisection.refs(bisection.bad()));
   }
+  history.PutChange(*change);
+  if (std::optional<Bisection> rest = SearchForTheRest(bisection))
+    history.PutBisection(*rest, /*is_open=*/true);
 }
 
 }  // namespace
@@ -46,12 +72,20 @@ absl::StatusOr<Bisection> Bisector::Plan(const history_record::BisectRequest& re
   v1::Submission& submission = *bisection.mutable_submission() = request.submission();
   submission.set_kind(v1::COMPARE);
   submission.clear_key();
+  std::map<std::string, std::string> reverts;
   ASSIGN_OR_RETURN(const std::vector<std::string> refs,
-                   jobs_.submitter.RefsBetween(submission, cancelled));
+                   jobs_.submitter.RefsBetween(submission, cancelled, &reverts));
   if (refs.size() < 2) return BadInput("GOOD and BAD are the same, so there is nothing to search.");
   if (refs.size() > kMostRefs)
     return BadInput("there are over {} commits between them. Choose a later GOOD.", kMostRefs);
   bisection.mutable_refs()->Add(refs.begin(), refs.end());
+  for (const auto& [commit, revert] : reverts) {
+    Bisection::Span span;
+    span.set_first(static_cast<int>(std::ranges::find(refs, commit) - refs.begin()));
+    span.set_last(static_cast<int>(std::ranges::find(refs, revert) - refs.begin()));
+    if (span.first() < span.last() && span.last() < bisection.refs_size())
+      *bisection.add_reverts() = span;
+  }
   return bisection;
 }
 
@@ -62,7 +96,7 @@ absl::StatusOr<Bisection> Bisector::Start(const history_record::BisectRequest& r
   RETURN_IF_ERROR(jobs_.store().Transact([&](Tables& tables) {
     const std::vector<Bisection> open = HistoryTables(tables).OpenBisections();
     const auto twin = std::ranges::find_if(open, [&](const Bisection& other) {
-      return Purpose(other) == purpose &&
+      return Purpose(other) == purpose && !other.is_for_rest() &&
              (request.measure().empty() || other.measure() == request.measure());
     });
     if (twin != open.end()) {

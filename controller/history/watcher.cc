@@ -90,6 +90,7 @@ absl::Status Watcher::SubmitNext(const Cancelled& cancelled) {
     next = Comparison(trend->links(trend->suspected_from()).from(), trend->links().rbegin()->to());
     v1::Settings& settings = *next->mutable_settings();
     settings.add_cases(trend->case_name());
+    settings.set_awaited_measure(trend->measure());
     settings.set_max_pairs(std::max(settings.max_pairs(), kPairsToConfirm));
   } else if (const auto gaps = ClosedGaps(watch); !gaps.empty()) {
     next = Comparison(gaps[0].from(), gaps[0].to());

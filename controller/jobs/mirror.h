@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/git.h"
+#include "controller/jobs/reverts.h"
 #include "proto/job.pb.h"
 
 namespace bench {
@@ -34,6 +35,11 @@ class Mirror {
   // `first` is an ancestor of `last`.
   absl::StatusOr<std::vector<std::string>> FirstParents(const v1::Side& first,
                                                         const v1::Side& last);
+  // Among those commits: for each that a later one reverts, that one.
+  absl::StatusOr<std::map<std::string, std::string>> Reverts(const v1::Side& first,
+                                                             const v1::Side& last) {
+    return FindReverts(git_, first.commit() + ".." + last.commit());
+  }
   // The tree of all files in `folder`. A relative link to a file outside it counts as that file.
   absl::StatusOr<std::string> Snapshot(const fs::path& folder);
   bool has_fetched() const { return has_fetched_; }

@@ -79,6 +79,12 @@ absl::StatusOr<std::vector<std::string>> Mirrors::Visit::FirstParents(const v1::
   return mirror_->FirstParents(first, last);
 }
 
+absl::StatusOr<std::map<std::string, std::string>> Mirrors::Visit::Reverts(const v1::Side& first,
+                                                                           const v1::Side& last) {
+  RETURN_IF_ERROR(Enter());
+  return mirror_->Reverts(first, last);
+}
+
 absl::StatusOr<std::string> Mirrors::Visit::Snapshot(const fs::path& folder) {
   const std::string stamp = Stamp(folder);
   if (const std::lock_guard lock(memory_mutex_);

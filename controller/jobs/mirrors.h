@@ -33,6 +33,8 @@ class Mirrors {
     absl::StatusOr<std::string> MergeBase(const v1::Side& base, const v1::Side& candidate);
     absl::StatusOr<std::vector<std::string>> FirstParents(const v1::Side& first,
                                                           const v1::Side& last);
+    absl::StatusOr<std::map<std::string, std::string>> Reverts(const v1::Side& first,
+                                                               const v1::Side& last);
     absl::StatusOr<std::string> Snapshot(const fs::path& folder);
 
    private:

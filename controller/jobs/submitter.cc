@@ -1,5 +1,6 @@
 #include "controller/jobs/submitter.h"
 
+#include "analysis/rule.h"
 #include "base/digest.h"
 #include "base/text.h"
 #include "controller/jobs/releases.h"
@@ -66,8 +67,9 @@ absl::StatusOr<v1::JobSpec> Submitter::Pin(const v1::Submission& submission,
   return PinSides(submission, nullptr, cancelled);
 }
 
-absl::StatusOr<std::vector<std::string>> Submitter::RefsBetween(const v1::Submission& submission,
-                                                                const Cancelled& cancelled) {
+absl::StatusOr<std::vector<std::string>> Submitter::RefsBetween(
+    const v1::Submission& submission, const Cancelled& cancelled,
+    std::map<std::string, std::string>* reverts) {
   ASSIGN_OR_RETURN(const v1::JobSpec spec, Pin(submission, cancelled));
   ASSIGN_OR_RETURN(const Profile profile, projects_.Load(submission.project()));
   const auto kind_of = [](const v1::Side& side) {
@@ -83,6 +85,9 @@ absl::StatusOr<std::vector<std::string>> Submitter::RefsBetween(const v1::Submis
                        ? mirror.FirstParents(spec.base(), spec.candidate())
                        : ReleasesAfter(kind, spec.base(), spec.candidate(),
                                        profile.releases.at(kind), spec.settings(), cancelled));
+  if (reverts != nullptr && kind.empty()) {
+    ASSIGN_OR_RETURN(*reverts, mirror.Reverts(spec.base(), spec.candidate()));
+  }
   refs.insert(refs.begin(), kind.empty() ? spec.base().commit() : spec.base().ref());
   return refs;
 }
@@ -112,6 +117,7 @@ absl::StatusOr<v1::JobSpec> Submitter::PinSides(const v1::Submission& submission
   spec.set_project(profile.description.name());
   spec.set_scope(ContentKey({spec.project(), profile.repository}));
   *spec.mutable_settings() = submission.settings();
+  if (spec.settings().rule() != 0) spec.mutable_settings()->set_rule(RuleAskedBy(spec.settings()));
 
   Mirrors::Visit mirror(mirrors_, spec.scope(), {profile.repository, spec.settings(), cancelled});
   const auto pin = [&](const std::string& ref) {

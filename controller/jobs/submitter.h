@@ -27,9 +27,10 @@ class Submitter {
                                              const PullRequestCommit& wanted,
                                              const Cancelled& cancelled);
   // From the submission's base to its candidate, both included: commits by first parents, or
-  // releases of one kind.
-  absl::StatusOr<std::vector<std::string>> RefsBetween(const v1::Submission& submission,
-                                                       const Cancelled& cancelled);
+  // releases of one kind. `reverts` gets those of Mirror::Reverts.
+  absl::StatusOr<std::vector<std::string>> RefsBetween(
+      const v1::Submission& submission, const Cancelled& cancelled,
+      std::map<std::string, std::string>* reverts = nullptr);
   fs::path MirrorFolder(const v1::JobSpec& spec) const { return mirrors_.Folder(spec.scope()); }
 
  private:

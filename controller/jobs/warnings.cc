@@ -93,7 +93,8 @@ void WarnOfUnchecked(std::vector<std::string> cases, const char* why,
 void WarnOfVersions(const v1::Report& report, std::vector<std::string>& warnings) {
   std::vector<std::string> cases;
   for (const v1::CaseReport& judged : report.cases()) {
-    if (judged.versions_differ()) cases.push_back(Quote(judged.name()));
+    if (judged.versions_differ() && judged.status() != v1::CaseReport::INCOMPARABLE)
+      cases.push_back(Quote(judged.name()));
   }
   if (cases.empty()) return;
   warnings.push_back(fmt::format(
@@ -155,6 +156,13 @@ std::vector<std::string> Warnings(const v1::Report& report, const Rule& rule,
       report.fixtures().url().empty())
     warnings.emplace_back(
         "The runner's agent is too old for object stores, and used its local disk. Upgrade it.");
+  if (report.state() == v1::SUCCEEDED && !report.cases().empty() &&
+      rule.version() < RuleAskedBy(report.spec().settings())) {
+    warnings.push_back(
+        fmt::format("The runner's agent is old, so this job was judged by rule {}, which can "
+                    "misjudge crashes, costs, rare slow steps and memory. Upgrade the agent.",
+                    rule.version()));
+  }
   if (!report.left_in_store().empty()) {
     warnings.push_back(fmt::format(
         "{} could not be removed, and the next job on that store tries again. The log says why.",

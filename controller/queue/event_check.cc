@@ -15,7 +15,8 @@ bool IsSound(const v1::Sample& sample) {
 
 bool IsSoundPair(const v1::Pair& pair) {
   const int steps = pair.base().samples_size();
-  return steps > 0 && (!pair.has_candidate() || pair.candidate().samples_size() == steps) &&
+  const int others = pair.candidate().samples_size();
+  return steps + others > 0 && (!pair.has_base() || !pair.has_candidate() || others == steps) &&
          std::ranges::all_of(pair.base().samples(), IsSound) &&
          std::ranges::all_of(pair.candidate().samples(), IsSound);
 }

@@ -36,7 +36,9 @@ void Transition::End(Job job, v1::JobState state, const v1::Ending& ending) {
                           : make_report(job, tables.Spec(job.id), AttemptEvents(tables, job));
   *report.mutable_ending() = ending;
   tables.AddReport(report);
-  ArchiveTables(tables).AddHot({job.id, job.submitted, now, std::ssize(ResultsOf(report))});
+  const auto results = std::ssize(ResultsOf(report));
+  ArchiveTables(tables).AddHot({job.id, job.submitted, now, results});
+  if (results > 0) ArchiveTables(tables).AddMethod(report);
   if (state == v1::SUCCEEDED && now > job.started) {
     NoteDuration(*this, job.workload, now - job.started);
     NoteDuration(*this, "", now - job.started);

@@ -78,7 +78,7 @@ class ArchiveService final : public stored::Archive::Service {
                           stored::History* reply) override {
     return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
       ASSIGN_OR_RETURN(archive::Snapshot snapshot, dataset_.Read(cancelled));
-      ASSIGN_OR_RETURN(*reply, archive::ReadHistory(snapshot, *request));
+      ASSIGN_OR_RETURN(*reply, archive::ReadHistory(dataset_.store(), snapshot, *request));
       return absl::OkStatus();
     });
   }

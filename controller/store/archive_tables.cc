@@ -80,6 +80,29 @@ void ArchiveTables::RemovePart(const std::string& name) {
       (tables_.Sql().prepare << "DELETE FROM archive_parts WHERE name = :name", use(name)), 1);
 }
 
+void ArchiveTables::AddMethod(const v1::Report& report) {
+  const auto digest = [](const v1::Side& side) {
+    constexpr size_t kDigits = 10;
+    return ContentKey({side.recipe().files_tree(), side.recipe().harness()}).substr(0, kDigits);
+  };
+  tables_.Sql() << fmt::format("INSERT INTO job_methods VALUES ({}, {}, '{}', '{}')", report.job(),
+                               report.rule(), digest(report.spec().base()),
+                               digest(report.spec().candidate()));
+}
+
+std::map<int64_t, JobMethod> ArchiveTables::Methods(const std::set<int64_t>& jobs) {
+  std::map<int64_t, JobMethod> methods;
+  if (jobs.empty()) return methods;
+  int64_t job = 0;
+  JobMethod method;
+  soci::statement select =
+      (tables_.Sql().prepare << fmt::format("SELECT * FROM job_methods WHERE job IN ({})",
+                                            fmt::join(jobs, ",")),
+       into(job), into(method.rule), into(method.base_harness), into(method.candidate_harness));
+  for (select.execute(); select.fetch();) methods[job] = method;
+  return methods;
+}
+
 void ArchiveTables::AddHot(const HotJob& job) {
   tables_.Sql() << fmt::format("INSERT INTO hot_jobs VALUES ({}, {}, {}, {})", job.job,
                                absl::ToUnixMicros(job.submitted), absl::ToUnixMicros(job.settled),

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "controller/store/tables.h"
 #include "proto/archive.pb.h"
 
@@ -20,6 +22,13 @@ struct HotJob {
   absl::Time submitted;
   absl::Time settled;  // When it ended, or was imported.
   int64_t results = 0;
+};
+
+// How a job was measured. The archive's files have no columns for it, so it stays here.
+struct JobMethod {
+  int rule = 0;
+  std::string base_harness;  // Digests of the files and the command.
+  std::string candidate_harness;
 };
 
 struct Backlog {
@@ -52,6 +61,10 @@ class ArchiveTables {
   void PutPart(const stored::Part& part);
   // Like every Remove, it throws unless there were exactly those rows.
   void RemovePart(const std::string& name);
+
+  void AddMethod(const v1::Report& report);
+  // Of those of the jobs that have one.
+  std::map<int64_t, JobMethod> Methods(const std::set<int64_t>& jobs);
 
   void AddHot(const HotJob& job);
   // By the time of submission.

@@ -109,6 +109,13 @@ std::vector<std::vector<const char*>> Migrations() {
            body TEXT NOT NULL))",
           "CREATE INDEX bisections_open ON bisections (is_open, id)",
           "ALTER TABLE archive ADD COLUMN maintenance_error TEXT NOT NULL DEFAULT ''",
+      },
+      {
+          R"(CREATE TABLE job_methods (
+           job BIGINT PRIMARY KEY,
+           rule_version INTEGER NOT NULL,
+           base_harness TEXT NOT NULL,
+           candidate_harness TEXT NOT NULL))",
       }};
 }
 

@@ -26,7 +26,7 @@ absl::StatusOr<stored::History> ReadHistory(const Visitor& visitor) {
   ASSIGN_OR_RETURN(const int64_t offset, visitor.Number("offset", 0, INT32_MAX));
   request.set_offset(offset);
   ASSIGN_OR_RETURN(archive::Snapshot snapshot, visitor.Read());
-  return archive::ReadHistory(snapshot, request);
+  return archive::ReadHistory(visitor.sources.dataset.store(), snapshot, request);
 }
 
 struct CaseNames {

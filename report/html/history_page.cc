@@ -94,7 +94,14 @@ json Plot(const Points& points, const Measure& measure, const Changes& changes) 
                             {"job", point.job()},
                             {"description", fmt::format("{} {}: {}", NameOf(point), point.subject(),
                                                         amount(values[i]))}});
-    if (i > 0) {
+    if (i > 0 && point.has_harness() && points[i - 1]->has_harness() &&
+        point.harness() != points[i - 1]->harness()) {
+      plot["flags"].push_back({{"x", Across(share(i))},
+                               {"has_room", false},
+                               {"verdict", "faint"},
+                               {"anchor", "middle"},
+                               {"label", kHarnessChanged}});
+    } else if (i > 0) {
       plot["segments"].push_back({{"x1", Across(share(i - 1))},
                                   {"y1", y(values[i - 1])},
                                   {"x2", Across(share(i))},
@@ -130,6 +137,7 @@ json Row(const Point& point, const std::string& repository) {
           {"url", CommitAddress(repository, point)},
           {"subject", point.subject()},
           {"note", point.note()},
+          {"remark", point.harness_changed() ? kHarnessChanged : ""},
           {"date", Minute(DateOf(point))},
           {"job", point.job()},
           {"time", point.has_time_ms() ? Amount(point.time_ms(), TimeMeasure()) : point.status()},
@@ -154,7 +162,7 @@ std::string HistoryPage(const v1::archive::History& history, const Changes& chan
   }
   json values = ChangeValues(changes);
   for (const auto& line : history.lines()) {
-    json of_line = {{"series", DescribeSeries(line.series())},
+    json of_line = {{"series", DescribeLine(history, line)},
                     {"count", Count(line.points_size(), "result")},
                     {"is_short", line.points_size() <= 10},
                     {"plots", json::array()}};

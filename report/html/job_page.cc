@@ -22,8 +22,9 @@ constexpr size_t kMostDotsInStrip = 200;
 // Beyond it, a line runs to the edge, so that one wild case does not flatten the others.
 constexpr double kWidestRatio = 8;
 
-json IntervalPlot(const Cases& cases, const Measure& measure, double threshold, Links links) {
-  const double band = std::log1p(threshold);
+json IntervalPlot(const v1::Report& report, const Cases& cases, const Measure& measure,
+                  Links links) {
+  const double band = std::log1p(report.spec().settings().noise_threshold());
   double least = -std::max(2 * band, 0.02);
   double most = -least;
   for (const v1::CaseReport* judged : cases) {
@@ -50,19 +51,19 @@ json IntervalPlot(const Cases& cases, const Measure& measure, double threshold, 
     if (!estimate.has_ratio()) continue;
     const double low = estimate.has_low() ? estimate.low() : estimate.ratio();
     const double high = estimate.has_high() ? estimate.high() : estimate.ratio();
-    rows.push_back(
-        {{"case", judged->name()},
-         {"history", links == Links::kServed ? HistoryAddress(judged->name()) : ""},
-         {"verdict", Word(estimate.verdict())},
-         {"mark", Mark(Word(estimate.verdict()))},
-         {"is_open", estimate.verdict() == v1::INCONCLUSIVE},
-         {"change", Change(estimate.ratio())},
-         {"x", place(estimate.ratio())},
-         {"low", place(low)},
-         {"high", place(high)},
-         {"description",
-          fmt::format("{} to {}; between {} and {}", Amount(estimate.base(), measure),
-                      Amount(estimate.candidate(), measure), Change(low), Change(high))}});
+    rows.push_back({{"case", judged->name()},
+                    {"history", links == Links::kServed ? HistoryAddress(judged->name()) : ""},
+                    {"verdict", Word(estimate.verdict())},
+                    {"mark", Mark(Word(estimate.verdict()))},
+                    {"is_open", estimate.verdict() == v1::INCONCLUSIVE},
+                    {"change", Change(estimate.ratio())},
+                    {"x", place(estimate.ratio())},
+                    {"low", place(low)},
+                    {"high", place(high)},
+                    {"description",
+                     fmt::format("{} to {}; between {} and {}", Amount(estimate.base(), measure),
+                                 Amount(CandidateToShow(report, estimate), measure), Change(low),
+                                 Change(high))}});
   }
   return {{"name", measure.words.title},
           {"ticks", ticks},
@@ -134,7 +135,7 @@ std::string JobPage(const JobFacts& facts, Links links) {
 
   json plots = json::array();
   for (const Measure& measure : ListedMeasures()) {
-    json plot = IntervalPlot(cases, measure, spec.settings().noise_threshold(), links);
+    json plot = IntervalPlot(report, cases, measure, links);
     if (!plot["rows"].empty()) plots.push_back(std::move(plot));
   }
   // What went wrong comes before the plots. The tables that they stand for are folded.
@@ -143,7 +144,9 @@ std::string JobPage(const JobFacts& facts, Links links) {
                    [](const Section& section) { return !section.table.rows.empty(); });
   std::vector<Section> after(first_table, document.sections.end());
   for (Section& section : after) {
-    if (plots.empty() || section.title.empty() || section.title.starts_with("Counters")) continue;
+    if (plots.empty() || section.title.empty() || section.title.starts_with("Counters") ||
+        section.title.starts_with("Rare"))
+      continue;
     if (!section.folded && !section.table.rows.empty()) section.title += ", as a table";
     section.folded = true;
   }

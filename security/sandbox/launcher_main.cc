@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <csignal>
@@ -22,6 +23,7 @@
 
 #include "security/sandbox/launcher_confine.h"
 #include "security/sandbox/launcher_listener.h"
+#include "security/sandbox/launcher_peak.h"
 #include "security/sandbox/launcher_watch.h"
 
 namespace bench::launcher {
@@ -45,12 +47,19 @@ void KillAdoptedChildren() {
 }
 
 // Runs until the command ends or breaks a limit, or the agent hangs up.
-Ending Supervise(pid_t command, int child_signals, Watch& watch) {
+Ending Supervise(pid_t command, int child_signals, Watch& watch, std::optional<Peak>& peak) {
   using Clock = std::chrono::steady_clock;
   std::array<pollfd, 2> ready{{{kControlFd, POLLIN}, {child_signals, POLLIN}}};
   Ending ending{.wait_status = SIGKILL};
   for (auto checked = Clock::now(); ending.breach == Breach::kNone;) {
-    if (poll(ready.data(), ready.size(), kCheckEvery.count()) < 0) continue;
+    const auto sample_at = peak ? peak->due() : std::nullopt;
+    const auto wait = sample_at
+                          ? std::chrono::ceil<std::chrono::milliseconds>(*sample_at - Clock::now())
+                          : kCheckEvery;
+    if (poll(ready.data(), ready.size(),
+             static_cast<int>(std::clamp(wait, {}, kCheckEvery).count())) < 0)
+      continue;
+    if (sample_at && Clock::now() >= *sample_at) peak->Sample();
     signalfd_siginfo signal{};
     if (ready[1].revents != 0 && read(child_signals, &signal, sizeof signal) > 0) {
       int status = 0;
@@ -64,8 +73,11 @@ Ending Supervise(pid_t command, int child_signals, Watch& watch) {
       if (read(kControlFd, &request, 1) != 1) break;
       if (request == kResume) ending.breach = watch.Resume();
       if (ending.breach != Breach::kNone) break;
-      SignalAll(command, request == kPause ? SIGSTOP : SIGCONT);
+      if (request != kStartWork) SignalAll(command, request == kPause ? SIGSTOP : SIGCONT);
       if (request == kPause) watch.Pause();
+      if (peak && request == kPause) peak->Pause();
+      if (peak && request == kResume) peak->Resume();
+      if (peak && request == kStartWork) peak->StartWork();
       send(kControlFd, &request, 1, MSG_NOSIGNAL);
     }
     if (Clock::now() - checked < kCheckEvery) continue;
@@ -109,7 +121,9 @@ int Launch(char** arguments) {
   }
   setpgid(command, command);  // Here too, in case a request comes before the child has run.
 
-  Ending ending = Supervise(command, child_signals, watch);
+  std::optional<Peak> peak;
+  if (limits.wants_peak) peak.emplace(command);
+  Ending ending = Supervise(command, child_signals, watch, peak);
   SignalAll(command, SIGKILL);
   for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
     if (ended > 0) continue;
@@ -119,6 +133,7 @@ int Launch(char** arguments) {
   rusage usage{};
   getrusage(RUSAGE_CHILDREN, &usage);
   ending.peak_bytes = usage.ru_maxrss * 1024;
+  if (peak) ending.peak_together_bytes = peak->Bytes(ending.peak_bytes);
   send(kControlFd, &ending, sizeof ending, MSG_NOSIGNAL);
   // Closing with a request unread would reset the socket, and lose that message.
   shutdown(kControlFd, SHUT_RD);

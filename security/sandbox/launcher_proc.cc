@@ -86,6 +86,21 @@ int64_t UserNanoseconds(pid_t pid) {
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
+int64_t FaultsOfEndedChildren(pid_t pid) {
+  constexpr int kFieldsAfterName = 9;
+  const ProcessFile stat(pid, "stat");
+  const char* field = std::strrchr(stat.text(), ')');
+  for (int i = 0; i < kFieldsAfterName && field != nullptr; ++i)
+    field = std::strchr(field + 1, ' ');
+  return field == nullptr ? 0 : std::strtoll(field, nullptr, 10);
+}
+
+void ForgetPeak(pid_t pid) {
+  const int file = open(PathOf(pid, "clear_refs").data(), O_WRONLY | O_CLOEXEC);
+  dprintf(file, "5");
+  close(file);
+}
+
 int64_t DeletedBytes(const std::vector<pid_t>& processes) {
   std::set<std::pair<dev_t, ino_t>> seen;
   int64_t bytes = 0;

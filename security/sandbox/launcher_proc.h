@@ -20,6 +20,7 @@ class ProcessFile {
   // A field is given with the newline before it. The kernel escapes one in a process's name.
   bool Has(const char* field) const;
   int64_t Number(const char* field, int base = 10) const;
+  const char* text() const { return text_.data(); }
 
  private:
   std::array<char, 4096> text_{};
@@ -30,6 +31,10 @@ pid_t LiveThread(pid_t pid);
 // Whether it is neither stopped, nor on its way to a stop or to its end.
 bool IsAwake(pid_t pid);
 int64_t UserNanoseconds(pid_t pid);
+// It rises with every child that the process has waited for.
+int64_t FaultsOfEndedChildren(pid_t pid);
+// Sets its peak memory, the VmHWM of `status`, to what it has now.
+void ForgetPeak(pid_t pid);
 // Of files that they have open, and that no folder shows.
 int64_t DeletedBytes(const std::vector<pid_t>& processes);
 

@@ -18,6 +18,7 @@ struct Limits {
   // Asks for a socket that listens on the sandbox's loopback, and that its variables name as their
   // proxy. The launcher's first message then carries that socket.
   bool wants_listener = false;
+  bool wants_peak = false;  // Whether to take the trouble of `peak_together_bytes`.
 };
 
 inline constexpr int64_t kMaxFiles = 1'000'000;
@@ -25,6 +26,7 @@ inline constexpr int64_t kMaxFiles = 1'000'000;
 // One byte each, which the launcher echoes when it is done. The end of input kills the command.
 inline constexpr char kPause = 'p';
 inline constexpr char kResume = 'r';
+inline constexpr char kStartWork = 'w';
 
 // Why the launcher killed the command.
 enum class Breach : int64_t { kNone, kMemory, kDisk, kFiles, kTasks, kRanWhilePaused };
@@ -32,7 +34,8 @@ enum class Breach : int64_t { kNone, kMemory, kDisk, kFiles, kTasks, kRanWhilePa
 // The last message, sent when every process is gone.
 struct Ending {
   int64_t wait_status;
-  int64_t peak_bytes;
+  int64_t peak_bytes;           // Of the largest single process, unless there was a kStartWork.
+  int64_t peak_together_bytes;  // Of all. After a kStartWork, from then to the last kPause.
   Breach breach;
   int64_t leftovers;  // Processes that were still running when the command ended by itself.
 };

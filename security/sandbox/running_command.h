@@ -25,13 +25,15 @@ class RunningCommand {
   // Both return once the signal has been sent to every process.
   virtual void Pause() = 0;
   virtual void Resume() = 0;
+  // While it is paused. Its peak memory is taken anew from here.
+  virtual void StartWork() = 0;
 
   // The next line of output, or nothing once the command has ended. After `timeout_seconds` the
   // error is DeadlineExceeded.
   virtual absl::StatusOr<std::optional<Line>> ReadLine(double timeout_seconds,
                                                        const Cancelled& cancelled) = 0;
 
-  // After ReadLine gave nothing. The peak is that of the largest single process.
+  // After ReadLine gave nothing.
   virtual const launcher::Ending& ending() const = 0;
   // After that too. How it failed, as in "exited with status 2", or nothing if it did not.
   virtual std::string Fault() const = 0;

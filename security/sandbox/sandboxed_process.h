@@ -25,6 +25,7 @@ class SandboxedProcess final : public RunningCommand {
   void CloseInput() override { input_.Close(); }
   void Pause() override { Request(launcher::kPause); }
   void Resume() override { Request(launcher::kResume); }
+  void StartWork() override { Request(launcher::kStartWork); }
   absl::StatusOr<std::optional<Line>> ReadLine(double timeout_seconds,
                                                const Cancelled& cancelled) override;
   const launcher::Ending& ending() const override { return ending_.value(); }

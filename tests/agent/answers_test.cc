@@ -7,41 +7,45 @@
 namespace bench {
 namespace {
 
-TEST(ParseAnswer, ReadsATimeWithItsMetrics) {
+using enum HarnessRequest;
+using enum Reading::Kind;
+
+TEST(ReadAnswer, ReadsATimeWithItsMetrics) {
   const Answer answer =
-      Must(ParseAnswer(HarnessRequest::kTime,
-                       R"( {"elapsed_ms": 12.5, "metrics": {"a": 3, "b": null}})"))
-          .value();
+      Must(ReadAnswer(kTime, R"( {"elapsed_ms": 12.5, "metrics": {"a": 3, "b": null}})").answer);
   EXPECT_EQ(answer.sample.elapsed_ms(), 12.5);
   EXPECT_EQ(answer.sample.metrics().size(), 1);
   EXPECT_EQ(answer.sample.metrics().at("a"), 3);
 }
 
-TEST(ParseAnswer, ReadsChecks) {
-  EXPECT_EQ(
-      Must(ParseAnswer(HarnessRequest::kCheck, R"({"result_hash": "x"})")).value().result_hash,
-      "x");
-  EXPECT_FALSE(Must(ParseAnswer(HarnessRequest::kCheck, "{}")).value().result_hash);
-  EXPECT_EQ(
-      Must(ParseAnswer(HarnessRequest::kCheck, R"({"unsupported": "why"})")).value().unsupported,
-      "why");
+TEST(ReadAnswer, ReadsChecks) {
+  EXPECT_EQ(Must(ReadAnswer(kCheck, R"({"result_hash": "x"})").answer).result_hash, "x");
+  EXPECT_FALSE(Must(ReadAnswer(kCheck, "{}").answer).result_hash);
+  EXPECT_EQ(Must(ReadAnswer(kCheck, R"({"unsupported": "why"})").answer).unsupported, "why");
 }
 
-TEST(ParseAnswer, PassesOverLogText) {
+TEST(ReadAnswer, PassesOverLogText) {
   for (const char* line : {"", "hello", "42", "[1]", "{ a struct }", R"({"level": "info"})",
-                           "\xff{", R"(debug: {"elapsed_ms": 1})"}) {
-    EXPECT_FALSE(Must(ParseAnswer(HarnessRequest::kTime, line))) << line;
-  }
+                           "\xff{", "{}", "}", R"({"result_hash": "x"})"})
+    EXPECT_EQ(ReadAnswer(kTime, line).kind, kLog) << line;
 }
 
-TEST(ParseAnswer, RefusesNonsense) {
+TEST(ReadAnswer, DoubtsWhatALogMightPrint) {
+  EXPECT_EQ(ReadAnswer(kTime, R"({"level": "info", "elapsed_ms": 1})").kind, kWithOtherKeys);
+  EXPECT_EQ(ReadAnswer(kTime, R"(50%... {"elapsed_ms": 1, "metrics": {"a": 1}})").kind, kAfterText);
+  EXPECT_EQ(ReadAnswer(kTime, R"({}{"elapsed_ms": 1})").kind, kAfterText);
+  EXPECT_EQ(ReadAnswer(kCheck, "{}").kind, kEmpty);
+}
+
+TEST(ReadAnswer, RefusesNonsense) {
   for (const char* line :
-       {"{}", R"({"elapsed_ms": -1})", R"({"elapsed_ms": 0})", R"({"elapsed_ms": "5"})",
+       {R"({"elapsed_ms": -1})", R"({"elapsed_ms": 0})", R"({"elapsed_ms": "5"})",
         R"({"elapsed_ms": NaN})", R"({"elapsed_ms": 1e999})", R"({"elapsed_ms": 1e300})",
-        R"({"elapsed_ms": null})", R"({"elapsed_ms": 1)", R"({"result_hash": "x"})",
-        R"({"elapsed_ms": 1, "metrics": [1]})", R"({"elapsed_ms": 1, "metrics": {"a": "b"}})",
+        R"({"elapsed_ms": null})", R"({"elapsed_ms": 1)", R"({"elapsed_ms": 1, "metrics": [1]})",
+        R"({"elapsed_ms": 1, "metrics": {"a": "b"}})",
         R"({"elapsed_ms": 1, "metrics": {"\u001b": 1}})"}) {
-    EXPECT_FALSE(ParseAnswer(HarnessRequest::kTime, line).ok()) << line;
+    const Reading reading = ReadAnswer(kTime, line);
+    EXPECT_TRUE(reading.kind != kLog && !reading.answer.ok()) << line;
   }
 }
 

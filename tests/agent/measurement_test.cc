@@ -65,5 +65,87 @@ TEST(Measurement, EachWayToFailIsNamedAndBlamedOnItsSide) {
   }
 }
 
+// Those of its processes that `crashes` picks do so at their second step, or in their check.
+HarnessScript Flaky(double ms, const std::function<bool(int process)>& crashes) {
+  return [=](const ScriptedStep& step) {
+    return crashes(step.process) && (step.is_check || step.number == 1) ? std::vector<std::string>()
+                                                                        : AnswerTo(step, ms);
+  };
+}
+
+TEST(Measurement, ACrashIsCountedAndItsPairTakenAgain) {
+  const v1::CaseReport equal =
+      ScriptedJob().Compare(Flaky(1, [](int process) { return process == 3; }),
+                            Flaky(1, [](int process) { return process == 0; }));
+  EXPECT_EQ(equal.time().verdict(), v1::SAME);
+  EXPECT_FALSE(equal.regression());
+  EXPECT_EQ(std::pair(equal.failures().base(), equal.failures().candidate()), std::pair(1, 1));
+  EXPECT_EQ(equal.failures().tries(), equal.pairs() + 3);
+
+  const auto flaky_base = Flaky(1, [](int process) { return process == 2; });
+  EXPECT_EQ(ScriptedJob().Compare(flaky_base, Taking(2)).time().verdict(), v1::WORSE);
+}
+
+TEST(Measurement, ACandidateThatAlwaysFailsIsBlamedWithinAFewTries) {
+  ScriptedJob job;
+  const auto flaky_base = Flaky(1, [](int process) { return process == 1; });
+  EXPECT_TRUE(job.Compare(flaky_base, Flaky(1, [](int) { return true; })).regression());
+  EXPECT_EQ(job.candidate_processes, 6);
+}
+
+TEST(Measurement, ACandidateThatOftenFailsIsFollowedUntilThatIsSure) {
+  const v1::CaseReport judged =
+      ScriptedJob().Compare(Taking(1), Flaky(1, [](int process) { return process % 3 == 2; }));
+  EXPECT_TRUE(judged.regression());
+  EXPECT_THAT(judged.message(), HasSubstr("failed in 12 of 36 tries, and the base in 0"));
+}
+
+TEST(Measurement, SidesThatNeverWorkTogetherEndTheCaseWithoutBlame) {
+  const v1::CaseReport judged =
+      ScriptedJob().Compare(Flaky(1, [](int process) { return process % 2 == 0; }),
+                            Flaky(1, [](int process) { return process % 2 == 1; }));
+  EXPECT_EQ(judged.status(), v1::CaseReport::FAILED);
+  EXPECT_FALSE(judged.regression());
+}
+
+TEST(Measurement, AJobOfRule1IsMeasuredAsItWas) {
+  ScriptedJob job;
+  job.spec.mutable_settings()->clear_rule();
+  const v1::CaseReport doubled = job.Compare(Taking(1), Taking(2));
+  EXPECT_EQ(doubled.pairs(), 13);
+  EXPECT_EQ(doubled.memory().base(), 1e6);
+  job.candidate_processes = 0;
+  const v1::CaseReport crashed =
+      job.Compare(Taking(1), Flaky(1, [](int process) { return process == 3; }));
+  EXPECT_TRUE(crashed.regression());
+  EXPECT_FALSE(crashed.has_failures());
+}
+
+TEST(Measurement, WhatTheCodePrintsSpoilsNoAnswer) {
+  for (const std::string noise :
+       {"{}", R"({"level": "info", "elapsed_ms": 9})", R"(took {"elapsed_ms": 9})",
+        R"({"elapsed_ms": oops)", R"({"unsupported": 3, "count": 1})"}) {
+    const auto chatty = [&](const ScriptedStep& step) {
+      return std::vector{noise, AnswerTo(step, 1)[0], noise};
+    };
+    const v1::CaseReport judged = ScriptedJob().Compare(Taking(1), chatty);
+    EXPECT_EQ(judged.time().verdict(), v1::SAME) << noise << judged.message();
+    EXPECT_EQ(ScriptedJob().Compare(Taking(1, "other rows"), chatty).status(),
+              v1::CaseReport::MISMATCH)
+        << noise;
+  }
+  const auto unended = [](const ScriptedStep& step) {
+    return std::vector{"50%... " + AnswerTo(step, 1)[0]};
+  };
+  EXPECT_EQ(ScriptedJob().Compare(Taking(1), unended).time().verdict(), v1::SAME);
+}
+
+TEST(Measurement, AHarnessMayAddKeysAndGiveNoHash) {
+  const auto terse = [](const ScriptedStep& step) {
+    return std::vector<std::string>{step.is_check ? "{}" : R"({"elapsed_ms": 1, "note": "mine"})"};
+  };
+  EXPECT_EQ(ScriptedJob().Compare(terse, terse).time().verdict(), v1::SAME);
+}
+
 }  // namespace
 }  // namespace bench

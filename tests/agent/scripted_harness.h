@@ -44,6 +44,7 @@ class ScriptedCommand final : public RunningCommand {
   void CloseInput() override { is_closed_ = true; }
   void Pause() override { --machine_.running; }
   void Resume() override {}
+  void StartWork() override {}
 
   absl::StatusOr<std::optional<Line>> ReadLine(double /*timeout_seconds*/,
                                                const Cancelled& /*cancelled*/) override {
@@ -65,7 +66,7 @@ class ScriptedCommand final : public RunningCommand {
   std::deque<std::string> output_;
   bool has_crashed_ = false;
   bool is_closed_ = false;
-  launcher::Ending ending_{.peak_bytes = 1'000'000};
+  launcher::Ending ending_{.peak_bytes = 1'000'000, .peak_together_bytes = 2'000'000};
 };
 
 struct ScriptedJob {
@@ -74,14 +75,17 @@ struct ScriptedJob {
     Journal journal;
     const JobContext job{spec, journal, [] { return false; }};
     const auto starter = [&](const HarnessScript& script, int& processes) -> StartCase {
-      return [&](const std::string& name) {
+      return [&, habits = std::make_shared<AnswerHabits>()](const std::string& name) {
         return std::make_unique<HarnessProcess>(
             job, name, Must(TemporaryFolder::Create(fs::temp_directory_path())), nullptr,
-            std::make_unique<ScriptedCommand>(script, processes++, machine));
+            std::make_unique<ScriptedCommand>(script, processes++, machine), *habits);
       };
     };
-    const auto trials = FromText<v1::CaseTrials>("case_name: 'case' base {} candidate {}");
-    journal.Record([&](v1::Event& event) { *event.mutable_selection()->add_cases() = listed; });
+
+    journal.Record([&](v1::Event& event) {
+      *event.mutable_selection()->add_cases() = listed;
+      event.mutable_selection()->set_rule(spec.settings().rule());
+    });
     Must(MeasureBothSides(job, starter(base, base_processes),
                           starter(candidate, candidate_processes), {listed}, {trials}));
 
@@ -101,8 +105,9 @@ struct ScriptedJob {
 
   v1::JobSpec spec = FromText<v1::JobSpec>(
       "candidate {} settings { noise_threshold: 0.05 max_pairs: 40 budget_seconds: 1e6 warmup: 1 "
-      "}");
+      "iterations: 5 answer_timeout_seconds: 60 rule: 2 }");
   v1::Case listed = FromText<v1::Case>("name: 'case'");
+  v1::CaseTrials trials = FromText<v1::CaseTrials>("case_name: 'case' base {} candidate {}");
   ScriptedMachine machine;
   int base_processes = 0;
   int candidate_processes = 0;

@@ -25,19 +25,20 @@ TEST(JudgeCase, StatusAndRegressionFollowFromBothSides) {
       {"result_hashes: ['a', 'c']", "result_hashes: 'b'", CaseReport::COMPARED, false},
       {"result_hashes: 'a'", "", CaseReport::COMPARED, false},
   };
-  CaseSeries series;
+  CaseSeries series({TimeMeasure()});
   series.Add(PairOfTimings(std::array{1.0}, std::array{1.0}));
   for (const auto& [base, candidate, status, regression] : rows) {
     const std::string text = fmt::format("base {{ {} }} candidate {{ {} }}", base, candidate);
-    const CaseReport report = JudgeCase(FromText<v1::CaseTrials>(text), series, Rule(0.05, 40, 1));
+    const CaseReport report = JudgeCase({}, FromText<v1::CaseTrials>(text), series,
+                                        *Rule::Create(kNewestRule, {0.05, 40, 1}));
     EXPECT_EQ(report.status(), status) << text;
     EXPECT_EQ(report.regression(), regression) << text;
-    EXPECT_EQ(report.has_time(), status == CaseReport::COMPARED) << text;
+    EXPECT_EQ(report.time().has_ratio(), status == CaseReport::COMPARED) << text;
   }
 }
 
 bool Changed(const std::string& name, const std::vector<std::pair<int, int>>& values) {
-  CaseSeries series;
+  CaseSeries series({TimeMeasure()});
   for (const auto& [base, candidate] : values) {
     series.Add(FromText<v1::Pair>(fmt::format(
         "base {{ samples {{ elapsed_ms: 1 metrics {{ key: '{0}' value: {1} }} }} }}"

@@ -56,13 +56,11 @@ TEST(HistoryQuality, SmallStepsInARowAreFoundAsDrift) {
   EXPECT_GE(ShareFound("A hundred steps of 0.2%", 60, 100, 1.002, is_drift), 0.5);
 }
 
-// `level` gives a commit's true level, or nothing if it does not build.
-Bisection Bisect(int commits, const std::function<std::optional<double>(int)>& level, int seed,
-                 std::set<int>& built) {
+// A commit's true level, or nothing if it does not build.
+using Level = std::function<std::optional<double>(int)>;
+
+Bisection Finish(Bisection bisection, const Level& level, int seed, std::set<int>& built) {
   Random random(seed);
-  auto bisection =
-      FromText<Bisection>("submission { settings { max_pairs: 40 noise_threshold: 0.05 } }");
-  for (int i = 0; i <= commits; ++i) bisection.add_refs(std::to_string(i));
   while (!HasEnded(bisection)) {
     const v1::Submission next = NextComparison(bisection);
     const int base = std::stoi(next.base_ref());
@@ -72,11 +70,45 @@ Bisection Bisect(int commits, const std::function<std::optional<double>(int)>& l
     if (level(base) && level(candidate)) {
       report = FromText<v1::Report>("state: SUCCEEDED");
       *report.add_cases() =
-          SimulateCase(seed, *level(candidate) / *level(base), Rule(next.settings(), 1), random);
+          SimulateCase(seed, *level(candidate) / *level(base),
+                       {next.settings().noise_threshold(), next.settings().max_pairs(), 1}, random);
     }
     Advance(bisection, report);
   }
   return bisection;
+}
+
+Bisection Bisect(int commits, const Level& level, int seed, std::set<int>& built,
+                 const std::string& more = "") {
+  auto bisection =
+      FromText<Bisection>("submission { settings { max_pairs: 40 noise_threshold: 0.05 } }" + more);
+  for (int i = 0; i <= commits; ++i) bisection.add_refs(std::to_string(i));
+  return Finish(bisection, level, seed, built);
+}
+
+TEST(HistoryQuality, BisectionPassesOverARevertedCommitWhereverTheLastingOneIs) {
+  for (const int lasting : {2, 7, 10, 14, 16}) {
+    const Level level = [&](int commit) {
+      return (commit >= 5 && commit < 12 ? 1.6 : 1) * (commit >= lasting ? 1.5 : 1);
+    };
+    std::set<int> built;
+    const Bisection ended = Bisect(16, level, 0, built, "reverts { first: 5 last: 12 }");
+    EXPECT_EQ(ended.stage(), Bisection::FOUND);
+    EXPECT_EQ(ended.bad(), lasting);
+  }
+}
+
+TEST(HistoryQuality, TheRestOfAChangeIsSearchedForUntilNoneIsLeft) {
+  const Level level = [](int commit) { return (commit >= 2 ? 1.2 : 1) * (commit >= 6 ? 1.5 : 1); };
+  std::set<int> built;
+  const Bisection first = Bisect(8, level, 0, built);
+  EXPECT_EQ(first.bad(), 6);
+  EXPECT_NEAR(first.ratio(), 1.5, 0.1);
+  const Bisection second = Finish(SearchForTheRest(first).value(), level, 0, built);
+  EXPECT_EQ(second.bad(), 2);
+  EXPECT_NEAR(second.ratio(), 1.2, 0.08);
+  const auto third = SearchForTheRest(second);
+  EXPECT_TRUE(!third || Finish(*third, level, 0, built).stage() == Bisection::NO_DIFFERENCE);
 }
 
 TEST(HistoryQuality, BisectionFindsAStepAmong64CommitsInFewBuilds) {

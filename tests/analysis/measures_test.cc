@@ -17,7 +17,7 @@ v1::CaseReport JudgeDoubled(const Measure& measure) {
   for (int i = 0; i < 20; ++i) series.Add(pair);
   v1::CaseTrials both_worked;
   both_worked.mutable_candidate();
-  return JudgeCase(both_worked, series, Rule(0.05, 40, 1));
+  return JudgeCase({}, both_worked, series, *Rule::Create(kNewestRule, {0.05, 40, 1}));
 }
 
 TEST(Measures, AnEntryOfAnyKindIsJudgedInItsDirection) {
@@ -34,6 +34,13 @@ TEST(Measures, AnEntryOfAnyKindIsJudgedInItsDirection) {
     EXPECT_EQ(measure.Of(better).verdict(), v1::BETTER);
     EXPECT_FALSE(better.regression());
   }
+}
+
+TEST(Measures, TheirSharesFitTheAllowance) {
+  double shares = kShareOfCosts;
+  for (const Measure& measure : ListedMeasures())
+    shares += measure.share + (measure.kind == Measure::Kind::kTiming ? kShareOfTotal : 0);
+  EXPECT_LE(shares, 1);
 }
 
 TEST(Measures, HistoryFindsEachByItsStoredName) {

@@ -16,8 +16,8 @@ struct Turns {
   Timings candidate;
 };
 
-// Any round of the recording, with its sides in either order.
-inline Turns Recorded(int case_index, int /*round*/, Random& random) {
+// The rounds of each case, in the order of their names.
+inline const std::vector<std::vector<Turns>>& Recording() {
   static const auto recording = [] {
     std::map<std::string, std::vector<Turns>> by_name;
     const std::string file = "tests/data/same-build.jsonl";
@@ -30,7 +30,12 @@ inline Turns Recorded(int case_index, int /*round*/, Random& random) {
     for (auto& [name, rounds] : by_name) cases.push_back(std::move(rounds));
     return cases;
   }();
-  const std::vector<Turns>& rounds = recording[case_index % recording.size()];
+  return recording;
+}
+
+// Any round of the recording, with its sides in either order.
+inline Turns Recorded(int case_index, int /*round*/, Random& random) {
+  const std::vector<Turns>& rounds = Recording()[case_index % Recording().size()];
   Turns turns = rounds[random() % rounds.size()];
   if (random() % 2 == 0) std::swap(turns.base, turns.candidate);
   return turns;

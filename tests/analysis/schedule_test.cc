@@ -29,27 +29,27 @@ std::vector<size_t> Drain(Schedule& schedule) {
 }
 
 TEST(Schedule, CasesTakeTurnsAndSettledOnesStop) {
-  const Rule rule(0.05, 40, 2);
-  Schedule schedule(rule, std::vector<v1::Case>(2), 1000, true);
+  const auto rule = Rule::Create(1, {0.05, 40, 2});
+  Schedule schedule(*rule, std::vector<v1::Case>(2), 1000, true);
   const std::vector<size_t> order = Drain(schedule);
   EXPECT_EQ(std::vector(order.begin(), order.begin() + 4), (std::vector<size_t>{0, 1, 0, 1}));
-  EXPECT_EQ(schedule.Pairs(0), rule.NextLook(1));
+  EXPECT_EQ(schedule.Pairs(0), rule->NextLook(1));
   EXPECT_EQ(schedule.Pairs(1), 40);
   EXPECT_EQ(schedule.SecondsLeft(), 0);
 }
 
 TEST(Schedule, TheBudgetEndsItButEveryCaseGetsAPair) {
-  const Rule rule(0.05, 40, 3);
-  Schedule roomy(rule, std::vector<v1::Case>(3), 7, true);
+  const auto rule = Rule::Create(1, {0.05, 40, 3});
+  Schedule roomy(*rule, std::vector<v1::Case>(3), 7, true);
   EXPECT_EQ(Drain(roomy).size(), 7);
-  Schedule tight(rule, std::vector<v1::Case>(3), 0.5, true);
+  Schedule tight(*rule, std::vector<v1::Case>(3), 0.5, true);
   EXPECT_EQ(Drain(tight), (std::vector<size_t>{0, 1, 2}));
   EXPECT_EQ(tight.OpenCases(), 3);
 }
 
 TEST(Schedule, TimeGetsTheBudgetBeforeMemory) {
-  const Rule rule(0.05, 40, 2);
-  Schedule schedule(rule, std::vector<v1::Case>(2), 50, true);
+  const auto rule = Rule::Create(1, {0.05, 40, 2});
+  Schedule schedule(*rule, std::vector<v1::Case>(2), 50, true);
   while (const auto next = schedule.Next()) {
     const int swing = Swing(schedule.Pairs(*next));
     v1::Pair pair = PairOf(*next == 0 ? 10 : swing);
@@ -62,25 +62,37 @@ TEST(Schedule, TimeGetsTheBudgetBeforeMemory) {
 }
 
 TEST(Schedule, AShortBudgetGoesToTheCaseThatLooksWorse) {
-  const Rule rule(0.05, 40, 16);
-  Schedule schedule(rule, std::vector<v1::Case>(16), 16 * 9, true);
+  const auto rule = Rule::Create(1, {0.05, 40, 16});
+  Schedule schedule(*rule, std::vector<v1::Case>(16), 16 * 9, true);
   while (const auto next = schedule.Next()) schedule.Record(*next, PairOf(*next == 7 ? 20 : 10), 1);
-  EXPECT_EQ(schedule.Pairs(7), rule.FewestPairsForChange());
+  EXPECT_EQ(schedule.Pairs(7), rule->FewestPairsForChange());
 }
 
 TEST(Schedule, ACalibrationTakesAsManyPairsOfEveryCase) {
-  const Rule rule(0.05, 40, 2);
-  Schedule schedule(rule, std::vector<v1::Case>(2), 1000, false);
+  const auto rule = Rule::Create(1, {0.05, 40, 2});
+  Schedule schedule(*rule, std::vector<v1::Case>(2), 1000, false);
   Drain(schedule);
-  EXPECT_EQ(schedule.Pairs(0), rule.FewestPairsForChange());
-  EXPECT_EQ(schedule.Pairs(1), rule.FewestPairsForChange());
+  EXPECT_EQ(schedule.Pairs(0), rule->FewestPairsForChange());
+  EXPECT_EQ(schedule.Pairs(1), rule->FewestPairsForChange());
 }
 
 TEST(Schedule, ShortCasesTakeMoreSteps) {
-  EXPECT_EQ(StepsPerPair(0.0001), 30);
-  EXPECT_EQ(StepsPerPair(0.02), 10);
-  EXPECT_EQ(StepsPerPair(0.1), 3);
-  EXPECT_EQ(StepsPerPair(60), 1);
+  EXPECT_EQ(StepsPerPair(0.0001, false), 30);
+  EXPECT_EQ(StepsPerPair(0.02, false), 10);
+  EXPECT_EQ(StepsPerPair(0.1, false), 3);
+  EXPECT_EQ(StepsPerPair(60, false), 1);
+}
+
+TEST(Schedule, OnePairIsLongIfTheBudgetHasRoom) {
+  const auto rule = Rule::Create(2, {0.05, 40, 1});
+  Schedule schedule(*rule, std::vector<v1::Case>(1), 1000, true);
+  while (schedule.Next()) {
+    EXPECT_EQ(schedule.WantsLongPair(0, 1), schedule.Pairs(0) == 4);
+    EXPECT_FALSE(schedule.WantsLongPair(0, 100));
+    schedule.Record(0, PairOf(10), 1);
+  }
+  EXPECT_EQ(schedule.Pairs(0), 8);
+  EXPECT_GT(StepsPerPair(1, true), 10);
 }
 
 TEST(Schedule, EachSideGoesFirstHalfTheTime) {

@@ -13,19 +13,20 @@ inline constexpr int kRecordedCases = 12;
 inline constexpr int kCommits = 500;
 
 // The candidate is truly `ratio` times as slow.
-inline v1::CaseReport SimulateCase(int recorded_case, double ratio, const Rule& rule,
+inline v1::CaseReport SimulateCase(int recorded_case, double ratio, const Rule::Terms& terms,
                                    Random& random) {
-  CaseSeries series;
-  while (!rule.IsFinished(series)) {
+  const auto rule = Rule::Create(kNewestRule, terms);
+  CaseSeries series({TimeMeasure()});
+  while (!rule->IsFinished(series)) {
     Turns turns = Recorded(recorded_case, 0, random);
     for (double& timing : turns.candidate) timing *= ratio;
-    series.Add(PairOfTimings(turns.base, turns.candidate));
+    rule->Add(PairOfTimings(turns.base, turns.candidate), series);
   }
   v1::CaseReport judged;
   judged.set_name("case");
   judged.set_status(v1::CaseReport::COMPARED);
   judged.set_pairs(series.pairs());
-  *judged.mutable_time() = rule.Judge(series.time(), series);
+  *judged.mutable_time() = rule->Judge(series.time(), series);
   return judged;
 }
 
@@ -80,8 +81,8 @@ class SimulatedWatcher {
   }
 
   Random random_{2026};
-  Rule following_{kThreshold, 40, 50};
-  Rule confirming_{kThreshold, kPairsToConfirm, 1};
+  Rule::Terms following_{kThreshold, 40, 50};
+  Rule::Terms confirming_{kThreshold, kPairsToConfirm, 1};
   std::map<int, std::vector<v1::CaseReport>> unchanged_;
 };
 

@@ -52,11 +52,11 @@ class ArchiveTest : public DatabaseTest {
   void Publish() { Must(PublishSettled(*dataset_, absl::InfiniteFuture(), {})); }
 
   // Page by page.
-  static Visible Read(Snapshot& snapshot) {
+  Visible Read(Snapshot& snapshot) {
     Visible visible;
     auto request = FromText<stored::HistoryRequest>("case_name: 'scan' limit: 16");
     for (bool has_more = true; has_more;) {
-      const auto history = ReadHistory(snapshot, request);
+      const auto history = ReadHistory(dataset_->store(), snapshot, request);
       if (absl::IsInvalidArgument(history.status())) break;
       Must(history.status());
       for (const auto& line : history->lines()) {

@@ -56,7 +56,10 @@ def test_a_slower_hungrier_or_wrong_candidate_is_named_worst_first(toy):
     assert "scans_more: files_scanned 0 to 5 (+5)" in text
     assert base[:12] in toy.run("report", job, "--format=markdown").stdout
     lenient = by_name(toy.json("report", job, "--noise-threshold=50%"))
-    assert lenient["slower"]["time"]["verdict"] == "same"
+    assert (lenient["slower"]["regression"], lenient["faster"]["time"]["verdict"]) == (
+        False,
+        "better",
+    )
     assert toy.json("report", job) == report
 
 

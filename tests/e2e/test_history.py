@@ -134,7 +134,7 @@ def test_neither_a_force_push_nor_a_new_version_of_a_case_is_a_new_change(site):
     assert newest["series"]["case_version"] == "2"
     assert {point["commit"] for point in newest["points"]} == {more_work, last}
     job = next(run["job"] for run in runs(site) if run["candidate_commit"] == more_work)
-    assert "different versions of 'steady'" in " ".join(site.json("report", job)["warnings"])
+    assert site.json("report", job)["cases"][0]["status"] == "incomparable"
 
 
 def test_the_watcher_bisects_what_it_skipped_over(site):

@@ -50,7 +50,7 @@ def test_requests_are_counted_by_kind_in_the_timed_part_and_get_a_verdict(toy, b
         curl -s "$BENCH_METER/stop" --noproxy '*'; ask "$bucket?list-type=2" """
     case(toy, step.replace("GETS", "3"))
     case(toy, step.replace("GETS", "53"), "chatty")
-    report = toy.compare("main", "chatty", "--max-pairs=3", "--ci", *bucket.flags(), status=1)
+    report = toy.compare("main", "chatty", "--max-pairs=4", "--ci", *bucket.flags(), status=1)
     counts = {name[6:]: metric["base"] for name, metric in metrics(report).items()}
     assert counts == {
         "requests": 6,
@@ -62,13 +62,9 @@ def test_requests_are_counted_by_kind_in_the_timed_part_and_get_a_verdict(toy, b
         "bytes_read": 30,
         "bytes_written": 3,
     }
-    assert metrics(report)["store_gets"] == {
-        "base": 3,
-        "candidate": 53,
-        "changed": True,
-        "verdict": "worse",
-    }
-    assert metrics(report)["store_puts"]["verdict"] == "same"
+    gets = metrics(report)["store_gets"]
+    assert (gets["candidate"], gets["changed"], gets["verdict"]) == (53, True, "worse")
+    assert metrics(report)["store_puts"]["ratio"] == 1
     assert report["summary"].endswith("takes store_requests from 6 to 56.")
     assert bucket.names() == set(THEIRS)
     toy.run("verify", report["job"])

@@ -35,7 +35,7 @@ def test_a_replay_stops_where_a_live_run_would(user):
     assert case["pairs"] < 20
     report = json.loads(replay(user, GOOD * 20, "--format=json", "--max-pairs=3").stdout)
     assert by_name(report)["a"]["pairs"] == 3
-    assert "Use --max-pairs 9 or more" in report["warnings"][0]
+    assert "Use --max-pairs 10 or more" in report["warnings"][0]
 
 
 def test_an_untidy_file_reads_as_a_clean_one(user):

@@ -122,6 +122,10 @@ def test_a_new_job_runs_on_an_old_home(release, toy):
     assert int(report["job"]) > int(read(release, "past")["waiting"])
     assert by_name(report)["steady"]["time"]["verdict"] == "worse"
     assert toy.json("verify", report["job"])["verified"]
+    # Its peak memory means something else than the release's did.
+    for line in toy.json("history", "steady", "--untrusted")["lines"]:
+        is_new = {point["job"] == report["job"] for point in line["points"]}
+        assert is_new == {line["memory_is_of_work"]}
 
 
 def test_every_command_keeps_its_flags_arguments_variables_and_defaults(release, user):
@@ -217,6 +221,8 @@ def test_released_programs_work_with_a_new_controller(toy, released, benchctl, a
         (case,) = report["cases"]
         assert (case["time"]["verdict"], case["time"]["ratio"]) == ("worse", pytest.approx(2))
         assert case["memory"]["base"] > 0
+        assert report.get("rule", 1) == 1
+        assert any("agent is old" in text for text in report["warnings"]) == (benchctl == "current")
         assert site.json("verify", job)["runner"] == "r1"
 
         site.run("archive", "run", "--all")

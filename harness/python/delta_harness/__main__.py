@@ -28,13 +28,16 @@ def serve(name: str) -> None:
     if name not in CASES:
         sys.exit(f"there is no case named {name}")
     workspace = Workspace.from_environment()
+    # Standard output is kept for the answers. Whatever delta-rs prints goes to standard error.
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
     for line in sys.stdin:
         request = line.strip()
         if request not in ("time", "check"):
             sys.exit(f"unknown request: {request}")
         text = json.dumps(answer(name, request, workspace))
         workspace.clean_up()
-        print(text, flush=True)
+        print(text, file=answers, flush=True)
 
 
 def upload(workspace: Workspace) -> None:

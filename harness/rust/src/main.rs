@@ -14,7 +14,7 @@ mod suites;
 mod tables;
 mod workspace;
 
-use std::{env, fs, io, process::ExitCode};
+use std::{env, ffi::c_int, fs, io, io::Write, os::fd::AsFd, process::ExitCode};
 
 use serde_json::{json, Value};
 use tokio::runtime::Runtime;
@@ -37,11 +37,26 @@ async fn answer(case: suites::Run, request: &str, workspace: &Workspace) -> Resu
     Ok(answer)
 }
 
+/// Keeps standard output for the answers. Whatever delta-rs prints goes to standard error.
+fn take_standard_output() -> io::Result<fs::File> {
+    extern "C" {
+        fn dup2(from: c_int, to: c_int) -> c_int;
+    }
+    let answers = io::stdout().as_fd().try_clone_to_owned()?;
+    // SAFETY: it takes no pointer, and both descriptors stay open.
+    if unsafe { dup2(2, 1) } < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    Ok(answers.into())
+}
+
 async fn serve(name: &str) -> Result<()> {
     let case = suites::find(name).ok_or_else(|| format!("there is no case named {name}"))?;
     let workspace = Workspace::from_environment()?;
+    let mut answers = take_standard_output()?;
     for request in io::stdin().lines() {
-        println!("{}", answer(case, &request?, &workspace).await?);
+        let line = format!("{}\n", answer(case, &request?, &workspace).await?);
+        answers.write_all(line.as_bytes())?;
     }
     Ok(())
 }

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <limits>
+
+#include "agent/measure/lockstep.h"
+#include "analysis/failure_tally.h"
+
+namespace bench {
+
+// Takes the tries of one case of a comparison, and tells the journal what comes of them.
+class ComparedCase {
+ public:
+  ComparedCase(const JobContext& job, const StartCase& base, const StartCase& candidate,
+               const Rule& rule, const v1::Case& listed, v1::CaseTrials trials)
+      : job_(job),
+        base_(base),
+        candidate_(candidate),
+        rule_(rule),
+        listed_(listed),
+        trials_(std::move(trials)),
+        tally_(rule) {}
+
+  bool is_open() const { return is_open_; }
+  bool seems_to_fail_more() const { return SeemsToFailMore(trials_.failures()); }
+  double step_seconds() const { return step_seconds_; }
+
+  // Checks the results, once. A case that can't be compared is then measured as far as it can be,
+  // and closed.
+  absl::Status Prepare(std::mt19937_64& random);
+  // Nothing if a side failed.
+  absl::StatusOr<std::optional<v1::Pair>> TryPair(bool is_long, std::mt19937_64& random);
+
+ private:
+  Workload Work(bool is_long = false) const {
+    return {listed_.name(), job_.settings().warmup(), is_long};
+  }
+  absl::StatusOr<std::optional<v1::Pair>> TryCandidateAlone();
+  std::optional<v1::Pair> Conclude(Observation seen, const Stopwatch& took);
+  // Gives whether the try worked.
+  bool Count(const Observation& seen, const Stopwatch& took);
+  absl::Status Check(bool with_candidate);
+  absl::Status CheckResults();
+  void RecordTrials();
+
+  const JobContext& job_;
+  const StartCase& base_;
+  const StartCase& candidate_;
+  const Rule& rule_;
+  const v1::Case& listed_;
+  v1::CaseTrials trials_;
+  FailureTally tally_;
+  bool is_prepared_ = false;
+  bool is_open_ = true;
+  double step_seconds_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace bench

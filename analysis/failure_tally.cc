@@ -1,0 +1,88 @@
+#include "analysis/failure_tally.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace bench {
+namespace {
+
+// Equal builds reach odds of x with a chance of at most 1 in x, however often one looks.
+constexpr double kOddsToBlame = 2000;
+constexpr double kOddsToGoOn = 3;
+constexpr double kOddsToWarn = 20;
+
+// That the candidate has 19 in 20 of the failures of one side alone, against an even split.
+double Odds(const v1::Failures& failures) {
+  return std::exp((failures.candidate() - failures.both()) * std::log(1.9) +
+                  (failures.base() - failures.both()) * std::log(0.1));
+}
+
+// For a side that has never worked. At even odds of a crash, each further try makes a false
+// blame three times rarer, and at 1 in 20, twenty times.
+int TriesToBlame(int cases) {
+  constexpr int kForFewCases = 5;
+  int tries = kForFewCases;
+  for (; cases > 4; cases /= 4) ++tries;
+  return tries;
+}
+
+}  // namespace
+
+bool SeemsToFailMore(const v1::Failures& failures) { return Odds(failures) >= kOddsToGoOn; }
+bool LooksBroken(const v1::Failures& failures) { return Odds(failures) >= kOddsToWarn; }
+
+FailureTally::Outcome FailureTally::Take(const v1::Trial& base, const v1::Trial& candidate,
+                                         bool timed_out, v1::CaseTrials& trials) {
+  const bool base_failed = base.result() == v1::Trial::FAILED;
+  const bool candidate_failed = candidate.result() == v1::Trial::FAILED;
+  ++tries_;
+  base_.has_worked |= !base_failed;
+  candidate_.has_worked |= !candidate_failed;
+  if (trials.has_failures()) trials.mutable_failures()->set_tries(tries_);
+  if (rule_->version() < 2 || (!base_failed && !candidate_failed)) {
+    ++worked_;
+    trials.mutable_base()->MergeFrom(base);
+    trials.mutable_candidate()->MergeFrom(candidate);
+    return base_failed || candidate_failed ? Outcome::kGiveUp : Outcome::kWorked;
+  }
+
+  v1::Failures& failures = *trials.mutable_failures();
+  failures.set_tries(tries_);
+  if (base_failed) {
+    failures.set_base(failures.base() + 1);
+    failures.set_last_of_base(base.message());
+  }
+  if (candidate_failed) {
+    failures.set_candidate(failures.candidate() + 1);
+    failures.set_last_of_candidate(candidate.message());
+  }
+  if (base_failed && candidate_failed) failures.set_both(failures.both() + 1);
+  (base_failed ? base_ : candidate_).failures += timed_out ? 2 : 1;
+
+  const Rule::Terms& terms = rule_->terms();
+  const int enough = TriesToBlame(terms.cases);
+  const auto blame = [](v1::Trial& trial, const std::string& message) {
+    trial.set_result(v1::Trial::FAILED);
+    trial.set_message(message);
+    return Outcome::kGiveUp;
+  };
+  if (base.result() == v1::Trial::UNSUPPORTED) trials.mutable_base()->MergeFrom(base);
+  if (candidate.result() == v1::Trial::UNSUPPORTED)
+    trials.mutable_candidate()->MergeFrom(candidate);
+  if (!candidate_.has_worked && candidate_.failures >= enough)
+    return blame(*trials.mutable_candidate(), candidate.message());
+  if (Odds(failures) >= kOddsToBlame * terms.cases) {
+    return blame(*trials.mutable_candidate(),
+                 fmt::format("failed in {} of {} tries, and the base in {}. The last time, it {}",
+                             failures.candidate(), tries_, failures.base(), candidate.message()));
+  }
+  const bool is_hopeless = tries_ - worked_ > terms.max_pairs + 3 * enough;
+  if (!base_.has_worked && (base_.failures >= enough || is_hopeless)) {
+    if (!candidate_.has_worked) blame(*trials.mutable_candidate(), candidate.message());
+    return blame(*trials.mutable_base(), base.message());
+  }
+  return is_hopeless ? Outcome::kGiveUp : Outcome::kTryAgain;
+}
+
+}  // namespace bench

@@ -1,0 +1,56 @@
+#include "analysis/plain_change.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bench {
+namespace {
+
+constexpr double kLeastPlainChange = 0.15;
+// For a whole report. Nobody waits to hear of an improvement, so that gets little.
+constexpr double kFalseWorse = 1.0 / 256;
+constexpr double kFalseBetter = 1.0 / 2048;
+// By then the signed ranks have an answer of their own.
+constexpr int kMostPairsForPlain = 12;
+
+double Range(const std::vector<double>& values) {
+  return values.empty() ? 0 : std::ranges::max(values) - std::ranges::min(values);
+}
+
+double WidestRange(const MeasureSeries& series) {
+  return std::max(Range(series.typical.values), Range(series.total.values));
+}
+
+}  // namespace
+
+PlainChanges::PlainChanges(double threshold)
+    : least_(std::log1p(std::max(threshold, kLeastPlainChange))) {}
+
+void PlainChanges::Before(const MeasureSeries& series) {
+  if (const auto own = ranges_.find(WidestRange(series)); own != ranges_.end()) ranges_.erase(own);
+}
+
+void PlainChanges::After(MeasureSeries& series) {
+  Look(series.measure, series.typical);
+  Look(series.measure, series.total);
+  if (const double range = WidestRange(series); range > least_) ranges_.insert(range);
+}
+
+void PlainChanges::Look(const Measure& measure, LogRatios& ratios) const {
+  const int pairs = static_cast<int>(ratios.values.size());
+  if (ratios.plain_after > 0 || pairs < kFewestPairs || pairs > kMostPairsForPlain) return;
+  const auto [low, high] = std::ranges::minmax(ratios.values);
+  const bool rise = low > 0;
+  const double nearest = rise ? low : -high;
+  if (nearest <= least_ || high - low >= nearest) return;
+
+  const double allowance = measure.VerdictOn(rise) == v1::WORSE ? kFalseWorse : kFalseBetter;
+  // A series whose ratios lie as far apart as this change is large might have faked it.
+  double room = std::ldexp(allowance, 2 * pairs) - 1;  // For so many wild series besides this one.
+  for (auto other = ranges_.rbegin(); room >= 0 && other != ranges_.rend() && *other > nearest;
+       ++other)
+    --room;
+  if (room >= 0) ratios.plain_after = pairs;
+}
+
+}  // namespace bench

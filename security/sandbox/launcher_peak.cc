@@ -1,0 +1,98 @@
+#include "security/sandbox/launcher_peak.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace bench::launcher {
+namespace {
+
+constexpr std::chrono::milliseconds kSampleEvery(2);
+// A sample of large processes takes long, and holds up their page faults.
+constexpr int kRestPerSampleTime = 20;
+// Below it, a process is a mere wrapper, such as a shell.
+constexpr int64_t kLargeKib = 2048;
+
+struct Resident {
+  pid_t thread;
+  int64_t parent;
+  int64_t own;    // These are in KiB. This one is anonymous or shared memory.
+  int64_t files;  // Mapped, as programs are.
+  int64_t peak;
+};
+
+}  // namespace
+
+std::vector<pid_t> Peak::Processes() const {
+  std::vector<pid_t> all = ListProcesses();
+  if (getpid() != 1) std::erase_if(all, [&](pid_t pid) { return getpgid(pid) != command_; });
+  return all;
+}
+
+void Peak::Sample() {
+  const Clock::time_point start = Clock::now();
+  std::map<int64_t, Resident> live;
+  for (const pid_t pid : Processes()) {
+    const pid_t thread = LiveThread(pid);
+    if (thread == 0) continue;
+    const ProcessFile status(thread, "status");
+    live[pid] = {thread, status.Number("\nPPid:"),
+                 status.Number("\nRssAnon:") + status.Number("\nRssShmem:"),
+                 status.Number("\nRssFile:"), status.Number("\nVmHWM:")};
+  }
+  // For an instant after vfork, a child shows its parent's memory. A real fork maps no file yet.
+  std::vector<Resident> distinct;
+  for (const auto& [pid, process] : live) {
+    const auto parent = live.find(process.parent);
+    if (parent == live.end() || parent->second.files != process.files ||
+        parent->second.peak != process.peak)
+      distinct.push_back(process);
+  }
+
+  // Workers map the same program, so only the largest share of files counts.
+  int64_t files = 0;
+  int64_t own = 0;
+  large_processes_ = 0;
+  for (const Resident& process : distinct) {
+    most_kib_ = std::max(most_kib_, process.peak);
+    files = std::max(files, process.files);
+    own += process.own;
+    large_processes_ += process.own >= kLargeKib ? 1 : 0;
+  }
+  if (own + files > most_kib_) {
+    // Pages that forks share count once. That is slow to find out.
+    for (const Resident& process : distinct) {
+      if (large_processes_ < 2 || process.own < kLargeKib) continue;
+      const ProcessFile shares(process.thread, "smaps_rollup");
+      own += shares.Number("\nPss_Anon:") + shares.Number("\nPss_Shmem:") - process.own;
+    }
+    most_kib_ = std::max(most_kib_, own + files);
+  }
+  const Clock::time_point end = Clock::now();
+  due_ = end + std::max<Clock::duration>(kSampleEvery, kRestPerSampleTime * (end - start));
+}
+
+void Peak::Pause() {
+  Sample();
+  is_running_ = false;
+  most_kib_by_last_pause_ = most_kib_;
+  int64_t faults = 0;
+  for (const pid_t pid : Processes()) faults += FaultsOfEndedChildren(pid);
+  const bool starts_processes = std::exchange(ended_faults_, faults) != faults;
+  is_sampling_ = starts_processes || large_processes_ > 1;
+}
+
+void Peak::StartWork() {
+  for (const pid_t pid : Processes()) ForgetPeak(pid);
+  has_started_work_ = true;
+  most_kib_ = most_kib_by_last_pause_ = 0;
+}
+
+int64_t Peak::Bytes(int64_t largest_single) const {
+  return has_started_work_ ? most_kib_by_last_pause_ * 1024
+                           : std::max(most_kib_ * 1024, largest_single);
+}
+
+}  // namespace bench::launcher
