@@ -76,7 +76,8 @@ const char* KeyOf(HarnessRequest request) {
 
 Reading ReadWholeLine(HarnessRequest request, std::string_view line) {
   using enum Reading::Kind;
-  const absl::StatusOr<json> object = ParseObject(line, {KeyOf(request), "unsupported"});
+  const absl::StatusOr<json> object =
+      ParseObject(line, {KeyOf(request), "elapsed_ms", "unsupported"});
   if (!object.ok()) return {kWithOtherKeys, object.status()};
   if (!object->is_object()) return {};
   if (!object->contains(KeyOf(request)) && !object->contains("unsupported")) {

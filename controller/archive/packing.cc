@@ -110,7 +110,10 @@ void AddResults(const Record& record, stored::PackedJob& packed) {
       result.add_at_seconds(event->at_seconds());
     }
     PackProcesses(processes, result);
-    if (is_candidate && judged.status() == v1::CaseReport::COMPARED) SetEstimates(judged, result);
+    // These have values, and no verdict.
+    const bool is_uncompared =
+        judged.status() == v1::CaseReport::NEW || judged.status() == v1::CaseReport::INCOMPARABLE;
+    if (is_candidate && !is_uncompared) SetEstimates(judged, result);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ctime>
 #include <map>
 #include <utility>
 
@@ -14,6 +15,13 @@ constexpr std::chrono::milliseconds kSampleEvery(2);
 constexpr int kRestPerSampleTime = 20;
 // Below it, a process is a mere wrapper, such as a shell.
 constexpr int64_t kLargeKib = 2048;
+
+// On a busy machine, the time on the clock is mostly a wait for a turn.
+std::chrono::nanoseconds OwnCpuTime() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return std::chrono::seconds(used.tv_sec) + std::chrono::nanoseconds(used.tv_nsec);
+}
 
 struct Resident {
   pid_t thread;
@@ -32,7 +40,7 @@ std::vector<pid_t> Peak::Processes() const {
 }
 
 void Peak::Sample() {
-  const Clock::time_point start = Clock::now();
+  const std::chrono::nanoseconds cpu_before = OwnCpuTime();
   std::map<int64_t, Resident> live;
   for (const pid_t pid : Processes()) {
     const pid_t thread = LiveThread(pid);
@@ -70,8 +78,8 @@ void Peak::Sample() {
     }
     most_kib_ = std::max(most_kib_, own + files);
   }
-  const Clock::time_point end = Clock::now();
-  due_ = end + std::max<Clock::duration>(kSampleEvery, kRestPerSampleTime * (end - start));
+  due_ = Clock::now() +
+         std::max<Clock::duration>(kSampleEvery, kRestPerSampleTime * (OwnCpuTime() - cpu_before));
 }
 
 void Peak::Pause() {

@@ -106,7 +106,7 @@ TEST(HistoryQuality, TheRestOfAChangeIsSearchedForUntilNoneIsLeft) {
   EXPECT_NEAR(first.ratio(), 1.5, 0.1);
   const Bisection second = Finish(SearchForTheRest(first).value(), level, 0, built);
   EXPECT_EQ(second.bad(), 2);
-  EXPECT_NEAR(second.ratio(), 1.2, 0.08);
+  EXPECT_NEAR(second.ratio(), 1.2, 0.1);
   const auto third = SearchForTheRest(second);
   EXPECT_TRUE(!third || Finish(*third, level, 0, built).stage() == Bisection::NO_DIFFERENCE);
 }

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "analysis/case_judge.h"
 #include "analysis/probe.h"
 

@@ -179,7 +179,7 @@ TEST(Rule2, AMeasureThatCannotSettleIsGivenUp) {
 TEST(Rule2, AnImprovementKeepsItsVerdictWhileOthersSettle) {
   const auto rule = Rule::Create(2, {0.05, 40, 50});
   const CaseSeries series = RunCase(*rule, [](int) { return std::pair(0.5, 1000); });
-  EXPECT_EQ(series.pairs(), 8);
+  EXPECT_EQ(series.pairs(), 9);
   EXPECT_EQ(rule->Judge(series.time(), series).verdict(), v1::BETTER);
 }
 

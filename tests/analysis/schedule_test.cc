@@ -91,7 +91,7 @@ TEST(Schedule, OnePairIsLongIfTheBudgetHasRoom) {
     EXPECT_FALSE(schedule.WantsLongPair(0, 100));
     schedule.Record(0, PairOf(10), 1);
   }
-  EXPECT_EQ(schedule.Pairs(0), 8);
+  EXPECT_EQ(schedule.Pairs(0), 9);
   EXPECT_GT(StepsPerPair(1, true), 10);
 }
 

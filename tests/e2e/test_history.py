@@ -207,9 +207,10 @@ def test_bisect_says_when_it_found_a_part_or_could_not_settle(toy):
     commits = [commit(toy, 1.15**n) for n in range(4)]
     found = bisect(toy, commits[0], "main", "--measure=time")
     assert "has a part of the +52% between the ends" in found["summary"]
-    found = toy.json("bisect", commits[0], "main", "--case=steady", "--max-pairs=1")
+    commit(toy, 1.15**3 * 1.12)
+    found = toy.json("bisect", commits[-1], "main", "--case=steady", "--max-pairs=1")
     assert (found["outcome"], found["first_bad"]) == ("inconclusive", None)
-    assert "52% slower, but that was not settled" in found["summary"]
+    assert "12% slower, but that was not settled" in found["summary"]
 
 
 def test_bisect_names_a_range_or_no_difference(toy):
