@@ -11,8 +11,11 @@ namespace {
 absl::Status CheckRoom(const RunnerSetup& setup) {
   constexpr double kGigabyte = 1e9;
   if (setup.min_free_disk_bytes == 0) return absl::OkStatus();
+  std::error_code unknown;
+  if (fs::space(setup.cache, unknown).available >= setup.min_free_disk_bytes && !unknown)
+    return absl::OkStatus();
   ASSIGN_OR_RETURN(const uint64_t free_bytes,
-                   Cache::MakeRoom(setup.cache, setup.min_free_disk_bytes));
+                   Cache::Prune(setup.cache, {.min_free_bytes = setup.min_free_disk_bytes}));
   if (free_bytes >= setup.min_free_disk_bytes) return absl::OkStatus();
   return Outage(
       "its disk has {:.3g} GB free with the cache emptied, and needs {:g}. Free some "

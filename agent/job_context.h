@@ -11,7 +11,7 @@ struct JobContext {
   const v1::JobSpec& spec;
   Journal& journal;
   Cancelled cancelled;
-  // Saves one of the job's git trees as a tar archive.
+  // Saves one of the job's git trees, or a commit's git folder, as a tar archive.
   std::function<absl::Status(const std::string& tree, const fs::path& archive)> download_tree;
 
   const v1::Settings& settings() const { return spec.settings(); }

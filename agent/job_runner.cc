@@ -10,10 +10,13 @@
 #include "analysis/rule.h"
 #include "analysis/selection.h"
 #include "base/folders.h"
+#include "base/pause.h"
 #include "base/text.h"
 #include "security/mode/job_gate.h"
 #include "security/preflight/machine.h"
 #include "security/preflight/preflight.h"
+#include "security/preflight/processes.h"
+#include "security/sandbox/script.h"
 
 namespace bench {
 namespace {
@@ -25,11 +28,8 @@ CheckPlan PlanFor(const JobContext& job, CheckPlan own) {
 
 class JobRunner {
  public:
-  JobRunner(const JobContext& job, const RunnerSetup& setup, Cache cache)
-      : job_(job),
-        setup_(setup),
-        cache_(std::move(cache)),
-        preflight_(PlanFor(job, setup.checks)) {}
+  JobRunner(const JobContext& job, const RunnerSetup& setup, const Cache& cache)
+      : job_(job), setup_(setup), cache_(cache), preflight_(PlanFor(job, setup.checks)) {}
 
   absl::Status Run() {
     if (!job_.settings().storage_backend().empty()) {
@@ -92,7 +92,32 @@ class JobRunner {
     v1::CheckList list = preflight_.Run();
     list.set_after_measuring(after_measuring);
     job_.journal.Record([&](v1::Event& event) { *event.mutable_checks() = list; });
-    return RequirePassed(list);
+    const absl::Status passed = RequirePassed(list);
+    // The next attempt waits for that program, and measures again.
+    return passed.ok() || !IsLaptop() ? passed : Outage("{}", Message(passed));
+  }
+
+  // A machine that is asked for no more than the default check is one that people also work on.
+  bool IsLaptop() const {
+    const CheckPlan& plan = preflight_.plan();
+    return setup_.is_embedded && plan.run_modes.empty() && !plan.no_public_ipv4 &&
+           plan.egress_hashes.empty();
+  }
+
+  absl::Status WaitForForbiddenProcesses() {
+    for (const Stopwatch waited;;) {
+      const auto found = FindProcesses(preflight_.plan().forbidden_processes);
+      if (!found.ok() || found->empty()) return absl::OkStatus();
+      const std::string names = Shorten(PrintableLine(Join(*found, ", ")), 200);
+      if (waited.Seconds() > job_.settings().step_timeout_seconds()) {
+        return Refusal(fmt::format(
+            "{} would disturb the measurement, and did not end within {:g} s (see --timeout).",
+            names, job_.settings().step_timeout_seconds()));
+      }
+      job_.journal.SetProgress("waiting for " + names + " to end",
+                               "it would disturb the measurement");
+      RETURN_IF_ERROR(Pause(0.25, job_.cancelled));
+    }
   }
 
   absl::Status LockMachine(FileLock::Mode mode) {
@@ -101,6 +126,7 @@ class JobRunner {
                        job_.journal.SetProgress("waiting", "another job is using this machine");
                        return job_.cancelled();
                      }));
+    if (IsLaptop()) RETURN_IF_ERROR(WaitForForbiddenProcesses());
     job_.journal.SetProgress("preparing", "");
     return absl::OkStatus();
   }
@@ -152,7 +178,7 @@ class JobRunner {
 
   const JobContext& job_;
   const RunnerSetup& setup_;
-  Cache cache_;
+  const Cache& cache_;
   Preflight preflight_;
   std::optional<JobStore> store_;
   std::optional<FileLock> machine_lock_;
@@ -188,8 +214,11 @@ absl::Status Attempt(const JobContext& job, const RunnerSetup& setup) {
   }
   RETURN_IF_ERROR(CheckEquipment(setup));
   if (setup.is_embedded && !job.settings().no_sandbox()) RETURN_IF_ERROR(CheckSandbox());
-  ASSIGN_OR_RETURN(Cache cache, Cache::Open(setup.cache));
-  return JobRunner(job, setup, std::move(cache)).Run();
+  ASSIGN_OR_RETURN(const Cache cache, Cache::Open(setup.cache, setup.max_cache_bytes));
+  const absl::Status outcome = JobRunner(job, setup, cache).Run();
+  // For the next attempt.
+  if (RanOutOfDisk(Message(outcome), setup.cache)) cache.Trim({.max_bytes = 0}).IgnoreError();
+  return outcome;
 }
 
 v1::Ending::Cause CauseOf(const absl::Status& status) {
@@ -202,13 +231,8 @@ v1::Ending::Cause CauseOf(const absl::Status& status) {
 }  // namespace
 
 v1::Ending RunJob(const JobContext& job, const RunnerSetup& setup) {
-  absl::Status status;
-  try {
-    status = Attempt(job, setup);
-  } catch (const std::exception& error) {
-    // Without an ending, the heartbeats would hold the job for ever.
-    status = Outage("the agent failed: {}", error.what());
-  }
+  // Without an ending, the heartbeats would hold the job for ever.
+  const absl::Status status = Contained([&] { return Attempt(job, setup); });
   v1::Ending ending;
   ending.set_cause(CauseOf(status));
   ending.set_message(Printable(Message(status)));

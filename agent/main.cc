@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/signals.h"
 #include "base/stopwatch.h"
+#include "flags/cache.h"
 #include "flags/credentials.h"
 #include "security/pki/signature.h"
 #include "security/preflight/machine.h"
@@ -20,8 +21,6 @@ const Option kConfig{"--config", "FILE", "The agent.yaml that `benchctl runner a
 const Option kEmbedded{.names = "--embedded",
                        .help = "For benchctl: serve this user's embedded controller",
                        .kind = Option::Kind::kSwitch};
-const Option kCacheDir{"--cache-dir", "DIR",
-                       "For builds and fixtures. Default: in the user's cache"};
 const Option kMinFreeDisk{"--min-free-disk-gb", "GB", "Below it, trim the cache or take no job",
                           "5"};
 // No flag, since every user of the machine could read a password in it.
@@ -35,6 +34,7 @@ constexpr double kWaitForCacheSeconds = 2;
 
 absl::Status RunEmbedded(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Folders folders, Folders::Open());
+  RETURN_IF_ERROR(LogToFile(folders.LogOf("bench-agent")));
   ASSIGN_OR_RETURN(const std::string address, folders.ControllerAddress());
   ControllerChannel controller(address);
   const auto should_give_up = [&](bool has_job, double silent_seconds) {

@@ -16,6 +16,7 @@ struct RunnerSetup {
   static absl::StatusOr<RunnerSetup> Read(const Arguments& arguments);
 
   fs::path cache;
+  uint64_t max_cache_bytes = UINT64_MAX;
   // Shared by every agent on the machine. Builds hold it together, a measurement alone.
   fs::path machine_lock;
   uint64_t min_free_disk_bytes = 0;

@@ -10,8 +10,10 @@
 namespace bench {
 namespace {
 
-bool Matches(const std::string& glob, const v1::Case& listed) {
-  return glob == listed.name() || fnmatch(glob.c_str(), listed.name().c_str(), 0) == 0;
+// A name such as `scan[1]` is a glob too, and would match other cases.
+bool Matches(const std::string& glob, const v1::Case& listed, const std::set<std::string>& names) {
+  return names.contains(glob) ? glob == listed.name()
+                              : fnmatch(glob.c_str(), listed.name().c_str(), 0) == 0;
 }
 
 absl::Status KeepThoseOfKind(std::vector<v1::Case>& cases, const std::string& suite,
@@ -35,6 +37,8 @@ absl::Status KeepThoseOfKind(std::vector<v1::Case>& cases, const std::string& su
 absl::StatusOr<std::vector<v1::Case>> SelectCases(std::vector<v1::Case> cases,
                                                   const v1::Settings& settings, v1::JobKind kind) {
   if (cases.empty()) return Failure("the harness lists no case.");
+  std::set<std::string> all_names;
+  for (const v1::Case& listed : cases) all_names.insert(listed.name());
   const std::string suite = Lowercase(settings.suite());
   RETURN_IF_ERROR(KeepThoseOfKind(cases, suite, kind));
   if (suite != "all") {
@@ -49,7 +53,8 @@ absl::StatusOr<std::vector<v1::Case>> SelectCases(std::vector<v1::Case> cases,
     }
   }
   for (const std::string& glob : settings.cases()) {
-    if (std::ranges::any_of(cases, [&](auto& listed) { return Matches(glob, listed); })) continue;
+    if (std::ranges::any_of(cases, [&](auto& listed) { return Matches(glob, listed, all_names); }))
+      continue;
     std::vector<std::string> names(cases.size());
     std::ranges::transform(cases, names.begin(), [](auto& listed) { return listed.name(); });
     return BadInput("no case in suite {} matches {}.{}", Quote(settings.suite()), Quote(glob),
@@ -58,7 +63,7 @@ absl::StatusOr<std::vector<v1::Case>> SelectCases(std::vector<v1::Case> cases,
   if (!settings.cases().empty()) {
     std::erase_if(cases, [&](const v1::Case& listed) {
       return std::ranges::none_of(settings.cases(),
-                                  [&](auto& glob) { return Matches(glob, listed); });
+                                  [&](auto& glob) { return Matches(glob, listed, all_names); });
     });
   }
   return cases;

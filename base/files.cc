@@ -113,7 +113,7 @@ absl::StatusOr<TemporaryFolder> TemporaryFolder::Create(const fs::path& parent) 
 }
 
 TemporaryFolder::~TemporaryFolder() {
-  if (!path_.empty()) RemoveTree(path_).IgnoreError();
+  if (!path_.empty()) Contained([&] { return RemoveTree(path_); }).IgnoreError();
 }
 
 }  // namespace bench

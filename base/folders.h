@@ -22,6 +22,7 @@ struct Folders {
   fs::path ControllerLock() const { return state / "controller.lock"; }
   fs::path AgentLock() const { return state / "agent.lock"; }
   fs::path ClientsLock() const { return state / "clients.lock"; }
+  fs::path LogOf(const std::string& program) const { return state / (program + ".log"); }
   // The gRPC address of the embedded controller, for this process only.
   absl::StatusOr<std::string> ControllerAddress() const;
 };

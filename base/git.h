@@ -19,6 +19,10 @@ class Git {
 
   // The same repository, with one more variable for git.
   Git With(const std::string& variable, const std::string& value) const;
+  // The same, with this on git's standard input.
+  Git Fed(std::string input) const;
+  // The same, but a git that is silent for this long gives DeadlineExceeded.
+  Git WithPatience(double seconds) const;
 
   // Standard output without its last newline. A failure carries git's own message.
   absl::StatusOr<std::string> Run(const std::vector<std::string>& arguments,
@@ -30,6 +34,8 @@ class Git {
   fs::path folder_;
   Cancelled cancelled_;
   Environment environment_;
+  std::string input_;
+  double patience_seconds_ = 0;
 };
 
 }  // namespace bench

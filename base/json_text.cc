@@ -61,7 +61,12 @@ class Builder final : public json::json_sax_t {
   template <typename Value>
   bool Add(const Value& value) {
     Slot() = value;
-    return true;
+    return Count();
+  }
+
+  bool Count() {
+    return ++values_ <= kMaxJsonValues ||
+           Fail(fmt::format("more values than the limit of {}", kMaxJsonValues));
   }
 
   bool Open(json::value_t kind) {
@@ -69,7 +74,7 @@ class Builder final : public json::json_sax_t {
       return Fail(fmt::format("nested deeper than the limit of {} levels", kMaxJsonDepth));
     }
     levels_.push_back({&(Slot() = kind)});
-    return true;
+    return Count();
   }
 
   bool Close() {
@@ -93,6 +98,7 @@ class Builder final : public json::json_sax_t {
 
   json& document_;
   std::vector<Level> levels_;
+  size_t values_ = 0;
   std::string error_;
 };
 
@@ -103,6 +109,7 @@ std::vector<Line> ParseLines(absl::string_view text) {
   for (const absl::string_view line : absl::StrSplit(text, '\n')) {
     const std::string_view trimmed = Trim({line.data(), line.size()});
     lines.push_back(trimmed.empty() ? Line() : Line(ParseJson(trimmed)));
+    if (lines.back() && !lines.back()->ok()) break;
   }
   return lines;
 }

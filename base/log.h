@@ -11,6 +11,10 @@ namespace bench {
 
 void LogLine(std::string_view line);
 
+// In place of standard error. The last 1 to 2 MiB are kept, in it and one older file. Call it
+// before the first line, and before there is a second thread.
+absl::Status LogToFile(const std::string& file);
+
 template <typename... Args>
 void Log(fmt::format_string<Args...> format, Args&&... args) {
   LogLine(fmt::format(format, std::forward<Args>(args)...));

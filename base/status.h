@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <cerrno>
+#include <exception>
 #include <functional>
 #include <string>
 #include <system_error>
@@ -49,6 +50,17 @@ inline absl::Status Interrupted() { return absl::CancelledError("interrupted"); 
 
 // Long work tells the person who waits for it what is going on through this, a line at a time.
 using Notify = std::function<void(std::string_view line)>;
+
+// What `work` gives, or an error in place of an exception. Every thread runs its work in this, so
+// that a fault in one job does not end the service.
+template <typename Work>
+auto Contained(const Work& work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const std::exception& error) {
+    return absl::InternalError(error.what());
+  }
+}
 
 }  // namespace bench
 

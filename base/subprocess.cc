@@ -4,12 +4,15 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <array>
 #include <csignal>
 #include <cstring>
+
+#include "base/stopwatch.h"
 
 namespace bench {
 namespace {
@@ -34,6 +37,18 @@ Environment OwnEnvironment() {
     environment.emplace(text.substr(0, equals), text.substr(equals + 1));
   }
   return environment;
+}
+
+absl::StatusOr<UniqueFd> FileInMemory(std::string_view content) {
+  UniqueFd file(memfd_create("input", MFD_CLOEXEC));
+  for (size_t done = 0; file.is_open() && done < content.size();) {
+    const ssize_t taken =
+        pwrite(file.get(), content.data() + done, content.size() - done, static_cast<off_t>(done));
+    if (taken < 0) return SystemError("write a file in memory");
+    done += taken;
+  }
+  if (!file.is_open()) return SystemError("create a file in memory");
+  return file;
 }
 
 absl::StatusOr<Pipe> Pipe::Create() {
@@ -132,17 +147,20 @@ absl::StatusOr<Completed> Run(const Command& command, const Cancelled& cancelled
                               const OutputSink& sink) {
   ASSIGN_OR_RETURN(Pipe output, Pipe::Create());
   ASSIGN_OR_RETURN(Pipe errors, Pipe::Create());
-  ASSIGN_OR_RETURN(Child child,
-                   Child::Start(command, {-1, output.write_end.get(), errors.write_end.get()}));
+  ASSIGN_OR_RETURN(const UniqueFd input, FileInMemory(command.input));
+  ASSIGN_OR_RETURN(Child child, Child::Start(command, {input.get(), output.write_end.get(),
+                                                       errors.write_end.get()}));
   output.write_end.Close();
   errors.write_end.Close();
 
   Completed completed;
   std::string buffer;
-  while (output.read_end.is_open() || errors.read_end.is_open()) {
+  for (Stopwatch silence; output.read_end.is_open() || errors.read_end.is_open();) {
     if (cancelled && cancelled()) return Interrupted();
     std::array<pollfd, 2> ready{{{output.read_end.get(), POLLIN}, {errors.read_end.get(), POLLIN}}};
-    poll(ready.data(), ready.size(), kPollMilliseconds);
+    if (poll(ready.data(), ready.size(), kPollMilliseconds) > 0) silence = {};
+    if (command.patience_seconds > 0 && silence.Seconds() > command.patience_seconds)
+      return absl::DeadlineExceededError("it has stalled");
     if (ready[1].revents != 0) completed.errors += ReadSome(errors.read_end, buffer);
     if (ready[0].revents == 0) continue;
     const std::string_view piece = ReadSome(output.read_end, buffer);

@@ -21,7 +21,13 @@ struct Command {
   std::vector<std::string> arguments;      // The first is looked up in our PATH.
   std::optional<Environment> environment;  // Ours, if absent.
   fs::path folder;                         // Ours, if empty.
+  // These two are for Run.
+  std::string input;
+  double patience_seconds = 0;  // If set, a longer silence ends it with DeadlineExceeded.
 };
+
+// Open at its start. It needs no disk.
+absl::StatusOr<UniqueFd> FileInMemory(std::string_view content);
 
 struct Pipe {
   static absl::StatusOr<Pipe> Create();

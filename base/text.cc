@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 namespace bench {
 namespace {
@@ -105,17 +106,21 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 }
 
 std::string Suggestion(std::string_view word, const std::vector<std::string>& known) {
-  if (known.empty()) return "";
   const std::string wanted = Lowercase(word.substr(0, kMaxCompared));
-  std::vector<std::pair<bool, size_t>> distances;
+  const size_t letters = wanted.size() - std::min(wanted.find_first_not_of('-'), wanted.size());
+  const size_t most_typos = letters < 3 ? 0 : (letters + 1) / 4;
+  std::optional<std::tuple<bool, size_t, const std::string*>> nearest;
   for (const std::string& name : known) {
     const std::string lower = Lowercase(name);
+    const size_t distance = EditDistance(wanted, lower);
+    const bool has_swap = distance == 2 && std::ranges::is_permutation(wanted, lower);
     // A name that the word abbreviates beats one that merely has few other letters.
-    const bool abbreviated = wanted.size() > 2 && lower.starts_with(wanted);
-    distances.emplace_back(!abbreviated, EditDistance(wanted, lower));
+    const bool abbreviated = letters > 2 && lower.starts_with(wanted);
+    if (!abbreviated && !has_swap && distance > most_typos) continue;
+    const std::tuple candidate(!abbreviated, distance, &name);
+    nearest = std::min(nearest.value_or(candidate), candidate);
   }
-  const auto nearest = std::ranges::min_element(distances) - distances.begin();
-  return fmt::format(" Did you mean {}?", Quote(known[nearest]));
+  return nearest ? fmt::format(" Did you mean {}?", Quote(*std::get<2>(*nearest))) : "";
 }
 
 }  // namespace bench

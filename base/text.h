@@ -35,7 +35,7 @@ std::string Count(size_t number, std::string_view noun);
 
 // How many bytes must be added, dropped or replaced to turn one into the other.
 size_t EditDistance(std::string_view a, std::string_view b);
-// " Did you mean 'x'?" for the nearest of `known`, or nothing if there is none.
+// " Did you mean 'x'?" for the nearest of `known`, or nothing if none is near.
 std::string Suggestion(std::string_view word, const std::vector<std::string>& known);
 
 }  // namespace bench

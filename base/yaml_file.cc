@@ -1,22 +1,105 @@
 #include "base/yaml_file.h"
 
-#include <yaml-cpp/depthguard.h>
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <sstream>
 
 #include "base/text.h"
 
 namespace bench {
+namespace {
+
+// Sees a file before any node is built. An alias counts as all that it stands for.
+class YamlBounds final : public YAML::EventHandler {
+ public:
+  // The library reads all of a line's brackets ahead, before it reports the first.
+  static void Check(const std::string& text) {
+    const auto opens = [](char c) { return c == '[' || c == '{' || c == ','; };
+    if (std::cmp_greater(std::ranges::count_if(text, opens), kMostValues))
+      throw YAML::Exception(
+          {}, fmt::format(
+                  "with over {} brackets and commas, it is longer or nested deeper than the limit",
+                  kMostValues));
+    std::istringstream stream(text);
+    YAML::Parser parser(stream);
+    for (YamlBounds bounds; parser.HandleNextDocument(bounds);) {
+    }
+  }
+
+  // At a stray comma, the library would start one empty document after another, for ever.
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (std::exchange(document_start_, mark.pos) == mark.pos)
+      throw YAML::Exception(mark, "a character is out of place, such as a stray comma");
+    anchors_.clear();
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    OnScalar(mark, "", anchor, "");
+  }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    if (!anchors_.contains(anchor))
+      throw YAML::Exception(mark, "an alias is inside its own anchor");
+    Add(mark, anchors_[anchor]);
+  }
+  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                const std::string& value) override {
+    Add(mark, anchors_[anchor] = {1, value.size()});
+  }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    if (open_.size() == kMostLevels)
+      throw YAML::Exception(mark,
+                            fmt::format("nested deeper than the limit of {} levels", kMostLevels));
+    open_.emplace_back(anchor, total_);
+    Add(mark, {1, 0});
+  }
+  void OnSequenceEnd() override {
+    const auto [anchor, before] = open_.back();
+    anchors_[anchor] = {total_.values - before.values, total_.bytes - before.bytes};
+    open_.pop_back();
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value style) override {
+    OnSequenceStart(mark, tag, anchor, style);
+  }
+  void OnMapEnd() override { OnSequenceEnd(); }
+
+ private:
+  static constexpr size_t kMostLevels = 32;
+  static constexpr size_t kMostValues = 50'000;
+  static constexpr size_t kMostBytes = 4 * kMiB;
+
+  struct Extent {
+    size_t values = 0;
+    size_t bytes = 0;
+  };
+
+  void Add(const YAML::Mark& mark, Extent more) {
+    total_ = {total_.values + more.values, total_.bytes + more.bytes};
+    if (total_.values > kMostValues || total_.bytes > kMostBytes) {
+      throw YAML::Exception(mark, fmt::format("over the limit of {} values or {} MiB, with aliases",
+                                              kMostValues, kMostBytes / kMiB));
+    }
+  }
+
+  int document_start_ = -1;
+  Extent total_;
+  std::map<YAML::anchor_t, Extent> anchors_;
+  std::vector<std::pair<YAML::anchor_t, Extent>> open_;
+};
+
+}  // namespace
 
 absl::StatusOr<YamlMap> YamlMap::Load(const fs::path& file) {
   ASSIGN_OR_RETURN(const std::string text, ReadFile(file, kMiB));
   std::vector<YAML::Node> documents;
   try {
+    YamlBounds::Check(text);
     documents = YAML::LoadAll(text);
-  } catch (const YAML::DeepRecursion& error) {
-    return BadInput("{}: nested deeper than the limit of {} levels", file.string(), error.depth());
   } catch (const YAML::Exception& error) {
     return BadInput("{}:{}: not valid YAML: {}", file.string(), error.mark.line + 1,
                     PrintableLine(error.msg));

@@ -16,7 +16,7 @@ namespace bench {
 // One mapping of a YAML file. Errors name the file, the line and the key.
 class YamlMap {
  public:
-  // At most 1 MiB.
+  // At most 1 MiB, 50,000 values and 32 levels.
   static absl::StatusOr<YamlMap> Load(const fs::path& file);
 
   // In lower case, in the file's order.

@@ -44,6 +44,7 @@ CliCommand ProvisionRotateKeyCommand();
 CliCommand ProvisionRotateRunnerCommand();
 // Each group starts with its own name.
 std::vector<CliCommand> ArchiveCommands();
+std::vector<CliCommand> CacheCommands();
 std::vector<CliCommand> RunnerCommands();
 std::vector<CliCommand> OperatorCommands();
 std::vector<CliCommand> ProvisionCommands();

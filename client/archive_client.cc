@@ -33,9 +33,7 @@ absl::StatusOr<stored::Findings> ArchiveClient::Audit() {
   return Ask(connection_, kLasting, &Archive::Audit, stored::Empty());
 }
 
-absl::StatusOr<stored::AmendReceipt> ArchiveClient::Amend(const stored::Amendment& amendment) {
-  stored::AmendRequest request;
-  *request.mutable_amendment() = amendment;
+absl::StatusOr<stored::AmendReceipt> ArchiveClient::Amend(const stored::AmendRequest& request) {
   return Ask(connection_, kBrief, &Archive::Amend, request);
 }
 
@@ -47,9 +45,7 @@ absl::StatusOr<stored::History> ArchiveClient::History(const stored::HistoryRequ
   return Ask(connection_, kBrief, &Archive::GetHistory, request);
 }
 
-absl::StatusOr<stored::QueryRows> ArchiveClient::Query(const std::string& sql) {
-  stored::QueryRequest request;
-  request.set_sql(sql);
+absl::StatusOr<stored::QueryRows> ArchiveClient::Query(const stored::QueryRequest& request) {
   stored::QueryRows all;
   const auto keep = [&](const stored::QueryRows& rows) {
     all.MergeFrom(rows);

@@ -15,11 +15,11 @@ class ArchiveClient {
   absl::StatusOr<stored::Storage> Maintain(bool all);
   absl::StatusOr<stored::Storage> Storage();
   absl::StatusOr<stored::Findings> Audit();
-  absl::StatusOr<stored::AmendReceipt> Amend(const stored::Amendment& amendment);
+  absl::StatusOr<stored::AmendReceipt> Amend(const stored::AmendRequest& request);
   absl::StatusOr<stored::ImportReceipts> Import(const stored::ImportRequest& request);
   absl::StatusOr<stored::History> History(const stored::HistoryRequest& request);
   // All of the rows, in one message.
-  absl::StatusOr<stored::QueryRows> Query(const std::string& sql);
+  absl::StatusOr<stored::QueryRows> Query(const stored::QueryRequest& request);
 
   // These two try once, since half a stream can't be taken up again. `next` gives false at the end.
   absl::Status Backup(const std::function<absl::Status(const stored::FilePiece&)>& take);

@@ -30,6 +30,7 @@ absl::StatusOr<int64_t> SaveBackup(Session& session, const fs::path& folder) {
   RETURN_IF_ERROR(ArchiveClient(session).Backup([&](const stored::FilePiece& piece) {
     ASSIGN_OR_RETURN(const fs::path path, Within(staged.path(), piece.name()));
     bytes += std::ssize(piece.data());
+    session.WarnOf(piece.damage());
     return AppendPiece(path, piece.data());
   }));
   const UniqueFd disk(open(staged.path().c_str(), O_RDONLY | O_CLOEXEC));

@@ -17,7 +17,6 @@ namespace {
 
 constexpr double kStartSeconds = 60;
 constexpr double kEndSeconds = 90;
-constexpr size_t kMaxLogBytes = kMiB;
 
 bool IsListening(const std::string& address) {
   sockaddr_un target{.sun_family = AF_UNIX};
@@ -41,11 +40,8 @@ absl::StatusOr<EmbeddedServices> EmbeddedServices::Attach() {
 absl::StatusOr<bool> EmbeddedServices::Start(const std::string& program, const fs::path& lock) {
   ASSIGN_OR_RETURN(const auto taken, FileLock::Try(lock, FileLock::Mode::kExclusive));
   if (!taken) return false;
-  const fs::path log_file = folders_.state / (program + ".log");
-  std::error_code missing;
-  const int restart = fs::file_size(log_file, missing) > kMaxLogBytes ? O_TRUNC : 0;
-  const UniqueFd log(
-      open(log_file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | restart, 0600));
+  const fs::path log_file = folders_.LogOf(program);
+  const UniqueFd log(open(log_file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   if (!log.is_open()) return SystemError("write " + log_file.string());
   // The service inherits the lock, so no second one can start in between.
   ASSIGN_OR_RETURN(Child child, Child::Start({{ProgramFolder() / program, "--embedded"}},
@@ -61,13 +57,13 @@ absl::Status EmbeddedServices::StartController() {
     if (!started) {
       ASSIGN_OR_RETURN(started, Start("bench-controller", folders_.ControllerLock()));
     } else if (waitpid(children_.back(), nullptr, WNOHANG) != 0) {
-      const auto lines = Split(ReadSystemFile(folders_.state / "bench-controller.log"), '\n');
+      const auto lines = Split(ReadSystemFile(folders_.LogOf("bench-controller")), '\n');
       return Failure("the controller did not start. {}", lines.empty() ? "" : lines.back());
     }
   }
   if (IsListening(address_)) return absl::OkStatus();
-  return Failure("the controller does not answer. See {}/bench-controller.log",
-                 folders_.state.string());
+  return Failure("the controller does not answer. See {}",
+                 folders_.LogOf("bench-controller").string());
 }
 
 absl::Status EmbeddedServices::StartAgent() {

@@ -147,8 +147,10 @@ absl::Status Session::Log(int64_t job, bool follow,
   });
 }
 
-absl::StatusOr<v1::JobStatus> Session::Cancel(int64_t job) {
-  return Ask(*connection_, kBrief, &Jobs::Cancel, Id(job));
+absl::StatusOr<v1::JobStatus> Session::Cancel(int64_t job, const std::string& project) {
+  v1::JobId id = Id(job);
+  id.set_project(project);
+  return Ask(*connection_, kBrief, &Jobs::Cancel, id);
 }
 
 absl::StatusOr<v1::QueueListing> Session::Queue() {

@@ -49,11 +49,16 @@ class Session {
   // Gives `take` each piece once, in order. With `follow`, until the job has ended.
   absl::Status Log(int64_t job, bool follow,
                    const std::function<absl::Status(const std::string&)>& take);
-  absl::StatusOr<v1::JobStatus> Cancel(int64_t job);
+  // Refuses a job of another project, unless that is empty.
+  absl::StatusOr<v1::JobStatus> Cancel(int64_t job, const std::string& project);
   absl::StatusOr<v1::QueueListing> Queue();
 
   Connection& connection() { return *connection_; }
   void Say(std::string_view line) const { feedback_.say(line); }
+  // Says what a listing had to leave out.
+  void WarnOf(const google::protobuf::RepeatedPtrField<std::string>& damage) const {
+    for (const std::string& sentence : damage) Say("Warning: " + sentence);
+  }
   // For an embedded agent: leaves the credentials where only this user can read them, until the
   // services end, and names the place in the submission. Submit does this itself.
   absl::Status LeaveCredentials(JobRequest& request) const;

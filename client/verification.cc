@@ -39,6 +39,7 @@ absl::StatusOr<VerifiedJob> VerifyJob(
     Session& session, int64_t job, const std::function<absl::StatusOr<std::string>()>& authority) {
   v1::ReportRequest request;
   request.set_job(job);
+  request.set_as_stored(true);
   ASSIGN_OR_RETURN(v1::Report report, session.Report(request));
   ASSIGN_OR_RETURN(const std::vector<v1::Event> events, session.Events(job));
   if (events.empty() || !events.back().has_signature()) {

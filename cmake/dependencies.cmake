@@ -9,10 +9,12 @@ find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(PostgreSQL REQUIRED)
 find_package(Protobuf MODULE REQUIRED)
+find_package(pugixml CONFIG REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(yaml-cpp CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # SOCI ships neither a CMake nor a pkg-config file.
 find_library(SOCI_CORE soci_core REQUIRED)

@@ -89,13 +89,15 @@ class Lifetime {
 
 absl::Status RunEmbeddedController() {
   ASSIGN_OR_RETURN(const Folders folders, Folders::Open());
+  RETURN_IF_ERROR(LogToFile(folders.LogOf("bench-controller")));
   const fs::path database = folders.state / "bench.db";
   ASSIGN_OR_RETURN(auto store, Store::Open(database));
   archive::Dataset dataset(*store, {folders.state / "archive", database});
-  archive::Maintenance maintenance(dataset);
+
   Queue queue(*store, {}, AssembleReport, LogLine);
   Submitter submitter(*store, folders.state / "mirrors", Projects::ForOwnUser());
   const OwnJobs own_jobs{dataset, queue, submitter};
+  archive::Maintenance maintenance(dataset, std::bind_front(&OwnJobs::TidyMirrors, &own_jobs));
   Bisector bisector(own_jobs);
   const Routine bisecting("bisecting", kSecondsBetweenOwnJobs,
                           [&](const Cancelled& is_over) { return bisector.Step(is_over); });

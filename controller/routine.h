@@ -25,7 +25,7 @@ class Routine {
     std::unique_lock lock(mutex);
     std::condition_variable_any waiter;
     do {
-      const absl::Status outcome = work(is_over);
+      const absl::Status outcome = Contained([&] { return work(is_over); });
       if (!is_over()) trouble.Note(outcome);
     } while (!waiter.wait_for(lock, over, pause, is_over));
   }

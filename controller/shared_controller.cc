@@ -74,7 +74,8 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
   housekeeping.Tick();
 
   archive::Dataset dataset(*store, settings.archive);
-  archive::Maintenance maintenance(dataset);
+  const OwnJobs own_jobs{dataset, queue, submitter};
+  archive::Maintenance maintenance(dataset, std::bind_front(&OwnJobs::TidyMirrors, &own_jobs));
   const Routine archiving("the archive's maintenance", kTickSeconds, [&](const Cancelled& is_over) {
     return maintenance.RunIfDue(absl::Now(), is_over);
   });
@@ -84,7 +85,6 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
     return absl::OkStatus();
   });
 
-  const OwnJobs own_jobs{dataset, queue, submitter};
   Bisector bisector(own_jobs);
   std::list<Watcher> watchers;
   const WatchSettings watch = settings.watch.value_or(WatchSettings());

@@ -93,6 +93,12 @@ const Option* RestOf(const CommandSyntax* command) {
 absl::Status RefuseExtras(const CLI::App& app, const CommandSyntax& program,
                           const std::vector<CommandSyntax>& commands,
                           const CommandSyntax* command) {
+  const auto advice = [&](const std::string& word, const std::vector<std::string>& known) {
+    const std::string suggestion = Suggestion(word, known);
+    if (!suggestion.empty()) return suggestion;
+    return fmt::format(" See `{}{} --help`.", program.name,
+                       command == nullptr ? "" : " " + command->name);
+  };
   for (const std::string& extra : app.remaining(true)) {
     if (extra == "--" || (RestOf(command) != nullptr && !extra.starts_with("--"))) continue;
     std::vector<std::string> known;
@@ -107,11 +113,11 @@ absl::Status RefuseExtras(const CLI::App& app, const CommandSyntax& program,
       if (std::ranges::find(known, flag) != known.end()) {
         return BadInput("{} belongs to the command. Put it after the command's name.", flag);
       }
-      return BadInput("unknown flag {}.{}", Quote(flag), Suggestion(flag, known));
+      return BadInput("unknown flag {}.{}", Quote(flag), advice(flag, known));
     }
     known = Children(commands, command == nullptr ? "" : command->name);
     if (known.empty()) return BadInput("unexpected argument {}.", Quote(extra));
-    return BadInput("unknown command {}.{}", Quote(extra), Suggestion(extra, known));
+    return BadInput("unknown command {}.{}", Quote(extra), advice(extra, known));
   }
   return absl::OkStatus();
 }
@@ -137,7 +143,14 @@ absl::StatusOr<std::optional<Arguments>> ParseCommandLine(
 
   std::string problem;
   try {
-    app.parse(argc, argv);
+    // CLI11 takes them from the back. `help COMMAND` is `COMMAND --help`.
+    std::vector<std::string> words(std::reverse_iterator(argv + argc),
+                                   std::reverse_iterator(argv + 1));
+    if (!words.empty() && words.back() == "help") {
+      words.pop_back();
+      words.insert(words.begin(), "--help");
+    }
+    app.parse(words);
   } catch (const CLI::Success& request) {
     app.exit(request);
     return std::nullopt;

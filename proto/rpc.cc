@@ -1,5 +1,6 @@
 #include "proto/rpc.h"
 
+#include <grpc/grpc.h>
 #include <grpc/support/log.h>
 #include <grpcpp/grpcpp.h>
 
@@ -7,6 +8,7 @@ namespace bench {
 namespace {
 
 grpc::ChannelArguments CommonArguments() {
+  KeepGrpcRunning();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxReplyBytes);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
@@ -18,6 +20,8 @@ grpc::ChannelArguments CommonArguments() {
 }
 
 }  // namespace
+
+void KeepGrpcRunning() { grpc_init(); }
 
 std::shared_ptr<grpc::Channel> OpenLocalChannel(const std::string& address) {
   return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), CommonArguments());

@@ -33,6 +33,10 @@ struct TlsIdentity {
   std::string key;
 };
 
+// gRPC shuts down with its last channel or server, and may then wait 10 s for an idle poller. After
+// this call, it lasts as long as the process.
+void KeepGrpcRunning();
+
 // Both reconnect quickly, since the controller may be just starting.
 std::shared_ptr<grpc::Channel> OpenLocalChannel(const std::string& address);
 std::shared_ptr<grpc::Channel> OpenTlsChannel(const std::string& address, const TlsIdentity& tls);

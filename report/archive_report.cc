@@ -140,7 +140,9 @@ std::string HistoryCsv(const stored::History& history) {
 
 Document LayOutStorage(const stored::Storage& storage) {
   Section state;
-  if (storage.has_problem())
+  for (const std::string& damage : storage.damage())
+    state.notes.push_back({"Damage: " + Literal(damage)});
+  if (storage.has_problem() && storage.damage().empty())
     state.notes.push_back({"It can't be read: " + Literal(storage.problem())});
   if (storage.has_maintenance_error())
     state.notes.push_back({"Maintenance failed: " + Literal(storage.maintenance_error())});

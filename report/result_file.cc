@@ -1,6 +1,7 @@
 #include "report/result_file.h"
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/text.h"
 #include "report/input_limits.h"
@@ -14,6 +15,9 @@ using nlohmann::json;
 using nlohmann::ordered_json;
 
 constexpr int kSchemaVersion = 1;
+// A case has a column for each metric, and a copy of some of the context.
+constexpr size_t kMostMetricsInCase = 256;
+constexpr size_t kMostBytesInContextName = 256;
 
 absl::Status Expected(const std::string& field, const char* what, const json& value) {
   return BadInput("{} must be {}, but is {}.", field, what, Describe(value));
@@ -51,9 +55,14 @@ absl::Status ReadCase(const json& object, ResultFile& file) {
   }
   const json& samples = Member(object, "samples");
   if (!samples.is_null() && !samples.is_array()) return Expected("samples", "a list", samples);
+  std::set<std::string> metrics;
   for (size_t i = 0; i < samples.size(); ++i) {
     absl::StatusOr<v1::Sample> sample = ReadSample(samples[i]);
     if (!sample.ok()) return BadInput("samples[{}].{}", i, Message(sample.status()));
+    for (const auto& [name, unused] : sample->metrics()) metrics.insert(name);
+    if (metrics.size() > kMostMetricsInCase)
+      return BadInput("samples has more names of metrics than the limit of {}.",
+                      kMostMetricsInCase);
     if (sample->elapsed_ms() > 0) {
       read.samples.push_back(*std::move(sample));
     } else {
@@ -86,6 +95,11 @@ absl::StatusOr<ResultFile> Parse(const std::string& text) {
   for (const auto& [name, value] : context.items()) {
     if (value.is_string()) file.context[name] = PrintableLine(value.get<std::string>());
     if (value.is_number()) file.context[name] = value.dump();
+  }
+  for (const char* name : {"suite", "scale", "host", "cpu_model", "storage"}) {
+    if (file.context.contains(name) && file.context[name].size() > kMostBytesInContextName)
+      return BadInput("context.{} is longer than the limit of {} bytes.", name,
+                      kMostBytesInContextName);
   }
   for (size_t i = 0; i < cases.size(); ++i) {
     if (const absl::Status read = ReadCase(cases[i], file); !read.ok()) {

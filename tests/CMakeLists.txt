@@ -7,6 +7,7 @@ bench_program(unit-tests
           agent/inventory_test.cc
           agent/journal_test.cc
           agent/measurement_test.cc
+          agent/write_guard_test.cc
           analysis/case_judge_test.cc
           analysis/history_quality_test.cc
           analysis/measures_test.cc
@@ -23,6 +24,7 @@ bench_program(unit-tests
           controller/queue_test.cc
           controller/store_test.cc
           controller/warnings_test.cc
+          controller/worker_faults_test.cc
           provisioning/plan_test.cc
           report/pull_request_comment_test.cc
           report/render_test.cc
@@ -34,3 +36,7 @@ bench_program(unit-tests
   USES bench_agent bench_controller_github bench_provisioning GTest::gmock_main ${RAPIDCHECK})
 target_compile_options(unit-tests PRIVATE -O0)
 set_target_properties(unit-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 8)
+
+if(NOT BENCH_SANITIZERS)
+  add_subdirectory(fuzz)
+endif()

@@ -24,7 +24,7 @@ std::string ToolchainStamp(std::vector<fs::path> toolchains) {
   return stamp;
 }
 
-// A commit's code sees only its tree, so two commits with one tree build the same thing.
+// Two commits with one tree build the same thing, but for the version that a build may stamp on it.
 std::string SourceId(const v1::Side& side) {
   return side.tree().empty() ? side.ref() + " " + side.commit() : side.tree();
 }
@@ -37,6 +37,17 @@ std::string NameOf(const BuiltSide& built) {
 Limits OnAnyCpu(Limits limits) {
   limits.cpus = {};
   return limits;
+}
+
+bool IsStampedWith(const v1::Side& side, const fs::path& out, const Cancelled& cancelled) {
+  constexpr size_t kShortestId = 7;
+  if (side.description().empty()) return false;
+  const auto found =
+      Run({{"grep", "--recursive", "--devices=skip", "--quiet", "--fixed-strings", "-e",
+            side.commit().substr(0, kShortestId), "-e", side.description(), out},
+           Environment{{"LC_ALL", "C"}}},
+          cancelled);
+  return !found.ok() || found->succeeded();
 }
 
 absl::StatusOr<std::string> ReadManifest(const fs::path& deps) {
@@ -92,6 +103,18 @@ absl::Status Builder::ShareFilesAndToolchain(BuiltSide& built) {
   return absl::OkStatus();
 }
 
+absl::Status Builder::ShareHistory(const v1::Side& side, const fs::path& checkout,
+                                   const fs::path& history, Sandbox& sandbox) {
+  if (side.description().empty()) return absl::OkStatus();
+  sandbox.variables["BENCH_COMMIT"] = side.commit();
+  sandbox.variables["BENCH_DESCRIBE"] = side.description();
+  // Outside the checkout, so that a build which copies its sources does not copy its commit too.
+  const SharedFolder& shared =
+      sandbox.folders.emplace_back(SharedFolder{"BENCH_GIT", history, true});
+  RETURN_IF_ERROR(WriteFile(checkout / ".git", "gitdir: " + InsidePath(sandbox, shared) + "\n"));
+  return Unpack(side.commit(), history);
+}
+
 // A copy, so that a failed, interrupted or untrusted build leaves nothing for the next one.
 absl::StatusOr<fs::path> Builder::Intermediates() {
   if (intermediates_) return intermediates_->path();
@@ -112,7 +135,7 @@ absl::Status Builder::RunStep(const BuiltSide& built, const std::string& step,
   job_.journal.SetProgress(phase, "");
   ASSIGN_OR_RETURN(const fs::path intermediates, Intermediates());
   ASSIGN_OR_RETURN(const TemporaryFolder checkout, cache_.NewFolder());
-  if (!built.side->tree().empty()) RETURN_IF_ERROR(Unpack(built.side->tree(), checkout.path()));
+  ASSIGN_OR_RETURN(const TemporaryFolder history, cache_.NewFolder());
 
   Sandbox sandbox = built.sandbox;
   sandbox.network = step == "fetch";
@@ -120,6 +143,8 @@ absl::Status Builder::RunStep(const BuiltSide& built, const std::string& step,
   sandbox.folders.insert(sandbox.folders.begin(), {{"BENCH_SRC", checkout.path(), true},
                                                    {"BENCH_CACHE", intermediates, true}});
   sandbox.folders.insert(sandbox.folders.end(), folders.begin(), folders.end());
+  RETURN_IF_ERROR(ShareHistory(*built.side, checkout.path(), history.path(), sandbox));
+  if (!built.side->tree().empty()) RETURN_IF_ERROR(Unpack(built.side->tree(), checkout.path()));
   const Script command{fmt::format("the {} of {}", step, name),
                        script,
                        {},
@@ -158,15 +183,6 @@ absl::Status Builder::Fetch(const BuiltSide& built, const BuiltSide* base, const
   }
 }
 
-absl::StatusOr<Inventory> Builder::NoteInventory(const BuiltSide& built, const fs::path& out) {
-  ASSIGN_OR_RETURN(Inventory inventory, Inventory::Take(out, "the build of " + NameOf(built),
-                                                        limits_.disk_bytes, job_.cancelled));
-  RETURN_IF_ERROR(
-      cache_.Note(kInventories, built.key,
-                  Join({Inventory::Stamp(out), inventory.digest, inventory.incident}, "\n")));
-  return inventory;
-}
-
 std::optional<Inventory> Builder::RecallInventory(const BuiltSide& built) {
   const std::optional<fs::path> out = cache_.Find(kBuilds, built.key);
   std::vector<std::string> note = Split(cache_.Recall(kInventories, built.key), '\n');
@@ -182,6 +198,10 @@ std::optional<Inventory> Builder::RecallInventory(const BuiltSide& built) {
 }
 
 absl::StatusOr<Inventory> Builder::FindOrBuild(BuiltSide& built, bool& is_cached) {
+  // A build that holds its commit's id or version serves only that commit.
+  const std::string stamped_key =
+      ContentKey({built.key, built.side->commit(), built.side->description()});
+  if (cache_.Find(kBuilds, stamped_key)) built.key = stamped_key;
   const std::optional<Inventory> recalled = RecallInventory(built);
   is_cached = recalled.has_value();
   if (is_cached) {
@@ -192,7 +212,12 @@ absl::StatusOr<Inventory> Builder::FindOrBuild(BuiltSide& built, bool& is_cached
   std::vector<SharedFolder> folders = {{"BENCH_OUT", out.path(), true}};
   if (built.deps) folders.push_back({"BENCH_DEPS", *built.deps});
   RETURN_IF_ERROR(RunStep(built, "build", built.side->recipe().build(), folders));
-  ASSIGN_OR_RETURN(Inventory inventory, NoteInventory(built, out.path()));
+  ASSIGN_OR_RETURN(Inventory inventory, Inventory::Take(out.path(), "the build of " + NameOf(built),
+                                                        limits_.disk_bytes, job_.cancelled));
+  if (IsStampedWith(*built.side, out.path(), job_.cancelled)) built.key = stamped_key;
+  RETURN_IF_ERROR(cache_.Note(
+      kInventories, built.key,
+      Join({Inventory::Stamp(out.path()), inventory.digest, inventory.incident}, "\n")));
   ASSIGN_OR_RETURN(built.out, cache_.Keep(kBuilds, built.key, std::move(out)));
   return inventory;
 }

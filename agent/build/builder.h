@@ -36,16 +36,18 @@ class Builder {
  private:
   absl::Status Unpack(const std::string& tree, const fs::path& folder);
   absl::Status ShareFilesAndToolchain(BuiltSide& built);
+  // Lets the commands in `checkout` ask git, or two variables, for their commit. `history` must
+  // last as long as they run.
+  absl::Status ShareHistory(const v1::Side& side, const fs::path& checkout, const fs::path& history,
+                            Sandbox& sandbox);
   absl::Status Fetch(const BuiltSide& built, const BuiltSide* base, const fs::path& deps);
   // Runs `script` in a fresh checkout, with $BENCH_CACHE and `folders`.
   absl::Status RunStep(const BuiltSide& built, const std::string& step, const std::string& script,
                        const std::vector<SharedFolder>& folders);
   absl::StatusOr<fs::path> Intermediates();
-  // Keeps the inventory of what was built in the cache.
-  absl::StatusOr<Inventory> NoteInventory(const BuiltSide& built, const fs::path& out);
   // Of the cached build, unless there is none, or it is no longer what was built.
   std::optional<Inventory> RecallInventory(const BuiltSide& built);
-  // Sets `built.out`. `is_cached` says whether that took no build.
+  // Sets `built.out`, and may narrow `built.key`. `is_cached` says whether that took no build.
   absl::StatusOr<Inventory> FindOrBuild(BuiltSide& built, bool& is_cached);
 
   const JobContext& job_;

@@ -96,8 +96,8 @@ class Seeder {
   // The rows of that machine's first import, with new samples. It is ten times as quick.
   absl::Status AddCopy(Tables& tables, int job) {
     stored::PackedJob packed;
-    RETURN_IF_ERROR(ArchiveTables::UnwrapPacked(
-        *ArchiveTables(tables).FindPacked(1 + job % kMachines), packed));
+    if (!ArchiveTables(tables).FindPacked(1 + job % kMachines)->Open(packed, kPackedJobs.encoding))
+      return Failure("an import is damaged");
     ASSIGN_OR_RETURN(stored::Record record, archive::JoinPieces(packed, /*is_log=*/false));
     v1::Report& report = *record.mutable_report();
     report.set_job(tables.NewJobId());

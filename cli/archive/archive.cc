@@ -18,6 +18,7 @@ absl::StatusOr<int> Maintain(const Arguments& arguments) {
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
   ASSIGN_OR_RETURN(const stored::Storage storage,
                    ArchiveClient(session).Maintain(arguments.Has(kAll)));
+  session.WarnOf(storage.damage());
   return output.Show(LayOutStorage(storage), storage);
 }
 

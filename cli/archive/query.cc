@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
+#include "cli/jobs/job_flags.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "client/archive_client.h"
@@ -65,7 +66,11 @@ absl::StatusOr<int> Query(const Arguments& arguments) {
   std::string sql = arguments.Text(kSql);
   std::erase(sql, '\r');
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
-  ASSIGN_OR_RETURN(const stored::QueryRows rows, ArchiveClient(session).Query(Printable(sql)));
+  stored::QueryRequest request;
+  request.set_sql(Printable(sql));
+  ASSIGN_OR_RETURN(*request.mutable_project(), ReadProjectFlag(arguments, session));
+  ASSIGN_OR_RETURN(const stored::QueryRows rows, ArchiveClient(session).Query(request));
+  session.WarnOf(rows.damage());
   const RenderOptions& options = output.render_options();
   if (options.format == Format::kCsv) {
     RETURN_IF_ERROR(Print(AsCsv(rows)));

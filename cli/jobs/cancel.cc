@@ -14,7 +14,8 @@ absl::StatusOr<int> Cancel(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
   ASSIGN_OR_RETURN(const int64_t job, ReadJobId(arguments, kJob));
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
-  ASSIGN_OR_RETURN(const v1::JobStatus status, session.Cancel(job));
+  ASSIGN_OR_RETURN(const std::string project, ReadProjectFlag(arguments, session));
+  ASSIGN_OR_RETURN(const v1::JobStatus status, session.Cancel(job, project));
   const std::string state = Word(status.state());
   const char* verb = status.state() == v1::CANCELLED ? "is" : "had already";
   RETURN_IF_ERROR(Print(output.is_json()

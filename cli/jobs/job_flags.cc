@@ -75,6 +75,10 @@ absl::StatusOr<std::string> ReadProjectFilter(const Arguments& arguments, Sessio
   return project.name();
 }
 
+absl::StatusOr<std::string> ReadProjectFlag(const Arguments& arguments, Session& session) {
+  return arguments.HasFlag(kProject) ? ReadProjectFilter(arguments, session) : "";
+}
+
 absl::StatusOr<v1::Settings> ReadSettings(const Arguments& arguments) {
   ASSIGN_OR_RETURN(v1::Settings settings, ReadMeasuring(arguments));
   const std::string suite = arguments.Text(arguments.Has(kSuite) ? kSuite : kSuiteArgument);

@@ -15,6 +15,9 @@ std::vector<Option> WithQueueOptions(std::vector<Option> own);
 v1::ProjectChoice ReadProject(const Arguments& arguments);
 // The project that --project names, also one that has only results left. Empty without that flag.
 absl::StatusOr<std::string> ReadProjectFilter(const Arguments& arguments, Session& session);
+// The same, but only from the flag. The variable is a default for what to measure, and must not
+// hide other projects' jobs from a query, or keep them from being named.
+absl::StatusOr<std::string> ReadProjectFlag(const Arguments& arguments, Session& session);
 absl::StatusOr<v1::Settings> ReadSettings(const Arguments& arguments);
 // All but the candidate. The base is BASE or REF.
 absl::StatusOr<JobRequest> ReadJobRequest(const Arguments& arguments, v1::JobKind kind);

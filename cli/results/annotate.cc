@@ -54,7 +54,10 @@ absl::StatusOr<int> Send(const Arguments& arguments, stored::Amendment amendment
   ASSIGN_OR_RETURN(const int64_t job, ReadJobId(arguments, kJob));
   amendment.set_job(job);
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
-  ASSIGN_OR_RETURN(const stored::AmendReceipt receipt, ArchiveClient(session).Amend(amendment));
+  stored::AmendRequest request;
+  *request.mutable_amendment() = std::move(amendment);
+  ASSIGN_OR_RETURN(*request.mutable_project(), ReadProjectFlag(arguments, session));
+  ASSIGN_OR_RETURN(const stored::AmendReceipt receipt, ArchiveClient(session).Amend(request));
   return output.Confirm(fmt::format("Job {} is {}.", job, done), RowJson(receipt));
 }
 

@@ -34,6 +34,7 @@ absl::StatusOr<int> ListChanges(const Arguments& arguments) {
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
   ASSIGN_OR_RETURN(*request.mutable_project(), ReadProjectFilter(arguments, session));
   ASSIGN_OR_RETURN(const auto listing, HistoryClient(session).Changes(request));
+  session.WarnOf(listing.damage());
   return output.Show(LayOutChanges(listing), listing);
 }
 

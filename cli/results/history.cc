@@ -43,6 +43,7 @@ absl::StatusOr<int> ShowHistory(const Arguments& arguments) {
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
   ASSIGN_OR_RETURN(*request.mutable_project(), ReadProjectFilter(arguments, session));
   ASSIGN_OR_RETURN(const stored::History history, ArchiveClient(session).History(request));
+  session.WarnOf(history.damage());
   Document document = LayOutHistory(history);
   if (history.lines().empty() && offset == 0 && !request.with_untrusted())
     document.headline += " Those of untrusted commits show only with --untrusted.";

@@ -21,19 +21,6 @@ void Note(const std::string& problem, stored::Findings& findings) {
   if (findings.problems_size() < kMostProblems) findings.add_problems(Printable(problem));
 }
 
-absl::Status CheckFiles(Dataset& dataset, const Manifest& manifest, const Cancelled& cancelled,
-                        stored::Findings& findings) {
-  for (const stored::Part& part : manifest.parts) {
-    for (const stored::File& file : part.files()) {
-      if (cancelled && cancelled()) return Interrupted();
-      findings.set_files(findings.files() + 1);
-      const absl::Status checked = dataset.folder().CheckFully(manifest.PathOf(part, file), file);
-      if (!checked.ok()) Note(Message(checked), findings);
-    }
-  }
-  return absl::OkStatus();
-}
-
 absl::StatusOr<std::unordered_map<int64_t, Tally>> TallyRows(Snapshot& snapshot) {
   std::unordered_map<int64_t, Tally> jobs;
   stored::Run run;
@@ -92,9 +79,15 @@ absl::Status CheckRows(Snapshot& snapshot, stored::Findings& findings) {
 absl::StatusOr<stored::Findings> Audit(Dataset& dataset, const Cancelled& cancelled) {
   stored::Findings findings;
   ASSIGN_OR_RETURN(const auto manifest, dataset.Current());
-  RETURN_IF_ERROR(CheckFiles(dataset, *manifest, cancelled, findings));
-  if (!findings.problems().empty()) return findings;
+  for (const stored::Part& part : manifest->parts) {
+    if (cancelled && cancelled()) return Interrupted();
+    findings.set_files(findings.files() + part.files_size());
+    // The snapshot names what this finds.
+    dataset.CheckPart(*manifest, part, /*fully=*/true).IgnoreError();
+  }
+  RETURN_IF_ERROR(dataset.InspectRows(cancelled));
   ASSIGN_OR_RETURN(Snapshot snapshot, dataset.Read(cancelled));
+  for (const std::string& damage : snapshot.damage) Note(damage, findings);
   RETURN_IF_ERROR(CheckRows(snapshot, findings));
   return findings;
 }

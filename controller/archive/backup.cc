@@ -43,6 +43,13 @@ class Received {
     return BadInput("the backup's file {} is missing or damaged. Use another backup.", Quote(name));
   }
 
+  // A backup names the files that were damaged when it was made, and lacks them.
+  bool WasLeftOut(const std::string& name) const {
+    const auto index = ReadBackupIndex(PathOf(kBackupIndex)).value_or(nlohmann::json());
+    const nlohmann::json& names = Member(index, "left_out");
+    return std::find(names.begin(), names.end(), nlohmann::json(name)) != names.end();
+  }
+
   absl::Status CheckDatabase() const {
     const auto index = ReadBackupIndex(PathOf(kBackupIndex));
     if (!index.ok() || Member(*index, "version") != kBackupVersion)
@@ -57,7 +64,9 @@ class Received {
 absl::StatusOr<Manifest> ManifestOfCopy(const fs::path& database) {
   ASSIGN_OR_RETURN(const auto store, Store::Open(database));
   return store->Get([](Tables& tables) {
-    return Manifest{ArchiveTables(tables).State().dataset, 0, ArchiveTables(tables).Parts()};
+    Manifest manifest{ArchiveTables(tables).State().dataset};
+    manifest.parts = ArchiveTables(tables).Parts(manifest.has_all_parts);
+    return manifest;
   });
 }
 
@@ -70,6 +79,7 @@ absl::Status RestoreReceived(Dataset& dataset, const Manifest& ours, const Recei
       const std::string name = "archive/" + theirs.PathOf(part, file);
       if (!IsMadeOf(file.kind() + part.month() + file.name(), "-"))
         return BadInput("the backup lists {}, which is no name of ours.", Quote(name));
+      if (!Exists(received.PathOf(name)) && received.WasLeftOut(name)) continue;
       RETURN_IF_ERROR(received.Check(name, file.sha256()));
       RETURN_IF_ERROR(dataset.folder().Place(received.PathOf(name), ours.PathOf(part, file), file));
     }
@@ -89,6 +99,7 @@ absl::Status Backup(Dataset& dataset, const Cancelled& cancelled, const Send& se
   const fs::path& folder = dataset.folder().path();
   ASSIGN_OR_RETURN(const auto staged, TemporaryFolder::Create(folder / manifest->Staging()));
   const fs::path database = staged.path() / kDatabase;
+  RETURN_IF_ERROR(dataset.InspectRows(cancelled));
   RETURN_IF_ERROR(DatabaseCopy::Write(dataset.settings().database, database));
   nlohmann::ordered_json files;
   ASSIGN_OR_RETURN(files[kDatabase], Sha256OfFile(database));
@@ -96,11 +107,15 @@ absl::Status Backup(Dataset& dataset, const Cancelled& cancelled, const Send& se
   std::ifstream copy(database, std::ios::binary);
   writing.unlock();
   RETURN_IF_ERROR(SendFile(std::move(copy), kDatabase, send));
+  std::vector<std::string> left_out;
 
   for (const stored::Part& part : manifest->parts) {
     for (const stored::File& file : part.files()) {
       const std::string name = manifest->PathOf(part, file);
-      RETURN_IF_ERROR(dataset.folder().CheckFully(name, file));
+      if (!dataset.folder().CheckFully(name, file).ok()) {
+        left_out.push_back("archive/" + name);
+        continue;
+      }
       RETURN_IF_ERROR(
           SendFile(std::ifstream(folder / name, std::ios::binary), "archive/" + name, send));
       files["archive/" + name] = file.sha256();
@@ -108,8 +123,13 @@ absl::Status Backup(Dataset& dataset, const Cancelled& cancelled, const Send& se
   }
   stored::FilePiece index;
   index.set_name(kBackupIndex);
-  index.set_data(
-      Dump({{"version", kBackupVersion}, {"dataset", manifest->dataset}, {"files", files}}));
+  ASSIGN_OR_RETURN(std::vector<std::string> damage, dataset.DamagedRows());
+  dataset.SoundParts(*manifest, damage);
+  index.mutable_damage()->Add(damage.begin(), damage.end());
+  index.set_data(Dump({{"version", kBackupVersion},
+                       {"dataset", manifest->dataset},
+                       {"files", files},
+                       {"left_out", left_out}}));
   return send(index);
 }
 

@@ -53,8 +53,9 @@ absl::Status Rewrite(Dataset& dataset, const Manifest& manifest, const Parts& pa
   // Else damage would be copied into a file with a good digest.
   for (const stored::Part* part : parts) {
     for (const stored::File& file : part->files()) {
-      if (rows.contains(file.kind()))
-        RETURN_IF_ERROR(dataset.folder().CheckFully(manifest.PathOf(*part, file), file));
+      if (rows.contains(file.kind()) &&
+          !dataset.folder().CheckFully(manifest.PathOf(*part, file), file).ok())
+        return absl::OkStatus();  // From now on, SoundParts leaves it out.
     }
   }
 
@@ -68,6 +69,13 @@ absl::Status Rewrite(Dataset& dataset, const Manifest& manifest, const Parts& pa
     archive.RemoveEdits(edits);
     return absl::OkStatus();
   });
+}
+
+std::vector<stored::Part> CopyOfSoundParts(Dataset& dataset, const Manifest& manifest) {
+  std::vector<std::string> damage;
+  std::vector<stored::Part> parts;
+  for (const stored::Part* part : dataset.SoundParts(manifest, damage)) parts.push_back(*part);
+  return parts;
 }
 
 absl::StatusOr<Edits> PendingEdits(Store& store) {
@@ -112,7 +120,8 @@ Parts ChooseMerge(const std::vector<stored::Part>& parts, int64_t results_in_fil
 absl::Status Compact(Dataset& dataset, const Cancelled& cancelled) {
   while (true) {
     ASSIGN_OR_RETURN(const auto manifest, dataset.Current());
-    const Parts parts = ChooseMerge(manifest->parts, dataset.settings().results_in_file);
+    const std::vector<stored::Part> sound = CopyOfSoundParts(dataset, *manifest);
+    const Parts parts = ChooseMerge(sound, dataset.settings().results_in_file);
     if (parts.empty()) break;
     ASSIGN_OR_RETURN(const Edits edits, PendingEdits(dataset.store()));
     RETURN_IF_ERROR(dataset.RemoveUnneeded());  // What the last merge has retired.
@@ -121,7 +130,7 @@ absl::Status Compact(Dataset& dataset, const Cancelled& cancelled) {
 
   ASSIGN_OR_RETURN(const auto manifest, dataset.Current());
   ASSIGN_OR_RETURN(const Edits edits, PendingEdits(dataset.store()));
-  for (const stored::Part& part : manifest->parts) {
+  for (const stored::Part& part : CopyOfSoundParts(dataset, *manifest)) {
     const auto may_have = [&](const auto& edit) {
       return part.first_job() <= edit.second.job() && edit.second.job() <= part.last_job();
     };

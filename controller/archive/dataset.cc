@@ -1,5 +1,6 @@
 #include "controller/archive/dataset.h"
 
+#include "base/text.h"
 #include "controller/archive/hot_rows.h"
 
 namespace bench::archive {
@@ -12,8 +13,9 @@ absl::StatusOr<std::shared_ptr<const Manifest>> Dataset::Current() {
   RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
     const ArchiveState state = ArchiveTables(tables).State();
     if (!current || current->generation != state.generation) {
-      current = std::make_shared<Manifest>(state.dataset, state.generation,
-                                           ArchiveTables(tables).Parts());
+      const auto fresh = std::make_shared<Manifest>(state.dataset, state.generation);
+      fresh->parts = ArchiveTables(tables).Parts(fresh->has_all_parts);
+      current = fresh;
     }
     return absl::OkStatus();
   }));
@@ -22,12 +24,55 @@ absl::StatusOr<std::shared_ptr<const Manifest>> Dataset::Current() {
   return current;
 }
 
-absl::Status Dataset::CheckFiles(const Manifest& manifest) {
-  for (const stored::Part& part : manifest.parts) {
-    for (const stored::File& file : part.files())
-      RETURN_IF_ERROR(folder_.CheckQuickly(manifest.PathOf(part, file), file));
+absl::Status Dataset::CheckPart(const Manifest& manifest, const stored::Part& part, bool fully) {
+  for (const stored::File& file : part.files()) {
+    const std::string name = manifest.PathOf(part, file);
+    const absl::Status checked =
+        fully ? folder_.CheckFully(name, file) : folder_.CheckQuickly(name, file);
+    if (checked.ok()) continue;
+    const std::string jobs =
+        part.first_job() == part.last_job()
+            ? fmt::format("job {}", part.first_job())
+            : fmt::format("{} of the jobs from {} to {}", FileOf(part, "runs").rows(),
+                          part.first_job(), part.last_job());
+    return absl::DataLossError(
+        Printable(fmt::format("{} can't be read: {}", jobs, Message(checked))));
   }
   return absl::OkStatus();
+}
+
+absl::Status Dataset::CheckPartsOf(int64_t job, const Manifest& manifest) {
+  for (const stored::Part& part : manifest.parts) {
+    if (part.first_job() <= job && job <= part.last_job())
+      RETURN_IF_ERROR(CheckPart(manifest, part));
+  }
+  return absl::OkStatus();
+}
+
+std::vector<const stored::Part*> Dataset::SoundParts(const Manifest& manifest,
+                                                     std::vector<std::string>& damage) {
+  std::vector<const stored::Part*> sound;
+  for (const stored::Part& part : manifest.parts) {
+    const absl::Status checked = CheckPart(manifest, part);
+    checked.ok() ? sound.push_back(&part) : damage.push_back(Message(checked));
+  }
+  return sound;
+}
+
+absl::StatusOr<std::vector<std::string>> Dataset::DamagedRows() {
+  return store_.Get([](Tables& tables) { return DamageNotes(tables).All(); });
+}
+
+absl::Status Dataset::InspectRows(const Cancelled& cancelled) {
+  ASSIGN_OR_RETURN(const bool had_damage,
+                   store_.Get([](Tables& tables) { return DamageNotes(tables).Clear(); }));
+  if (had_damage) {
+    // It may have been mended.
+    const std::scoped_lock lock(view_mutex_, manifest_mutex_);
+    mirrored_.reset();
+    manifest_.reset();
+  }
+  return bench::InspectRows(store_, cancelled);
 }
 
 absl::StatusOr<Snapshot> Dataset::Connect(const Cancelled& cancelled) {
@@ -38,7 +83,7 @@ absl::StatusOr<Snapshot> Dataset::Connect(const Cancelled& cancelled) {
   if (!engine_) {
     const std::string spill = snapshot.manifest->Spill();
     RETURN_IF_ERROR(RemoveTree(folder_.path() / spill));
-    ASSIGN_OR_RETURN(engine_, Engine::Open(settings_, snapshot.alias, snapshot.alias + spill));
+    ASSIGN_OR_RETURN(engine_, Engine::Open(settings_, {snapshot.alias}, snapshot.alias + spill));
   }
   ASSIGN_OR_RETURN(snapshot.sql, Sql::Connect(*engine_, cancelled));
   return snapshot;
@@ -73,8 +118,8 @@ absl::Status Dataset::MirrorHotJobs(Sql& reader, const std::vector<HotJob>& hot)
   }
   std::span<const int64_t> left(missing);
   while (!left.empty() && !reader.IsCancelled()) {
-    ASSIGN_OR_RETURN(const size_t added,
-                     LoadHotJobs(store_, left, settings_.results_in_batch, *sql, "hot_"));
+    ASSIGN_OR_RETURN(const size_t added, LoadHotJobs(store_, left, settings_.results_in_batch, *sql,
+                                                     "hot_", [](int64_t /*job*/) { return true; }));
     for (const int64_t job : left.first(added)) kept.insert(job);
     left = left.subspan(added);
   }
@@ -83,23 +128,24 @@ absl::Status Dataset::MirrorHotJobs(Sql& reader, const std::vector<HotJob>& hot)
 }
 
 absl::Status Dataset::MirrorCatalogs(const Snapshot& snapshot) {
-  const Manifest& manifest = *snapshot.manifest;
-  if (listed_generation_ == manifest.generation) return absl::OkStatus();
-  RETURN_IF_ERROR(CheckFiles(manifest));
+  std::vector<std::string> names(snapshot.parts.size());
+  std::ranges::transform(snapshot.parts, names.begin(), &stored::Part::name);
+  if (names == listed_) return absl::OkStatus();
+  listed_.clear();
   ASSIGN_OR_RETURN(const auto sql, Sql::Connect(*engine_, {}));
-  RETURN_IF_ERROR(LoadCatalogs(*sql, snapshot.alias, manifest));
-  listed_generation_ = manifest.generation;
+  RETURN_IF_ERROR(snapshot.LoadCatalogs(*sql));
+  listed_ = std::move(names);
   return absl::OkStatus();
 }
 
 absl::StatusOr<Snapshot> Dataset::Read(const Cancelled& cancelled) {
   std::unique_lock lock(view_mutex_);
   ASSIGN_OR_RETURN(Snapshot snapshot, Connect(cancelled));
+  snapshot.parts = SoundParts(*snapshot.manifest, snapshot.damage);
   std::vector<HotJob> hot;
-  Edits edits;
   RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
     hot = ArchiveTables(tables).HotJobs();
-    edits = ArchiveTables(tables).AllEdits();
+    snapshot.edits = ArchiveTables(tables).AllEdits();
     return absl::OkStatus();
   }));
   RETURN_IF_ERROR(MirrorHotJobs(*snapshot.sql, hot));
@@ -108,9 +154,9 @@ absl::StatusOr<Snapshot> Dataset::Read(const Cancelled& cancelled) {
   RETURN_IF_ERROR(snapshot.sql->Run("BEGIN; FROM hot_runs LIMIT 1"));
   lock.unlock();
 
-  snapshot.has_edits = !edits.empty();
-  if (snapshot.has_edits) RETURN_IF_ERROR(LoadEdits(*snapshot.sql, edits));
-  RETURN_IF_ERROR(CheckFiles(*snapshot.manifest));
+  if (!snapshot.edits.empty()) RETURN_IF_ERROR(LoadEdits(*snapshot.sql, snapshot.edits));
+  ASSIGN_OR_RETURN(const std::vector<std::string> rows, DamagedRows());
+  snapshot.damage.insert(snapshot.damage.end(), rows.begin(), rows.end());
   return snapshot;
 }
 

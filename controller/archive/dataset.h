@@ -20,8 +20,18 @@ class Dataset {
 
   // As the database has it now. Fails if the folder is not the database's.
   absl::StatusOr<std::shared_ptr<const Manifest>> Current();
-  absl::Status CheckFiles(const Manifest& manifest);
-  // Fails if any file is missing or damaged.
+  // Fails if one of its files is missing or damaged. `fully` hashes even those that look untouched.
+  absl::Status CheckPart(const Manifest& manifest, const stored::Part& part, bool fully = false);
+  // The same, for every part that may have the job.
+  absl::Status CheckPartsOf(int64_t job, const Manifest& manifest);
+  // The parts that pass that check. The others are described in `damage`.
+  std::vector<const stored::Part*> SoundParts(const Manifest& manifest,
+                                              std::vector<std::string>& damage);
+  // The sentences of the rows that have been found damaged.
+  absl::StatusOr<std::vector<std::string>> DamagedRows();
+  // Forgets those, and reads all rows again.
+  absl::Status InspectRows(const Cancelled& cancelled);
+
   absl::StatusOr<Snapshot> Read(const Cancelled& cancelled);
   // Without files or hot rows, which makes it fit only for a holder of the writer's lock.
   absl::StatusOr<Snapshot> Connect(const Cancelled& cancelled);
@@ -57,7 +67,7 @@ class Dataset {
   // Keeps a commit from falling between a reader's look at the parts and at the hot jobs.
   std::mutex view_mutex_;
   std::optional<std::set<int64_t>> mirrored_;  // The jobs in DuckDB's hot_ tables.
-  int64_t listed_generation_ = 0;              // That of its listed_ tables.
+  std::vector<std::string> listed_;            // The parts in its listed_ tables.
 };
 
 }  // namespace bench::archive

@@ -26,7 +26,7 @@ std::string SqlList(const std::vector<int64_t>& numbers) {
 }
 
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(const Settings& budget,
-                                                     const std::string& folder,
+                                                     const std::vector<std::string>& reachable,
                                                      const std::string& spill) {
   Owned<duckdb_config, duckdb_destroy_config> config;
   duckdb_create_config(&config.handle);
@@ -39,12 +39,16 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(const Settings& budget,
   if (duckdb_open_ext(nullptr, &engine->database_, config.handle, nullptr) != DuckDBSuccess)
     return Failure("cannot start DuckDB. Check that the machine has memory to spare.");
   ASSIGN_OR_RETURN(const auto sql, Sql::Connect(*engine, {}));
+  std::vector<std::string> paths(reachable.size());
+  std::ranges::transform(reachable, paths.begin(), SqlText);
+  const bool is_folder = !reachable.empty() && reachable[0].ends_with('/');
   RETURN_IF_ERROR(sql->Run(fmt::format(
       "SET memory_limit = '{}B'; SET temp_directory = {}; SET max_temp_directory_size = '{}B';"
       "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL parquet_metadata_cache = true;"
-      "SET allowed_directories = [{}]; SET enable_external_access = false;"
+      "SET allowed_{} = [{}]; SET enable_external_access = false;"
       "SET lock_configuration = true",
-      budget.memory_bytes, SqlText(spill), budget.spill_bytes, SqlText(folder))));
+      budget.memory_bytes, SqlText(spill), budget.spill_bytes, is_folder ? "directories" : "paths",
+      Join(paths, ", "))));
   return engine;
 }
 

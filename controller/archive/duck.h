@@ -1,5 +1,4 @@
-// Embedded DuckDB, with messages for rows (proto/archive.proto). It downloads nothing, and opens no
-// file outside one folder.
+// Embedded DuckDB, with messages for rows (proto/archive.proto). It downloads nothing.
 #pragma once
 
 #include <google/protobuf/message.h>
@@ -25,8 +24,10 @@ std::string SqlList(const std::vector<int64_t>& numbers);
 
 class Engine {
  public:
+  // It opens only `spill` and `reachable`, which is a list of files, or one folder with its last
+  // slash.
   static absl::StatusOr<std::unique_ptr<Engine>> Open(const Settings& budget,
-                                                      const std::string& folder,
+                                                      const std::vector<std::string>& reachable,
                                                       const std::string& spill);
   ~Engine();
 
@@ -59,6 +60,14 @@ class Sql {
       return absl::OkStatus();
     }));
     return rows;
+  }
+  template <typename Kind>
+  absl::Status ReadInto(const std::string& query, google::protobuf::RepeatedPtrField<Kind>& rows) {
+    Kind row;
+    return Read(query, row, [&] {
+      rows.Add()->Swap(&row);
+      return absl::OkStatus();
+    });
   }
   // Streams all cells, which must be text, row by row. Null is empty. `columns` is set first.
   absl::Status ReadText(const std::string& query, std::vector<std::string>& columns,

@@ -25,17 +25,26 @@ absl::Status CheckFields(const stored::Amendment& amendment, const stored::Run& 
 
 }  // namespace
 
-absl::StatusOr<int64_t> Amend(Dataset& dataset, const stored::Amendment& amendment,
+absl::StatusOr<int64_t> Amend(Dataset& dataset, const stored::AmendRequest& request,
                               const Cancelled& cancelled) {
+  const stored::Amendment& amendment = request.amendment();
   const int64_t job = amendment.job();
   const std::lock_guard lock(dataset.editor());
   ASSIGN_OR_RETURN(const Snapshot snapshot, dataset.Read(cancelled));
   ASSIGN_OR_RETURN(const auto runs, snapshot.sql->All<stored::Run>(fmt::format(
                                         "FROM {} WHERE job = {}", snapshot.Runs(), job)));
-  if (runs.empty()) {
+  if (!runs.empty()) {
+    RETURN_IF_ERROR(CheckProject(job, runs[0].project(), request.project()));
+    RETURN_IF_ERROR(CheckFields(amendment, runs[0]));
+  } else if (const absl::Status lost = dataset.CheckPartsOf(job, *snapshot.manifest); lost.ok()) {
     return BadInput("there is no job {} that has ended. It may be running, or deleted.", job);
+  } else {
+    // The deletion waits for the file. It must not fall on a job that is still under way.
+    ASSIGN_OR_RETURN(const auto queued,
+                     dataset.store().Get([&](Tables& tables) { return tables.FindJob(job); }));
+    if (!amendment.deleted() || (queued && !queued->has_ended())) return lost;
+    if (queued) RETURN_IF_ERROR(CheckProject(job, queued->project, request.project()));
   }
-  RETURN_IF_ERROR(CheckFields(amendment, runs[0]));
   return dataset.store().Get(
       [&](Tables& tables) { return ArchiveTables(tables).AddEdit(amendment); });
 }

@@ -120,18 +120,21 @@ absl::Status Folder::WriteMarker(const Manifest& manifest) const {
 absl::Status Folder::CheckQuickly(const std::string& name, const stored::File& file) {
   const std::string stamp = Stamp(path_ / name);
   if (stamp.empty()) return Lost(path_ / name, "missing");
-  if (stamp == file.stamp()) return absl::OkStatus();
-  const std::lock_guard lock(mutex_);
-  auto& [checked_stamp, outcome] = checked_[name];
-  if (std::exchange(checked_stamp, stamp) != stamp) outcome = CheckFully(name, file);
-  return outcome;
+  if (const std::lock_guard lock(mutex_); checked_.contains(name) && checked_[name].first == stamp)
+    return checked_[name].second;
+  return stamp == file.stamp() ? absl::OkStatus() : CheckFully(name, file);
 }
 
-absl::Status Folder::CheckFully(const std::string& name, const stored::File& file) const {
-  if (!Exists(path_ / name)) return Lost(path_ / name, "missing");
+absl::Status Folder::CheckFully(const std::string& name, const stored::File& file) {
+  const std::string stamp = Stamp(path_ / name);
+  if (stamp.empty()) return Lost(path_ / name, "missing");
   const absl::StatusOr<std::string> digest = Sha256OfFile(path_ / name);
-  if (!digest.ok()) return Lost(path_ / name, "unreadable");
-  return *digest == file.sha256() ? absl::OkStatus() : Lost(path_ / name, "damaged");
+  absl::Status outcome;
+  if (digest.value_or("") != file.sha256())
+    outcome = Lost(path_ / name, digest.ok() ? "damaged" : "unreadable");
+  const std::lock_guard lock(mutex_);
+  checked_[name] = {stamp, outcome};
+  return outcome;
 }
 
 absl::Status Folder::Place(const fs::path& staged, const std::string& name,
@@ -153,6 +156,8 @@ absl::Status Folder::Place(const fs::path& staged, const std::string& name,
 
 absl::Status Folder::RemoveAllBut(const Manifest& manifest,
                                   const std::set<std::string>& needed) const {
+  // Those of a part that we can't read would look like orphans.
+  if (!manifest.has_all_parts) return RemoveTree(path_ / manifest.Staging());
   std::string any_name;
   for (int digit = 0; digit < 16; ++digit) any_name += "[0-9a-f]";
   std::vector<fs::path> unneeded;

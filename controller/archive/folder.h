@@ -22,6 +22,7 @@ struct Manifest {
   std::string dataset;
   int64_t generation = 0;
   std::vector<stored::Part> parts;
+  bool has_all_parts = true;  // False if the row of one is damaged.
 };
 
 const stored::File& FileOf(const stored::Part& part, std::string_view kind);
@@ -49,7 +50,8 @@ class Folder {
 
   // Hashes the file, unless it is known not to have been touched since it last was.
   absl::Status CheckQuickly(const std::string& name, const stored::File& file);
-  absl::Status CheckFully(const std::string& name, const stored::File& file) const;
+  // CheckQuickly repeats what this has found, until the file is touched.
+  absl::Status CheckFully(const std::string& name, const stored::File& file);
 
   // Flushes `staged`, and moves it to `name`, which must be free. Sets the file's size and digests.
   absl::Status Place(const fs::path& staged, const std::string& name, stored::File& file) const;

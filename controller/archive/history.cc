@@ -51,6 +51,10 @@ absl::StatusOr<std::vector<stored::Series>> FindSeries(Snapshot& snapshot,
                                  "FROM " + snapshot.Series("case_name = " + SqlText(name))));
   if (all.empty()) {
     ASSIGN_OR_RETURN(const std::vector<std::string> known, CaseNames(snapshot));
+    if (!snapshot.damage.empty()) {
+      return Failure("no readable job has results of the case {}.{}\n{}", Quote(name),
+                     Suggestion(name, known), Join(snapshot.damage, "\n"));
+    }
     return BadInput(
         "there are no results of the case {}.{}", Quote(name),
         known.empty() ? " Run a comparison, or `benchctl import` some." : Suggestion(name, known));
@@ -155,6 +159,7 @@ absl::StatusOr<stored::History> ReadHistory(Store& store, Snapshot& snapshot,
   ASSIGN_OR_RETURN(const std::vector<stored::Series> series, FindSeries(snapshot, request));
   stored::History history;
   history.set_case_name(request.case_name());
+  history.mutable_damage()->Add(snapshot.damage.begin(), snapshot.damage.end());
   std::vector<int64_t> ids(series.size());
   std::ranges::transform(series, ids.begin(), &stored::Series::id);
 
@@ -193,6 +198,7 @@ absl::StatusOr<stored::RunListing> ListRuns(Snapshot& snapshot,
                                   fmt::format("FROM {} WHERE job < {} ORDER BY job DESC LIMIT {}",
                                               snapshot.Runs(), before, request.limit() + 1)));
   stored::RunListing listing;
+  listing.mutable_damage()->Add(snapshot.damage.begin(), snapshot.damage.end());
   if (std::ssize(runs) > request.limit()) {
     runs.pop_back();
     listing.set_next_before(runs.back().job());
@@ -207,6 +213,8 @@ absl::StatusOr<v1::history::ChangeListing> ListChanges(Dataset& dataset,
   ASSIGN_OR_RETURN(auto listing, dataset.store().Get([&](Tables& tables) {
     return HistoryTables(tables).Changes(request);
   }));
+  ASSIGN_OR_RETURN(const std::vector<std::string> damage, dataset.DamagedRows());
+  listing.mutable_damage()->Add(damage.begin(), damage.end());
   if (!listing.changes().empty() || request.case_name().empty()) return listing;
   stored::HistoryRequest series;
   series.set_case_name(request.case_name());

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "controller/archive/packing.h"
+#include "controller/jobs/assemble_report.h"
 
 namespace bench::archive {
 namespace {
@@ -28,22 +29,41 @@ absl::Status ReadEvents(Store& store, int64_t job, Tables::Events kind, stored::
 
 absl::Status ReadHotJob(Store& store, int64_t job, stored::PackedJob& rows) {
   stored::Record record;
-  std::optional<std::string> packed;
+  std::optional<Sealed> packed;
+  Job queued{.id = job};
   RETURN_IF_ERROR(store.Transact([&](Tables& tables) {
     packed = ArchiveTables(tables).FindPacked(job);
     if (packed) return absl::OkStatus();
-    std::optional<v1::Report> report = tables.FindReport(job);
-    if (!report) throw Damaged(fmt::format("no report of job {}", job));
-    *record.mutable_report() = *std::move(report);
-    record.set_last_attempt(tables.FindJob(job).value().attempt);
+    *record.mutable_report() = tables.Report(job);
+    queued = tables.FindJob(job).value();
+    tables.CheckEventCount(queued);
     return absl::OkStatus();
   }));
-  if (packed) return ArchiveTables::UnwrapPacked(*packed, rows);
+  if (packed)
+    return packed->Open(rows, kPackedJobs.encoding) ? absl::OkStatus() : absl::DataLossError("");
+  record.set_last_attempt(queued.attempt);
+  RETURN_IF_ERROR(FillOutline(store, queued, *record.mutable_report()));
   stored::Record log;
   RETURN_IF_ERROR(ReadEvents(store, job, Tables::Events::kResults, record));
   RETURN_IF_ERROR(ReadEvents(store, job, Tables::Events::kLog, log));
   rows = Pack(record, log);
   return absl::OkStatus();
+}
+
+// Notes the damage, and gives what stands for the job in listings.
+absl::StatusOr<stored::PackedJob> StandInFor(Store& store, int64_t job) {
+  const Damage damage{job, "its results"};
+  ASSIGN_OR_RETURN(Job known, store.Get([&](Tables& tables) {
+    tables.Note(damage);
+    return tables.FindJob(job).value_or(Job{.id = job});
+  }));
+  known.state = v1::FAILED;
+  stored::Record record;
+  *record.mutable_report() = BlankReport(known);
+  record.mutable_report()->mutable_ending()->set_message(damage.Sentence());
+  stored::PackedJob packed = Pack(record, {});
+  packed.mutable_run()->set_summary(fmt::format("Job {} is damaged, and can't be read.", job));
+  return packed;
 }
 
 template <typename Kind, typename Key>
@@ -100,23 +120,31 @@ absl::Status CreateTables(Sql& sql, const std::string& prefix) {
 }
 
 absl::StatusOr<size_t> LoadHotJobs(Store& store, std::span<const int64_t> jobs,
-                                   int64_t enough_results, Sql& sql, const std::string& prefix) {
+                                   int64_t enough_results, Sql& sql, const std::string& prefix,
+                                   const std::function<bool(int64_t)>& keeps_damaged) {
   google::protobuf::ArenaOptions large_blocks;
   large_blocks.max_block_size = kMiB;
   google::protobuf::Arena arena(large_blocks);
   std::vector<stored::PackedJob*> batch;
   int64_t results = 0;
   size_t bytes = 0;
+  size_t count = 0;
   for (const int64_t job : jobs) {
     if (results >= enough_results || bytes >= kMostBytesInBatch) break;
-    auto& packed =
-        *batch.emplace_back(google::protobuf::Arena::CreateMessage<stored::PackedJob>(&arena));
-    RETURN_IF_ERROR(ReadHotJob(store, job, packed));
+    ++count;
+    auto& packed = *google::protobuf::Arena::CreateMessage<stored::PackedJob>(&arena);
+    const absl::Status read = Contained([&] { return ReadHotJob(store, job, packed); });
+    if (absl::IsUnavailable(read)) return read;
+    if (!read.ok()) {
+      ASSIGN_OR_RETURN(packed, StandInFor(store, job));
+      if (!keeps_damaged(job)) continue;
+    }
+    batch.push_back(&packed);
     results += packed.results_size();
     bytes += packed.ByteSizeLong();
   }
   RETURN_IF_ERROR(AppendSorted(batch, sql, prefix));
-  return batch.size();
+  return count;
 }
 
 }  // namespace bench::archive

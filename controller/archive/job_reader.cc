@@ -15,16 +15,6 @@ constexpr ptrdiff_t kEventsInPage = 64;
 
 absl::Status Deleted(int64_t job) { return BadInput("job {} was deleted.", job); }
 
-template <typename Kind>
-absl::Status ReadInto(Sql& sql, const std::string& query,
-                      google::protobuf::RepeatedPtrField<Kind>& rows) {
-  Kind row;
-  return sql.Read(query, row, [&] {
-    rows.Add()->Swap(&row);
-    return absl::OkStatus();
-  });
-}
-
 // Nothing if the snapshot has no such job.
 absl::StatusOr<std::optional<stored::Record>> ReadRecord(Snapshot& snapshot, int64_t job,
                                                          bool is_log) {
@@ -34,21 +24,19 @@ absl::StatusOr<std::optional<stored::Record>> ReadRecord(Snapshot& snapshot, int
   if (runs.empty()) return std::nullopt;
   stored::PackedJob packed;
   *packed.mutable_run() = runs[0];
-  RETURN_IF_ERROR(ReadInto(sql,
-                           fmt::format("FROM {} WHERE is_log = {} AND job = {} ORDER BY number",
-                                       snapshot.Stored("records", {job, job}), is_log, job),
-                           *packed.mutable_pieces()));
+  RETURN_IF_ERROR(sql.ReadInto(fmt::format("FROM {} WHERE is_log = {} AND job = {} ORDER BY number",
+                                           snapshot.Stored("records", {job, job}), is_log, job),
+                               *packed.mutable_pieces()));
   if (is_log) return JoinPieces(packed, is_log);
-  RETURN_IF_ERROR(ReadInto(
-      sql, fmt::format("FROM {} WHERE job = {}", snapshot.Stored("results", {job, job}), job),
+  RETURN_IF_ERROR(sql.ReadInto(
+      fmt::format("FROM {} WHERE job = {}", snapshot.Stored("results", {job, job}), job),
       *packed.mutable_results()));
   if (packed.results().empty()) return Unpack(packed);
   std::vector<int64_t> ids;
   for (const stored::Result& result : packed.results()) ids.push_back(result.series());
-  RETURN_IF_ERROR(ReadInto(sql,
-                           fmt::format("SELECT DISTINCT id, case_name FROM {} WHERE id IN {}",
-                                       snapshot.Stored("series"), SqlList(ids)),
-                           *packed.mutable_series()));
+  RETURN_IF_ERROR(sql.ReadInto(fmt::format("SELECT DISTINCT id, case_name FROM {} WHERE id IN {}",
+                                           snapshot.Stored("series"), SqlList(ids)),
+                               *packed.mutable_series()));
   return Unpack(packed);
 }
 
@@ -61,11 +49,7 @@ absl::StatusOr<bool> JobReader::ReadInTables(const std::function<void(Tables&, c
     const std::optional<Job> job = tables.FindJob(job_);
     has_ended_ = !job || job->has_ended();
     is_there = job && (!has_ended_ || ArchiveTables(tables).IsHot(job_));
-    if (is_there && has_ended_) {
-      for (const auto& [version, edit] : ArchiveTables(tables).EditsOf(job_)) {
-        if (edit.deleted()) return Deleted(job_);
-      }
-    }
+    if (has_ended_ && ArchiveTables(tables).IsDeleted(job_)) return Deleted(job_);
     if (is_there) read(tables, *job);
     return absl::OkStatus();
   }));
@@ -77,6 +61,11 @@ absl::StatusOr<const stored::Record*> JobReader::Packed(Tables::Events kind) {
   ASSIGN_OR_RETURN(Snapshot snapshot, dataset_.Read(cancelled_));
   ASSIGN_OR_RETURN(auto record, ReadRecord(snapshot, job_, kind == kLog));
   if (record) return &(packed_[kind] = *std::move(record));
+  RETURN_IF_ERROR(dataset_.CheckPartsOf(job_, *snapshot.manifest));
+  if (!snapshot.manifest->has_all_parts && !snapshot.damage.empty()) {
+    return absl::DataLossError(
+        fmt::format("job {} can't be found. {}", job_, Join(snapshot.damage, " ")));
+  }
   ASSIGN_OR_RETURN(const bool was_queued, dataset_.store().Get([&](Tables& tables) {
     return tables.FindJob(job_).has_value();
   }));
@@ -86,9 +75,15 @@ absl::StatusOr<const stored::Record*> JobReader::Packed(Tables::Events kind) {
 absl::StatusOr<v1::Report> JobReader::FindReport(
     const std::function<v1::Report(Tables&, const Job&)>& in_tables) {
   v1::Report report;
-  ASSIGN_OR_RETURN(const bool is_in_tables, ReadInTables([&](Tables& tables, const Job& job) {
-                     report = in_tables(tables, job);
+  Job found;
+  ASSIGN_OR_RETURN(bool is_in_tables, ReadInTables([&](Tables& tables, const Job& job) {
+                     report = in_tables(tables, found = job);
                    }));
+  if (is_in_tables && report.is_outline()) {
+    RETURN_IF_ERROR(FillOutline(dataset_.store(), found, report));
+    // Its events may have gone to the archive meanwhile.
+    ASSIGN_OR_RETURN(is_in_tables, ReadInTables([](Tables& /*tables*/, const Job& /*job*/) {}));
+  }
   if (is_in_tables) return report;
   ASSIGN_OR_RETURN(const stored::Record* record, Packed(kResults));
   return record->report();
@@ -96,19 +91,19 @@ absl::StatusOr<v1::Report> JobReader::FindReport(
 
 absl::StatusOr<v1::Report> JobReader::SavedOrOutline(const v1::JobStatus& status) {
   return FindReport([&](Tables& tables, const Job& job) {
-    return IsOpen(status.state()) || !job.has_ended() ? OutlineReport(tables, status)
-                                                      : tables.FindReport(job.id).value();
+    return IsOpen(status.state()) || !job.has_ended() ? ReportOfStatus(tables, job, status)
+                                                      : tables.Report(job.id);
   });
 }
 
-absl::StatusOr<v1::Report> JobReader::Report(std::optional<double> noise_threshold) {
+absl::StatusOr<v1::Report> JobReader::Report(std::optional<double> noise_threshold,
+                                             bool as_stored) {
   const double threshold = noise_threshold.value_or(0);
   const bool is_in_range = threshold >= 0 && threshold < 1;
   if (!is_in_range) return BadInput("noise_threshold must be from 0 to below 1.");
-  ASSIGN_OR_RETURN(v1::Report report, FindReport([](Tables& tables, const Job& job) {
-                     return job.has_ended() ? tables.FindReport(job.id).value()
-                                            : AssembleReport(job, tables.Spec(job.id),
-                                                             AttemptEvents(tables, job));
+  ASSIGN_OR_RETURN(v1::Report report, FindReport([&](Tables& tables, const Job& job) {
+                     return job.has_ended() ? tables.Report(job.id, as_stored)
+                                            : tables.Outline(job);
                    }));
   const double original = report.spec().settings().noise_threshold();
   if (report.state() == v1::SUCCEEDED && noise_threshold && threshold != original) {
@@ -182,7 +177,9 @@ absl::StatusOr<std::vector<std::string>> JobReader::LastLogLines(size_t most) {
   ASSIGN_OR_RETURN(const int attempt, LatestAttempt());
   std::vector<std::string> lines;
   for (int64_t sequence = 0;;) {
-    ASSIGN_OR_RETURN(const auto page, EventsAfter(kLog, attempt, sequence));
+    const auto read = EventsAfter(kLog, attempt, sequence);
+    if (absl::IsDataLoss(read.status())) return std::vector{Message(read.status())};
+    ASSIGN_OR_RETURN(const auto page, read);
     if (page.empty() || page[0].attempt != attempt) return lines;
     for (const StoredEvent& stored : page) {
       if (stored.attempt != attempt) break;

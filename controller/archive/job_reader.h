@@ -16,7 +16,8 @@ class JobReader {
   absl::StatusOr<v1::Report> SavedOrOutline(const v1::JobStatus& status);
   // The saved report, or else the state so far, with the job's notices. With a threshold, the
   // samples are judged again.
-  absl::StatusOr<v1::Report> Report(std::optional<double> noise_threshold = {});
+  absl::StatusOr<v1::Report> Report(std::optional<double> noise_threshold = {},
+                                    bool as_stored = false);
   absl::Status AddNotices(v1::Report& report);
 
   // As Tables::EventsAfter.
@@ -32,6 +33,7 @@ class JobReader {
  private:
   // Calls `read` if the job is in the queue's tables, and returns whether it was.
   absl::StatusOr<bool> ReadInTables(const std::function<void(Tables&, const Job&)>& read);
+  // What `in_tables` gives may be an outline, which is then filled outside the transaction.
   absl::StatusOr<v1::Report> FindReport(
       const std::function<v1::Report(Tables&, const Job&)>& in_tables);
   absl::StatusOr<const stored::Record*> Packed(Tables::Events kind);

@@ -32,17 +32,18 @@ absl::Status Maintenance::Work(absl::Time settled_by, const Cancelled& cancelled
   RETURN_IF_ERROR(dataset_.RemoveUnneeded());
   RETURN_IF_ERROR(PublishSettled(dataset_, settled_by, cancelled));
   RETURN_IF_ERROR(Compact(dataset_, cancelled));
-  ASSIGN_OR_RETURN(const auto manifest, dataset_.Current());
-  return dataset_.CheckFiles(*manifest);
+  return dataset_.InspectRows(cancelled);
 }
 
 absl::Status Maintenance::Run(bool all, absl::Time now, const Cancelled& cancelled) {
   ASSIGN_OR_RETURN(const auto writing, dataset_.AwaitWriter(cancelled));
   is_running_ = true;
-  absl::Status outcome =
-      Work(all ? absl::InfiniteFuture() : now - dataset_.settings().settled_after, cancelled);
+  absl::Status outcome = Contained([&] {
+    return Work(all ? absl::InfiniteFuture() : now - dataset_.settings().settled_after, cancelled);
+  });
   // Also after a failure, when what is left over may be what fills the disk.
   outcome.Update(dataset_.RemoveUnneeded());
+  outcome.Update(also_(cancelled));
   // An error is stored too, since an embedded controller is about to end.
   outcome.Update(dataset_.store().Transact([&](Tables& tables) {
     if (outcome.ok()) {
@@ -100,9 +101,15 @@ absl::StatusOr<stored::Storage> Maintenance::Describe() {
     storage.set_maintained_at(absl::ToUnixMicros(state.maintained));
     storage.set_due_at(absl::ToUnixMicros(Due(state.maintained)));
   }
-  if (manifest.ok()) AddParts(**manifest, storage);
-  const absl::Status health = manifest.ok() ? dataset_.CheckFiles(**manifest) : manifest.status();
-  if (!health.ok()) storage.set_problem(Printable(Message(health)));
+  ASSIGN_OR_RETURN(std::vector<std::string> damage, dataset_.DamagedRows());
+  if (manifest.ok()) {
+    AddParts(**manifest, storage);
+    if (dataset_.SoundParts(**manifest, damage).size() < (*manifest)->parts.size())
+      storage.set_problem(damage.back());
+  } else {
+    storage.set_problem(Printable(Message(manifest.status())));
+  }
+  storage.mutable_damage()->Add(damage.begin(), damage.end());
   if (!state.maintenance_error.empty()) storage.set_maintenance_error(state.maintenance_error);
   // A full disk keeps the error from being stored.
   const std::lock_guard lock(mutex_);

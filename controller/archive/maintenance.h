@@ -8,7 +8,9 @@ namespace bench::archive {
 // Publishes, compacts and cleans up. Its schedule is in the database. Any thread may call it.
 class Maintenance {
  public:
-  explicit Maintenance(Dataset& dataset) : dataset_(dataset) {}
+  // Each run ends with `also`, which is for other things that must not grow for ever.
+  Maintenance(Dataset& dataset, std::function<absl::Status(const Cancelled&)> also)
+      : dataset_(dataset), also_(std::move(also)) {}
 
   // With `all`, it takes the hot jobs whatever their age.
   absl::Status Run(bool all, absl::Time now, const Cancelled& cancelled);
@@ -22,6 +24,7 @@ class Maintenance {
   absl::Time Due(absl::Time maintained) const;
 
   Dataset& dataset_;
+  std::function<absl::Status(const Cancelled&)> also_;
   std::atomic<bool> is_running_ = false;
   mutable std::mutex mutex_;
   absl::Status last_outcome_;

@@ -60,6 +60,7 @@ absl::Status RepeatInShortTransactions(Store& store, bool (ArchiveTables::*step)
 struct Batch {
   std::vector<int64_t> jobs;
   int64_t results = 0;
+  std::set<int64_t> damaged;  // They stay in the database, until they are mended or deleted.
   stored::Part part;
 };
 
@@ -91,13 +92,20 @@ std::deque<Batch> PlanBatches(const std::vector<HotJob>& hot, int64_t results_in
   return batches;
 }
 
-// Gives how many of its jobs the part has. Long logs can leave some over.
+// Gives how many of its jobs it has dealt with. Long logs can leave some over.
 absl::StatusOr<size_t> WriteBatch(Dataset& dataset, Batch& batch, const Cancelled& cancelled) {
   ASSIGN_OR_RETURN(Snapshot session, dataset.Connect(cancelled));
   RETURN_IF_ERROR(CreateTables(*session.sql, "temp.new_"));
+  const auto is_deleted = [&](int64_t job) {
+    const auto deleted =
+        dataset.store().Get([&](Tables& tables) { return ArchiveTables(tables).IsDeleted(job); });
+    if (!deleted.value_or(false)) batch.damaged.insert(job);
+    return deleted.value_or(false);
+  };
   ASSIGN_OR_RETURN(const size_t count,
                    LoadHotJobs(dataset.store(), batch.jobs, dataset.settings().results_in_batch,
-                               *session.sql, "temp.new_"));
+                               *session.sql, "temp.new_", is_deleted));
+  if (batch.damaged.size() == count) return count;
   std::map<std::string, std::string> rows;
   for (const Kind& kind : Kinds()) rows[kind.name] = fmt::format("temp.new_{}", kind.name);
   RETURN_IF_ERROR(WritePart(dataset, session, rows, /*are_sorted=*/true, batch.part));
@@ -120,11 +128,13 @@ absl::Status PublishAll(Dataset& dataset, std::deque<Batch> waiting, const Cance
     ASSIGN_OR_RETURN(const size_t count, writing.front().second.get());
     Batch batch = std::move(writing.front().first);
     writing.pop_front();
-    const std::vector<int64_t> written(batch.jobs.begin(),
-                                       batch.jobs.begin() + static_cast<ptrdiff_t>(count));
+    std::vector<int64_t> written(batch.jobs.begin(),
+                                 batch.jobs.begin() + static_cast<ptrdiff_t>(count));
     batch.jobs.erase(batch.jobs.begin(), batch.jobs.begin() + std::ssize(written));
+    std::erase_if(written, [&](int64_t job) { return batch.damaged.erase(job) == 1; });
     if (!batch.jobs.empty()) waiting.push_front(batch);
     start_more();
+    if (written.empty()) continue;
     RETURN_IF_ERROR(dataset.Commit([&](Tables& tables) {
       ArchiveTables(tables).PutPart(batch.part);
       ArchiveTables(tables).RemoveHot(written);

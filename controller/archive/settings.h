@@ -15,7 +15,7 @@ struct Settings {
   int64_t results_in_batch = 100'000;
   int64_t results_in_file = 1'000'000;
 
-  // The one budget of all queries and of maintenance.
+  // One budget for the controller's own reads and its maintenance, and one like it for each query.
   int threads = 2;
   int64_t memory_bytes = 800'000'000;
   int64_t spill_bytes = 8'000'000'000;

@@ -36,30 +36,27 @@ std::string AmendedSql(const std::string& runs) {
       Join(columns, ", "), runs);
 }
 
-absl::Status LoadCatalogs(Sql& sql, const std::string& alias, const Manifest& manifest) {
-  std::vector<const stored::Part*> parts;
-  parts.reserve(manifest.parts.size());
-  for (const stored::Part& part : manifest.parts) parts.push_back(&part);
+absl::Status Snapshot::LoadCatalogs(Sql& writer) const {
   if (parts.empty()) return absl::OkStatus();
-  return sql.Run(fmt::format(
+  return writer.Run(fmt::format(
       "CREATE OR REPLACE TABLE listed_runs AS FROM {};"
       "CREATE OR REPLACE TABLE listed_series AS SELECT DISTINCT * FROM {}",
-      FilesSql(alias, manifest, parts, "runs"), FilesSql(alias, manifest, parts, "series")));
+      FilesSql(alias, *manifest, parts, "runs"), FilesSql(alias, *manifest, parts, "series")));
 }
 
 std::string Snapshot::Stored(const std::string& kind, JobRange jobs) const {
-  std::vector<const stored::Part*> parts;
-  for (const stored::Part& part : manifest->parts) {
-    if (part.first_job() <= jobs.last && jobs.first <= part.last_job()) parts.push_back(&part);
-  }
-  if (parts.empty()) return "(FROM hot_" + kind + ")";
+  std::vector<const stored::Part*> wanted = parts;
+  std::erase_if(wanted, [&](const stored::Part* part) {
+    return part->first_job() > jobs.last || jobs.first > part->last_job();
+  });
+  if (wanted.empty()) return "(FROM hot_" + kind + ")";
   const bool is_catalog = kind == "runs" || kind == "series";
   return fmt::format("(FROM hot_{} UNION ALL FROM {})", kind,
-                     is_catalog ? "listed_" + kind : FilesSql(alias, *manifest, parts, kind));
+                     is_catalog ? "listed_" + kind : FilesSql(alias, *manifest, wanted, kind));
 }
 
 std::string Snapshot::Runs() const {
-  return has_edits ? AmendedSql(Stored("runs")) : Stored("runs");
+  return edits.empty() ? Stored("runs") : AmendedSql(Stored("runs"));
 }
 
 std::string Snapshot::Series(const std::string& condition) const {

@@ -13,15 +13,13 @@ absl::Status LoadEdits(Sql& sql, const Edits& edits);
 // Those runs, after temp.edits.
 std::string AmendedSql(const std::string& runs);
 
-// Fills the tables listed_runs and listed_series from the manifest's files.
-absl::Status LoadCatalogs(Sql& sql, const std::string& alias, const Manifest& manifest);
-
 struct JobRange {
   int64_t first = 0;
   int64_t last = INT64_MAX;
 };
 
-// All hot and archived jobs, each once, as they were at one instant. It holds no lock.
+// All hot and archived jobs that can be read, each once, as they were at one instant. It holds no
+// lock.
 struct Snapshot {
   // The rows of one kind (hot_rows.h) as they are stored, as a subquery. It leaves out the files
   // that can have none of those jobs.
@@ -31,9 +29,14 @@ struct Snapshot {
   // Also those whose last result is deleted, until compaction.
   std::string Series(const std::string& condition = "true") const;
 
+  // Fills the tables listed_runs and listed_series from the files of `parts`.
+  absl::Status LoadCatalogs(Sql& writer) const;
+
   std::shared_ptr<const Manifest> manifest;
+  std::vector<const stored::Part*> parts;  // Those of the manifest whose files are sound.
+  std::vector<std::string> damage;         // What is left out, and why.
   std::string alias;
-  bool has_edits = false;
+  Edits edits;
   std::unique_ptr<Sql> sql;
 };
 

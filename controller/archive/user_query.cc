@@ -12,13 +12,12 @@ namespace {
 
 using nlohmann::json;
 
-constexpr size_t kMaxQueryBytes = 64 << 10;
 constexpr size_t kBytesInMessage = 256 << 10;
 constexpr size_t kMaxResultBytes = 128 * kMiB;
 constexpr size_t kBytesOfEmptyCell = 8;
 constexpr const char* kViews = "The views are results, samples, runs and series.";
 
-// DuckDB opens no file outside the archive. Within it, some table functions could write.
+// DuckDB opens only the archive's files. This explains that, and keeps deleted jobs out of sight.
 absl::Status CheckTables(const json& statement) {
   const std::set<std::string> harmless = {"generate_series", "json_each", "range", "unnest"};
   for (std::vector<const json*> nodes = {&statement}; !nodes.empty();) {
@@ -46,27 +45,43 @@ absl::Status CheckTables(const json& statement) {
   return absl::OkStatus();
 }
 
-absl::Status Check(Sql& sql, const std::string& query) {
-  if (query.size() > kMaxQueryBytes)
-    return BadInput("the query exceeds the limit of {} KiB.", kMaxQueryBytes >> 10);
+absl::StatusOr<json> Parse(Sql& sql, const std::string& text) {
   ASSIGN_OR_RETURN(const auto parsed,
-                   sql.Texts("SELECT json_serialize_sql(" + SqlText(query) + ")"));
-  const json tree = json::parse(parsed.at(0), nullptr, /*allow_exceptions=*/false);
-  if (Member(tree, "error_type") == "parser")
-    return BadInput("the query has a {}.", Printable(tree.value("error_message", "")));
-  if (Member(tree, "statements").size() != 1)
-    return BadInput("a query must be one SELECT, since it is read-only. {}", kViews);
-  return CheckTables(tree);
+                   sql.Texts("SELECT json_serialize_sql(" + SqlText(text) + ")"));
+  json tree = json::parse(parsed.at(0), nullptr, /*allow_exceptions=*/false);
+  if (Member(tree, "error_type") != "parser") return tree;
+  return BadInput("the query has a {}.", Printable(tree.value("error_message", "")));
 }
 
-std::string ViewsSql(const Snapshot& snapshot) {
+// Gives a statement that `query()` can run.
+absl::StatusOr<std::string> Prepare(Sql& sql, const std::string& query) {
+  ASSIGN_OR_RETURN(const json tree, Parse(sql, query));
+  if (Member(tree, "statements").size() == 1) {
+    RETURN_IF_ERROR(CheckTables(tree));
+    return query;
+  }
+  // DuckDB makes several statements of a PIVOT that lists no values. A text that parses both alone
+  // and in parentheses is still just one query.
+  const std::string copy = fmt::format("CREATE TEMP TABLE pivoted AS FROM (\n{}\n)",
+                                       query.substr(0, query.find_last_not_of("; \t\n") + 1));
+  if (!Parse(sql, copy).ok())
+    return BadInput("a query must be one SELECT, since it is read-only. {}", kViews);
+  if (const absl::Status copied = sql.Run(copy); !copied.ok())
+    return BadInput("{}\n{}", Message(copied), kViews);
+  return "FROM pivoted";
+}
+
+std::string ViewsSql(const Snapshot& snapshot, const std::string& project) {
+  const std::string is_wanted =
+      project.empty() ? "true" : fmt::format("lower(project) = lower({})", SqlText(project));
   const std::string is_in_use =
-      snapshot.has_edits ? fmt::format("id IN (SELECT series FROM {} SEMI JOIN runs USING (job))",
-                                       snapshot.Stored("results"))
-                         : "true";
+      !snapshot.edits.empty()
+          ? fmt::format("id IN (SELECT series FROM {} SEMI JOIN runs USING (job))",
+                        snapshot.Stored("results"))
+          : "true";
   return fmt::format(
-      R"(CREATE TEMP VIEW runs AS SELECT * EXCLUDE (checksum) FROM {runs};
-      CREATE TEMP VIEW series AS FROM {series} WHERE {is_in_use};
+      R"(CREATE TEMP VIEW runs AS SELECT * EXCLUDE (checksum) FROM {runs} WHERE {is_wanted};
+      CREATE TEMP VIEW series AS FROM {series} WHERE {is_wanted} AND {is_in_use};
       CREATE TEMP VIEW results AS SELECT
         r.job, if(is_candidate, 'candidate', 'base') AS side, s.project, suite, case_name, scale,
         r.series, if(is_candidate, candidate_ref, base_ref) AS ref,
@@ -82,16 +97,16 @@ std::string ViewsSql(const Snapshot& snapshot) {
         generate_subscripts(samples_ms, 1) AS number, unnest(samples_ms) AS elapsed_ms
       FROM results)",
       fmt::arg("runs", snapshot.Runs()), fmt::arg("series", snapshot.Series()),
-      fmt::arg("is_in_use", is_in_use), fmt::arg("results", snapshot.Stored("results")),
-      fmt::arg("samples", kSamplesSql));
+      fmt::arg("is_wanted", is_wanted), fmt::arg("is_in_use", is_in_use),
+      fmt::arg("results", snapshot.Stored("results")), fmt::arg("samples", kSamplesSql));
 }
 
 }  // namespace
 
-absl::Status RunUserQuery(Snapshot& snapshot, const std::string& query,
+absl::Status RunUserQuery(Snapshot& snapshot, const stored::QueryRequest& request,
                           const std::function<absl::Status(const stored::QueryRows&)>& send) {
-  RETURN_IF_ERROR(Check(*snapshot.sql, query));
-  RETURN_IF_ERROR(snapshot.sql->Run(ViewsSql(snapshot)));
+  RETURN_IF_ERROR(snapshot.sql->Run(ViewsSql(snapshot, request.project())));
+  ASSIGN_OR_RETURN(const std::string query, Prepare(*snapshot.sql, request.sql()));
   std::vector<std::string> columns;
   stored::QueryRows rows;
   size_t bytes = 0;

@@ -64,6 +64,7 @@ absl::Status Dispatch(const Context& context, const record::Order& order) {
     return Answer(context, order,
                   Explain("Nothing was run.", checked) + "\n" + Usage(SuitesOf(profile)));
   }
+  const Mirrors::Hold hold = context.submitter.HoldMirrors();
   const absl::StatusOr<v1::JobSpec> spec = context.submitter.PinPullRequest(
       submission, {order.pull(), order.base_branch(), order.head(), command.commit},
       context.is_stopping);

@@ -30,8 +30,8 @@ int64_t PullOf(const nlohmann::json& comment) {
 absl::Status Poller::Begin() {
   cursor_.set_since_unix_seconds(absl::ToUnixSeconds(absl::Now()) - 1);
   return context_.Transact([&](GithubRecords& records) {
-    records.Add(cursor_);
-    cursor_ = *records.Find<record::Cursor>(0);
+    cursor_ = records.Find<record::Cursor>(0).value_or(cursor_);
+    records.Put(cursor_, State::kOpen);
   });
 }
 
@@ -41,7 +41,7 @@ void Poller::PollIfDue() {
       since_poll_->Seconds() < (has_failed_ ? std::min(interval, kSecondsAfterFailure) : interval))
     return;
   if (context_.repository.IsKeepingQuiet()) return;
-  const absl::Status polled = Poll();
+  const absl::Status polled = Contained([&] { return Poll(); });
   since_poll_.emplace();
   has_failed_ = absl::IsUnavailable(polled);
   if (!absl::IsCancelled(polled)) trouble_.Note(polled);

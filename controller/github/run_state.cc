@@ -33,6 +33,13 @@ absl::StatusOr<CommentFacts> FactsOf(const Context& context, const v1::JobStatus
     facts.status.set_state(v1::CANCELLED);
     return facts;
   }
+  if (absl::IsDataLoss(report.status())) {
+    facts.report.set_job(status.job());
+    facts.report.set_state(v1::FAILED);
+    facts.report.mutable_ending()->set_message(Message(report.status()));
+    facts.status.set_state(v1::FAILED);
+    return facts;
+  }
   ASSIGN_OR_RETURN(facts.report, std::move(report));
   if (status.state() == v1::FAILED) {
     facts.report.clear_cases();

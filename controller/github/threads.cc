@@ -78,7 +78,7 @@ absl::Status Threads::Post(const record::Thread& thread, const std::string& body
     ASSIGN_OR_RETURN(comment, repository.PostComment(thread.pull(), body));
   }
   return context_.Transact([&](GithubRecords& records) {
-    record::Thread current = *records.Find<record::Thread>(thread.id());
+    record::Thread current = records.Find<record::Thread>(thread.id()).value_or(thread);
     current.set_own_comment(comment);
     records.Put(current, State::kOpen);
   });
@@ -86,6 +86,7 @@ absl::Status Threads::Post(const record::Thread& thread, const std::string& body
 
 absl::Status Threads::Publish(const record::Thread& thread) {
   ASSIGN_OR_RETURN(const std::vector<Shown> runs, LatestRuns(thread.pull()));
+  if (runs.empty()) return context_.Save(thread, State::kClosed);  // Their rows are damaged.
   const v1::JobStatus& latest = runs.front().status;
   std::string stage = fmt::format("{} {}", thread.revision(), Stage(latest));
   for (const Shown& shown : runs)
@@ -108,7 +109,7 @@ absl::Status Threads::Publish(const record::Thread& thread) {
   if (!std::ranges::all_of(runs, HasEnded, &Shown::status)) return absl::OkStatus();
   posted_.erase(thread.pull());
   return context_.Transact([&](GithubRecords& records) {
-    const record::Thread current = *records.Find<record::Thread>(thread.id());
+    const record::Thread current = records.Find<record::Thread>(thread.id()).value_or(thread);
     if (current.revision() == thread.revision()) records.Put(current, State::kClosed);
   });
 }

@@ -6,14 +6,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/json_text.h"
 #include "controller/github/payloads.h"
 #include "controller/github/threads.h"
 
 namespace bench::github {
 namespace {
-
-using nlohmann::json;
 
 // A comment and its pull request's description, both of the greatest length and escaped, take half.
 constexpr uint64_t kMaxDeliveryBytes = 4 * kMiB;
@@ -24,27 +21,10 @@ std::string Header(const HttpRequest& request, const std::string& name) {
   return request.headers.contains(name) ? request.headers.at(name) : "";
 }
 
-absl::StatusOr<json> Payload(const HttpRequest& request) {
-  if (!Lowercase(Header(request, "content-type")).starts_with("application/x-www-form-urlencoded"))
-    return ParseJson(request.body);
-  if (const auto field = FormField(request.body, "payload")) return ParseJson(*field);
-  return BadInput("the form has no field `payload`");
-}
-
-// Empty if the event is nothing to us. Its name is not signed, so the payload must bear it out.
-Inbox::Change ChangeFor(const std::string& event, const json& payload) {
-  const std::string action = TextAt(payload, "action");
-  if (event == "pull_request" && action == "synchronize") {
-    return [pull = NumberAt(payload, "number")](GithubRecords& records) {
-      if (records.Find<record::Thread>(pull)) ReviseThread(records, pull);
-    };
-  }
-  if (event != "issue_comment" || action != "created" ||
-      !At(payload, "issue.pull_request").is_object())
-    return {};
-  const auto comment = CommandIn(At(payload, "comment"), NumberAt(payload, "issue.number"));
-  if (!comment) return {};
-  return [comment](GithubRecords& records) { records.Add(*comment); };
+void RecordDelivery(const Delivery& delivery, GithubRecords& records) {
+  if (delivery.command) records.Add(*delivery.command);
+  if (delivery.pushed_pull && records.Find<record::Thread>(*delivery.pushed_pull))
+    ReviseThread(records, *delivery.pushed_pull);
 }
 
 HttpReply Receive(const Settings& settings, Inbox& inbox, const HttpRequest& request) {
@@ -53,17 +33,15 @@ HttpReply Receive(const Settings& settings, Inbox& inbox, const HttpRequest& req
         401,
         "The signature is missing or wrong. Give the webhook the secret in webhook_secret_file.\n"};
   }
-  const absl::StatusOr<json> payload = Payload(request);
-  if (!payload.ok()) return {400, "The payload is not JSON: " + Message(payload.status()) + "\n"};
-  if (!payload->is_object()) return {400, "The payload is not a JSON object.\n"};
   const std::string event = Header(request, "x-github-event");
+  const auto delivery = Delivery::Read(event, Header(request, "content-type"), request.body);
+  if (!delivery.ok()) return {400, Message(delivery.status()) + "\n"};
   if (event == "ping") return {200, "pong\n"};
-  if (Lowercase(TextAt(*payload, "repository.full_name")) != Lowercase(settings.repository)) {
+  if (Lowercase(delivery->repository) != Lowercase(settings.repository)) {
     return {200, "Ignored: this controller serves " + settings.repository + ".\n"};
   }
-  Inbox::Change change = ChangeFor(event, *payload);
-  if (!change) return {200, "Ignored: it holds no command.\n"};
-  if (inbox.Store(std::move(change)).ok()) return {202, "Stored.\n"};
+  if (!delivery->command && !delivery->pushed_pull) return {200, "Ignored: it holds no command.\n"};
+  if (inbox.Store(std::bind_front(RecordDelivery, *delivery)).ok()) return {202, "Stored.\n"};
   return {503, "The database is failing. Polling will find the comment later.\n"};
 }
 

@@ -53,7 +53,7 @@ class Worklist {
     // One that has changed, as by a new command, starts afresh.
     if (retry.record != open.SerializeAsString()) retry = {.record = open.SerializeAsString()};
     if (retry.since.Seconds() < retry.seconds) return false;
-    const absl::Status outcome = handle_(open);
+    const absl::Status outcome = Contained([&] { return handle_(open); });
     if (outcome.ok() || absl::IsCancelled(outcome)) {
       retries_.erase(open.id());
       return outcome.ok();
@@ -69,7 +69,8 @@ class Worklist {
 
   void GiveUp(const Record& open) {
     const absl::Status closed = context_.Transact([&](GithubRecords& records) {
-      if (records.Find<Record>(open.id())->SerializeAsString() == open.SerializeAsString())
+      if (records.Find<Record>(open.id()).value_or(open).SerializeAsString() ==
+          open.SerializeAsString())
         records.Put(open, State::kClosed);
     });
     if (closed.ok()) Note(open, "is given up");

@@ -91,6 +91,7 @@ absl::StatusOr<Bisection> Bisector::Plan(const history_record::BisectRequest& re
 
 absl::StatusOr<Bisection> Bisector::Start(const history_record::BisectRequest& request,
                                           const Cancelled& cancelled) {
+  const Mirrors::Hold hold = jobs_.submitter.HoldMirrors();
   ASSIGN_OR_RETURN(Bisection bisection, Plan(request, cancelled));
   const std::string purpose = Purpose(bisection);
   RETURN_IF_ERROR(jobs_.store().Transact([&](Tables& tables) {
@@ -186,7 +187,8 @@ absl::Status Bisector::StepOne(Bisection bisection, const Cancelled& cancelled) 
 absl::Status Bisector::Step(const Cancelled& cancelled) {
   ASSIGN_OR_RETURN(std::vector<Bisection> open, Open());
   absl::Status outcome;
-  for (Bisection& bisection : open) outcome.Update(StepOne(std::move(bisection), cancelled));
+  for (Bisection& bisection : open)
+    outcome.Update(Contained([&] { return StepOne(std::move(bisection), cancelled); }));
   return outcome;
 }
 

@@ -13,9 +13,12 @@ struct OwnJobs {
   // A repeat of the key gives the first one's job, so a crash just after this does no harm.
   absl::StatusOr<int64_t> Submit(const v1::Submission& submission, const std::string& key,
                                  const Cancelled& cancelled) const;
-  // Nothing until the job has ended. One that was deleted counts as cancelled.
+  // Nothing until the job has ended. One that was deleted counts as cancelled, and a damaged one as
+  // failed.
   absl::StatusOr<std::optional<v1::Report>> Outcome(int64_t job, const Cancelled& cancelled) const;
   absl::StatusOr<bool> IsQueueEmpty() const;
+  // Removes from the mirrors what no open or recent job, and no open bisection, needs.
+  absl::Status TidyMirrors(const Cancelled& cancelled) const;
 
   Store& store() const { return dataset.store(); }
 

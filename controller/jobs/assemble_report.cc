@@ -1,7 +1,6 @@
 #include "controller/jobs/assemble_report.h"
 
 #include "analysis/attempt_record.h"
-#include "base/utc.h"
 #include "controller/jobs/warnings.h"
 
 namespace bench {
@@ -25,25 +24,27 @@ void CompleteReport(v1::Report& report, const EventSource& next) {
 }
 
 v1::Report AssembleReport(const Job& job, const v1::JobSpec& spec, const EventSource& next) {
-  v1::Report report;
-  report.set_job(job.id);
-  report.set_state(job.state);
+  v1::Report report = BlankReport(job);
   *report.mutable_spec() = spec;
   report.set_paired(spec.has_candidate());
-  if (job.state != v1::QUEUED) report.set_runner(job.runner);
-  report.set_submitted_at(UtcTextWithMicroseconds(job.submitted));
-
   CompleteReport(report, next);
   return report;
 }
 
-v1::Report OutlineReport(Tables& tables, const v1::JobStatus& status) {
-  v1::Report report;
-  report.set_job(status.job());
-  report.set_state(status.state());
-  *report.mutable_spec() = tables.Spec(status.job());
-  report.set_paired(report.spec().has_candidate());
-  report.set_submitted_at(status.submitted_at());
+absl::Status FillOutline(Store& store, const Job& job, v1::Report& report) {
+  if (!report.is_outline()) return absl::OkStatus();
+  report.clear_is_outline();
+  absl::Status read;
+  CompleteReport(report, AttemptEvents(store, job, read));
+  if (!absl::IsDataLoss(read)) return read;
+  if (Message(read) != report.ending().message()) report.add_warnings(Message(read));
+  return absl::OkStatus();
+}
+
+v1::Report ReportOfStatus(Tables& tables, Job job, const v1::JobStatus& status) {
+  job.state = status.state();
+  v1::Report report = tables.Outline(job);
+  report.clear_is_outline();
   if (status.state() != v1::RUNNING) return report;
   report.set_runner(status.runner());
   report.mutable_progress()->set_phase(status.progress().phase());

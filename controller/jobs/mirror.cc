@@ -7,14 +7,11 @@
 
 #include "base/pause.h"
 #include "base/text.h"
-#include "security/sandbox/secret_mask.h"
+#include "controller/jobs/checkout.h"
+#include "controller/jobs/exports.h"
 
 namespace bench {
 namespace {
-
-// A commit's own attributes could otherwise drop or rewrite files on the way to the build.
-constexpr const char* kVerbatim =
-    "* -export-ignore -export-subst -text -ident -filter -working-tree-encoding\n";
 
 // The repository's HEAD, which may be on no branch.
 constexpr const char* kTheirHead = "refs/their/HEAD";
@@ -26,19 +23,6 @@ constexpr int64_t kLatestUnixSeconds = 253402300799;
 
 bool IsFullId(const std::string& ref) {
   return ref.size() == 40 && std::ranges::all_of(ref, absl::ascii_isxdigit);
-}
-
-// A power cut leaves these behind, and they would refuse every later fetch.
-void RemoveStaleLocks(const fs::path& folder) {
-  const auto oldest = fs::file_time_type::clock::now() - std::chrono::minutes(1);
-  std::error_code error;
-  std::vector<fs::path> stale;
-  for (fs::recursive_directory_iterator entry(folder, error), end; entry != end;
-       entry.increment(error)) {
-    if (entry->path().extension() == ".lock" && entry->last_write_time(error) < oldest)
-      stale.push_back(*entry);
-  }
-  for (const fs::path& lock : stale) fs::remove(lock, error);
 }
 
 std::optional<std::string> PullRequestRef(const std::string& ref) {
@@ -66,66 +50,63 @@ absl::StatusOr<Mirror> Mirror::Open(const fs::path& folder, const Source& source
   if (!Exists(folder)) {
     ASSIGN_OR_RETURN(const TemporaryFolder staged, TemporaryFolder::Create(folder.parent_path()));
     RETURN_IF_ERROR(Git(staged.path()).Run({"init", "--bare", "--template="}).status());
-    RETURN_IF_ERROR(WriteFile(staged.path() / "info/attributes", kVerbatim));
-    RETURN_IF_ERROR(Rename(staged.path(), folder));
+    RETURN_IF_ERROR(WriteFile(staged.path() / "info/attributes", kVerbatimAttributes));
+    RETURN_IF_ERROR(Git(staged.path()).Run({"symbolic-ref", "HEAD", kTheirHead}).status());
+    // Another submission may have been first.
+    if (const absl::Status moved = Rename(staged.path(), folder); !Exists(folder)) return moved;
   }
+  std::error_code ignored;
+  fs::last_write_time(folder, fs::file_time_type::clock::now(), ignored);
   Mirror mirror(folder, source);
   mirror.default_branch_ = ReadSystemFile(folder / kDefaultBranchFile);
   return mirror;
 }
 
-absl::Status Mirror::Archive(const fs::path& folder, const std::string& tree,
-                             const OutputSink& sink) {
-  return Git(folder).Run({"archive", "--format=tar", tree}, sink).status();
-}
-
-absl::StatusOr<std::string> Mirror::AskRepository(const std::vector<std::string>& arguments) {
-  const Stopwatch running;
-  const auto is_late = [&] { return running.Seconds() > settings_.step_timeout_seconds(); };
-  auto answer =
-      Git(folder_, [&] { return is_late() || (cancelled_ && cancelled_()); }).Run(arguments);
-  if (absl::IsFailedPrecondition(answer.status())) {
-    std::string message = Message(answer.status());
-    SecretMask(Environment{{"repository", repository_}}).Apply(message);
-    return Failure("{}", message);
+absl::StatusOr<size_t> Mirror::Tidy(const fs::path& folder, const std::set<std::string>& needed,
+                                    const Cancelled& cancelled) {
+  // What a killed controller left behind.
+  std::error_code ignored;
+  const auto oldest = fs::file_time_type::clock::now() - std::chrono::days(1);
+  for (const auto& entry : fs::directory_iterator(folder / "indexes", ignored)) {
+    if (entry.last_write_time(ignored) < oldest) RETURN_IF_ERROR(RemoveTree(entry));
   }
-  if (!absl::IsCancelled(answer.status()) || !is_late()) return answer;
-  return Failure("git {} timed out after {:g} s (see --timeout)", arguments[0],
-                 settings_.step_timeout_seconds());
-}
 
-absl::Status Mirror::Fetch(const std::vector<std::string>& refspecs) {
-  std::vector<std::string> command = {
-      "fetch",   "--quiet",          "--no-tags",        "--prune",
-      "--force", "--update-shallow", "--update-head-ok", "--no-recurse-submodules",
-      "--",      repository_};
-  command.insert(command.end(), refspecs.begin(), refspecs.end());
-  return AskRepository(command).status();
-}
-
-absl::StatusOr<bool> Mirror::FetchIfThere(const std::string& refspec, const std::string& name) {
-  const absl::Status fetched = Fetch({refspec});
-  if (fetched.ok()) return true;
-  // Git's status is the same for what is missing and for a network that is down.
-  ASSIGN_OR_RETURN(const std::string listed, AskRepository({"ls-remote", "--", repository_, name}));
-  if (listed.empty()) return false;
-  return fetched;
+  const Git git(folder, cancelled);
+  ASSIGN_OR_RETURN(
+      const std::string refs,
+      git.Run({"for-each-ref", "--format=%(objectname) %(refname)", "refs/pinned", "refs/pull"}));
+  std::string deletions;
+  size_t kept = 0;
+  for (const std::string& line : Split(refs, '\n')) {
+    const size_t space = line.find(' ');
+    if (needed.contains(line.substr(0, space))) {
+      ++kept;
+    } else {
+      deletions += "delete" + line.substr(space) + "\n";
+    }
+  }
+  if (!deletions.empty())
+    RETURN_IF_ERROR(git.Fed(deletions).Run({"update-ref", "--stdin"}).status());
+  RETURN_IF_ERROR(
+      git.Run({"gc", "--quiet", "--prune=now", deletions.empty() ? "--auto" : "--no-auto"})
+          .status());
+  return kept;
 }
 
 absl::Status Mirror::Update() {
   if (std::exchange(has_fetched_, true)) return absl::OkStatus();
   for (int attempt = 1;; ++attempt) {
     absl::Status fetched = FetchAll();
-    if (!absl::IsFailedPrecondition(fetched) || attempt >= settings_.fetch_attempts())
+    if (!absl::IsFailedPrecondition(fetched) || remote_.has_timed_out() ||
+        attempt >= settings_.fetch_attempts())
       return fetched;
-    RemoveStaleLocks(folder_);
     RETURN_IF_ERROR(Pause(settings_.fetch_retry_delay_seconds(), cancelled_));
   }
 }
 
 absl::Status Mirror::FetchAll() {
   const bool is_local = !IsGitUrl(repository_);
-  const auto head = AskRepository({"ls-remote", "--symref", "--", repository_, "HEAD"});
+  const auto head = remote_.List("HEAD");
   if (!head.ok() && !absl::IsCancelled(head.status())) {
     const std::string cause = Message(head.status());
     if (is_local)
@@ -138,8 +119,15 @@ absl::Status Mirror::FetchAll() {
   std::vector<std::string> refspecs = {"refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*"};
   if (is_local) refspecs.emplace_back("refs/remotes/*:refs/remotes/*");
   if (!head->empty()) refspecs.push_back(std::string("HEAD:") + kTheirHead);
-  RETURN_IF_ERROR(Fetch(refspecs));
-  RETURN_IF_ERROR(git_.Run({"symbolic-ref", "HEAD", kTheirHead}).status());
+  const absl::Status fetched = remote_.Fetch(refspecs);
+  if (absl::IsFailedPrecondition(fetched) && is_local &&
+      Git(repository_).Ask({"config", "--get-regexp", R"(^remote\..*\.promisor$)"})) {
+    return BadInput(
+        "{} is a partial clone, which lacks the files of other commits. Pass its URL as --repo, or "
+        "clone it without --filter.",
+        repository_);
+  }
+  RETURN_IF_ERROR(fetched);
 
   constexpr std::string_view kNamesBranch = "ref: refs/heads/";
   const std::string before = std::exchange(default_branch_, "");
@@ -162,7 +150,7 @@ absl::StatusOr<std::string> Mirror::Resolve(const std::string& ref) {
     const bool is_number =
         ref.size() > 3 && std::all_of(ref.begin() + 3, ref.end(), absl::ascii_isdigit);
     if (is_number) {
-      ASSIGN_OR_RETURN(const bool is_there, FetchIfThere(*pull + ":" + *pull, *pull));
+      ASSIGN_OR_RETURN(const bool is_there, remote_.FetchIfThere(*pull + ":" + *pull, *pull));
       if (auto commit = is_there ? Commit(*pull) : std::nullopt) return *commit;
     }
     return BadInput("unknown ref {}: the repository has no {}.", Quote(ref), Quote(*pull));
@@ -181,112 +169,75 @@ absl::StatusOr<std::string> Mirror::Resolve(const std::string& ref) {
   if (auto commit = Commit("refs/remotes/origin/" + ref)) return *commit;
   // A commit that no branch reaches can still be fetched by its full id.
   if (IsFullId(ref)) {
-    RETURN_IF_ERROR(FetchIfThere(ref, ref).status());
+    RETURN_IF_ERROR(remote_.FetchIfThere(ref, ref).status());
     if (auto commit = Commit(ref)) return *commit;
   }
   ASSIGN_OR_RETURN(const std::string names,
                    git_.Run({"for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads",
                              "refs/tags", "refs/remotes"}));
-  return BadInput("unknown ref {}: the repository has no such branch, tag or commit.{}", Quote(ref),
-                  Suggestion(ref, Split(names, '\n')));
+  const bool is_path = ref.find_first_of("/.~") == 0;
+  return BadInput("unknown ref {}: the repository has no such branch, tag or commit.{}{}",
+                  Quote(ref),
+                  is_path ? " To measure a folder, pass it as --repo, and use the ref '.'."
+                          : Suggestion(ref, Split(names, '\n')),
+                  ShallowHint());
 }
 
-absl::Status Mirror::KeepForEver(const std::string& object) {
+std::string Mirror::ShallowHint() const {
+  if (!Exists(folder_ / "shallow")) return "";
+  return " The repository is a shallow clone, which lacks older commits. Run `git fetch "
+         "--unshallow` in it.";
+}
+
+absl::Status Mirror::Keep(const std::string& object) {
   return git_.Run({"update-ref", "refs/pinned/" + object, object}).status();
 }
 
-absl::StatusOr<std::string> Mirror::WriteTree(
-    const fs::path& folder, const std::vector<std::vector<std::string>>& commands) {
-  // With our own index and objects, nothing is written to the user's repository.
-  ASSIGN_OR_RETURN(const TemporaryFolder index, TemporaryFolder::Create(folder_ / "indexes"));
-  const Git git = Git(folder, cancelled_)
-                      .With("GIT_DIR", folder_)
-                      .With("GIT_WORK_TREE", folder)
-                      .With("GIT_INDEX_FILE", index.path() / "index");
-  for (const auto& command : commands) RETURN_IF_ERROR(git.Run(command).status());
-  ASSIGN_OR_RETURN(std::string tree, git.Run({"write-tree"}));
-  RETURN_IF_ERROR(KeepForEver(tree));
+absl::StatusOr<std::string> Mirror::Snapshot(const fs::path& folder) {
+  ASSIGN_OR_RETURN(std::string tree, SnapshotFolder(folder_, folder, cancelled_));
+  RETURN_IF_ERROR(Keep(tree));
   return tree;
 }
 
-absl::StatusOr<std::string> Mirror::Snapshot(const fs::path& folder) {
-  std::vector<std::vector<std::string>> commands = {{"add", "--all", "--force"}};
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error), end; entry != end;
-       entry.increment(error)) {
-    if (!entry->is_symlink(error) || !entry->is_regular_file(error)) continue;
-    // Such a link would dangle in the sandbox, which gets only the folder.
-    const fs::path name = entry->path().lexically_relative(folder);
-    const fs::path target =
-        (name.parent_path() / fs::read_symlink(*entry, error)).lexically_normal();
-    if (!target.string().starts_with("../")) continue;
-    ASSIGN_OR_RETURN(const std::string blob,
-                     git_.Run({"hash-object", "-w", "--no-filters", "--", entry->path()}));
-    const bool runs =
-        (entry->status(error).permissions() & fs::perms::owner_exec) != fs::perms::none;
-    commands.push_back(
-        {"update-index", "--add", "--cacheinfo", runs ? "100755" : "100644", blob, name});
+absl::Status Mirror::AddTree(bool with_edits, v1::Side& side) {
+  Checkout::Module top{repository_, side.commit(), side.commit()};
+  if (!side.trusted()) {
+    top.guide = Commit("refs/heads/" + default_branch_)
+                    .value_or(Commit("refs/remotes/" + default_branch_).value_or(""));
   }
-  return WriteTree(folder, commands);
-}
-
-absl::StatusOr<std::string> Mirror::SnapshotWorkingTree() {
-  // The repository's own git knows best which files it tracks and which it ignores.
-  const auto files = Git(repository_, cancelled_)
-                         .Run({"ls-files", "-z", "--cached", "--others", "--exclude-standard"});
-  if (IsGitUrl(repository_) || !Exists(fs::path(repository_) / ".git") || !files.ok()) {
-    return BadInput("the ref '.' needs --repo PATH, where PATH is the top of a working tree.");
+  RETURN_IF_ERROR(Checkout::Fill(folder_, top, /*with_edits=*/false, settings_, cancelled_, side));
+  if (with_edits) {
+    const std::string committed = side.tree();
+    RETURN_IF_ERROR(Checkout::Fill(folder_, top, with_edits, settings_, cancelled_, side));
+    side.set_uncommitted_edits(side.tree() != committed);
+    side.set_trusted(side.trusted() && !side.uncommitted_edits());
   }
-  // In batches that fit an argument list.
-  constexpr size_t kBatch = 500;
-  std::vector<std::vector<std::string>> commands;
-  for (const std::string& file : Split(*files, '\0')) {
-    std::error_code ignored;
-    const fs::file_status status = fs::symlink_status(fs::path(repository_) / file, ignored);
-    if (!fs::is_regular_file(status) && !fs::is_symlink(status)) continue;
-    if (commands.empty() || commands.back().size() == kBatch) {
-      commands.push_back({"update-index", "--add", "--"});
-    }
-    commands.back().push_back(file);
-  }
-  return WriteTree(repository_, commands);
-}
-
-bool Mirror::FindKnown(const std::string& ref, v1::Side& side) {
-  if (!IsFullId(ref)) return false;
-  const std::vector<std::string> ids =
-      Split(git_.Ask({"rev-parse", ref + "^{commit}", ref + "^{tree}"}).value_or(""), '\n');
-  if (ids.size() != 2) return false;
-  side.set_commit(ids[0]);
-  side.set_tree(ids[1]);
-  return true;
+  return Keep(side.tree());
 }
 
 absl::StatusOr<v1::Side> Mirror::Pin(const std::string& ref,
                                      const std::vector<std::string>& trusted_refs) {
-  v1::Side side;
   std::string name = ref;
-  if (!FindKnown(ref, side)) {
+  std::optional<std::string> commit = IsFullId(ref) ? Commit(ref) : std::nullopt;
+  if (!commit) {
     RETURN_IF_ERROR(Update());
     if (name.empty()) name = default_branch_.empty() ? "HEAD" : default_branch_;
-    ASSIGN_OR_RETURN(*side.mutable_commit(), Resolve(name == "." ? "HEAD" : name));
-    ASSIGN_OR_RETURN(*side.mutable_tree(), git_.Run({"rev-parse", side.commit() + "^{tree}"}));
+    ASSIGN_OR_RETURN(commit, Resolve(name == "." ? "HEAD" : name));
   }
+  RETURN_IF_ERROR(Keep(*commit));
+  v1::Side side;
   side.set_ref(PrintableLine(name));
-  RETURN_IF_ERROR(KeepForEver(side.commit()));
-  ASSIGN_OR_RETURN(const std::string logged, git_.Run({"log", "-1", "--no-show-signature",
-                                                       "--format=%ct %s", side.commit()}));
+  side.set_commit(*commit);
+  ASSIGN_OR_RETURN(const std::string logged,
+                   git_.Run({"log", "-1", "--no-show-signature", "--format=%ct %s", *commit}));
   side.set_committed_unix_seconds(
       std::clamp<int64_t>(std::strtoll(logged.c_str(), nullptr, 10), 0, kLatestUnixSeconds));
   side.set_subject(Shorten(PrintableLine(logged.substr(logged.find(' ') + 1, 1000)), 200));
-  if (name == ".") {
-    ASSIGN_OR_RETURN(const std::string tree, SnapshotWorkingTree());
-    side.set_uncommitted_edits(tree != side.tree());
-    side.set_tree(tree);
-  }
-
-  ASSIGN_OR_RETURN(const bool trusted, IsReached(side.commit(), trusted_refs));
-  side.set_trusted(trusted && !side.uncommitted_edits());
+  side.set_description(PrintableLine(
+      git_.Ask({"describe", "--tags", "--always", "--abbrev=7", *commit}).value_or(*commit)));
+  ASSIGN_OR_RETURN(const bool trusted, IsReached(*commit, trusted_refs));
+  side.set_trusted(trusted);
+  RETURN_IF_ERROR(AddTree(name == ".", side));
   return side;
 }
 
@@ -307,8 +258,8 @@ absl::StatusOr<bool> Mirror::IsReached(const std::string& commit, std::vector<st
 absl::StatusOr<std::vector<std::string>> Mirror::FirstParents(const v1::Side& first,
                                                               const v1::Side& last) {
   if (!git_.Ask({"merge-base", "--is-ancestor", first.commit(), last.commit()})) {
-    return BadInput("{} is not an ancestor of {}. Name the older one first.", Quote(first.ref()),
-                    Quote(last.ref()));
+    return BadInput("{} is not an ancestor of {}. Name the older one first.{}", Quote(first.ref()),
+                    Quote(last.ref()), ShallowHint());
   }
   const std::string range = first.commit() + ".." + last.commit();
   ASSIGN_OR_RETURN(const std::string line,
@@ -326,7 +277,8 @@ absl::StatusOr<std::vector<std::string>> Mirror::FirstParents(const v1::Side& fi
 
 absl::StatusOr<std::string> Mirror::MergeBase(const v1::Side& base, const v1::Side& candidate) {
   if (auto commit = git_.Ask({"merge-base", base.commit(), candidate.commit()})) return *commit;
-  return BadInput("{} and {} have no commit in common.", Quote(base.ref()), Quote(candidate.ref()));
+  return BadInput("{} and {} have no commit in common.{}", Quote(base.ref()),
+                  Quote(candidate.ref()), ShallowHint());
 }
 
 }  // namespace bench

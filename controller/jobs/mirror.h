@@ -1,16 +1,19 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "base/git.h"
+#include "controller/jobs/remote.h"
 #include "controller/jobs/reverts.h"
 #include "proto/job.pb.h"
 
 namespace bench {
 
 // The controller's bare copy of a project's repository. It also holds snapshots of folders, so
-// that all which an agent needs is a git tree. The repository itself is only ever read.
+// that all which an agent needs is a git tree. The repository itself is only ever read. Several
+// threads may each have a Mirror of one folder.
 class Mirror {
  public:
   struct Source {
@@ -21,12 +24,13 @@ class Mirror {
 
   // Creates the mirror if need be, and fetches nothing yet.
   static absl::StatusOr<Mirror> Open(const fs::path& folder, const Source& source);
-  // Exactly the tree's bytes, whatever its .gitattributes say.
-  static absl::Status Archive(const fs::path& folder, const std::string& tree,
-                              const OutputSink& sink);
+  // Lets go of all pinned objects but `needed`, and frees their room. Nobody else may be pinning.
+  // Gives how many it kept.
+  static absl::StatusOr<size_t> Tidy(const fs::path& folder, const std::set<std::string>& needed,
+                                     const Cancelled& cancelled);
 
   // Fills in commit, tree and trust. `ref` is a revision, `pr:N`, "." for a local working tree,
-  // or empty for the default branch. What is pinned stays, even after a force-push.
+  // or empty for the default branch. What is pinned stays until Tidy, even after a force-push.
   // The full id of a commit that the mirror has needs no fetch.
   absl::StatusOr<v1::Side> Pin(const std::string& ref,
                                const std::vector<std::string>& trusted_refs);
@@ -40,7 +44,7 @@ class Mirror {
                                                              const v1::Side& last) {
     return FindReverts(git_, first.commit() + ".." + last.commit());
   }
-  // The tree of all files in `folder`. A relative link to a file outside it counts as that file.
+  // As SnapshotFolder, and pinned.
   absl::StatusOr<std::string> Snapshot(const fs::path& folder);
   bool has_fetched() const { return has_fetched_; }
 
@@ -50,29 +54,26 @@ class Mirror {
         repository_(source.repository),
         settings_(source.settings),
         cancelled_(source.cancelled),
-        git_(folder, source.cancelled) {}
+        git_(folder, source.cancelled),
+        remote_(folder, repository_, settings_, cancelled_) {}
 
-  // Runs git within the job's timeout.
-  absl::StatusOr<std::string> AskRepository(const std::vector<std::string>& arguments);
   absl::Status FetchAll();
-  // Fills in commit and tree, if `ref` is the full id of a commit that is here.
-  bool FindKnown(const std::string& ref, v1::Side& side);
-  absl::Status Fetch(const std::vector<std::string>& refspecs);
-  absl::StatusOr<bool> FetchIfThere(const std::string& refspec, const std::string& name);
   absl::Status Update();
   std::optional<std::string> Commit(const std::string& revision);
   absl::StatusOr<std::string> Resolve(const std::string& ref);
-  absl::StatusOr<std::string> SnapshotWorkingTree();
-  absl::StatusOr<std::string> WriteTree(const fs::path& folder,
-                                        const std::vector<std::vector<std::string>>& commands);
+  // Sets the side's tree, with what follows from it.
+  absl::Status AddTree(bool with_edits, v1::Side& side);
   absl::StatusOr<bool> IsReached(const std::string& commit, std::vector<std::string> globs);
-  absl::Status KeepForEver(const std::string& object);
+  absl::Status Keep(const std::string& object);
+  // A sentence for an error about a commit that is not there. Empty unless the mirror is shallow.
+  std::string ShallowHint() const;
 
   fs::path folder_;
   std::string repository_;
   v1::Settings settings_;
   Cancelled cancelled_;
   Git git_;
+  Remote remote_;
   bool has_fetched_ = false;
   std::string default_branch_;
 };

@@ -1,5 +1,6 @@
 #include "controller/jobs/mirrors.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <sys/stat.h>
 
 #include "base/digest.h"
@@ -36,15 +37,55 @@ Mirrors::Shared& Mirrors::SharedOf(const std::string& scope) {
   return by_scope_[scope];
 }
 
+Mirrors::Hold Mirrors::TakeHold() {
+  std::unique_lock lock(mutex_);
+  released_.wait(lock, [&] { return !is_tidying_; });
+  ++holds_;
+  return {nullptr, [this](void* /*none*/) {
+            const std::lock_guard leaving(mutex_);
+            --holds_;
+            released_.notify_all();
+          }};
+}
+
+absl::Status Mirrors::Tidy(const NeededObjects& needed, const Cancelled& cancelled) {
+  {
+    std::unique_lock lock(mutex_);
+    const auto is_free = [&] { return holds_ == 0 && !is_tidying_; };
+    if (!released_.wait_for(lock, std::chrono::seconds(2), is_free)) return absl::OkStatus();
+    is_tidying_ = true;
+    by_scope_.clear();
+  }
+  const absl::Cleanup end = [&] {
+    const std::lock_guard lock(mutex_);
+    is_tidying_ = false;
+    released_.notify_all();
+  };
+  ASSIGN_OR_RETURN(const std::set<std::string> objects, needed());
+  const auto oldest = fs::file_time_type::clock::now() - absl::ToChronoHours(kKeepUnused);
+  absl::Status outcome;
+  std::error_code ignored;
+  for (const auto& mirror : fs::directory_iterator(root_, ignored)) {
+    const fs::file_time_type last_use = mirror.last_write_time(ignored);
+    // Without a HEAD, it was never finished.
+    const auto kept = Exists(mirror.path() / "HEAD") ? Mirror::Tidy(mirror, objects, cancelled) : 0;
+    fs::last_write_time(mirror, last_use, ignored);
+    outcome.Update(kept.ok() && *kept == 0 && last_use < oldest ? RemoveTree(mirror)
+                                                                : kept.status());
+  }
+  return outcome;
+}
+
 Mirrors::Visit::Visit(Mirrors& mirrors, const std::string& scope, Mirror::Source source)
-    : memory_mutex_(mirrors.mutex_),
+    : hold_(mirrors.TakeHold()),
+      memory_mutex_(mirrors.mutex_),
       shared_(mirrors.SharedOf(scope)),
       folder_(mirrors.Folder(scope)),
       source_(std::move(source)) {}
 
 absl::Status Mirrors::Visit::Enter() {
   if (mirror_) return absl::OkStatus();
-  if (!turn_) turn_ = std::unique_lock(shared_.in_use);
+
   ASSIGN_OR_RETURN(Mirror opened, Mirror::Open(folder_, source_));
   mirror_.emplace(std::move(opened));
   return absl::OkStatus();
@@ -63,7 +104,9 @@ absl::StatusOr<v1::Side> Mirrors::Visit::Pin(const std::string& ref,
   if (had_fetched != mirror_->has_fetched() || shared_.commits.size() >= kMaxRememberedCommits) {
     shared_.commits.clear();
   }
-  if (side.ok() && side->commit() == ref) shared_.commits[key] = *side;
+  // What is missing now may be there the next time.
+  const bool is_whole = side.ok() && side->missing_submodules().empty() && side->left_out().empty();
+  if (is_whole && side->commit() == ref) shared_.commits[key] = *side;
   return side;
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <absl/time/time.h>
+
+#include <condition_variable>
 #include <map>
 #include <mutex>
 
@@ -8,21 +11,30 @@
 namespace bench {
 
 // The mirrors of all projects, with a memory of what git has said. A submission of known commits
-// runs no git, and so does not wait for another's fetch.
+// runs no git.
 class Mirrors {
  public:
+  static constexpr absl::Duration kKeepUnused = absl::Hours(30 * 24);
+  // While there is one, nothing is tidied away. Take it before pinning, and keep it until the
+  // database knows what was pinned.
+  using Hold = std::shared_ptr<void>;
+  using NeededObjects = std::function<absl::StatusOr<std::set<std::string>>()>;
+
   explicit Mirrors(fs::path root) : root_(std::move(root)) {}
   fs::path Folder(const std::string& scope) const { return root_ / scope; }
+  Hold TakeHold();
+  // As Mirror's, for each. A mirror that is long unused goes whole. It does nothing if they are
+  // held.
+  absl::Status Tidy(const NeededObjects& needed, const Cancelled& cancelled);
 
  private:
   struct Shared {
-    std::mutex in_use;                        // Of the mirror. The rest is under `mutex_`.
-    std::map<std::string, v1::Side> commits;  // As of the last fetch.
+    std::map<std::string, v1::Side> commits;                            // As of the last fetch.
     std::map<fs::path, std::pair<std::string, std::string>> snapshots;  // A stamp, and the tree.
   };
 
  public:
-  // One submission's use of one mirror. From its first need of git on, it has the mirror to itself.
+  // One submission's use of one mirror.
   class Visit {
    public:
     Visit(Mirrors& mirrors, const std::string& scope, Mirror::Source source);
@@ -40,11 +52,12 @@ class Mirrors {
    private:
     absl::Status Enter();
 
+    Hold hold_;
     std::mutex& memory_mutex_;
     Shared& shared_;
     fs::path folder_;
     Mirror::Source source_;
-    std::unique_lock<std::mutex> turn_;
+
     std::optional<Mirror> mirror_;
   };
 
@@ -54,6 +67,9 @@ class Mirrors {
   fs::path root_;
   std::mutex mutex_;
   std::map<std::string, Shared> by_scope_;
+  std::condition_variable released_;
+  int holds_ = 0;
+  bool is_tidying_ = false;
 };
 
 }  // namespace bench

@@ -3,11 +3,26 @@
 #include "analysis/rule.h"
 #include "base/digest.h"
 #include "base/text.h"
+#include "controller/jobs/checkout.h"
 #include "controller/jobs/releases.h"
 #include "controller/jobs/submission_check.h"
 
 namespace bench {
 namespace {
+
+// If both sides lack the same submodule, they are still equal in all but the change.
+absl::Status CheckNoChangeIsMissing(const v1::JobSpec& spec) {
+  if (!spec.has_candidate()) return absl::OkStatus();
+  for (const auto& [own, other] :
+       {std::pair(&spec.candidate(), &spec.base()), std::pair(&spec.base(), &spec.candidate())}) {
+    for (const std::string& missing : own->missing_submodules()) {
+      if (std::ranges::count(other->missing_submodules(), missing) > 0) continue;
+      return BadInput("the change includes the submodule {} of {}, which can't be had. {}", missing,
+                      Quote(own->ref()), kHowToGetSubmodules);
+    }
+  }
+  return absl::OkStatus();
+}
 
 // `latest` is where the pull request's ref points now.
 absl::StatusOr<v1::Side> PinWanted(
@@ -64,13 +79,16 @@ absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, const Profil
 
 absl::StatusOr<v1::JobSpec> Submitter::Pin(const v1::Submission& submission,
                                            const Cancelled& cancelled) {
-  return PinSides(submission, nullptr, cancelled);
+  ASSIGN_OR_RETURN(v1::JobSpec spec, PinSides(submission, nullptr, cancelled));
+  // A watcher must get past such a commit, so its report only warns.
+  if (!submission.background()) RETURN_IF_ERROR(CheckNoChangeIsMissing(spec));
+  return spec;
 }
 
 absl::StatusOr<std::vector<std::string>> Submitter::RefsBetween(
     const v1::Submission& submission, const Cancelled& cancelled,
     std::map<std::string, std::string>* reverts) {
-  ASSIGN_OR_RETURN(const v1::JobSpec spec, Pin(submission, cancelled));
+  ASSIGN_OR_RETURN(const v1::JobSpec spec, PinSides(submission, nullptr, cancelled));
   ASSIGN_OR_RETURN(const Profile profile, projects_.Load(submission.project()));
   const auto kind_of = [](const v1::Side& side) {
     return side.version().empty() ? "" : side.ref().substr(0, side.ref().find(':'));
@@ -102,6 +120,7 @@ absl::StatusOr<v1::JobSpec> Submitter::PinPullRequest(v1::Submission submission,
     return BadInput("the commit is on {} already, so there is nothing to compare.",
                     Quote(wanted.base_branch));
   }
+  RETURN_IF_ERROR(CheckNoChangeIsMissing(spec));
   spec.mutable_base()->set_ref(PrintableLine(wanted.base_branch));
   return spec;
 }

@@ -32,6 +32,10 @@ class Submitter {
       const v1::Submission& submission, const Cancelled& cancelled,
       std::map<std::string, std::string>* reverts = nullptr);
   fs::path MirrorFolder(const v1::JobSpec& spec) const { return mirrors_.Folder(spec.scope()); }
+  Mirrors::Hold HoldMirrors() { return mirrors_.TakeHold(); }
+  absl::Status TidyMirrors(const Mirrors::NeededObjects& needed, const Cancelled& cancelled) {
+    return mirrors_.Tidy(needed, cancelled);
+  }
 
  private:
   absl::StatusOr<v1::JobSpec> PinSides(const v1::Submission& submission,

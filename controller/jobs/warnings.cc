@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "base/utc.h"
+#include "controller/jobs/checkout.h"
 
 namespace bench {
 namespace {
@@ -80,6 +81,21 @@ void WarnOfBuilds(const v1::Report& report, std::vector<std::string>& warnings) 
         "The dependencies differ, so a change may come from them: {}. The JSON report lists all.",
         FirstFew(changes)));
   }
+}
+
+void WarnOfCheckouts(const v1::JobSpec& spec, std::vector<std::string>& warnings) {
+  std::set<std::string> submodules;
+  std::set<std::string> others;
+  for (const v1::Side* side : {&spec.base(), &spec.candidate()}) {
+    submodules.insert(side->missing_submodules().begin(), side->missing_submodules().end());
+    others.insert(side->left_out().begin(), side->left_out().end());
+  }
+  if (!submodules.empty()) {
+    warnings.push_back(fmt::format("The checkout lacks the submodule {}. {}",
+                                   FirstFew({submodules.begin(), submodules.end()}),
+                                   kHowToGetSubmodules));
+  }
+  for (const std::string& clause : others) warnings.push_back("In the checkout, " + clause + ".");
 }
 
 void WarnOfUnchecked(std::vector<std::string> cases, const char* why,
@@ -168,6 +184,7 @@ std::vector<std::string> Warnings(const v1::Report& report, const Rule& rule,
         "{} could not be removed, and the next job on that store tries again. The log says why.",
         Quote(report.left_in_store(), 500)));
   }
+  WarnOfCheckouts(report.spec(), warnings);
   WarnOfBuilds(report, warnings);
   WarnOfVersions(report, warnings);
   WarnOfMachine(report.conditions(), warnings);

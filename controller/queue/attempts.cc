@@ -126,13 +126,18 @@ v1::RunnerOrder Reconcile(Transition& step, const std::string& name, const v1::R
 
   job = step.board.JobOf(name);
   if (job == nullptr) return order;
+  // An idle runner renews no lease, so one that keeps dropping its job loses it in the end. Once
+  // the attempt has events, starting it again would mix two measurements.
+  try {
+    if (!state.has_attempt() && job->last_sequence == 0)
+      *order.mutable_spec() = step.tables.Spec(job->id);
+  } catch (const DamagedRow& damage) {
+    step.Fail(*job, damage.what());
+    return order;
+  }
   order.mutable_attempt()->set_job(job->id);
   order.mutable_attempt()->set_number(job->attempt);
   order.set_acknowledged(job->last_sequence);
-  // An idle runner renews no lease, so one that keeps dropping its job loses it in the end. Once
-  // the attempt has events, starting it again would mix two measurements.
-  if (!state.has_attempt() && job->last_sequence == 0)
-    *order.mutable_spec() = step.tables.Spec(job->id);
   return order;
 }
 

@@ -4,7 +4,8 @@ namespace bench {
 
 Board Board::Load(Tables& tables) {
   Board board;
-  for (const Job& job : tables.OpenJobs()) board.Put(job);
+  for (const Job& job : tables.OpenJobs())
+    job.has_lost_state ? board.lost.push_back(job) : board.Put(job);
   board.runners = tables.Runners();
   board.revocations = tables.Revocations();
   board.durations = tables.Durations();

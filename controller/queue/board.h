@@ -37,6 +37,7 @@ class Board {
   size_t running_count() const { return running_.size(); }
   size_t waiting_count() const { return waiting_.size(); }
 
+  std::vector<Job> lost;  // Open jobs whose state is damaged. They are on no other list.
   std::map<std::string, Runner> runners;
   std::map<std::string, absl::Time> revocations;
   std::map<std::string, absl::Duration> durations;  // By workload, and under "" of any job.

@@ -73,7 +73,9 @@ absl::Status Queue::Apply(absl::Time now, const std::function<absl::Status(Trans
   absl::Status outcome;
   absl::Status stored = store_.Transact([&](Tables& tables) {
     if (!board_) board_ = Board::Load(tables);
-    Transition step{*board_, tables, policy_, now, effects, make_report_, verdicts};
+    Transition step{*board_, tables, policy_, now, effects, verdicts};
+    for (const Job& job : std::exchange(board_->lost, {}))
+      step.Fail(job, Damage{job.id, "its state"}.Sentence());
     outcome = work(step);
     return absl::OkStatus();
   });
@@ -168,8 +170,20 @@ absl::StatusOr<v1::RunnerOrder> Queue::Synchronize(const Identity& runner,
   RETURN_IF_ERROR(Apply(now, reconcile));
   if (!awaits_verdicts) return order;
   // A repeat of the message takes the ending, unless the attempt is over by then.
-  ASSIGN_OR_RETURN(const std::optional<v1::Report> verdicts, DeriveVerdicts(*awaits_verdicts));
-  RETURN_IF_ERROR(Apply(now, reconcile, verdicts));
+  absl::StatusOr<v1::Report> verdicts = Contained([&] { return DeriveVerdicts(*awaits_verdicts); });
+  if (absl::IsUnavailable(verdicts.status())) return verdicts.status();
+  if (verdicts.ok()) {
+    RETURN_IF_ERROR(Apply(now, reconcile, *std::move(verdicts)));
+    return order;
+  }
+  // Another try would fail in the same way.
+  RETURN_IF_ERROR(Apply(now, [&](Transition& step) {
+    const Job* job = step.board.Find(awaits_verdicts->id);
+    if (job != nullptr && job->attempt == awaits_verdicts->attempt)
+      step.Fail(*job, Message(verdicts.status()));
+    order = Reconcile(step, runner.name, state);
+    return absl::OkStatus();
+  }));
   return order;
 }
 
@@ -178,13 +192,9 @@ absl::StatusOr<v1::Report> Queue::DeriveVerdicts(Job job) {
   ASSIGN_OR_RETURN(const v1::JobSpec spec,
                    store_.Get([&](Tables& tables) { return tables.Spec(job.id); }));
   absl::Status read;
-  try {
-    v1::Report report = make_report_(job, spec, AttemptEvents(store_, job, read));
-    RETURN_IF_ERROR(read);
-    return report;
-  } catch (const std::exception& error) {
-    return absl::InternalError(error.what());
-  }
+  v1::Report report = make_report_(job, spec, AttemptEvents(store_, job, read));
+  RETURN_IF_ERROR(read);
+  return report;
 }
 
 absl::Status Queue::Tick(absl::Time now) {
@@ -220,12 +230,9 @@ absl::Status Queue::Revoke(const Identity& identity, absl::Time now) {
     step.board.presence.erase(identity.name);
     step.SaveRunner(identity.name, {step.board.runners[identity.name].session, /*drained=*/false});
     if (const Job* job = step.board.JobOf(identity.name)) step.LoseAttempt(*job, "was revoked");
-    v1::Ending ending;
-    ending.set_cause(v1::Ending::INFRASTRUCTURE);
-    ending.set_message(
-        fmt::format("its runner, {}, was revoked. Submit it to another.", identity.name));
     for (const int64_t id : step.board.WaitingOnlyFor(identity.name)) {
-      step.End(*step.board.Find(id), v1::FAILED, ending);
+      step.Fail(*step.board.Find(id),
+                fmt::format("its runner, {}, was revoked. Submit it to another.", identity.name));
     }
     return absl::OkStatus();
   }));

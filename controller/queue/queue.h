@@ -7,10 +7,14 @@
 #include "controller/queue/bell.h"
 #include "controller/queue/forecast.h"
 #include "controller/queue/transition.h"
+#include "controller/store/attempt_events.h"
 #include "controller/store/store.h"
 #include "security/pki/certificate.h"
 
 namespace bench {
+
+// Makes the report of a job that has succeeded. The queue only stores it.
+using ReportMaker = std::function<v1::Report(const Job&, const v1::JobSpec&, const EventSource&)>;
 
 struct NewJob {
   v1::JobSpec spec;

@@ -31,9 +31,7 @@ void Transition::SaveRunner(const std::string& name, const Runner& runner) {
 void Transition::End(Job job, v1::JobState state, const v1::Ending& ending) {
   job.state = state;
   Save(job);
-  v1::Report report = state == v1::SUCCEEDED
-                          ? verdicts.value()
-                          : make_report(job, tables.Spec(job.id), AttemptEvents(tables, job));
+  v1::Report report = state == v1::SUCCEEDED ? verdicts.value() : tables.Outline(job);
   *report.mutable_ending() = ending;
   tables.AddReport(report);
   const auto results = std::ssize(ResultsOf(report));
@@ -47,6 +45,13 @@ void Transition::End(Job job, v1::JobState state, const v1::Ending& ending) {
   effects.log_lines.push_back(fmt::format("job {} attempt {}: {} {}", job.id, job.attempt,
                                           v1::JobState_Name(state),
                                           Shorten(ending.message(), 300)));
+}
+
+void Transition::Fail(Job job, const std::string& why) {
+  v1::Ending ending;
+  ending.set_cause(v1::Ending::INFRASTRUCTURE);
+  ending.set_message(Printable(why));
+  End(std::move(job), v1::FAILED, ending);
 }
 
 void Transition::EndAttempt(Job job, const v1::Ending& ending) {

@@ -2,12 +2,8 @@
 
 #include "controller/queue/board.h"
 #include "controller/queue/policy.h"
-#include "controller/store/attempt_events.h"
 
 namespace bench {
-
-// Makes the report of a job's latest attempt. The queue only stores it.
-using ReportMaker = std::function<v1::Report(const Job&, const v1::JobSpec&, const EventSource&)>;
 
 // Since the controller started.
 struct Totals {
@@ -31,8 +27,11 @@ struct Effects {
 struct Transition {
   void Save(const Job& job);
   void SaveRunner(const std::string& name, const Runner& runner);
-  // Saves the report too: `verdicts` after a success, and otherwise one that has none.
+  // Saves the report too: `verdicts` after a success, and otherwise an outline, which reads no
+  // event.
   void End(Job job, v1::JobState state, const v1::Ending& ending);
+  // For a fault of the controller's own, such as a damaged row.
+  void Fail(Job job, const std::string& why);
   // Only a failure of the infrastructure sends the job back to the queue.
   void EndAttempt(Job job, const v1::Ending& ending);
   // `why` reads on from the runner's name.
@@ -43,7 +42,7 @@ struct Transition {
   const QueuePolicy& policy;
   absl::Time now;
   Effects& effects;
-  const ReportMaker& make_report;
+
   // Of a job that awaited them. Deriving them takes long, so it is done outside any transition.
   const std::optional<v1::Report>& verdicts;
 };

@@ -1,12 +1,12 @@
 #include <absl/time/clock.h>
 
-#include "base/stopwatch.h"
+#include "base/log.h"
 #include "controller/archive/audit.h"
 #include "controller/archive/backup.h"
 #include "controller/archive/edits.h"
 #include "controller/archive/history.h"
 #include "controller/archive/imports.h"
-#include "controller/archive/user_query.h"
+#include "controller/archive/query_process.h"
 #include "controller/rpc/services.h"
 #include "proto/archive_service.grpc.pb.h"
 
@@ -14,8 +14,6 @@ namespace bench {
 namespace {
 
 using grpc::ServerContext;
-
-constexpr double kMostQuerySeconds = 600;
 
 // A client would try an outage again, and on a full disk it would for half an hour.
 absl::Status AsFinal(const absl::Status& status) {
@@ -58,8 +56,11 @@ class ArchiveService final : public stored::Archive::Service {
   grpc::Status Amend(ServerContext* call, const stored::AmendRequest* request,
                      stored::AmendReceipt* reply) override {
     return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
-      ASSIGN_OR_RETURN(const int64_t version,
-                       archive::Amend(dataset_, request->amendment(), cancelled));
+      ASSIGN_OR_RETURN(const int64_t version, archive::Amend(dataset_, *request, cancelled));
+      if (request->amendment().deleted()) {
+        const OwnJobs jobs{dataset_, context_.queue, context_.submitter};
+        TroubleLog("tidying the mirrors").Note(jobs.TidyMirrors(cancelled));
+      }
       reply->set_job(request->amendment().job());
       reply->set_version(version);
       return absl::OkStatus();
@@ -95,13 +96,7 @@ class ArchiveService final : public stored::Archive::Service {
   grpc::Status Query(ServerContext* call, const stored::QueryRequest* request,
                      grpc::ServerWriter<stored::QueryRows>* writer) override {
     return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
-      const Stopwatch running;
-      const auto is_late = [&] { return running.Seconds() > kMostQuerySeconds; };
-      ASSIGN_OR_RETURN(archive::Snapshot snapshot,
-                       dataset_.Read([&] { return is_late() || cancelled(); }));
-      const absl::Status done = archive::RunUserQuery(snapshot, request->sql(), WriterOf(writer));
-      if (!absl::IsCancelled(done) || !is_late()) return done;
-      return Failure("the query took over {:g} s. Read the files directly.", kMostQuerySeconds);
+      return archive::QueryInOwnProcess(dataset_, *request, cancelled, WriterOf(writer));
     });
   }
 

@@ -81,12 +81,10 @@ absl::Status Gate::Recheck(const Caller& caller) const {
 grpc::Status Gate::Serve(grpc::ServerContext* call, std::optional<Role> role,
                          const std::function<absl::Status(const Caller&)>& work) {
   call->AddTrailingMetadata(kProtocolHeader, std::to_string(kProtocol));
-  try {
+  return ToRpc(Contained([&] {
     const absl::StatusOr<Caller> caller = Admit(*call, role);
-    return ToRpc(caller.ok() ? work(*caller) : caller.status());
-  } catch (const std::exception& error) {
-    return ToRpc(absl::InternalError(error.what()));
-  }
+    return caller.ok() ? work(*caller) : caller.status();
+  }));
 }
 
 }  // namespace bench

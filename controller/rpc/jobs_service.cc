@@ -35,6 +35,7 @@ class JobsService final : public v1::Jobs::Service {
     return Serve(call, [&](const Caller& caller) {
       RETURN_IF_ERROR(context_.CheckWantedRunner(submission->runner()));
       const Cancelled cancelled = [&] { return call->IsCancelled() || context_.is_stopping(); };
+      const Mirrors::Hold hold = context_.submitter.HoldMirrors();
       absl::StatusOr<v1::JobSpec> spec = context_.submitter.Pin(*submission, cancelled);
       RETURN_IF_ERROR(gate_.Recheck(caller));
       RETURN_IF_ERROR(spec.status());
@@ -85,7 +86,8 @@ class JobsService final : public v1::Jobs::Service {
     return Serve(call, [&](const Caller& /*caller*/) {
       std::optional<double> threshold;
       if (request->has_noise_threshold()) threshold = request->noise_threshold();
-      ASSIGN_OR_RETURN(*reply, ReaderOf(*call, request->job()).Report(threshold));
+      ASSIGN_OR_RETURN(*reply,
+                       ReaderOf(*call, request->job()).Report(threshold, request->as_stored()));
       if (reply->state() != v1::RUNNING) return absl::OkStatus();
       ASSIGN_OR_RETURN(const v1::JobStatus status, queue_.Status(request->job(), absl::Now()));
       *reply->mutable_progress() = status.progress();
@@ -117,6 +119,8 @@ class JobsService final : public v1::Jobs::Service {
 
   grpc::Status Cancel(ServerContext* call, const v1::JobId* job, v1::JobStatus* reply) override {
     return Serve(call, [&](const Caller& /*caller*/) {
+      ASSIGN_OR_RETURN(const Job found, queue_.Find(job->id()));
+      RETURN_IF_ERROR(CheckProject(found.id, found.project, job->project()));
       RETURN_IF_ERROR(queue_.Cancel(job->id(), absl::Now()));
       return Describe(job->id(), *reply);
     });

@@ -36,6 +36,7 @@ RpcServer::RpcServer(const ServiceContext& context) : gate_(context) {
 
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(const ServiceContext& context,
                                                             const std::string& address) {
+  KeepGrpcRunning();
   std::unique_ptr<RpcServer> started(new RpcServer(context));
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();

@@ -1,6 +1,7 @@
 #include <absl/time/clock.h>
 
 #include "base/stopwatch.h"
+#include "controller/jobs/exports.h"
 #include "controller/jobs/submission_check.h"
 #include "controller/rpc/services.h"
 #include "proto/services.grpc.pb.h"
@@ -9,10 +10,6 @@ namespace bench {
 namespace {
 
 constexpr double kIdleWaitSeconds = 1;
-
-bool NamesTree(const v1::Side& side, const std::string& tree) {
-  return !tree.empty() && (tree == side.tree() || tree == side.recipe().files_tree());
-}
 
 class RunnersService final : public v1::Runners::Service {
  public:
@@ -66,16 +63,22 @@ class RunnersService final : public v1::Runners::Service {
       return refusal;
     ASSIGN_OR_RETURN(const v1::JobSpec spec,
                      context_.store.Get([&](Tables& tables) { return tables.Spec(job->id); }));
-    if (!NamesTree(spec.base(), request.tree()) && !NamesTree(spec.candidate(), request.tree()))
-      return refusal;
-
-    return Mirror::Archive(context_.submitter.MirrorFolder(spec), request.tree(),
-                           [&](std::string_view data) {
-                             RETURN_IF_ERROR(gate_.Recheck(caller));
-                             v1::ArchivePiece piece;
-                             piece.set_data(data.data(), data.size());
-                             return writer.Write(piece) ? absl::OkStatus() : Interrupted();
-                           });
+    const auto send = [&](std::string_view data) {
+      RETURN_IF_ERROR(gate_.Recheck(caller));
+      v1::ArchivePiece piece;
+      piece.set_data(data.data(), data.size());
+      return writer.Write(piece) ? absl::OkStatus() : Interrupted();
+    };
+    const fs::path mirror = context_.submitter.MirrorFolder(spec);
+    const std::string& wanted = request.tree();
+    if (wanted.empty()) return refusal;
+    for (const v1::Side* side : {&spec.base(), &spec.candidate()}) {
+      if (wanted == side->tree() || wanted == side->recipe().files_tree())
+        return ExportTree(mirror, wanted, send);
+      if (wanted == side->commit() && !side->tree().empty())
+        return ExportHistory(mirror, wanted, send);
+    }
+    return refusal;
   }
 
   Gate& gate_;

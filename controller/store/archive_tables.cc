@@ -1,11 +1,11 @@
 #include "controller/store/archive_tables.h"
 
-#include <absl/strings/escaping.h>
 #include <fmt/format.h>
 #include <soci/soci.h>
 #include <soci/sqlite3/soci-sqlite3.h>
 
 #include "base/digest.h"
+#include "base/text.h"
 
 namespace bench {
 namespace {
@@ -31,6 +31,7 @@ ArchiveState ArchiveTables::State() {
   tables_.Sql() << "SELECT dataset, generation, maintained_us, maintenance_error FROM archive",
       into(state.dataset), into(state.generation), into(maintained), into(state.maintenance_error);
   state.maintained = absl::FromUnixMicros(maintained);
+  for (std::string* text : {&state.dataset, &state.maintenance_error}) *text = Printable(*text);
   if (state.dataset.empty()) {
     state.dataset = RandomKey().substr(0, 16);
     tables_.Sql() << "UPDATE archive SET dataset = :dataset", use(state.dataset);
@@ -51,20 +52,25 @@ void ArchiveTables::NoteMaintenanceError(const std::string& message) {
   tables_.Sql() << "UPDATE archive SET maintenance_error = :message", use(message);
 }
 
-std::vector<stored::Part> ArchiveTables::Parts() {
-  std::string body;
-  soci::statement select =
-      (tables_.Sql().prepare << "SELECT body FROM archive_parts ORDER BY name", into(body));
+std::vector<stored::Part> ArchiveTables::Parts(bool& are_all) {
   std::vector<stored::Part> parts;
-  for (select.execute(); select.fetch();) parts.push_back(FromStoredJson<stored::Part>(body));
+  stored::Part part;
+  const int rows = SealedRows(tables_, kParts)
+                       .Visit("1 = 1 ORDER BY name", {}, part, [&](const std::string& name) {
+                         // The key is what a later removal goes by.
+                         if (name == part.name()) return parts.push_back(part);
+                         tables_.Note({0, "the row of archive_parts with the name " + Quote(name)});
+                       });
+  are_all = rows == std::ssize(parts);
   return parts;
 }
 
 void ArchiveTables::PutPart(const stored::Part& part) {
-  const std::string body = MessageToJson(part);
-  tables_.Sql() << "INSERT INTO archive_parts VALUES (:name, :body) "
-                   "ON CONFLICT (name) DO UPDATE SET body = excluded.body",
-      use(part.name()), use(body);
+  const Sealed row = Sealed::Of(part);
+  tables_.Sql()
+      << "INSERT INTO archive_parts VALUES (:name, :body, :checksum) "
+         "ON CONFLICT (name) DO UPDATE SET body = excluded.body, checksum = excluded.checksum",
+      use(part.name()), use(row.body), use(row.checksum);
 }
 
 void ArchiveTables::RemoveAll(const char* table, const char* column,
@@ -99,7 +105,9 @@ std::map<int64_t, JobMethod> ArchiveTables::Methods(const std::set<int64_t>& job
       (tables_.Sql().prepare << fmt::format("SELECT * FROM job_methods WHERE job IN ({})",
                                             fmt::join(jobs, ",")),
        into(job), into(method.rule), into(method.base_harness), into(method.candidate_harness));
-  for (select.execute(); select.fetch();) methods[job] = method;
+  for (select.execute(); select.fetch();)
+    methods[job] = {method.rule, PrintableLine(method.base_harness),
+                    PrintableLine(method.candidate_harness)};
   return methods;
 }
 
@@ -190,22 +198,10 @@ Backlog ArchiveTables::CountBacklog() {
 void ArchiveTables::AddPacked(const stored::PackedJob& packed, absl::Time now) {
   const stored::Run& run = packed.run();
   const int64_t job = run.job();
-  const std::string body = absl::Base64Escape(packed.SerializeAsString());
-  tables_.Sql() << "INSERT INTO packed_jobs VALUES (:job, :body)", use(job), use(body);
+  const Sealed row = Sealed::Of(packed, kPackedJobs.encoding);
+  tables_.Sql() << "INSERT INTO packed_jobs VALUES (:job, :body, :checksum)", use(job),
+      use(row.body), use(row.checksum);
   AddHot({job, absl::FromUnixMicros(run.submitted_at()), now, run.results()});
-}
-
-std::optional<std::string> ArchiveTables::FindPacked(int64_t job) {
-  std::string body;
-  tables_.Sql() << "SELECT body FROM packed_jobs WHERE job = :job", into(body), use(job);
-  if (!tables_.Sql().got_data()) return std::nullopt;
-  return body;
-}
-
-absl::Status ArchiveTables::UnwrapPacked(const std::string& body, stored::PackedJob& packed) {
-  std::string bytes;
-  if (absl::Base64Unescape(body, &bytes) && packed.ParseFromString(bytes)) return absl::OkStatus();
-  return absl::DataLossError(Damaged("a damaged imported job").what());
 }
 
 void ArchiveTables::AddImport(const std::string& key, const ImportReceipt& receipt) {
@@ -226,26 +222,35 @@ int64_t ArchiveTables::AddEdit(const stored::Amendment& amendment) {
   tables_.Sql() << "UPDATE archive SET last_edit = last_edit + 1";
   tables_.Sql() << "SELECT last_edit FROM archive", into(version);
   const int64_t job = amendment.job();
-  const std::string body = MessageToJson(amendment);
-  tables_.Sql() << "INSERT INTO edits VALUES (:version, :job, :body)", use(version), use(job),
-      use(body);
+  if (amendment.deleted()) {
+    // Compaction would never see the damaged edits.
+    std::vector<int64_t> sound = {0};
+    for (const auto& [earlier, edit] : SelectEdits(fmt::format("job = {}", job)))
+      sound.push_back(earlier);
+    tables_.Sql() << fmt::format("DELETE FROM edits WHERE job = {} AND version NOT IN ({})", job,
+                                 fmt::join(sound, ", "));
+    tables_.Sql() << "DELETE FROM pins WHERE job = :job", use(job);
+  }
+  const Sealed row = Sealed::Of(amendment);
+  tables_.Sql() << "INSERT INTO edits VALUES (:version, :job, :body, :checksum)", use(version),
+      use(job), use(row.body), use(row.checksum);
   return version;
 }
 
 Edits ArchiveTables::SelectEdits(const std::string& condition) {
-  int64_t version = 0;
-  std::string body;
-  soci::statement select = (tables_.Sql().prepare << "SELECT version, body FROM edits " + condition,
-                            into(version), into(body));
   Edits edits;
-  for (select.execute(); select.fetch();) edits[version] = FromStoredJson<stored::Amendment>(body);
+  stored::Amendment edit;
+  SealedRows(tables_, kEdits).Visit(condition, {}, edit, [&](const std::string& version) {
+    edits[std::stoll(version)] = edit;
+  });
   return edits;
 }
 
-Edits ArchiveTables::AllEdits() { return SelectEdits(""); }
+Edits ArchiveTables::AllEdits() { return SelectEdits("1 = 1"); }
 
-Edits ArchiveTables::EditsOf(int64_t job) {
-  return SelectEdits(fmt::format("WHERE job = {}", job));
+bool ArchiveTables::IsDeleted(int64_t job) {
+  return std::ranges::any_of(SelectEdits(fmt::format("job = {}", job)),
+                             [](const auto& edit) { return edit.second.deleted(); });
 }
 
 void ArchiveTables::RemoveEdits(const Edits& edits) {

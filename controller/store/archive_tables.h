@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "controller/store/tables.h"
+#include "controller/store/sealed_rows.h"
 #include "proto/archive.pb.h"
 
 namespace bench {
@@ -57,7 +57,8 @@ class ArchiveTables {
   void NoteMaintenance(absl::Time time);
   void NoteMaintenanceError(const std::string& message);
 
-  std::vector<stored::Part> Parts();
+  // Clears `are_all` if a damaged row was passed over.
+  std::vector<stored::Part> Parts(bool& are_all);
   void PutPart(const stored::Part& part);
   // Like every Remove, it throws unless there were exactly those rows.
   void RemovePart(const std::string& name);
@@ -80,17 +81,18 @@ class ArchiveTables {
 
   // A job that never went through the queue. It is hot too.
   void AddPacked(const stored::PackedJob& packed, absl::Time now);
-  // As stored, so that the caller can unwrap it outside the transaction.
-  std::optional<std::string> FindPacked(int64_t job);
-  static absl::Status UnwrapPacked(const std::string& body, stored::PackedJob& packed);
-
+  // As stored, so that the caller can open it outside the transaction.
+  std::optional<Sealed> FindPacked(int64_t job) {
+    return SealedRows(tables_, kPackedJobs).OfJob(job);
+  }
   void AddImport(const std::string& key, const ImportReceipt& receipt);
   std::optional<ImportReceipt> FindImport(const std::string& key);
 
   // Gives its version.
   int64_t AddEdit(const stored::Amendment& amendment);
   Edits AllEdits();
-  Edits EditsOf(int64_t job);
+  // Until compaction, after which nothing is known of the job.
+  bool IsDeleted(int64_t job);
   void RemoveEdits(const Edits& edits);
 
  private:

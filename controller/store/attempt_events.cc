@@ -7,6 +7,7 @@ std::vector<v1::Event> NextEvents(Tables& tables, const Job& job, int64_t& done)
   std::vector<v1::Event> events;
   // A job that waits for another attempt has left the last one behind.
   if (job.state == v1::QUEUED || done >= job.last_sequence) return events;
+  if (done == 0) tables.CheckEventCount(job);
   for (StoredEvent& stored :
        tables.EventsAfter(job.id, Tables::Events::kResults, job.attempt, done)) {
     if (stored.attempt == job.attempt)
@@ -16,10 +17,6 @@ std::vector<v1::Event> NextEvents(Tables& tables, const Job& job, int64_t& done)
 }
 
 }  // namespace
-
-EventSource AttemptEvents(Tables& tables, const Job& job) {
-  return [&tables, job, done = int64_t{0}]() mutable { return NextEvents(tables, job, done); };
-}
 
 EventSource AttemptEvents(Store& store, const Job& job, absl::Status& outcome) {
   return [&store, &outcome, job, done = int64_t{0}]() mutable {

@@ -8,8 +8,6 @@ namespace bench {
 // Gives the next few events of an attempt, and none at its end.
 using EventSource = std::function<std::vector<v1::Event>()>;
 
-// Within the caller's transaction.
-EventSource AttemptEvents(Tables& tables, const Job& job);
 // Each few in a transaction of their own. If one fails, they end early, and `outcome` says why.
 EventSource AttemptEvents(Store& store, const Job& job, absl::Status& outcome);
 

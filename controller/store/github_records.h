@@ -1,6 +1,6 @@
 #pragma once
 
-#include "controller/store/tables.h"
+#include "controller/store/sealed_rows.h"
 #include "proto/github.pb.h"
 
 namespace bench {
@@ -24,7 +24,8 @@ class GithubRecords {
   template <typename Record>
   void Put(const Record& record, State state) {
     Insert(record, record.id(), record.pull(), state,
-           "UPDATE SET is_open = excluded.is_open, body = excluded.body");
+           "UPDATE SET is_open = excluded.is_open, body = excluded.body, checksum = "
+           "excluded.checksum");
   }
 
   template <typename Record>
@@ -48,13 +49,10 @@ class GithubRecords {
 
   template <typename Record>
   std::vector<Record> Select(const std::string& condition) {
-    std::vector<Record> found;
-    SelectInto(Record::descriptor()->name(), condition,
-               [&]() -> Stored& { return found.emplace_back(); });
-    return found;
+    return SealedRows(tables_, kGithubRecords)
+        .All<Record>("repository = :repository AND kind = :kind AND " + condition,
+                     {repository_, Record::descriptor()->name()});
   }
-  void SelectInto(const std::string& kind, const std::string& condition,
-                  const std::function<Stored&()>& next);
   void Insert(const Stored& record, int64_t id, int64_t pull, State state, const char* on_conflict);
 
   Tables& tables_;

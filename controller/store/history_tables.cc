@@ -2,6 +2,8 @@
 
 #include <soci/soci.h>
 
+#include "controller/store/sealed_rows.h"
+
 namespace bench {
 namespace {
 
@@ -10,22 +12,6 @@ using v1::history::Bisection;
 using v1::history::Change;
 
 constexpr int kMostChangesInPage = 1000;
-
-// `rows` is a table, and a condition with a placeholder for each key.
-template <typename Record, typename... Keys>
-std::vector<Record> Select(soci::session& sql, const std::string& rows, const Keys&... keys) {
-  std::string body;
-  soci::statement select =
-      ((sql.prepare << "SELECT body FROM " + rows, soci::into(body)), ..., use(keys));
-  std::vector<Record> found;
-  for (select.execute(); select.fetch();) found.push_back(FromStoredJson<Record>(body));
-  return found;
-}
-
-template <typename Record>
-std::optional<Record> First(std::vector<Record> found) {
-  return found.empty() ? std::nullopt : std::optional(std::move(found[0]));
-}
 
 }  // namespace
 
@@ -36,40 +22,43 @@ int64_t HistoryTables::NextId(const char* table) {
 }
 
 v1::history::Watch HistoryTables::WatchOf(const std::string& project) {
-  return First(Select<v1::history::Watch>(tables_.Sql(), "watches WHERE project = :key", project))
+  return SealedRows(tables_, kWatches)
+      .First<v1::history::Watch>("project = :key", {project})
       .value_or(v1::history::Watch());
 }
 
 void HistoryTables::PutWatch(const std::string& project, const v1::history::Watch& watch) {
-  const std::string body = MessageToJson(watch);
-  tables_.Sql() << "INSERT INTO watches VALUES (:project, :body) "
-                   "ON CONFLICT (project) DO UPDATE SET body = excluded.body",
-      use(project), use(body);
+  const Sealed row = Sealed::Of(watch);
+  tables_.Sql()
+      << "INSERT INTO watches VALUES (:project, :body, :checksum) "
+         "ON CONFLICT (project) DO UPDATE SET body = excluded.body, checksum = excluded.checksum",
+      use(project), use(row.body), use(row.checksum);
 }
 
 void HistoryTables::PutChange(Change& change) {
   if (change.id() == 0) change.set_id(NextId("changes"));
   const int64_t id = change.id();
-  const std::string body = MessageToJson(change);
-  tables_.Sql() << "INSERT INTO changes VALUES (:id, :project, :name, :body) "
-                   "ON CONFLICT (id) DO UPDATE SET body = excluded.body",
-      use(id), use(change.project()), use(change.case_name()), use(body);
+  const Sealed row = Sealed::Of(change);
+  tables_.Sql()
+      << "INSERT INTO changes VALUES (:id, :project, :name, :body, :checksum) "
+         "ON CONFLICT (id) DO UPDATE SET body = excluded.body, checksum = excluded.checksum",
+      use(id), use(change.project()), use(change.case_name()), use(row.body), use(row.checksum);
 }
 
 std::optional<Change> HistoryTables::FindChange(int64_t id) {
-  return First(Select<Change>(tables_.Sql(), "changes WHERE id = :key", id));
+  return SealedRows(tables_, kChanges).First<Change>(fmt::format("id = {}", id));
 }
 
 v1::history::ChangeListing HistoryTables::Changes(const v1::history::ChangesRequest& request) {
   const int limit = std::clamp(request.limit(), 1, kMostChangesInPage);
   const std::string rows = fmt::format(
-      "changes WHERE case_name {} :name AND project {} :project AND id < {} "
+      "case_name {} :name AND project {} :project AND id < {} "
       "ORDER BY id DESC LIMIT {}",
       request.case_name().empty() ? "<>" : "=", request.project().empty() ? "<>" : "=",
       request.before() > 0 ? request.before() : INT64_MAX, limit + 1);
   v1::history::ChangeListing listing;
   for (Change& change :
-       Select<Change>(tables_.Sql(), rows, request.case_name(), request.project())) {
+       SealedRows(tables_, kChanges).All<Change>(rows, {request.case_name(), request.project()})) {
     if (listing.changes_size() < limit) {
       *listing.add_changes() = std::move(change);
     } else {
@@ -81,8 +70,9 @@ v1::history::ChangeListing HistoryTables::Changes(const v1::history::ChangesRequ
 
 bool HistoryTables::Knows(const Change& change) {
   return std::ranges::any_of(
-      Select<Change>(tables_.Sql(), "changes WHERE case_name = :name AND project = :project",
-                     change.case_name(), change.project()),
+      SealedRows(tables_, kChanges)
+          .All<Change>("case_name = :name AND project = :project",
+                       {change.case_name(), change.project()}),
       [&](const Change& known) {
         return known.measure() == change.measure() && known.verdict() == change.verdict() &&
                (known.to_commit() == change.to_commit() || known.first_bad() == change.to_commit());
@@ -93,19 +83,19 @@ void HistoryTables::PutBisection(Bisection& bisection, bool is_open) {
   if (bisection.id() == 0) bisection.set_id(NextId("bisections"));
   const int64_t id = bisection.id();
   const int open = is_open ? 1 : 0;
-  const std::string body = MessageToJson(bisection);
-  tables_.Sql()
-      << "INSERT INTO bisections VALUES (:id, :open, :body) "
-         "ON CONFLICT (id) DO UPDATE SET is_open = excluded.is_open, body = excluded.body",
-      use(id), use(open), use(body);
+  const Sealed row = Sealed::Of(bisection);
+  tables_.Sql() << "INSERT INTO bisections VALUES (:id, :open, :body, :checksum) "
+                   "ON CONFLICT (id) DO UPDATE SET is_open = excluded.is_open, body = "
+                   "excluded.body, checksum = excluded.checksum",
+      use(id), use(open), use(row.body), use(row.checksum);
 }
 
 std::optional<Bisection> HistoryTables::FindBisection(int64_t id) {
-  return First(Select<Bisection>(tables_.Sql(), "bisections WHERE id = :key", id));
+  return SealedRows(tables_, kBisections).First<Bisection>(fmt::format("id = {}", id));
 }
 
 std::vector<Bisection> HistoryTables::OpenBisections() {
-  return Select<Bisection>(tables_.Sql(), "bisections WHERE is_open = :key ORDER BY id", 1);
+  return SealedRows(tables_, kBisections).All<Bisection>("is_open = 1 ORDER BY id");
 }
 
 }  // namespace bench

@@ -116,6 +116,20 @@ std::vector<std::vector<const char*>> Migrations() {
            rule_version INTEGER NOT NULL,
            base_harness TEXT NOT NULL,
            candidate_harness TEXT NOT NULL))",
+          "ALTER TABLE specs ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0",
+          "ALTER TABLE events ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0",
+          "ALTER TABLE reports ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0",
+          "ALTER TABLE releases ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0",
+          "ALTER TABLE runners ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0",
+          "ALTER TABLE packed_jobs ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0",
+          "ALTER TABLE edits ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0",
+          "ALTER TABLE archive_parts ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0",
+          "ALTER TABLE watches ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0",
+          "ALTER TABLE changes ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0",
+          "ALTER TABLE bisections ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0",
+          "ALTER TABLE github_records ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0",
+          "CREATE TABLE damage (subject TEXT PRIMARY KEY, job BIGINT NOT NULL, what TEXT NOT NULL)",
+          "CREATE TABLE pins (job BIGINT PRIMARY KEY, objects TEXT NOT NULL)",
       }};
 }
 

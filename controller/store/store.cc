@@ -1,5 +1,6 @@
 #include "controller/store/store.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <soci/soci.h>
 
 #include <mutex>
@@ -21,6 +22,21 @@ class SqlStore final : public Store {
 
   absl::Status Transact(const std::function<absl::Status(Tables&)>& work) override {
     const std::lock_guard lock(mutex_);
+    std::vector<Damage> damage;
+    const absl::Status outcome = Try(work, damage);
+    if (damage.empty()) return outcome;
+    std::vector<Damage> none;
+    const auto note = [&](Tables& tables) {
+      for (const Damage& found : damage) DamageNotes(tables).Add(found);
+      return absl::OkStatus();
+    };
+    // If this fails, the next reader of those rows notes them.
+    Try(note, none).IgnoreError();
+    return outcome;
+  }
+
+ private:
+  absl::Status Try(const std::function<absl::Status(Tables&)>& work, std::vector<Damage>& damage) {
     if (!connection_) RETURN_IF_ERROR(Reconnect());
     try {
       // Begun by the first statement, so that work which turns out to need none costs nothing.
@@ -29,6 +45,7 @@ class SqlStore final : public Store {
         if (!transaction) transaction.emplace(connection_->sql());
         return connection_->sql();
       });
+      const absl::Cleanup collect = [&] { damage = tables.TakeDamage(); };
       RETURN_IF_ERROR(work(tables));
       if (transaction) transaction->commit();
       return absl::OkStatus();
@@ -36,12 +53,13 @@ class SqlStore final : public Store {
       connection_.reset();
       // Without the statement and its values, which may be a whole log.
       return Outage("the database failed: {}", Trim(error.get_error_message()));
+    } catch (const DamagedRow& error) {
+      return absl::DataLossError(error.what());
     } catch (const std::exception& error) {
       return absl::InternalError(error.what());
     }
   }
 
- private:
   absl::Status Reconnect() {
     if (!refusal_.ok() && since_refusal_.Seconds() < kSecondsBetweenReconnects) return refusal_;
     auto opened = Connection::Open(location_);

@@ -1,7 +1,11 @@
 #include "controller/store/tables.h"
 
-#include <absl/strings/escaping.h>
 #include <soci/soci.h>
+
+#include "base/text.h"
+#include "base/utc.h"
+#include "controller/store/archive_tables.h"
+#include "controller/store/sealed_rows.h"
 
 namespace bench {
 namespace {
@@ -15,31 +19,13 @@ std::string KindName(Tables::Events kind) {
   return kind == Tables::Events::kLog ? "log" : "result";
 }
 
-std::vector<Job> SelectJobs(soci::session& sql, const std::string& condition) {
-  Job job;
-  std::string state;
-  int background = 0;
-  int64_t submitted = 0;
-  int64_t started = 0;
-  soci::statement select =
-      (sql.prepare
-           << "SELECT id, project, base_ref, candidate_ref, digest, workload, "
-              "wanted_runner, submitted_us, state, background, submissions, attempt, runner, "
-              "started_us, last_sequence, log_bytes, result_bytes FROM jobs WHERE " +
-                  condition,
-       into(job.id), into(job.project), into(job.base_ref), into(job.candidate_ref),
-       into(job.digest), into(job.workload), into(job.wanted_runner), into(submitted), into(state),
-       into(background), into(job.submissions), into(job.attempt), into(job.runner), into(started),
-       into(job.last_sequence), into(job.log_bytes), into(job.result_bytes));
-  std::vector<Job> jobs;
-  for (select.execute(); select.fetch();) {
-    if (!v1::JobState_Parse(state, &job.state)) throw Damaged("the unknown state " + state);
-    job.background = background != 0;
-    job.submitted = absl::FromUnixMicros(submitted);
-    job.started = absl::FromUnixMicros(started);
-    jobs.push_back(job);
-  }
-  return jobs;
+constexpr const char* kIsOpen = "state NOT IN ('SUCCEEDED', 'FAILED', 'CANCELLED')";
+
+std::vector<std::string> ObjectsOf(const v1::JobSpec& spec) {
+  std::vector<std::string> objects;
+  for (const v1::Side* side : {&spec.base(), &spec.candidate()})
+    objects.insert(objects.end(), {side->commit(), side->tree(), side->recipe().files_tree()});
+  return objects;
 }
 
 // `query` gives a name and a number of microseconds.
@@ -55,12 +41,65 @@ std::map<std::string, Value> SelectTimes(soci::session& sql, const char* query, 
 
 }  // namespace
 
-std::runtime_error Damaged(const std::string& what) {
-  return std::runtime_error("the database holds " + what + ". Restore it from a backup.");
+std::vector<Job> Tables::SelectJobs(const std::string& condition) {
+  Job job;
+  std::string state;
+  int background = 0;
+  int64_t submitted = 0;
+  int64_t started = 0;
+  soci::statement select =
+      (Sql().prepare
+           << "SELECT id, project, base_ref, candidate_ref, digest, workload, "
+              "wanted_runner, submitted_us, state, background, submissions, attempt, runner, "
+              "started_us, last_sequence, log_bytes, result_bytes FROM jobs WHERE " +
+                  condition,
+       into(job.id), into(job.project), into(job.base_ref), into(job.candidate_ref),
+       into(job.digest), into(job.workload), into(job.wanted_runner), into(submitted), into(state),
+       into(background), into(job.submissions), into(job.attempt), into(job.runner), into(started),
+       into(job.last_sequence), into(job.log_bytes), into(job.result_bytes));
+  std::vector<Job> jobs;
+  for (select.execute(); select.fetch();) {
+    job.has_lost_state = !v1::JobState_Parse(state, &job.state);
+    // A changed byte may not be UTF-8, which would spoil every message that lists the job.
+    for (std::string* text :
+         {&job.project, &job.base_ref, &job.candidate_ref, &job.wanted_runner, &job.runner})
+      *text = PrintableLine(*text);
+    job.background = background != 0;
+    job.submitted = absl::FromUnixMicros(submitted);
+    job.started = absl::FromUnixMicros(started);
+    jobs.push_back(job);
+  }
+  for (Job& found : jobs) {
+    if (!found.has_lost_state) continue;
+    const std::optional<Sealed> saved = SealedRows(*this, kReports).OfJob(found.id);
+    found.has_lost_state = !saved && SealedRows(*this, kSpecs).OfJob(found.id);
+    found.state = found.has_lost_state ? v1::QUEUED : v1::FAILED;
+    if (v1::Report report; saved && saved->Open(report)) found.state = report.state();
+  }
+  return jobs;
+}
+
+v1::Report BlankReport(const Job& job) {
+  v1::Report report;
+  report.set_job(job.id);
+  report.set_state(job.state);
+  report.mutable_spec()->set_project(job.project);
+  report.mutable_spec()->mutable_base()->set_ref(job.base_ref);
+  if (!job.candidate_ref.empty())
+    report.mutable_spec()->mutable_candidate()->set_ref(job.candidate_ref);
+  if (job.state != v1::QUEUED) report.set_runner(job.runner);
+  report.set_submitted_at(UtcTextWithMicroseconds(job.submitted));
+  return report;
 }
 
 absl::Status NoSuchJob(int64_t id) {
   return BadInput("there is no job {}. A comparison prints its job's number when it starts.", id);
+}
+
+absl::Status CheckProject(int64_t id, const std::string& project, const std::string& wanted) {
+  if (wanted.empty() || Lowercase(wanted) == Lowercase(project)) return absl::OkStatus();
+  return BadInput("job {} is of the project {}, not {}. Check the number, or leave out --project.",
+                  id, Quote(project), Quote(wanted));
 }
 
 void Tables::Ping() {
@@ -84,8 +123,11 @@ void Tables::AddJob(Job& job, const v1::JobSpec& spec) {
          ":submitted, 'QUEUED', :background, 1, 0, '', 0, 0, 0, 0)",
       use(job.id), use(job.project), use(job.base_ref), use(job.candidate_ref), use(job.digest),
       use(job.workload), use(job.wanted_runner), use(submitted), use(background);
-  const std::string body = MessageToJson(spec);
-  Sql() << "INSERT INTO specs VALUES (:job, :body)", use(job.id), use(body);
+  const Sealed row = Sealed::Of(spec);
+  Sql() << "INSERT INTO specs VALUES (:job, :body, :checksum)", use(job.id), use(row.body),
+      use(row.checksum);
+  const std::string objects = Join(ObjectsOf(spec), " ");
+  Sql() << "INSERT INTO pins VALUES (:job, :objects)", use(job.id), use(objects);
 }
 
 void Tables::UpdateJob(const Job& job) {
@@ -101,17 +143,44 @@ void Tables::UpdateJob(const Job& job) {
 }
 
 std::optional<Job> Tables::FindJob(int64_t id) {
-  std::vector<Job> jobs = SelectJobs(Sql(), fmt::format("id = {}", id));
+  std::vector<Job> jobs = SelectJobs(fmt::format("id = {}", id));
   if (jobs.empty()) return std::nullopt;
   return std::move(jobs[0]);
 }
 
-std::vector<Job> Tables::OpenJobs() { return SelectJobs(Sql(), "state IN ('QUEUED', 'RUNNING')"); }
+std::vector<Job> Tables::OpenJobs() {
+  std::vector<Job> jobs = SelectJobs(kIsOpen);
+  std::erase_if(jobs, std::mem_fn(&Job::has_ended));
+  return jobs;
+}
 
 v1::JobSpec Tables::Spec(int64_t job) {
-  std::string body;
-  Sql() << "SELECT body FROM specs WHERE job = :job", into(body), use(job);
-  return FromStoredJson<v1::JobSpec>(body);
+  SealedRows specs(*this, kSpecs);
+  const std::optional<Sealed> row = specs.OfJob(job);
+  if (v1::JobSpec spec; row && row->Open(spec)) return spec;
+  // An archived job has none, and is sound.
+  throw row ? specs.DamageOf(job) : DamagedRow({job, kSpecs.part_of_job});
+}
+
+std::set<std::string> Tables::PinnedObjects(absl::Time since) {
+  Sql() << fmt::format(
+      "DELETE FROM pins WHERE EXISTS (SELECT 1 FROM jobs WHERE id = job AND submitted_us < {} AND "
+      "NOT {})",
+      absl::ToUnixMicros(since), kIsOpen);
+  std::set<std::string> pinned;
+  std::string objects;
+  soci::statement select = (Sql().prepare << "SELECT objects FROM pins", into(objects));
+  for (select.execute(); select.fetch();) {
+    for (std::string& object : Split(objects, ' ')) pinned.insert(std::move(object));
+  }
+  // Those that were queued before schema 5.
+  for (const v1::JobSpec& spec :
+       SealedRows(*this, kSpecs)
+           .All<v1::JobSpec>(
+               fmt::format("checksum = 0 AND job IN (SELECT id FROM jobs WHERE {})", kIsOpen))) {
+    for (std::string& object : ObjectsOf(spec)) pinned.insert(std::move(object));
+  }
+  return pinned;
 }
 
 void Tables::PutSubmission(const std::string& key, const SubmissionRecord& record) {
@@ -131,19 +200,18 @@ std::optional<SubmissionRecord> Tables::FindSubmission(const std::string& key) {
   return SubmissionRecord{job, withdrawn != 0, digest};
 }
 
-// Events are the bulk of the data, so they are kept in Protobuf's binary form. That goes as Base64,
-// since SOCI has no binary type that works on both databases.
 void Tables::AddEvents(const Job& job, const std::vector<const v1::Event*>& events) {
   std::string kind;
   int64_t sequence = 0;
-  std::string body;
+  Sealed row;
   soci::statement insert =
-      (Sql().prepare << "INSERT INTO events VALUES (:job, :kind, :attempt, :sequence, :body)",
-       use(job.id), use(kind), use(job.attempt), use(sequence), use(body));
+      (Sql().prepare
+           << "INSERT INTO events VALUES (:job, :kind, :attempt, :sequence, :body, :checksum)",
+       use(job.id), use(kind), use(job.attempt), use(sequence), use(row.body), use(row.checksum));
   for (const v1::Event* event : events) {
     kind = KindName(event->has_log() ? Events::kLog : Events::kResults);
     sequence = event->sequence();
-    body = absl::Base64Escape(event->SerializeAsString());
+    row = Sealed::Of(*event, Encoding::kBase64);
     insert.execute(true);
   }
 }
@@ -153,24 +221,44 @@ std::vector<StoredEvent> Tables::EventsAfter(int64_t job, Events kind, int attem
   const std::string kind_name = KindName(kind);
   int found_attempt = 0;
   int64_t found_sequence = 0;
-  std::string body;
+  Sealed row;
   soci::statement select =
       (Sql().prepare
-           << "SELECT attempt, sequence, body FROM events WHERE job = :job AND kind = :kind AND "
+           << "SELECT attempt, sequence, body, checksum FROM events WHERE job = :job AND kind = "
+              ":kind AND "
               "(attempt, sequence) > (:attempt, :sequence) ORDER BY attempt, sequence LIMIT " +
                   std::to_string(kEventsInPage),
-       into(found_attempt), into(found_sequence), into(body), use(job), use(kind_name),
-       use(attempt), use(sequence));
+       into(found_attempt), into(found_sequence), into(row.body), into(row.checksum), use(job),
+       use(kind_name), use(attempt), use(sequence));
   std::vector<StoredEvent> page;
-  std::string bytes;
   for (select.execute(); select.fetch();) {
     v1::Event& event = page.emplace_back(StoredEvent{found_attempt}).event;
-    if (!absl::Base64Unescape(body, &bytes) || !event.ParseFromString(bytes) ||
-        event.sequence() != found_sequence) {
-      throw Damaged(fmt::format("a damaged event of job {}", job));
-    }
+    if (!row.Open(event, Encoding::kBase64) || event.sequence() != found_sequence)
+      throw Note({job, kind == Events::kLog ? "a piece of its log" : "one of its results"});
   }
   return page;
+}
+
+void Tables::CheckEventCount(const Job& job) {
+  int64_t events = 0;
+  Sql() << "SELECT COUNT(*) FROM events WHERE job = :job AND kind IN ('log', 'result') AND "
+           "attempt = :attempt AND sequence BETWEEN 1 AND :last",
+      into(events), use(job.id), use(job.attempt), use(job.last_sequence);
+  if (events == job.last_sequence) return;
+  // It may have been archived since the caller looked.
+  if (!FindJob(job.id).value_or(job).has_ended() || ArchiveTables(*this).IsHot(job.id))
+    throw Note({job.id, "one of its results"});
+}
+
+std::vector<int64_t> Tables::JobsWithEvents() {
+  int64_t job = 0;
+  soci::statement select =
+      (Sql().prepare << "SELECT id FROM jobs WHERE attempt > 0 AND (state IN ('QUEUED', 'RUNNING') "
+                        "OR id IN (SELECT job FROM hot_jobs))",
+       into(job));
+  std::vector<int64_t> jobs;
+  for (select.execute(); select.fetch();) jobs.push_back(job);
+  return jobs;
 }
 
 void Tables::PutNotice(int64_t job, const std::string& subject, const std::string& text) {
@@ -185,38 +273,56 @@ std::vector<std::string> Tables::Notices(int64_t job) {
       (Sql().prepare << "SELECT body FROM notices WHERE job = :job ORDER BY subject", into(body),
        use(job));
   std::vector<std::string> notices;
-  for (select.execute(); select.fetch();) notices.push_back(body);
+  for (select.execute(); select.fetch();) notices.push_back(Printable(body));
   return notices;
 }
 
 void Tables::AddReport(const v1::Report& report) {
   const int64_t job = report.job();
-  const std::string body = MessageToJson(report);
-  Sql() << "INSERT INTO reports VALUES (:job, :body)", use(job), use(body);
+  const Sealed row = Sealed::Of(report);
+  Sql() << "INSERT INTO reports VALUES (:job, :body, :checksum)", use(job), use(row.body),
+      use(row.checksum);
 }
 
-std::optional<v1::Report> Tables::FindReport(int64_t job) {
-  std::string body;
-  Sql() << "SELECT body FROM reports WHERE job = :job", into(body), use(job);
-  if (!Sql().got_data()) return std::nullopt;
-  return FromStoredJson<v1::Report>(body);
+v1::Report Tables::Report(int64_t job, bool as_stored) {
+  SealedRows reports(*this, kReports);
+  std::optional<Sealed> row = reports.OfJob(job);
+  if (row && as_stored) row->checksum = 0;
+  if (v1::Report report; row && row->Open(report)) return report;
+  throw reports.DamageOf(job);
+}
+
+v1::Report Tables::Outline(const Job& job) {
+  v1::Report report = BlankReport(job);
+  try {
+    *report.mutable_spec() = Spec(job.id);
+  } catch (const DamagedRow& damage) {
+    report.add_warnings(damage.what());
+  }
+  report.set_paired(report.spec().has_candidate());
+  report.set_is_outline(true);
+  return report;
 }
 
 void Tables::PutRunner(const std::string& name, const Runner& runner) {
   const int drained = runner.drained ? 1 : 0;
-  Sql() << "INSERT INTO runners VALUES (:name, :session, :drained) ON CONFLICT (name) "
-           "DO UPDATE SET session = excluded.session, drained = excluded.drained",
-      use(name), use(runner.session), use(drained);
+  const Sealed session = Sealed::Of(runner.session);
+  Sql() << "INSERT INTO runners VALUES (:name, :session, :drained, :checksum) ON CONFLICT (name) "
+           "DO UPDATE SET session = excluded.session, drained = excluded.drained, checksum = "
+           "excluded.checksum",
+      use(name), use(session.body), use(drained), use(session.checksum);
 }
 
 std::map<std::string, Runner> Tables::Runners() {
   std::string name;
-  std::string session;
+  Sealed session;
   int drained = 0;
-  soci::statement select = (Sql().prepare << "SELECT name, session, drained FROM runners",
-                            into(name), into(session), into(drained));
+  soci::statement select = (Sql().prepare << "SELECT name, session, drained, checksum FROM runners",
+                            into(name), into(session.body), into(drained), into(session.checksum));
   std::map<std::string, Runner> runners;
-  for (select.execute(); select.fetch();) runners[name] = {session, drained != 0};
+  // A damaged session would look like another agent's, and the real one would make way for it.
+  for (select.execute(); select.fetch();)
+    runners[name] = {session.IsIntact() ? session.body : "", drained != 0};
   return runners;
 }
 
@@ -243,15 +349,20 @@ std::map<std::string, absl::Duration> Tables::Durations() {
 }
 
 void Tables::AddRelease(const std::string& name, const std::string& digest) {
-  Sql() << "INSERT INTO releases VALUES (:name, :digest) ON CONFLICT DO NOTHING", use(name),
-      use(digest);
+  const Sealed row = Sealed::Of(digest);
+  Sql() << "INSERT INTO releases VALUES (:name, :digest, :checksum) ON CONFLICT DO NOTHING",
+      use(name), use(row.body), use(row.checksum);
 }
 
 std::optional<std::string> Tables::FindRelease(const std::string& name) {
-  std::string digest;
-  Sql() << "SELECT digest FROM releases WHERE name = :name", into(digest), use(name);
+  Sealed row;
+  Sql() << "SELECT digest, checksum FROM releases WHERE name = :name", into(row.body),
+      into(row.checksum), use(name);
   if (!Sql().got_data()) return std::nullopt;
-  return digest;
+  if (row.IsIntact()) return row.body;
+  // It can be looked up again.
+  Sql() << "DELETE FROM releases WHERE name = :name", use(name);
+  return std::nullopt;
 }
 
 }  // namespace bench

@@ -4,11 +4,12 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <vector>
 
 #include "base/status.h"
-#include "proto/message_json.h"
+#include "controller/store/damage.h"
 #include "proto/services.pb.h"
 
 namespace soci {
@@ -41,6 +42,9 @@ struct Job {
   int64_t log_bytes = 0;
   int64_t result_bytes = 0;
 
+  // Its row was damaged while it was open. It counts as waiting, until the queue fails it.
+  bool has_lost_state = false;
+
   bool has_ended() const { return state != v1::QUEUED && state != v1::RUNNING; }
 };
 
@@ -60,7 +64,8 @@ struct StoredEvent {
   v1::Event event;
 };
 
-// The tables, within one transaction. These calls throw, and Store::Transact catches.
+// The tables, within one transaction. These calls throw, and Store::Transact catches. Those that
+// read a job's request, report or events may throw DamagedRow.
 class Tables {
  public:
   enum class Events { kLog, kResults };
@@ -79,6 +84,8 @@ class Tables {
   // Those that wait or run.
   std::vector<Job> OpenJobs();
   v1::JobSpec Spec(int64_t job);
+  // The git objects of the jobs that are open, or were submitted since then and not deleted.
+  std::set<std::string> PinnedObjects(absl::Time since);
 
   void PutSubmission(const std::string& key, const SubmissionRecord& record);
   std::optional<SubmissionRecord> FindSubmission(const std::string& key);
@@ -87,13 +94,20 @@ class Tables {
   void AddEvents(const Job& job, const std::vector<const v1::Event*>& events);
   // The next few, in order, through all attempts. None once there are no more.
   std::vector<StoredEvent> EventsAfter(int64_t job, Events kind, int attempt, int64_t sequence);
+  // Throws if the job's latest attempt has lost one.
+  void CheckEventCount(const Job& job);
+  // The running and the hot ones.
+  std::vector<int64_t> JobsWithEvents();
 
   // What a job's readers should know besides its report. An empty text removes the subject's.
   void PutNotice(int64_t job, const std::string& subject, const std::string& text);
   std::vector<std::string> Notices(int64_t job);
 
   void AddReport(const v1::Report& report);
-  std::optional<v1::Report> FindReport(int64_t job);
+  // Of a job that has ended, and is hot. `as_stored` is as in ReportRequest.
+  v1::Report Report(int64_t job, bool as_stored = false);
+  // A report that `is_outline`. It reads no event, and survives a damaged request.
+  v1::Report Outline(const Job& job);
 
   void PutRunner(const std::string& name, const Runner& runner);
   std::map<std::string, Runner> Runners();
@@ -105,28 +119,31 @@ class Tables {
   void AddRelease(const std::string& name, const std::string& digest);
   std::optional<std::string> FindRelease(const std::string& name);
 
+  // The store saves the notes after the transaction, even after one that is undone.
+  DamagedRow Note(Damage damage) { return DamagedRow(damage_.emplace_back(std::move(damage))); }
+  std::vector<Damage> TakeDamage() { return std::exchange(damage_, {}); }
+
  private:
   friend class ArchiveTables;
+  friend class DamageNotes;
   friend class DatabaseCopy;
   friend class GithubRecords;
   friend class HistoryTables;
+  friend class SealedRows;
 
   soci::session& Sql() { return session_(); }
+  std::vector<Job> SelectJobs(const std::string& condition);
+
   std::function<soci::session&()> session_;
+  std::vector<Damage> damage_;
 };
 
-// To throw, as in Damaged("an unknown state").
-std::runtime_error Damaged(const std::string& what);
-
-// Throws if the JSON is damaged.
-template <typename Stored>
-Stored FromStoredJson(const std::string& json) {
-  Stored message;
-  if (!MessageFromJson(json, message).ok()) throw Damaged("a damaged " + message.GetTypeName());
-  return message;
-}
+// With all that the job's row says.
+v1::Report BlankReport(const Job& job);
 
 // Bad input, for an id that is not in the tables.
 absl::Status NoSuchJob(int64_t id);
+// Bad input, if a project was asked for and the job is of another.
+absl::Status CheckProject(int64_t id, const std::string& project, const std::string& wanted);
 
 }  // namespace bench

@@ -9,6 +9,7 @@
 #include <list>
 #include <thread>
 
+#include "base/log.h"
 #include "base/stopwatch.h"
 #include "base/text.h"
 
@@ -120,6 +121,14 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     return route_ != nullptr;
   }
 
+  HttpReply AskRoute() const {
+    const auto reply =
+        Contained([&] { return absl::StatusOr<HttpReply>(route_->answer(request_)); });
+    if (reply.ok()) return *reply;
+    Log("a request failed: {}", Message(reply.status()));
+    return {500, "That failed. See the controller's log.\n"};
+  }
+
   void Answer() {
     is_ours_to_act_ = true;
     for (const auto& field : parser_.get()) {
@@ -131,7 +140,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       peer = asio::ip::make_address_v4(asio::ip::v4_mapped, peer.to_v6());
     request_.is_from_loopback = !unknown && peer.is_loopback();
     request_.body = std::move(parser_.get().body());
-    if (route_->threads == 0) return Send(route_->answer(request_));
+    if (route_->threads == 0) return Send(AskRoute());
     const auto is_alongside = [&](const HttpConnection* other) {
       return other->is_ours_to_act_ && other->route_ == route_;
     };
@@ -142,7 +151,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     asio::post(site_.pools.at(route_), [waiting = weak_from_this()] {
       std::shared_ptr<HttpConnection> self = waiting.lock();
       if (!self) return;
-      HttpReply reply = self->route_->answer(self->request_);
+      HttpReply reply = self->AskRoute();
       const auto home = self->timer_.get_executor();
       asio::post(home, [self = std::move(self), reply = std::move(reply)]() mutable {
         self->Send(std::move(reply));

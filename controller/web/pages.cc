@@ -20,17 +20,13 @@ using View = Body (*)(const Visitor&);
 HttpReply Answer(View view, const char* content_type, const PageSources& sources,
                  const HttpRequest& request) {
   const Stopwatch working;
-  Body body;
-  try {
-    body =
-        view({sources, request, [&] { return working.Seconds() > kSecondsUntilClientIsCutOff; }});
-  } catch (const std::exception& error) {
-    body = absl::InternalError(error.what());
-  }
+  const Cancelled gave_up = [&] { return working.Seconds() > kSecondsUntilClientIsCutOff; };
+  Body body = view({sources, request, gave_up});
   if (body.ok()) return {200, *std::move(body), content_type};
   const absl::Status& error = body.status();
   if (absl::IsInvalidArgument(error) || absl::IsOutOfRange(error))
     return {absl::IsOutOfRange(error) ? 400U : 404U, Printable(Message(error)) + "\n"};
+  if (absl::IsDataLoss(error)) return {503, Printable(Message(error)) + "\n"};
   Log("a page failed: {}", Message(error));
   return {503, "The database or the archive is failing. See /storage, or the controller's log.\n"};
 }

@@ -89,7 +89,8 @@ std::string Vitals::Metrics() {
       Family(MetricType::Gauge, "archive_pending_edits", "Edits that no file has yet.",
              Only(storage_.pending_edits())),
       Family(MetricType::Gauge, "archive_up", "Whether its files and its maintenance are well.",
-             Only(!storage_.has_problem() && !storage_.has_maintenance_error())),
+             Only(!storage_.has_problem() && storage_.damage().empty() &&
+                  !storage_.has_maintenance_error())),
       Family(MetricType::Gauge, "archive_maintained_timestamp_seconds",
              "When maintenance last succeeded.", Only(storage_.maintained_at() / 1'000'000)),
       Family(MetricType::Gauge, "certificate_expiry_timestamp_seconds",

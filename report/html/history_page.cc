@@ -161,6 +161,7 @@ std::string HistoryPage(const v1::archive::History& history, const Changes& chan
       measures.push_back(MeasureNamed(change.measure()));
   }
   json values = ChangeValues(changes);
+  values["damage"] = history.damage();
   for (const auto& line : history.lines()) {
     json of_line = {{"series", DescribeLine(history, line)},
                     {"count", Count(line.points_size(), "result")},

@@ -74,6 +74,7 @@ std::string FillPage(const std::string& name, const std::string& title, const js
     data.set(part, kainjow::mustache::partial([part] { return Asset(part); }));
   Data frame = DataOf({{"title", title},
                        {"policy", ContentSecurityPolicy()},
+                       {"damage", values.value("damage", json())},
                        {"is_served", links == Links::kServed}});
   frame.set("body", kainjow::mustache::mustache(Asset(name)).render(data));
   frame.set("style", Asset("style.css"));

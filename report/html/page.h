@@ -14,7 +14,8 @@ enum class Links { kNone, kServed };
 // Allows our own style and script, by their digests, and nothing from anywhere else.
 const std::string& ContentSecurityPolicy();
 
-// Fills that template of this folder, and frames it. Null and empty text count as false.
+// Fills that template of this folder, and frames it. Null and empty text count as false. The
+// frame shows the sentences under "damage".
 std::string FillPage(const std::string& name, const std::string& title,
                      const nlohmann::json& values, Links links = Links::kServed);
 

@@ -53,6 +53,7 @@ void AddRuns(const v1::archive::RunListing& listing, json& values) {
                               {"submitted", Minute(run.submitted_at())}});
   }
   values["has_runs"] = !listing.runs().empty();
+  values["damage"] = listing.damage();
   if (listing.has_next_before()) values["older"] = listing.next_before();
 }
 

@@ -15,6 +15,7 @@ class Preflight {
   // Makes every check of the plan. A later run also checks that nobody has touched the ruleset
   // since the first, if the plan has that.
   v1::CheckList Run();
+  const CheckPlan& plan() const { return plan_; }
 
  private:
   void CheckRuleset(v1::CheckList& list);

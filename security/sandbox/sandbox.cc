@@ -18,11 +18,6 @@ void Append(Words& words, std::initializer_list<std::string> more) {
 
 fs::path Launcher() { return ProgramFolder() / "bench-launcher"; }
 
-std::string InsidePath(const Sandbox& sandbox, const SharedFolder& folder) {
-  if (!sandbox.isolated) return folder.path;
-  return "/bench/" + Lowercase(folder.variable.substr(folder.variable.find('_') + 1));
-}
-
 void ShowSystem(Words& words) {
   for (const char* path : {"/usr", "/bin", "/sbin", "/lib", "/lib64"}) {
     std::error_code no_link;
@@ -79,6 +74,11 @@ Environment Variables(const Sandbox& sandbox) {
 }
 
 }  // namespace
+
+std::string InsidePath(const Sandbox& sandbox, const SharedFolder& folder) {
+  if (!sandbox.isolated) return folder.path;
+  return "/bench/" + Lowercase(folder.variable.substr(folder.variable.find('_') + 1));
+}
 
 Command SandboxCommand(const Sandbox& sandbox, const std::string& script, const Words& arguments) {
   // Variables go through the environment, not through arguments: a proxy's may hold a password.

@@ -33,6 +33,9 @@ struct Sandbox {
   std::vector<std::string> secrets;  // To mask in its output.
 };
 
+// Where the commands in the sandbox find that folder.
+std::string InsidePath(const Sandbox& sandbox, const SharedFolder& folder);
+
 // Runs `script` with sh under bench-launcher. `arguments` are appended to it as words.
 Command SandboxCommand(const Sandbox& sandbox, const std::string& script,
                        const std::vector<std::string>& arguments);

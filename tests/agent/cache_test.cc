@@ -9,12 +9,16 @@ namespace {
 
 TEST(Cache, DropsWhatWasUnusedForAMonthAndKeepsTheRestWhileThereIsRoom) {
   const TemporaryFolder root = Must(TemporaryFolder::Create(testing::TempDir()));
-  const Cache cache = Must(Cache::Open(root.path()));
-  const fs::path old = Must(cache.Keep("builds", "old", Must(cache.NewFolder())));
-  const fs::path recent = Must(cache.Keep("builds", "recent", Must(cache.NewFolder())));
+  const auto keep = [&](const char* key) {
+    const Cache cache = Must(Cache::Open(root.path()));
+    return Must(cache.Keep("builds", key, Must(cache.NewFolder())));
+  };
+  const fs::path old = keep("old");
+  const fs::path recent = keep("recent");
   fs::last_write_time(old, fs::file_time_type::clock::now() - std::chrono::days(31));
+
   Must(Cache::Open(root.path()));
-  Must(Cache::MakeRoom(root.path(), 1));
+  Must(Cache::Prune(root.path(), {.min_free_bytes = 1}));
   EXPECT_FALSE(Exists(old));
   EXPECT_TRUE(Exists(recent));
 }

@@ -45,7 +45,10 @@ class ArchiveTest : public DatabaseTest {
   }
 
   absl::Status Edit(int64_t job, const std::string& fields) {
-    return Amend(*dataset_, FromText<stored::Amendment>(fmt::format("job: {} {}", job, fields)), {})
+    return Amend(*dataset_,
+                 FromText<stored::AmendRequest>(
+                     fmt::format("amendment {{ job: {} {} }}", job, fields)),
+                 {})
         .status();
   }
 
@@ -149,7 +152,7 @@ TEST_P(ArchiveTest, AnEditMadeDuringCompactionIsNotLost) {
     return false;
   }));
   EXPECT_EQ(Read()[job].second, "later");
-  EXPECT_EQ(Must(Maintenance(*dataset_).Describe()).pending_edits(), 1);
+  EXPECT_EQ(Must(Maintenance(*dataset_, {}).Describe()).pending_edits(), 1);
 }
 
 TEST_P(ArchiveTest, PublicationAbortsIfOneOfItsRowsHasGone) {
@@ -165,7 +168,7 @@ TEST_P(ArchiveTest, PublicationAbortsIfOneOfItsRowsHasGone) {
     return false;
   });
   EXPECT_THAT(Message(published), testing::HasSubstr("was undone"));
-  const stored::Storage storage = Must(Maintenance(*dataset_).Describe());
+  const stored::Storage storage = Must(Maintenance(*dataset_, {}).Describe());
   EXPECT_EQ(storage.archived_jobs(), 0);
   EXPECT_EQ(storage.hot_jobs(), 1);
 }
@@ -173,9 +176,9 @@ TEST_P(ArchiveTest, PublicationAbortsIfOneOfItsRowsHasGone) {
 TEST_P(ArchiveTest, TheAuditFindsAJobThatIsThereTwiceOrWasAltered) {
   const int64_t job = Insert(1, 1);
   stored::PackedJob packed;
-  Must(ArchiveTables::UnwrapPacked(
-      *Must(store_->Get([&](Tables& tables) { return ArchiveTables(tables).FindPacked(job); })),
-      packed));
+  ASSERT_TRUE(Must(store_->Get([&](Tables& tables) {
+                return ArchiveTables(tables).FindPacked(job);
+              }))->Open(packed, kPackedJobs.encoding));
   Publish();
   Must(store_->Transact([&](Tables& tables) {
     ArchiveTables(tables).AddPacked(packed, absl::Now());

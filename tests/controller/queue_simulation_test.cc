@@ -227,7 +227,7 @@ class Simulation {
             "no submission makes two jobs");
     for (const int64_t id : ids) {
       const Job job = tables.FindJob(id).value();
-      Require(tables.FindReport(id).value().state() == job.state, "an ended job has its report");
+      Require(tables.Report(id).state() == job.state, "an ended job has its report");
       Require(job.attempt <= policy_.max_attempts, "attempts are bounded");
       Require(job.state != v1::CANCELLED || cancelled_.contains(id), "only a user cancels");
       const auto last_ending = truths_[{id, job.attempt}].ending;

@@ -49,9 +49,7 @@ class QueueTest : public DatabaseTest {
   v1::JobStatus Status(int64_t job) { return Must(queue().Status(job, now_)); }
   v1::JobState State(int64_t job) { return Status(job).state(); }
   std::string Reason() {
-    return Must(store_->Get([](Tables& tables) { return tables.FindReport(1); }))
-        ->ending()
-        .message();
+    return Must(store_->Get([](Tables& tables) { return tables.Report(1); })).ending().message();
   }
   std::string Log() {
     std::string log;

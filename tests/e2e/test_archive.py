@@ -245,18 +245,33 @@ def test_a_correction_rewrites_the_catalog_alone(user):
 
 @pytest.mark.parametrize("kind", ["results", "records", "runs", "series"])
 @pytest.mark.parametrize("harm", ["missing", "damaged"])
-def test_a_missing_or_damaged_file_is_an_error_until_it_is_back(user, kind, harm):
+def test_a_missing_or_damaged_file_costs_only_its_own_jobs_until_it_is_back(user, kind, harm):
     import_runs(user, [1])
     user.run("archive", "run", "--all")
     (file,) = parquet_files(user, kind)
     content = file.read_bytes()
     file.unlink() if harm == "missing" else file.write_bytes(content[:9] + b"\xff" + content[10:])
-    for command in (["history", "scan"], ["query", "FROM runs"], ["report", "1"], ["backup", "b"]):
-        assert f"{file} is {harm}" in user.run(*command, status=3).stderr
-    for command in ("audit", "status", "run"):
-        assert f"{file} is {harm}" in user.run("archive", command, status=3).stderr
+    named = f"job 1 can't be read: the archive's file {file} is {harm}"
+    for command in ("history scan", "report 1", "archive audit", "archive status"):
+        assert named in user.run(*command.split(), status=3).stderr
+
+    import_runs(user, [2])
+    for command in (
+        ["archive", "run", "--all"],
+        ["history", "scan"],
+        ["query", "FROM runs"],
+        ["backup", "b"],
+    ):
+        assert named in user.run(*command).stderr
+    assert [point["job"] for point in points(user)] == ["2"]
+    (user.folder / "elsewhere").mkdir()
+    restored = User(user.folder / "elsewhere")
+    restored.run("restore", user.folder / "b")
+    assert [point["job"] for point in points(restored)] == ["2"]
+    restored.run("delete", "1")
+
     file.write_bytes(content)
-    assert len(points(user)) == 1
+    assert len(points(user)) == 2
 
 
 def test_a_folder_and_a_database_that_do_not_belong_together_are_refused(user):
@@ -309,6 +324,9 @@ def test_clean_up_takes_our_orphans_and_spill_and_nothing_else(user):
         "INSTALL json",
         "SELECT nothing FROM results",
         "SELEC",
+        "PIVOT (FROM read_csv('SECRET', header = false)) ON column0 USING count(*)",
+        "PIVOT runs ON kind USING count(*); COPY results TO 'OUT'",
+        "FROM runs); COPY results TO 'OUT'; SELECT (1",
         "",
         "SELECT " + "(" * 20000 + "1" + ")" * 20000,
     ],
@@ -345,19 +363,49 @@ def test_a_query_keeps_types_nulls_and_order(user):
     assert len(user.json("query", "FROM range(100000)")) == 100000
 
 
-def test_ctrl_c_stops_a_query_on_the_controller(site):
+def test_a_query_may_pivot(user):
+    import_runs(user, [1, 2])
+    user.run("archive", "run", "--all")
+    rows = "SELECT case_name, job, median_ms FROM results WHERE case_name = 'scan'"
+    assert user.json("query", f"PIVOT ({rows}) ON job USING first(median_ms);") == [
+        {"case_name": "scan", "1": 11.375, "2": 11.875}
+    ]
+
+
+def test_the_project_flag_holds_for_queries_and_edits(toy):
+    toy.glance("main", "main")
+    import_runs(toy.user, [1])
+    for view in ("runs", "results", "series", "samples"):
+        sql = f"SELECT DISTINCT project FROM {view}"
+        assert toy.json("query", sql) == [{"project": "toy"}]
+        assert len(toy.user.json("query", sql, env={"DELTA_BENCH_PROJECT": "toy"})) == 2
+    for command in (["delete", "1"], ["annotate", "1", "note"], ["cancel", "1"]):
+        error = toy.user.run(*command, "--project=delta-rs", status=2).stderr
+        assert "job 1 is of the project 'toy'" in error
+    toy.run("delete", "1")
+
+
+def test_a_hungry_query_ends_alone(site):
+    site.controller.configure(archive_memory_gb=0.25)
     site.start_controller()
+    assert "memory" in site.run("query", "SELECT len(range(200000000))", status=3).stderr
+    status = Path(f"/proc/{site.controller.process.pid}/status").read_text()
+    assert int(status.split("VmHWM:")[1].split()[0]) < 250_000
+    assert site.json("query", "SELECT 1 AS one") == [{"one": 1}]
 
-    def cpu_ticks():
-        return int(Path(f"/proc/{site.controller.process.pid}/stat").read_text().split()[13])
 
-    start = cpu_ticks()
-    query = site.start("query", "SELECT sum(hash(range)) FROM range(1000000000000000)")
-    wait_until(lambda: cpu_ticks() > start + 50)
-    query.send_signal(signal.SIGINT)
-    assert query.wait(30) == 130
-    site.controller.process.terminate()
-    assert site.controller.process.wait(30) == 0
+@pytest.mark.parametrize("end", ["ctrl-c", "killed controller"])
+def test_a_query_stops_even_within_one_long_call(site, end):
+    site.start_controller()
+    query = site.start("query", "SELECT levenshtein(repeat('a', 3000000), repeat('b', 3000000))")
+    pid = wait_until(lambda: site.user.find_process("--run-query"))
+    wait_until(lambda: int(Path(f"/proc/{pid}/stat").read_text().split()[13]) > 50)
+    if end == "ctrl-c":
+        query.send_signal(signal.SIGINT)
+        assert query.wait(30) == 130
+    else:
+        site.controller.kill()
+    wait_until(lambda: not site.user.find_process("--run-query"))
 
 
 def test_the_documented_ways_to_read_the_files_work_in_a_folder_of_any_name(tmp_path):

@@ -91,3 +91,30 @@ def test_every_command_has_help_with_examples(user):
     assert len(commands) >= 30
     for command in (line.split()[0] for line in commands):
         assert f"Examples:\n  benchctl {command}" in user.run(command, "--help").stdout
+
+
+def test_help_is_a_command_too(user):
+    for words in ([], ["compare"], ["runner", "add"]):
+        assert user.run("help", *words).stdout == user.run(*words, "--help").stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("frobnicate", "See `benchctl --help`"),
+        ("compare main main --verbose", "See `benchctl compare --help`"),
+        ("compare main /home/me/delta-rs", "pass it as --repo"),
+        ("compare main something-else", "no such branch"),
+    ],
+)
+def test_nothing_far_is_suggested(toy, command, expected):
+    toy.git("branch", "dependabot/cargo/some-very-long-name-of-a-branch-1.2.3")
+    error = toy.run(*command.split(), status=2).stderr
+    assert expected in error
+    assert "Did you mean" not in error
+
+
+def test_an_exact_case_name_wins_over_its_reading_as_a_glob(toy):
+    toy.commit("main", {f"cases/quick/{name}": "answer 0.001" for name in ("scan[1]", "scan1")})
+    for glob, expected in [("scan[1]", ["scan[1]"]), ("scan[12]", ["scan1"])]:
+        assert [c["case"] for c in toy.glance("main", "main", "--case", glob)["cases"]] == expected

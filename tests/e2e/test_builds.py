@@ -3,6 +3,7 @@
 import shutil
 import time
 
+from namespaces import SmallDisk
 from toy_project import ROOT, wait_until
 
 COUNT_BUILDS = 'echo "cache: $(ls "$BENCH_CACHE" | xargs)"; touch "$BENCH_CACHE/$(cat name)"'
@@ -139,3 +140,58 @@ def test_a_link_out_of_the_profiles_files_brings_its_file_along(site):
         wait_until(lambda: time.time() > shared.stat().st_ctime + 3)
         report = site.json("compare", "main", "main", "--max-pairs=1")
         assert f"base build] {text}\n" in site.log(report["job"])
+
+
+def build_megabytes(toy, branch, megabytes, **options):
+    toy.commit(
+        branch, {"build": f'head -c {megabytes}000000 /dev/zero >"$BENCH_OUT/{branch}" || exit'}
+    )
+    return toy.glance(branch, branch, **options)
+
+
+def kept_builds(toy):
+    return {file.name for entry in toy.user.cache_entries("builds") for file in entry.glob("b?")}
+
+
+def test_old_entries_make_room_on_a_laptops_small_disk(toy):
+    toy.user.home.mkdir()
+    disk = SmallDisk(toy.user.home / "cache", 32)
+    holder = toy.user.start_script("holder", *disk.within)
+    enter = ["nsenter", f"-t{holder.pid}", "--user", "--mount", "--preserve-credentials"]
+    toy.user.command[:0] = enter
+    # The last needs more room than is kept free.
+    for number, megabytes in enumerate([8, 8, 8, 8, 8, 8, 25]):
+        assert build_megabytes(toy, f"b{number}", megabytes)["state"] == "succeeded"
+
+
+def test_the_cache_keeps_to_its_cap_and_can_be_shown_and_pruned(toy):
+    env = {"DELTA_BENCH_MAX_CACHE_GB": "0.005"}
+    for branch in ("b1", "b2", "b1", "b3"):
+        build_megabytes(toy, branch, 2, env=env)
+    assert kept_builds(toy) == {"b1", "b3"}
+    status = toy.json("cache", "status", env=env)
+    assert (status["max_bytes"], status["kinds"]["builds"]["entries"]) == (5_000_000, 2)
+    assert 4_000_000 < status["bytes"] < 5_000_000
+
+    toy.run("cache", "prune", "--keep-gb=0.003")
+    assert kept_builds(toy) == {"b3"}
+    assert toy.json("cache", "prune")["bytes"] == 0
+    assert "a runner's cache" in toy.run("cache", "prune", "--cache-dir=repo", status=2).stderr
+
+
+def test_a_cache_in_use_is_not_pruned(toy):
+    opener = toy.gate()
+    client = toy.start("compare", "main", "main", "--max-pairs=1")
+    wait_until(lambda: toy.user.find_process("at-the-gate"))
+    assert "a job is using the cache" in toy.run("cache", "prune", status=3).stderr
+    opener.touch()
+    assert client.wait(180) == 0
+
+
+def test_the_services_logs_do_not_grow_for_ever(toy):
+    (toy.user.home / "state").mkdir(parents=True)
+    logs = [toy.user.home / f"state/bench-{name}.log" for name in ("agent", "controller")]
+    for log in logs:
+        log.write_text("x" * ((1 << 20) - 10))
+    toy.glance("main", "main")
+    assert all(0 < log.stat().st_size < 10_000 for log in logs)

@@ -51,6 +51,33 @@ def test_a_failure_refuses_the_job_before_it_builds(toy):
     assert toy.log(report) == ""
 
 
+def test_a_laptop_waits_for_a_forbidden_process_and_says_so(toy):
+    intruder = toy.user.start_script(toy.user.unwanted_program)
+    assert (
+        "did not end within 1 s"
+        in toy.run("compare", "main", "main", "--timeout=1s", status=3).stderr
+    )
+    client = toy.start("compare", "main", "main", "--max-pairs=1")
+    assert any(f"waiting for {toy.user.unwanted_program}" in line for line in client.stderr)
+    intruder.kill()
+    client.communicate(timeout=180)
+    assert client.returncode == 0
+
+
+def test_a_laptop_measures_again_if_such_a_process_came_meanwhile(toy):
+    opener = toy.gate()
+    waits = f"sh -c 'until [ -e {opener} ]; do sleep 0.1; done' in-the-case; answer 0.001"
+    toy.commit("main", {"build": None, "cases/quick/steady": waits})
+    client = toy.start("compare", "main", "main", "--max-pairs=1")
+    wait_until(lambda: toy.user.find_process("in-the-case"))
+    intruder = toy.user.start_script(toy.user.unwanted_program)
+    opener.touch()
+    assert any("waiting for" in line and "attempt 2" in line for line in client.stderr)
+    intruder.kill()
+    client.communicate(timeout=180)
+    assert client.returncode == 0
+
+
 def test_a_failure_after_measuring_voids_the_samples_and_benches_the_runner(site):
     opener = site.toy.gate()
     site.start_controller().add_runner("r1").start()

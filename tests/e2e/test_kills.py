@@ -1,4 +1,4 @@
-"""SIGKILL for the controller, an agent or a client, at random. benchmarks/kills runs 200."""
+"""SIGKILL for the controller, an agent or a client, at random. benchmarks/kills runs 1,000."""
 
 import json
 import os
