@@ -32,9 +32,9 @@ class HttpPeer {
     const std::string host =
         has_brackets ? origin.host.substr(1, origin.host.size() - 2) : origin.host;
     tcp::resolver resolver(socket_.get_executor());
-    // Without the default flag, which finds no loopback address on a machine that has no other.
-    const auto found =
-        co_await resolver.async_resolve(host, origin.port, tcp::resolver::flags(), use_awaitable);
+    // The default flag finds no loopback address on a machine that has no other.
+    const auto found = co_await resolver.async_resolve(
+        host, origin.port, tcp::resolver::numeric_service, use_awaitable);
     co_await asio::async_connect(socket_, found, use_awaitable);
     unread_.clear();
     SendAtOnce();

@@ -235,7 +235,7 @@ absl::StatusOr<std::string> Checkout::TreeOf(const Module& module) {
     }
     ASSIGN_OR_RETURN(const std::string own, TreeOf(*submodule));
     RETURN_IF_ERROR(editor.Run({"update-index", "--force-remove", "--", path}));
-    RETURN_IF_ERROR(editor.Run({"read-tree", "-i", "--prefix=" + path + "/", own}));
+    RETURN_IF_ERROR(editor.Run({"read-tree", "-i", fmt::format("--prefix={}/", path), own}));
   }
   return editor.Write();
 }

@@ -3,6 +3,7 @@
 #include <absl/strings/str_replace.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <thread>
 
@@ -58,9 +59,9 @@ struct ProxiedStore {
 void SendToStoreProxy(const std::string& bytes) {
   static const auto* const store = new ProxiedStore();
   UniqueFd client(socket(AF_INET, SOCK_STREAM, 0));
-  if (connect(client.get(), reinterpret_cast<const sockaddr*>(&store->address),
-              sizeof store->address) != 0)
-    abort();
+  const auto* address = reinterpret_cast<const sockaddr*>(&store->address);
+  // libFuzzer's timer interrupts system calls.
+  if (TEMP_FAILURE_RETRY(connect(client.get(), address, sizeof store->address)) != 0) abort();
   SendAndDrain(std::move(client),
                absl::StrReplaceAll(bytes, {{"STORE", "127.0.0.1:" + store->port}}));
 }
