@@ -13,6 +13,7 @@
 #include "base/utc.h"
 #include "proto/call.h"
 #include "proto/services.grpc.pb.h"
+#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -52,6 +53,7 @@ class Link {
   v1::RunnerState State() {
     v1::RunnerState state = exchange_.state();
     state.set_clock_skew_seconds(setup_.clock_skew_seconds);
+    state.set_level(kNewestLevel);
     if (job_) {
       job_->journal().AddTo(state);
     } else {

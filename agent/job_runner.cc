@@ -26,6 +26,14 @@ CheckPlan PlanFor(const JobContext& job, CheckPlan own) {
   return own;
 }
 
+// Where a build lies in memory must not tell the sides apart.
+void DropIfDifferent(const BuiltSide& base, const BuiltSide& candidate) {
+  if (base.out != candidate.out) {
+    for (const BuiltSide* side : {&base, &candidate}) DropFromPageCache(side->out);
+  }
+  if (base.added && candidate.added) DropIfDifferent(*base.added, *candidate.added);
+}
+
 class JobRunner {
  public:
   JobRunner(const JobContext& job, const RunnerSetup& setup, const Cache& cache)
@@ -36,15 +44,17 @@ class JobRunner {
       ASSIGN_OR_RETURN(store_, setup_.is_embedded ? JobStore::ForOwnUser(job_.spec, setup_.state)
                                                   : JobStore::Granted(job_.spec, setup_.storage));
     }
+    ASSIGN_OR_RETURN(const Surroundings surroundings,
+                     Surroundings::Prepare(job_.spec, cache_, setup_.state));
     RETURN_IF_ERROR(LockMachine(FileLock::Mode::kShared));
     RETURN_IF_ERROR(CheckMachine(/*after_measuring=*/false));
     Builder builder(job_, cache_, setup_.limits);
     ASSIGN_OR_RETURN(const BuiltSide built_base, builder.Build(job_.spec.base(), nullptr));
-    const Harness base(job_, cache_, built_base);
+    const Harness base(job_, cache_, surroundings, built_base);
     std::optional<Harness> candidate;
     if (job_.spec.has_candidate()) {
       ASSIGN_OR_RETURN(BuiltSide built, builder.Build(job_.spec.candidate(), &built_base));
-      candidate.emplace(job_, cache_, std::move(built));
+      candidate.emplace(job_, cache_, surroundings, std::move(built));
     }
 
     if (job_.spec.kind() != v1::DATA) RETURN_IF_ERROR(Select(base, candidate));
@@ -82,9 +92,7 @@ class JobRunner {
     ASSIGN_OR_RETURN(stage.fixtures, PrepareFixtures(base, stage.StoredFixtures()));
     RETURN_IF_ERROR(LockMachine(FileLock::Mode::kExclusive));
     if (!candidate) return MeasureOneSide(job_, base.On(stage), selected_);
-    if (base.out() != candidate->out()) {
-      for (const Harness* side : {&base, &*candidate}) DropFromPageCache(side->out());
-    }
+    DropIfDifferent(base.built(), candidate->built());
     return MeasureBothSides(job_, base.On(stage), candidate->On(stage), selected_, BlankTrials());
   }
 

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <utf8.h>
@@ -57,6 +58,11 @@ std::string Shorten(std::string_view text, size_t length, std::optional<size_t> 
 
 std::string Quote(std::string_view bytes, size_t length) {
   return "'" + Shorten(PrintableLine(bytes), length) + "'";
+}
+
+std::string ShellWord(const std::string& text) {
+  if (IsMadeOf(text, "_-.")) return text;
+  return "'" + absl::StrReplaceAll(text, {{"'", R"('\'')"}}) + "'";
 }
 
 bool IsMadeOf(std::string_view text, std::string_view others) {

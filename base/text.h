@@ -22,6 +22,9 @@ std::string Shorten(std::string_view text, size_t length, std::optional<size_t> 
 // A user's word for a message: printable, short and in quotes.
 std::string Quote(std::string_view bytes, size_t length = 200);
 
+// The text as one word of a shell command.
+std::string ShellWord(const std::string& text);
+
 // Not empty, and only ASCII letters, digits and `others`.
 bool IsMadeOf(std::string_view text, std::string_view others);
 std::string_view WithoutByteOrderMark(std::string_view text);

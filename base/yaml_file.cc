@@ -169,6 +169,13 @@ absl::StatusOr<std::string> YamlMap::Text(const std::string& key) const {
   return text;
 }
 
+absl::StatusOr<bool> YamlMap::Switch(const std::string& key) const {
+  const YAML::Node* node = Find(key);
+  bool is_on = false;
+  if (node == nullptr || YAML::convert<bool>::decode(*node, is_on)) return is_on;
+  return Error(key, "must be true or false.");
+}
+
 absl::StatusOr<std::string> YamlMap::RequiredText(const std::string& key) const {
   ASSIGN_OR_RETURN(std::string text, Text(key));
   if (text.empty()) return Error(key, "is required. Add it.");

@@ -1,6 +1,7 @@
 // Settings files. Keys match in any letter case, and an unknown or repeated key is an error.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <vector>
@@ -21,10 +22,14 @@ class YamlMap {
 
   // In lower case, in the file's order.
   std::vector<std::string> Keys() const;
+  bool Has(const std::string& key) const {
+    return std::ranges::count(entries_, key, &Entry::key) > 0;
+  }
   absl::Status AllowOnly(const std::vector<std::string>& known) const;
 
   // These give an empty value where the key is absent or null. Text is trimmed.
   absl::StatusOr<std::string> Text(const std::string& key) const;
+  absl::StatusOr<bool> Switch(const std::string& key) const;
   absl::StatusOr<std::vector<std::string>> TextList(const std::string& key) const;
   absl::StatusOr<YamlMap> Map(const std::string& key) const;
   // A relative path starts at the file's folder.

@@ -32,6 +32,7 @@ CliCommand HistoryCommand();
 CliCommand ChangesCommand();
 CliCommand ExpectCommand();
 CliCommand BisectCommand();
+CliCommand SweepCommand();
 CliCommand ServeCommand();
 CliCommand QueryCommand();
 CliCommand ImportCommand();

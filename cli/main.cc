@@ -23,7 +23,7 @@ std::vector<CliCommand> AllCommands() {
                              {},
                              "  benchctl security check --enforce-run-mode"}};
   add("Everyday commands", {{CompareCommand(), ReportCommand(), ListCommand(), BisectCommand(),
-                             ServeCommand(), DoctorCommand()},
+                             SweepCommand(), ServeCommand(), DoctorCommand()},
                             CacheCommands()});
   add("Measuring one version",
       {{RunCommand(), MemoryCommand(), CalibrateCommand(), DataCommand()}});

@@ -39,7 +39,7 @@ inline const Option kStorageBandwidth{"--storage-bandwidth", "MB/s",
 inline const Option kBase{.names = "BASE",
                           .help =
                               "The version to compare against: a branch, tag,\ncommit, pr:N, "
-                              "pypi:VERSION or crate:VERSION",
+                              "pypi:VERSION, crate:VERSION\nor wheel:PATH",
                           .kind = kRequired};
 inline const Option kCandidate{
     .names = "CANDIDATE",

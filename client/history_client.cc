@@ -35,7 +35,7 @@ absl::StatusOr<Bisection> FollowBisection(Session& session, const history_record
 }  // namespace
 
 absl::StatusOr<Bisection> HistoryClient::Bisect(JobRequest ends, const std::string& measure) {
-  RETURN_IF_ERROR(session_.LeaveCredentials(ends));
+  RETURN_IF_ERROR(session_.Prepare(ends));
   history_record::BisectRequest request;
   *request.mutable_submission() = std::move(ends.submission);
   request.set_measure(measure);

@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "client/calls.h"
 #include "proto/job_state.h"
+#include "proto/message_json.h"
 #include "proto/services.grpc.pb.h"
+#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -43,11 +45,24 @@ Session::Session(std::unique_ptr<Connection> connection, Feedback feedback)
 Session::Session(Session&&) noexcept = default;
 Session::~Session() = default;
 
-absl::Status Session::LeaveCredentials(JobRequest& request) const {
+absl::Status Session::Prepare(JobRequest& request) {
+  // A controller that has answered once is worth waiting for.
+  ASSIGN_OR_RETURN(const v1::ProjectDescription project, Describe(request.submission.project()));
+  const v1::Work& work = request.submission.work();
+  if ((ChangesTheWork(work) || work.python()) && !project.takes_work())
+    return Failure(
+        "the controller is from an older release, which measures only a project's own cases. "
+        "Upgrade it.");
+
   v1::Settings& settings = *request.submission.mutable_settings();
-  if (settings.storage_backend().empty() || !connection_->is_embedded()) return absl::OkStatus();
+  const bool has_secrets = !settings.storage_backend().empty() || work.has_secrets();
+  if (!has_secrets || !connection_->is_embedded()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const Folders folders, Folders::Open());
   settings.set_storage_credentials(RandomKey());
+  if (work.has_secrets()) {
+    RETURN_IF_ERROR(WriteFile(folders.state / kCredentialsFolder / VariablesFileName(settings),
+                              MessageToJson(request.variables), Readers::kOwner));
+  }
   return WriteFile(folders.state / kCredentialsFolder / settings.storage_credentials(),
                    Join(request.credentials.Lines(), "\n"), Readers::kOwner);
 }
@@ -59,9 +74,7 @@ absl::StatusOr<v1::ProjectDescription> Session::Describe(const v1::ProjectChoice
 absl::StatusOr<int64_t> Session::Submit(JobRequest request) {
   v1::Submission& submission = request.submission;
   if (submission.key().empty()) submission.set_key(RandomKey());
-  // A controller that has answered once is worth waiting for.
-  RETURN_IF_ERROR(Describe(submission.project()).status());
-  RETURN_IF_ERROR(LeaveCredentials(request));
+  RETURN_IF_ERROR(Prepare(request));
   Say("Resolving the refs");
   RETURN_IF_ERROR(connection_->EnsureAgent());
   const absl::StatusOr<v1::Receipt> receipt =

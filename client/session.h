@@ -15,6 +15,8 @@ struct JobRequest {
   v1::Submission submission;
   // Of its object store. They reach an embedded agent through a file, and never a controller.
   StorageOptions credentials;
+  // The work's variables unmasked, if any looks like a secret. They go the same way.
+  v1::Work variables;
 };
 
 // What a session tells the person who waits for it.
@@ -59,9 +61,10 @@ class Session {
   void WarnOf(const google::protobuf::RepeatedPtrField<std::string>& damage) const {
     for (const std::string& sentence : damage) Say("Warning: " + sentence);
   }
-  // For an embedded agent: leaves the credentials where only this user can read them, until the
-  // services end, and names the place in the submission. Submit does this itself.
-  absl::Status LeaveCredentials(JobRequest& request) const;
+  // Refuses work that the controller is too old for. For an embedded agent, it leaves the secrets
+  // where only this user can read them, until the services end, and names the place in the
+  // submission. Submit does this itself.
+  absl::Status Prepare(JobRequest& request);
 
  private:
   // Gives the error to end with.

@@ -88,8 +88,14 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
   Bisector bisector(own_jobs);
   std::list<Watcher> watchers;
   const WatchSettings watch = settings.watch.value_or(WatchSettings());
-  for (const std::string& project : watch.projects)
-    RETURN_IF_ERROR(watchers.emplace_back(own_jobs, bisector, watch, project).Check());
+  for (const std::string& project : watch.projects) {
+    RETURN_IF_ERROR(watchers.emplace_back(own_jobs, bisector, watch, project, false).Check());
+    v1::ProjectChoice choice;
+    choice.set_project(project);
+    ASSIGN_OR_RETURN(const Profile profile, submitter.projects().Load(choice));
+    if (!profile.python_paths.empty() && !profile.benchmarks.contains(watch.job.suite()))
+      watchers.emplace_back(own_jobs, bisector, watch, project, /*is_for_python=*/true);
+  }
   // On one thread, so that two of them never both find the queue empty.
   const Routine following("bisecting or watching", kSecondsBetweenOwnJobs,
                           [&](const Cancelled& is_over) {

@@ -19,23 +19,6 @@ constexpr int kReportVersion = 1;
 Json Known(bool known, Json value) { return known ? std::move(value) : Json(); }
 Json Known(const std::string& text) { return Known(!text.empty(), text); }
 
-Json EstimateJson(const v1::Estimate& estimate, const std::string& unit, bool judged) {
-  Json json = {{"verdict", Known(judged, Word(estimate.verdict()))},
-               {"unit", unit},
-               {"base", Known(estimate.has_base(), estimate.base())},
-               {"candidate", Known(estimate.has_candidate(), estimate.candidate())},
-               {"ratio", Known(estimate.has_ratio(), estimate.ratio())},
-               {"low", Known(estimate.has_low(), estimate.low())},
-               {"high", Known(estimate.has_high(), estimate.high())}};
-  if (estimate.of_total()) json["of_total"] = true;
-  if (estimate.looks_worse()) json["looks_worse"] = true;
-  if (estimate.has_confidence()) json["confidence"] = estimate.confidence();
-  if (estimate.has_pairs_to_settle()) json["pairs_to_settle"] = estimate.pairs_to_settle();
-  if (estimate.has_noise()) json["noise"] = estimate.noise();
-  if (estimate.has_smallest_change()) json["smallest_change"] = estimate.smallest_change();
-  return json;
-}
-
 Json CaseJson(const v1::CaseReport& judged) {
   Json json = {{"suite", Known(judged.suite())},
                {"case", judged.name()},
@@ -78,6 +61,11 @@ Json SideJson(const v1::Report& report, bool candidate) {
   Json json = {{"ref", Known(side.ref())}, {"commit", Known(side.commit())}};
   if (report.job() != 0) json["trusted"] = side.trusted();
   if (side.uncommitted_edits()) json["uncommitted_edits"] = true;
+  const v1::Work& work = report.spec().work();
+  for (const auto* pairs : {&work.env(), candidate ? &work.candidate_env() : &work.base_env()}) {
+    for (const std::string& pair : *pairs)
+      json["env"][pair.substr(0, pair.find('='))] = pair.substr(pair.find('=') + 1);
+  }
   const auto build = std::ranges::find(report.builds(), candidate, &v1::Build::of_candidate);
   if (build != report.builds().end()) {
     json["build"] = {{"key", build->key()},
@@ -86,6 +74,24 @@ Json SideJson(const v1::Report& report, bool candidate) {
                      {"digest", Known(build->digest())}};
   }
   return json;
+}
+
+Json WorkJson(const v1::JobSpec& spec) {
+  const v1::Work& work = spec.work();
+  Json scripts = Json::array();
+  for (const v1::Work::Script& script : work.scripts()) scripts.push_back(script.path());
+  return {{"is_own", spec.is_own_work()},
+          {"python", work.python()},
+          {"scripts", scripts},
+          {"commands", work.commands()},
+          {"prepare", Known(work.prepare())},
+          {"pytest", work.pytest()},
+          {"cargo_benches", work.cargo_benches()},
+          {"tables", work.tables()},
+          {"mounts", work.mounts()},
+          {"with", work.requirements()},
+          {"build", Known(work.build())},
+          {"benchmarks_commit", Known(spec.benchmarks().commit())}};
 }
 
 Json RunnerJson(const v1::Report& report) {
@@ -143,6 +149,23 @@ Json MeasuringJson(const v1::Report& report) {
 
 }  // namespace
 
+Json EstimateJson(const v1::Estimate& estimate, const std::string& unit, bool judged) {
+  Json json = {{"verdict", Known(judged, Word(estimate.verdict()))},
+               {"unit", unit},
+               {"base", Known(estimate.has_base(), estimate.base())},
+               {"candidate", Known(estimate.has_candidate(), estimate.candidate())},
+               {"ratio", Known(estimate.has_ratio(), estimate.ratio())},
+               {"low", Known(estimate.has_low(), estimate.low())},
+               {"high", Known(estimate.has_high(), estimate.high())}};
+  if (estimate.of_total()) json["of_total"] = true;
+  if (estimate.looks_worse()) json["looks_worse"] = true;
+  if (estimate.has_confidence()) json["confidence"] = estimate.confidence();
+  if (estimate.has_pairs_to_settle()) json["pairs_to_settle"] = estimate.pairs_to_settle();
+  if (estimate.has_noise()) json["noise"] = estimate.noise();
+  if (estimate.has_smallest_change()) json["smallest_change"] = estimate.smallest_change();
+  return json;
+}
+
 Json JsonNumber(double value) {
   const bool whole = value == std::round(value) && std::abs(value) < 9e15;
   return whole ? Json(static_cast<int64_t>(value)) : Json(value);
@@ -180,6 +203,7 @@ std::string ToJson(const v1::Report& report) {
                {"measuring", Known(report.has_conditions(), MeasuringJson(report))},
                {"dependency_differences", Json::array()},
                {"cases", Json::array()}};
+  if (report.spec().has_work()) json["work"] = WorkJson(report.spec());
   for (const v1::DependencyDifference& change : report.dependency_differences()) {
     json["dependency_differences"].push_back({{"name", change.name()},
                                               {"base", Known(change.base())},

@@ -10,6 +10,10 @@ namespace bench {
 // The report of docs/reports.md. Fields may be added, and are never renamed or removed.
 std::string ToJson(const v1::Report& report);
 
+// A case's `time` or `memory`. It has a verdict only if it was `judged`.
+nlohmann::ordered_json EstimateJson(const v1::Estimate& estimate, const std::string& unit,
+                                    bool judged);
+
 // A whole number without a decimal point, as a counter's reader expects it.
 nlohmann::ordered_json JsonNumber(double value);
 // Indented, with a last newline.

@@ -56,6 +56,25 @@ std::optional<Note> PassedChecks(const v1::Report& report) {
                           latest.after_measuring() ? " before and after" : "", Join(names, ", "))};
 }
 
+void AddWork(const v1::Work& work, std::vector<Note>& notes) {
+  const auto add = [&](const char* lead, const auto& values) {
+    std::vector<std::string> shown;
+    for (const std::string& value : values)
+      shown.push_back(Literal(Shorten(PrintableLine(value), 200)));
+    if (!shown.empty()) notes.push_back({lead + Join(shown, ", ")});
+  };
+  std::vector<std::string> scripts;
+  for (const v1::Work::Script& script : work.scripts()) scripts.push_back(script.path());
+  add("Script: ", scripts);
+  add("Table: ", work.tables());
+  add("pytest: ", work.pytest());
+  add("Cargo benchmark: ", work.cargo_benches());
+  add("With: ", work.requirements());
+  add("Variables: ", work.env());
+  add("Base's variables: ", work.base_env());
+  add("Candidate's variables: ", work.candidate_env());
+}
+
 Section Provenance(const v1::Report& report) {
   const v1::JobSpec& spec = report.spec();
   Section section;
@@ -63,6 +82,7 @@ Section Provenance(const v1::Report& report) {
   if (spec.kind() == v1::COMPARE && spec.has_candidate()) {
     section.notes.push_back({"Candidate: " + DescribeSide(spec.candidate())});
   }
+  AddWork(spec.work(), section.notes);
   if (report.has_machine()) section.notes.push_back({"Runner: " + DescribeRunner(report)});
   if (const std::optional<Note> checks = PassedChecks(report)) section.notes.push_back(*checks);
   std::vector<std::string> parts;
@@ -70,6 +90,7 @@ Section Provenance(const v1::Report& report) {
     parts = {fmt::format("Job {} of {}", report.job(), Literal(spec.project())),
              "scale " + Literal(spec.settings().scale())};
   }
+  if (spec.work().python()) parts.emplace_back("Python builds");
   if (!spec.settings().storage_backend().empty())
     parts.push_back("on " + Literal(DescribeBackend(spec.settings())));
   if (report.paired()) {

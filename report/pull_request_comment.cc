@@ -1,6 +1,5 @@
 #include "report/pull_request_comment.h"
 
-#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include "base/text.h"
@@ -13,16 +12,12 @@ namespace {
 
 constexpr size_t kLogLineLength = 240;
 
-std::string ShellWord(const std::string& word) {
-  if (IsMadeOf(word, "_-.")) return word;
-  return "'" + absl::StrReplaceAll(word, {{"'", R"('\'')"}}) + "'";
-}
-
 std::string LocalCommand(const v1::JobSpec& spec) {
   const v1::Settings& settings = spec.settings();
   std::string command = fmt::format("./benchctl compare {} {} {}", spec.base().commit(),
                                     spec.candidate().commit(), ShellWord(settings.suite()));
   for (const std::string& glob : settings.cases()) command += " --case=" + ShellWord(glob);
+  if (spec.work().python()) command += " --python";
   return command +
          fmt::format(
              " --project {} --scale {} --noise-threshold {:g} --max-pairs {} --budget {:g}s",
@@ -41,14 +36,21 @@ std::string QueuedHeadline(const v1::JobStatus& status) {
   return text + (status.has_seconds_to_start() ? " (" + status.expected_start() + ")." : ".");
 }
 
-Section EarlierJobs(const CommentFacts& facts) {
-  Section section{.title = "Earlier jobs of this pull request", .folded = true};
-  for (const CommentFacts::EarlierJob& earlier : facts.earlier) {
-    section.notes.push_back(
-        {fmt::format("[Job {}]({}), {} at {}: {}", earlier.job, earlier.page,
-                     Literal(earlier.suite), Short(earlier.commit), earlier.headline)});
+void AddOtherJobs(const CommentFacts& facts, std::vector<Section>& sections) {
+  Section earlier{.title = "Earlier jobs of this pull request", .folded = true};
+  for (const CommentFacts::OtherJob& other : facts.others) {
+    const std::string line = fmt::format("[Job {}]({}), {} at {}: {}", other.job, other.page,
+                                         Literal(other.suite), Short(other.commit), other.headline);
+    if (other.is_of_same_command) {
+      sections.insert(
+          sections.begin(),
+          {.paragraph =
+               "The change touches the Python package, so there is a second job. " + line});
+    } else {
+      earlier.notes.push_back({line});
+    }
   }
-  return section;
+  if (!earlier.notes.empty()) sections.push_back(std::move(earlier));
 }
 
 Section LogEnd(const CommentFacts& facts) {
@@ -72,7 +74,7 @@ Document Arrange(const CommentFacts& facts, size_t shown) {
              Short(facts.report.spec().candidate().commit()), Short(facts.newer_head))});
   }
   if (!facts.log_end.empty()) sections.push_back(LogEnd(facts));
-  if (!facts.earlier.empty()) sections.push_back(EarlierJobs(facts));
+  AddOtherJobs(facts, sections);
   return document;
 }
 

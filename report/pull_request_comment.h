@@ -6,12 +6,13 @@
 namespace bench {
 
 struct CommentFacts {
-  struct EarlierJob {
+  struct OtherJob {
     int64_t job = 0;
     std::string page;
     std::string commit;
     std::string suite;
-    std::string headline;  // With the marks of document.h.
+    std::string headline;             // With the marks of document.h.
+    bool is_of_same_command = false;  // Or else it is an earlier one.
   };
 
   v1::Report report;  // Without cases, unless it has succeeded.
@@ -19,7 +20,7 @@ struct CommentFacts {
   std::string page;
   std::string newer_head;  // If the pull request has moved on.
   std::vector<std::string> log_end;
-  std::vector<EarlierJob> earlier;
+  std::vector<OtherJob> others;
   std::string ending;  // Markdown, which comes last as it is.
 };
 

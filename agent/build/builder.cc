@@ -12,6 +12,11 @@ constexpr const char* kIntermediates = "intermediates";
 constexpr const char* kInventories = "inventories";
 constexpr const char* kBuilds = "builds";
 
+// An adapter's `fetch` makes this if it has taken code from $BENCH_CANDIDATE.
+constexpr const char* kBorrowed = "borrowed";
+// Its `build` makes this if it had to do without that code.
+constexpr const char* kOwnBenchmarks = "own-benchmarks";
+
 // Changes when a toolchain or a system program is installed or replaced.
 std::string ToolchainStamp(std::vector<fs::path> toolchains) {
   toolchains.insert(toolchains.end(), {"/usr", "/usr/local"});
@@ -79,7 +84,7 @@ absl::Status Builder::Unpack(const std::string& tree, const fs::path& folder) {
 }
 
 absl::Status Builder::ShareFilesAndToolchain(BuiltSide& built) {
-  const v1::Recipe& recipe = built.side->recipe();
+  const v1::Recipe& recipe = *built.recipe;
   built.sandbox.isolated = !job_.settings().no_sandbox();
   built.sandbox.limits = limits_;
   if (!built.side->version().empty()) {
@@ -169,8 +174,13 @@ absl::Status Builder::RunStep(const BuiltSide& built, const std::string& step,
 absl::Status Builder::Fetch(const BuiltSide& built, const BuiltSide* base, const fs::path& deps) {
   std::vector<SharedFolder> folders = {{"BENCH_DEPS", deps, true}};
   if (base != nullptr && base->deps) folders.push_back({"BENCH_BASE_DEPS", *base->deps});
+  ASSIGN_OR_RETURN(const TemporaryFolder benchmarks, cache_.NewFolder());
+  if (built.recipe == &built.side->adapter() && job_.spec.has_benchmarks()) {
+    RETURN_IF_ERROR(Unpack(job_.spec.benchmarks().tree(), benchmarks.path()));
+    folders.push_back({"BENCH_CANDIDATE", benchmarks.path()});
+  }
   for (int attempt = 1;; ++attempt) {
-    absl::Status fetched = RunStep(built, "fetch", built.side->recipe().fetch(), folders);
+    absl::Status fetched = RunStep(built, "fetch", built.recipe->fetch(), folders);
     if (fetched.ok()) return ReadManifest(deps).status();
     if (!absl::IsFailedPrecondition(fetched) || attempt >= job_.settings().fetch_attempts()) {
       return fetched;
@@ -197,21 +207,22 @@ std::optional<Inventory> Builder::RecallInventory(const BuiltSide& built) {
   return std::nullopt;
 }
 
-absl::StatusOr<Inventory> Builder::FindOrBuild(BuiltSide& built, bool& is_cached) {
+absl::StatusOr<Inventory> Builder::FindOrBuild(BuiltSide& built) {
   // A build that holds its commit's id or version serves only that commit.
   const std::string stamped_key =
       ContentKey({built.key, built.side->commit(), built.side->description()});
   if (cache_.Find(kBuilds, stamped_key)) built.key = stamped_key;
   const std::optional<Inventory> recalled = RecallInventory(built);
-  is_cached = recalled.has_value();
-  if (is_cached) {
+  built.is_cached = recalled || built.recipe->build().empty();
+  if (recalled) {
     built.out = cache_.Find(kBuilds, built.key).value();
     return *recalled;
   }
   ASSIGN_OR_RETURN(TemporaryFolder out, cache_.NewFolder());
   std::vector<SharedFolder> folders = {{"BENCH_OUT", out.path(), true}};
   if (built.deps) folders.push_back({"BENCH_DEPS", *built.deps});
-  RETURN_IF_ERROR(RunStep(built, "build", built.side->recipe().build(), folders));
+  if (!built.recipe->build().empty())
+    RETURN_IF_ERROR(RunStep(built, "build", built.recipe->build(), folders));
   ASSIGN_OR_RETURN(Inventory inventory, Inventory::Take(out.path(), "the build of " + NameOf(built),
                                                         limits_.disk_bytes, job_.cancelled));
   if (IsStampedWith(*built.side, out.path(), job_.cancelled)) built.key = stamped_key;
@@ -222,34 +233,46 @@ absl::StatusOr<Inventory> Builder::FindOrBuild(BuiltSide& built, bool& is_cached
   return inventory;
 }
 
-absl::StatusOr<BuiltSide> Builder::Build(const v1::Side& side, const BuiltSide* base) {
-  const Stopwatch building;
-  const v1::Recipe& recipe = side.recipe();
-  BuiltSide built{.role = base == nullptr ? "base" : "candidate", .side = &side};
+absl::Status Builder::BuildStage(BuiltSide& built, const BuiltSide* base,
+                                 const BuiltSide* library) {
+  const v1::Side& side = *built.side;
+  const v1::Recipe& recipe = *built.recipe;
   RETURN_IF_ERROR(ShareFilesAndToolchain(built));
-  const std::string inputs =
+  std::string inputs =
       ContentKey({job_.spec.scope(), SourceId(side), recipe.files_tree(), recipe.fetch(),
                   built.sandbox.isolated ? "sandbox" : "no sandbox"});
+  std::string benchmarks;
+  if (library != nullptr) {
+    built.sandbox.folders.push_back({"BENCH_LIBRARY", library->out});
+    inputs = ContentKey({inputs, library->key});
+    benchmarks = job_.spec.benchmarks().tree();
+  }
   const std::string stamp = ToolchainStamp(built.sandbox.toolchains);
   const bool is_twin = base != nullptr && SourceId(*base->side) == SourceId(side);
   const bool is_seeded = base != nullptr && base->deps && !recipe.fetch().empty() && !is_twin;
-  const std::string untrusted_seed = is_seeded && !base->trusted ? base->deps_key : "";
-  built.trusted = side.trusted() && untrusted_seed.empty();
+  std::string untrusted_seed = is_seeded && !base->trusted ? base->deps_key : "";
+  built.trusted =
+      (library == nullptr ? side.trusted() : library->trusted) && untrusted_seed.empty();
 
   if (!recipe.fetch().empty()) {
     const std::string seed = is_seeded ? "seeded by\n" + base->manifest : "";
-    built.deps_key = ContentKey({inputs, stamp, seed, untrusted_seed});
+    built.deps_key = ContentKey({inputs, stamp, seed + benchmarks, untrusted_seed});
     ASSIGN_OR_RETURN(built.deps, cache_.FindOrMake("deps", built.deps_key, [&](auto& folder) {
       return Fetch(built, base, folder);
     }));
     ASSIGN_OR_RETURN(built.manifest, ReadManifest(*built.deps));
+    if (!benchmarks.empty() && !job_.spec.benchmarks().trusted() &&
+        Exists(*built.deps / kBorrowed)) {
+      built.trusted = false;
+      untrusted_seed = built.deps_key;
+    }
   }
 
   // A manifest names the toolchain exactly. Without one, any change to the system counts.
   built.key = ContentKey(
       {inputs, recipe.build(), built.manifest.empty() ? stamp : built.manifest, untrusted_seed});
-  bool cached = false;
-  ASSIGN_OR_RETURN(const Inventory inventory, FindOrBuild(built, cached));
+  ASSIGN_OR_RETURN(const Inventory inventory, FindOrBuild(built));
+  built.digest = inventory.digest;
   if (!inventory.incident.empty()) {
     job_.journal.NoteIncident(fmt::format("the build of {} {}", NameOf(built), inventory.incident));
   }
@@ -257,16 +280,33 @@ absl::StatusOr<BuiltSide> Builder::Build(const v1::Side& side, const BuiltSide* 
     RETURN_IF_ERROR(cache_.Keep(kIntermediates, job_.spec.scope(), *std::move(used)).status());
   }
 
-  job_.journal.Log("agent", fmt::format("the {} is {}", built.role, cached ? "cached" : "built"));
-  job_.journal.Record([&](v1::Event& event) {
-    v1::Build& build = *event.mutable_build();
-    build.set_of_candidate(base != nullptr);
-    build.set_manifest(Printable(built.manifest));
-    build.set_cached(cached);
-    build.set_seconds(building.Seconds());
-    build.set_key(built.key);
-    build.set_digest("sha256:" + inventory.digest);
-  });
+  return absl::OkStatus();
+}
+
+absl::StatusOr<BuiltSide> Builder::Build(const v1::Side& side, const BuiltSide* base) {
+  const Stopwatch building;
+  const std::string role = base == nullptr ? "base" : "candidate";
+  BuiltSide built{.role = role, .side = &side, .recipe = &side.recipe()};
+  RETURN_IF_ERROR(BuildStage(built, base, nullptr));
+  v1::Build build;
+  build.set_manifest(Printable(built.manifest));
+  build.set_cached(built.is_cached);
+  build.set_key(built.key);
+  build.set_digest("sha256:" + built.digest);
+  if (side.has_adapter()) {
+    BuiltSide added{.role = role, .side = &side, .recipe = &side.adapter()};
+    RETURN_IF_ERROR(BuildStage(added, base == nullptr ? nullptr : base->added.get(), &built));
+    build.set_manifest(Printable(built.manifest + added.manifest));
+    build.set_cached(built.is_cached && added.is_cached);
+    build.set_key(added.key);
+    build.set_digest("sha256:" + Sha256(built.digest + added.digest));
+    build.set_has_own_benchmarks(Exists(added.out / kOwnBenchmarks));
+    built.added = std::make_shared<BuiltSide>(std::move(added));
+  }
+  build.set_of_candidate(base != nullptr);
+  build.set_seconds(building.Seconds());
+  job_.journal.Log("agent", fmt::format("the {} is {}", role, build.cached() ? "cached" : "built"));
+  job_.journal.Record([&](v1::Event& event) { *event.mutable_build() = build; });
   return built;
 }
 

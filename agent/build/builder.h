@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -12,9 +13,11 @@
 
 namespace bench {
 
+// What one recipe has made of a side.
 struct BuiltSide {
   std::string role;  // "base" or "candidate".
   const v1::Side* side = nullptr;
+  const v1::Recipe* recipe = nullptr;
   // Whether nothing untrusted had a hand in it: neither its commit, nor the base that seeded it.
   bool trusted = false;
   Sandbox sandbox;  // What all of its commands get: the profile's files, toolchain and limits.
@@ -22,7 +25,10 @@ struct BuiltSide {
   std::optional<fs::path> deps;
   std::string manifest;
   std::string key;
-  fs::path out;
+  fs::path out;  // Empty of files if the recipe has no `build`.
+  std::string digest;
+  bool is_cached = true;
+  std::shared_ptr<const BuiltSide> added;  // By the side's adapter, if it has one.
 };
 
 class Builder {
@@ -34,6 +40,8 @@ class Builder {
   absl::StatusOr<BuiltSide> Build(const v1::Side& side, const BuiltSide* base);
 
  private:
+  // `library` is the first stage, if this is the second. `base` is the same stage of the base.
+  absl::Status BuildStage(BuiltSide& built, const BuiltSide* base, const BuiltSide* library);
   absl::Status Unpack(const std::string& tree, const fs::path& folder);
   absl::Status ShareFilesAndToolchain(BuiltSide& built);
   // Lets the commands in `checkout` ask git, or two variables, for their commit. `history` must
@@ -47,8 +55,8 @@ class Builder {
   absl::StatusOr<fs::path> Intermediates();
   // Of the cached build, unless there is none, or it is no longer what was built.
   std::optional<Inventory> RecallInventory(const BuiltSide& built);
-  // Sets `built.out`, and may narrow `built.key`. `is_cached` says whether that took no build.
-  absl::StatusOr<Inventory> FindOrBuild(BuiltSide& built, bool& is_cached);
+  // Sets `built.out` and `built.is_cached`, and may narrow `built.key`.
+  absl::StatusOr<Inventory> FindOrBuild(BuiltSide& built);
 
   const JobContext& job_;
   const Cache& cache_;

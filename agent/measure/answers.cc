@@ -132,6 +132,7 @@ absl::StatusOr<std::optional<v1::Case>> ParseListedCase(std::string_view line) {
         Shorten(PrintableLine(version.is_string() ? version.get<std::string>() : version.dump()),
                 kMaxNameBytes));
   }
+  listed.set_lacks_memory(Member(object, "memory") == false);
   for (const json& cost : Member(object, "costs")) {
     if (cost.is_string() && IsName(cost) && listed.costs_size() < kMaxMetrics)
       listed.add_costs(cost.get<std::string>());

@@ -53,6 +53,10 @@ std::optional<v1::Pair> ComparedCase::Conclude(Observation seen, const Stopwatch
               seen.candidate.result() != v1::Trial::UNSUPPORTED;
   if (!is_whole || trials_.has_failures()) RecordTrials();
   if (!is_whole) return std::nullopt;
+  if (listed_.lacks_memory()) {
+    if (seen.pair.has_base()) seen.pair.mutable_base()->clear_peak_bytes();
+    seen.pair.mutable_candidate()->clear_peak_bytes();
+  }
   job_.journal.Record([&](v1::Event& event) { *event.mutable_pair() = seen.pair; });
   return std::move(seen.pair);
 }

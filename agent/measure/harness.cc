@@ -19,6 +19,7 @@ Sandbox Harness::SandboxWith(const std::vector<SharedFolder>& folders) const {
   Sandbox sandbox = built_.sandbox;
   sandbox.folders.push_back({"BENCH_OUT", built_.out});
   sandbox.folders.insert(sandbox.folders.end(), folders.begin(), folders.end());
+  surroundings_.AddTo(sandbox, built_);
   sandbox.variables["BENCH_SCALE"] = job_.settings().scale();
   sandbox.variables["BENCH_SEED"] = std::to_string(job_.settings().seed());
   if (const auto& pairs = job_.settings().storage_options(); !pairs.empty()) {
@@ -32,7 +33,7 @@ absl::Status Harness::RunVerb(const std::string& verb, Sandbox sandbox, const Ca
   ASSIGN_OR_RETURN(const TemporaryFolder scratch, cache_.NewFolder());
   sandbox.folders.insert(sandbox.folders.begin(), {"BENCH_SCRATCH", scratch.path(), true});
   const Script script{fmt::format("the harness's `{}` in the {}", verb, built_.role),
-                      built_.side->recipe().harness(),
+                      surroundings_.HarnessOf(built_),
                       {verb},
                       job_.settings().step_timeout_seconds(),
                       [&](const std::string& what) { job_.journal.NoteIncident(what); }};
@@ -72,7 +73,8 @@ absl::StatusOr<std::vector<v1::Case>> Harness::List() const {
 absl::StatusOr<v1::Fixtures> Harness::Fixtures() const {
   const std::string seed = std::to_string(job_.settings().seed());
   const std::string key =
-      ContentKey({built_.key, built_.side->recipe().harness(), job_.settings().scale(), seed});
+      ContentKey({built_.key + surroundings_.KeyOf(built_), built_.side->recipe().harness(),
+                  job_.settings().scale(), seed});
   v1::Fixtures fixtures;
   fixtures.set_folder(cache_.Find("fixtures", key).value_or(""));
   fixtures.set_digest(cache_.Recall(kFixtureDigests, key));
@@ -137,7 +139,7 @@ absl::StatusOr<std::unique_ptr<HarnessProcess>> Harness::Run(const std::string& 
     proxy = stage.store->Equip(sandbox, stage.prefix + "/" + RandomKey().substr(0, 8));
     sandbox.variables["BENCH_FIXTURES_URL"] = stage.store->Url(stage.StoredFixtures());
   }
-  ASSIGN_OR_RETURN(auto process, SandboxedProcess::Start(sandbox, built_.side->recipe().harness(),
+  ASSIGN_OR_RETURN(auto process, SandboxedProcess::Start(sandbox, surroundings_.HarnessOf(built_),
                                                          {"run", case_name}));
   return std::make_unique<HarnessProcess>(job_, built_.role + " " + case_name, std::move(scratch),
                                           std::move(proxy), std::move(process), habits_[case_name]);

@@ -5,6 +5,7 @@
 
 #include "agent/build/builder.h"
 #include "agent/measure/harness_process.h"
+#include "agent/measure/surroundings.h"
 #include "agent/store/job_store.h"
 #include "security/sandbox/script.h"
 
@@ -27,10 +28,11 @@ class Harness {
  public:
   static constexpr size_t kMaxCases = 20000;
 
-  Harness(const JobContext& job, const Cache& cache, BuiltSide built)
-      : job_(job), cache_(cache), built_(std::move(built)) {}
+  Harness(const JobContext& job, const Cache& cache, const Surroundings& surroundings,
+          BuiltSide built)
+      : job_(job), cache_(cache), surroundings_(surroundings), built_(std::move(built)) {}
 
-  const fs::path& out() const { return built_.out; }
+  const BuiltSide& built() const { return built_; }
   absl::StatusOr<std::vector<v1::Case>> List() const;
   // Writes the fixtures for the job's scale and seed, unless this build has already done so.
   absl::StatusOr<v1::Fixtures> Fixtures() const;
@@ -56,6 +58,7 @@ class Harness {
 
   const JobContext& job_;
   const Cache& cache_;
+  const Surroundings& surroundings_;
   BuiltSide built_;
   mutable std::map<std::string, AnswerHabits> habits_;  // By case.
 };

@@ -73,6 +73,7 @@ absl::Status MeasureOneSide(const JobContext& job, const StartCase& base,
     ASSIGN_OR_RETURN(Observation seen, MeasureAlone(base, {name, job.settings().warmup()},
                                                     job.settings().iterations()));
     if (!seen.pair.base().samples().empty()) {
+      if (cases[done].lacks_memory()) seen.pair.mutable_base()->clear_peak_bytes();
       job.journal.Record([&](v1::Event& event) { *event.mutable_pair() = std::move(seen.pair); });
     }
     job.journal.Record([&](v1::Event& event) {

@@ -89,7 +89,7 @@ std::unique_ptr<StoreProxy> JobStore::Equip(Sandbox& sandbox, const std::string&
   sandbox.serve_proxy = [server = proxy.get()](UniqueFd listener) {
     server->Serve(std::move(listener));
   };
-  sandbox.secrets = access_.secrets;
+  sandbox.secrets.insert(sandbox.secrets.end(), access_.secrets.begin(), access_.secrets.end());
   sandbox.variables.insert(access_.variables.begin(), access_.variables.end());
   sandbox.variables["BENCH_STORAGE_BACKEND"] = settings_.storage_backend();
   sandbox.variables["BENCH_STORAGE_OPTIONS"] = Join(access_.options.Lines(), "\n");

@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
+#include "cli/jobs/case_listing.h"
 #include "cli/jobs/job_flags.h"
+#include "cli/jobs/work_flags.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "client/history_client.h"
@@ -25,8 +27,6 @@ const Option kMeasure{"--measure", "WHAT",
                       "time, memory, failure or a counter's name.\nDefault: what changed most"};
 
 absl::StatusOr<JobRequest> ReadEnds(const Arguments& arguments) {
-  if (!arguments.Has(kCase))
-    return BadInput("name the case to follow, with --case. `benchctl list` has them.");
   ASSIGN_OR_RETURN(JobRequest request, ReadJobRequest(arguments, v1::COMPARE));
   v1::Submission& submission = request.submission;
   for (const Option* end : {&kGood, &kBad}) {
@@ -35,6 +35,20 @@ absl::StatusOr<JobRequest> ReadEnds(const Arguments& arguments) {
   submission.set_base_ref(arguments.Text(kGood));
   submission.set_candidate_ref(arguments.Text(kBad));
   return request;
+}
+
+absl::Status RequireOneCase(Session& session, JobRequest ends) {
+  // BAD may have benchmarks that GOOD lacks.
+  ends.submission.mutable_work()->set_benchmarks_ref(
+      PrintableLine(ends.submission.candidate_ref()));
+  ASSIGN_OR_RETURN(const CaseListing listing,
+                   ListCases(session, std::move(ends), /*asks_harness=*/false));
+  if (listing.cases.size() == 1) return absl::OkStatus();
+  std::vector<std::string> names(listing.cases.size());
+  std::ranges::transform(listing.cases, names.begin(),
+                         [](const v1::Case& listed) { return listed.name(); });
+  return BadInput("name the case to follow, with --case. There are {}: {}.", names.size(),
+                  Shorten(Join(names, ", "), 400, 0));
 }
 
 std::string ReadMeasureName(const Arguments& arguments) {
@@ -49,6 +63,7 @@ absl::StatusOr<int> Bisect(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
   ASSIGN_OR_RETURN(const JobRequest ends, ReadEnds(arguments));
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
+  if (!arguments.Has(kCase)) RETURN_IF_ERROR(RequireOneCase(session, ends));
   const absl::StatusOr<Bisection> ended =
       HistoryClient(session).Bisect(ends, ReadMeasureName(arguments));
   RETURN_IF_ERROR(ended.status());
@@ -65,9 +80,10 @@ absl::StatusOr<int> Bisect(const Arguments& arguments) {
 CliCommand BisectCommand() {
   return {
       {"bisect", "Find the commit or release at which a case changed",
-       WithQueueOptions({kGood, kBad, kCase, kMeasure, kScale, kSeed, kNoiseThreshold, kMaxPairs,
-                         kBudget, kFormat}),
+       WithQueueOptions(WithWorkOptions({kGood, kBad, kSuite, kCase, kMeasure, kScale, kSeed,
+                                         kNoiseThreshold, kMaxPairs, kBudget, kFormat})),
        "  benchctl bisect rust-v0.31.1 main --case merge_upsert_10pct\n"
+       "  benchctl bisect pypi:1.0.0 pypi:1.5.0 --script issue.py --with pandas\n"
        "  benchctl bisect pypi:1.0.0 pypi:1.5.0 --case metadata_list_partitions --measure time"},
       Bisect};
 }

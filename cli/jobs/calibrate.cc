@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/connect.h"
 #include "cli/jobs/job_flags.h"
+#include "cli/jobs/work_flags.h"
 #include "cli/options.h"
 #include "cli/output.h"
 
@@ -21,8 +22,9 @@ absl::StatusOr<int> Calibrate(const Arguments& arguments) {
 
 CliCommand CalibrateCommand() {
   return {{"calibrate", "Measure this machine's noise, on one version",
-           WithQueueOptions({kRef, kSuiteArgument, kSuite, kCase, kScale, kSeed, kNoiseThreshold,
-                             kMaxPairs, kBudget, kWarmup, kFormat, kIncludeMetrics}),
+           WithQueueOptions(
+               WithWorkOptions({kRef, kSuiteArgument, kSuite, kCase, kScale, kSeed, kNoiseThreshold,
+                                kMaxPairs, kBudget, kWarmup, kFormat, kIncludeMetrics})),
            "  benchctl calibrate pypi:1.5.0\n"
            "  benchctl calibrate main read_scan --max-pairs 100"},
           Calibrate};

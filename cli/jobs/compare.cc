@@ -2,6 +2,7 @@
 #include "cli/connect.h"
 #include "cli/jobs/job_flags.h"
 #include "cli/jobs/result_files.h"
+#include "cli/jobs/work_flags.h"
 #include "cli/options.h"
 #include "cli/output.h"
 
@@ -12,8 +13,7 @@ using namespace options;
 
 absl::StatusOr<int> Compare(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
-  ASSIGN_OR_RETURN(JobRequest request, ReadJobRequest(arguments, v1::COMPARE));
-  request.submission.set_candidate_ref(arguments.Text(kCandidate));
+  ASSIGN_OR_RETURN(const JobRequest request, ReadJobRequest(arguments, v1::COMPARE));
   const bool detach = arguments.Has(kDetach);
   if (detach && (arguments.Has(kCi) || arguments.Has(kWriteResults))) {
     return BadInput("--ci and --write-results need the result, so they can't go with --detach.");
@@ -38,10 +38,11 @@ absl::StatusOr<int> Compare(const Arguments& arguments) {
 
 CliCommand CompareCommand() {
   return {{"compare", "Build two versions, measure them, and report",
-           WithQueueOptions(Output::WithOptions({kBase, kCandidate, kSuiteArgument, kSuite, kCase,
-                                                 kScale, kSeed, kNoiseThreshold, kMaxPairs, kBudget,
-                                                 kWarmup, kDetach, kWriteResults})),
+           WithQueueOptions(WithWorkOptions(Output::WithOptions(
+               {kBase, kCandidate, kSuiteArgument, kSuite, kCase, kScale, kSeed, kNoiseThreshold,
+                kMaxPairs, kBudget, kWarmup, kDetach, kWriteResults}))),
            "  benchctl compare pypi:1.5.0 pypi:1.5.1\n"
+           "  benchctl compare pypi:1.5.0 pypi:1.6.0 --script issue.py --with pandas\n"
            "  benchctl compare main pr:123 merge_dml --ci --format markdown\n"
            "  benchctl compare main . --repo ~/delta-rs --case 'read_*' --scale sf10"},
           Compare};

@@ -7,9 +7,11 @@
 #include "base/text.h"
 #include "cli/connect.h"
 #include "cli/jobs/storage_flags.h"
+#include "cli/jobs/work_flags.h"
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "flags/checks.h"
+#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -40,14 +42,15 @@ std::string CheckoutFolder(const Arguments& arguments) {
   // A shared controller has its own repository. It refuses a flag, but a variable is no request.
   if (UsesSharedController(arguments) && !arguments.HasFlag(kCheckout)) return "";
   if (arguments.HasFlag(kRepo)) return "";
-  if (!arguments.Has(kCheckout) && arguments.Has(kProject)) return "";
+  if (!arguments.Has(kCheckout) && (arguments.Has(kProject) || arguments.Has(kBuild))) return "";
   const std::string folder = arguments.Has(kCheckout) ? arguments.Text(kCheckout) : kUsualCheckout;
   return IsFolder(folder) || arguments.HasFlag(kCheckout) ? Absolute(folder) : "";
 }
 
 v1::ProjectChoice ReadProject(const Arguments& arguments) {
   v1::ProjectChoice choice;
-  const std::string project = arguments.Text(kProject);
+  const bool is_any = arguments.Has(kBuild) && !arguments.HasFlag(kProject);
+  const std::string project = is_any ? kAnyProject : arguments.Text(kProject);
   const bool is_shared = UsesSharedController(arguments);
   const bool is_file = project.find_first_of(is_shared ? "/" : "./") != std::string::npos ||
                        (!is_shared && Exists(project) && !IsFolder(project));
@@ -64,6 +67,8 @@ v1::ProjectChoice ReadProject(const Arguments& arguments) {
   if (choice.repository().empty() && !repository.empty()) {
     choice.set_repository(IsGitUrl(repository) ? repository : Absolute(repository));
   }
+  if (choice.repository().empty() && Lowercase(project) == kAnyProject)
+    choice.set_repository(Absolute("."));
   return choice;
 }
 
@@ -109,16 +114,19 @@ absl::StatusOr<JobRequest> ReadJobRequest(const Arguments& arguments, v1::JobKin
   *submission.mutable_project() = ReadProject(arguments);
   ASSIGN_OR_RETURN(*submission.mutable_settings(), ReadSettings(arguments));
   ASSIGN_OR_RETURN(*submission.mutable_settings()->mutable_checks(), ReadCheckRequest(arguments));
+  RETURN_IF_ERROR(ReadWork(arguments, request));
   if (kind != v1::LIST) {
     ASSIGN_OR_RETURN(request.credentials, ReadStorage(arguments, *submission.mutable_settings()));
   }
   if (kind == v1::COMPARE) {
     submission.set_base_ref(arguments.Text(kBase));
+    submission.set_candidate_ref(arguments.Text(kCandidate));
   } else if (!arguments.HasFlag(kRef) && !CheckoutFolder(arguments).empty()) {
     submission.set_base_ref(".");
   } else {
     submission.set_base_ref(arguments.Text(kRef));
   }
+  NoteFolderForFileRefs(submission);
   return request;
 }
 

@@ -19,7 +19,7 @@ absl::StatusOr<std::string> ReadProjectFilter(const Arguments& arguments, Sessio
 // hide other projects' jobs from a query, or keep them from being named.
 absl::StatusOr<std::string> ReadProjectFlag(const Arguments& arguments, Session& session);
 absl::StatusOr<v1::Settings> ReadSettings(const Arguments& arguments);
-// All but the candidate. The base is BASE or REF.
+// The base is BASE or REF.
 absl::StatusOr<JobRequest> ReadJobRequest(const Arguments& arguments, v1::JobKind kind);
 absl::StatusOr<int64_t> ReadJobId(const Arguments& arguments, const Option& option);
 

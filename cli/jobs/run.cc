@@ -2,6 +2,7 @@
 #include "cli/connect.h"
 #include "cli/jobs/job_flags.h"
 #include "cli/jobs/result_files.h"
+#include "cli/jobs/work_flags.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "client/fixture_folder.h"
@@ -32,8 +33,8 @@ absl::StatusOr<int> RunOneSide(const Arguments& arguments) {
 
 CliCommand RunCommand() {
   return {{"run", "Measure one version, into a result file",
-           WithQueueOptions({kRef, kSuiteArgument, kSuite, kCase, kScale, kSeed, kWarmup,
-                             kIterations, kFormat, kIncludeMetrics}),
+           WithQueueOptions(WithWorkOptions({kRef, kSuiteArgument, kSuite, kCase, kScale, kSeed,
+                                             kWarmup, kIterations, kFormat, kIncludeMetrics})),
            "  benchctl run pypi:1.5.0 --suite read_scan --label before\n"
            "  DELTA_RS_DIR=~/delta-rs benchctl run --scale sf10 --iters 9"},
           RunOneSide};

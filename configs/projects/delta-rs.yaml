@@ -26,8 +26,41 @@ releases:
     build: *rust_build
     harness: *rust_harness
   pypi:
-    files: ../../harness/python
+    files: &python_files ../../harness/python
     resolve: /usr/bin/python3 "$BENCH_FILES/pip_steps.py" resolve
     fetch: /usr/bin/python3 "$BENCH_FILES/pip_steps.py" fetch
-    build: /usr/bin/python3 "$BENCH_FILES/pip_steps.py" build
-    harness: PYTHONPATH="$BENCH_OUT" /usr/bin/python3 -S -m delta_harness
+    build: &python_build /usr/bin/python3 "$BENCH_FILES/pip_steps.py" build
+    harness: &python_harness >-
+      PYTHONPATH="${BENCH_ADDED:+$BENCH_ADDED/site:}$BENCH_OUT" /usr/bin/python3 -S -m delta_harness
+  wheel:
+    is_file: true
+    files: *python_files
+    fetch: /usr/bin/python3 "$BENCH_FILES/pip_steps.py" fetch-for-file
+    build: *python_build
+    harness: *python_harness
+
+python:
+  paths: [python/src, python/deltalake, python/Cargo.toml, python/pyproject.toml]
+  releases: [pypi, wheel]
+  files: *python_files
+  toolchain: *rust_toolchain
+  fetch: /usr/bin/python3 "$BENCH_FILES/pip_steps.py" fetch-for-commit
+  build: /usr/bin/python3 "$BENCH_FILES/pip_steps.py" build-commit
+  harness: *python_harness
+
+# delta-rs's own. Its `merge` and `tpcds` targets need TPC-DS data, which a user must --mount.
+benchmarks:
+  upstream_python:
+    pytest: python/tests/test_benchmark.py
+    with: [azure-storage-blob, numpy, pytest-xdist, "testcontainers[minio]"]
+  upstream_json_parsing:
+    cargo_bench: json_parsing
+  upstream_smoke:
+    cargo_bench: smoke
+  upstream_vacuum:
+    cargo_bench: vacuum
+    # The table goes where the target looks for it, at a tenth of its usual size.
+    build: >-
+      test ! -e crates/benchmarks/benches/vacuum.rs ||
+      cargo run --profile=bench --package=delta-benchmarks -- generate-vacuum-fixture
+      --out=crates/benchmarks/data/vacuum_bench/d30_g500 --days=15 --groups=100

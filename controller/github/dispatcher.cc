@@ -15,8 +15,10 @@ namespace {
 constexpr absl::Duration kPatience = absl::Hours(1);
 
 // A run of a part has a name of its own, so that it can't pass for the whole.
-std::string CheckName(const v1::Settings& settings, const v1::Settings& usual) {
-  std::string name = "delta-bench";
+std::string CheckName(const v1::JobSpec& spec, const v1::Settings& usual) {
+  const v1::Settings& settings = spec.settings();
+  std::string name =
+      spec.work().python() && spec.work().suite().empty() ? "delta-bench/python" : "delta-bench";
   if (settings.suite() != usual.suite()) name += "/" + Shorten(settings.suite(), 60);
   if (settings.scale() != usual.scale()) name += "/" + Shorten(settings.scale(), 20);
   return settings.cases().empty() ? name : name + "/some-cases";
@@ -33,14 +35,29 @@ v1::Submission SubmissionFor(const Command& command, const Settings& bot) {
   return submission;
 }
 
+bool IsForPython(const record::Order& order) { return order.id() != CommentOf(order.id()); }
+
 absl::Status Follow(const Context& context, const record::Order& order, int64_t job) {
-  Log("pull request {}: comment {} is job {}", order.pull(), order.id(), job);
+  ASSIGN_OR_RETURN(const v1::JobSpec spec,
+                   context.store.Get([&](Tables& tables) { return tables.Spec(job); }));
+  ASSIGN_OR_RETURN(const Profile profile, context.LoadProfile());
+  // The usual build leaves the Python package out, so a change to it would come out `same`.
+  bool adds_python = false;
+  if (!spec.has_work()) {
+    ASSIGN_OR_RETURN(adds_python,
+                     context.submitter.TouchesPython(spec, profile, context.is_stopping));
+  }
+  Log("pull request {}: comment {} is job {}", order.pull(), CommentOf(order.id()), job);
   return context.Transact([&](GithubRecords& records) {
-    const v1::JobSpec spec = records.tables().Spec(job);
+    if (adds_python) {
+      record::Order second = order;
+      second.set_id(order.id() + kPythonIdOffset);
+      records.Add(second);
+    }
     auto run = FollowUpOf<record::Run>(order);
     run.set_job(job);
     run.set_commit(spec.candidate().commit());
-    run.set_check_name(CheckName(spec.settings(), context.settings.job));
+    run.set_check_name(CheckName(spec, context.settings.job));
     records.Put(order, State::kClosed);
     records.Add(run);
     ReviseThread(records, order.pull());
@@ -59,7 +76,8 @@ absl::Status Dispatch(const Context& context, const record::Order& order) {
 
   ASSIGN_OR_RETURN(const Profile profile, context.LoadProfile());
   ASSIGN_OR_RETURN(const Command command, Command::Parse(order.line(), SuitesOf(profile)));
-  const v1::Submission submission = SubmissionFor(command, context.settings);
+  v1::Submission submission = SubmissionFor(command, context.settings);
+  if (IsForPython(order)) submission.mutable_work()->set_python(true);
   if (const absl::Status checked = CheckSubmission(submission, profile, true); !checked.ok()) {
     return Answer(context, order,
                   Explain("Nothing was run.", checked) + "\n" + Usage(SuitesOf(profile)));

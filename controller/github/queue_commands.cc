@@ -23,7 +23,7 @@ absl::Status Cancel(const Context& context, QueueCommand asked) {
   RETURN_IF_ERROR(context.Transact([&](GithubRecords& records) {
     if (!asked.targets().empty()) return;
     for (const record::Order& order : records.OfPull<record::Order>(asked.pull())) {
-      if (order.id() < asked.id() && IsUnderWay(context, records, order))
+      if (CommentOf(order.id()) < asked.id() && IsUnderWay(context, records, order))
         asked.add_targets(order.id());
     }
     records.Put(asked, State::kOpen);

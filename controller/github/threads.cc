@@ -13,6 +13,10 @@ constexpr size_t kMostJobsShown = 6;
 constexpr double kSecondsBetweenForecasts = 600;
 constexpr int kLastPlaceFollowed = 5;
 
+bool HasRegression(const v1::Report& report) {
+  return std::ranges::any_of(report.cases(), &v1::CaseReport::regression);
+}
+
 // What is worth an edit when it changes.
 std::string Stage(const v1::JobStatus& status) {
   const std::string& phase = status.progress().phase();
@@ -49,14 +53,22 @@ absl::StatusOr<std::vector<Threads::Shown>> Threads::LatestRuns(int64_t pull) co
 absl::StatusOr<std::string> Threads::Compose(const std::vector<Shown>& runs) const {
   const Shown& latest = runs.front();
   ASSIGN_OR_RETURN(CommentFacts facts, FactsOf(context_, latest.status));
+  std::vector<CommentFacts::OtherJob> others;
+  for (size_t i = 1; i < runs.size(); ++i) {
+    ASSIGN_OR_RETURN(CommentFacts other, FactsOf(context_, runs[i].status));
+    // Of one command's two jobs, a regression is shown in full.
+    const bool is_sibling = CommentOf(runs[i].run.id()) == CommentOf(latest.run.id());
+    if (is_sibling && HasRegression(other.report) && !HasRegression(facts.report))
+      std::swap(facts, other);
+    other.report.clear_progress();
+    const v1::JobSpec& spec = other.report.spec();
+    others.push_back({other.report.job(), other.page, runs[i].run.commit(),
+                      spec.settings().suite() + (spec.work().python() ? ", Python" : ""),
+                      Headline(other.report), is_sibling});
+  }
+  facts.others = std::move(others);
   ASSIGN_OR_RETURN(const PullRequest pull, context_.repository.FindPull(latest.run.pull()));
   if (pull.head != latest.run.commit()) facts.newer_head = pull.head;
-  for (size_t i = 1; i < runs.size(); ++i) {
-    ASSIGN_OR_RETURN(CommentFacts earlier, FactsOf(context_, runs[i].status));
-    earlier.report.clear_progress();
-    facts.earlier.push_back({runs[i].run.job(), earlier.page, runs[i].run.commit(),
-                             earlier.report.spec().settings().suite(), Headline(earlier.report)});
-  }
   // Without a catalog, only the job finds out that a suite is unknown.
   if (facts.report.ending().cause() == v1::Ending::BAD_INPUT) facts.ending = Usage({}) + "\n";
   facts.ending += kMarker;

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "controller/store/history_tables.h"
+#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -79,6 +80,9 @@ absl::StatusOr<Bisection> Bisector::Plan(const history_record::BisectRequest& re
   if (refs.size() > kMostRefs)
     return BadInput("there are over {} commits between them. Choose a later GOOD.", kMostRefs);
   bisection.mutable_refs()->Add(refs.begin(), refs.end());
+  // Each step must run the same benchmarks.
+  if (HasCases(submission.work()) || submission.settings().suite() != "all")
+    submission.mutable_work()->set_benchmarks_ref(refs.back());
   for (const auto& [commit, revert] : reverts) {
     Bisection::Span span;
     span.set_first(static_cast<int>(std::ranges::find(refs, commit) - refs.begin()));

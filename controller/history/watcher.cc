@@ -53,6 +53,7 @@ v1::Submission Watcher::Comparison(const std::string& base, const std::string& c
   submission.set_base_ref(base);
   submission.set_candidate_ref(candidate);
   submission.set_background(true);
+  if (is_for_python_) submission.mutable_work()->set_python(true);
   *submission.mutable_settings() = settings_.job;
   return submission;
 }
@@ -83,6 +84,16 @@ absl::StatusOr<std::optional<v1::Submission>> Watcher::NextCommit(
                     behind > settings_.max_behind ? commits->back() : commits->at(1));
 }
 
+absl::StatusOr<bool> Watcher::Skips(const v1::Submission& change,
+                                    const Cancelled& cancelled) const {
+  if (!is_for_python_) return false;
+  const Mirrors::Hold hold = jobs_.submitter.HoldMirrors();
+  ASSIGN_OR_RETURN(const Profile profile, jobs_.submitter.projects().Load(change.project()));
+  ASSIGN_OR_RETURN(const v1::JobSpec spec, jobs_.submitter.Pin(change, cancelled));
+  ASSIGN_OR_RETURN(const bool touches, jobs_.submitter.TouchesPython(spec, profile, cancelled));
+  return !touches;
+}
+
 absl::Status Watcher::SubmitNext(const Cancelled& cancelled) {
   Watch watch = *watch_;
   std::optional<v1::Submission> next;
@@ -98,10 +109,16 @@ absl::Status Watcher::SubmitNext(const Cancelled& cancelled) {
   } else {
     ASSIGN_OR_RETURN(next, NextCommit(watch, cancelled));
     if (!next) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const bool skips, Skips(*next, cancelled));
+    if (skips) {
+      watch.set_measured(next->candidate_ref());
+      watch.set_tried(next->candidate_ref());
+      return Save(std::move(watch));
+    }
   }
   watch.set_jobs(watch.jobs() + 1);
   const absl::StatusOr<int64_t> job = jobs_.Submit(
-      *next, fmt::format("watch {} job {}", ContentKey({project_}), watch.jobs()), cancelled);
+      *next, fmt::format("watch {} job {}", ContentKey({name_}), watch.jobs()), cancelled);
   const bool is_gone = absl::IsInvalidArgument(job.status());  // A case, or a commit.
   if (Trend* trend = Suspected(watch); trend != nullptr && is_gone) {
     Confirm(*trend, std::nullopt);
@@ -163,7 +180,7 @@ absl::Status Watcher::TakeIn(const v1::Report& report, const Cancelled& cancelle
 absl::Status Watcher::Save(Watch watch, const std::function<void(Tables&)>& more) {
   watch_.reset();
   RETURN_IF_ERROR(jobs_.store().Transact([&](Tables& tables) {
-    HistoryTables(tables).PutWatch(project_, watch);
+    HistoryTables(tables).PutWatch(name_, watch);
     if (more) more(tables);
     return absl::OkStatus();
   }));
@@ -176,7 +193,7 @@ absl::Status Watcher::Step(const Cancelled& cancelled) {
   // One that has submitted nothing may be overtaken by a restore.
   if (!watch_ || watch_->jobs() == 0) {
     ASSIGN_OR_RETURN(watch_, jobs_.store().Get([&](Tables& tables) {
-      return HistoryTables(tables).WatchOf(project_);
+      return HistoryTables(tables).WatchOf(name_);
     }));
   }
   if (watch_->pending_job() != 0) {

@@ -9,9 +9,15 @@ namespace bench {
 
 class Watcher {
  public:
+  // One for Python builds the project's Python package, and skips commits that leave it alone.
   Watcher(const OwnJobs& jobs, const Bisector& bisector, const WatchSettings& settings,
-          std::string project)
-      : jobs_(jobs), bisector_(bisector), settings_(settings), project_(std::move(project)) {}
+          std::string project, bool is_for_python)
+      : jobs_(jobs),
+        bisector_(bisector),
+        settings_(settings),
+        project_(std::move(project)),
+        is_for_python_(is_for_python),
+        name_(is_for_python ? project_ + " (Python)" : project_) {}
 
   // Refuses a project, suite or scale that the controller does not have.
   absl::Status Check() const;
@@ -26,6 +32,8 @@ class Watcher {
   // Nothing if the branch has not moved.
   absl::StatusOr<std::optional<v1::Submission>> NextCommit(Watch& watch,
                                                            const Cancelled& cancelled) const;
+  // Whether this watcher has no business with the change.
+  absl::StatusOr<bool> Skips(const v1::Submission& change, const Cancelled& cancelled) const;
   absl::Status SubmitNext(const Cancelled& cancelled);
   absl::Status TakeIn(const v1::Report& report, const Cancelled& cancelled);
   std::optional<Bisector::Bisection> BisectionFor(const history_record::Change& change,
@@ -37,6 +45,8 @@ class Watcher {
   const Bisector& bisector_;
   const WatchSettings& settings_;
   std::string project_;
+  bool is_for_python_;
+  std::string name_;            // Of its record.
   std::optional<Watch> watch_;  // As it is stored.
   std::optional<Stopwatch> since_poll_;
   absl::Status last_poll_;

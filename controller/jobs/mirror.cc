@@ -199,6 +199,17 @@ absl::StatusOr<std::string> Mirror::Snapshot(const fs::path& folder) {
   return tree;
 }
 
+absl::StatusOr<std::string> Mirror::SnapshotFile(const fs::path& file) {
+  ASSIGN_OR_RETURN(const std::string blob,
+                   git_.Run({"hash-object", "-w", "--no-filters", "--", file}));
+  ASSIGN_OR_RETURN(
+      std::string tree,
+      git_.Fed(fmt::format("100644 blob {}\t{}", blob, file.filename().string()) + '\0')
+          .Run({"mktree", "-z"}));
+  RETURN_IF_ERROR(Keep(tree));
+  return tree;
+}
+
 absl::Status Mirror::AddTree(bool with_edits, v1::Side& side) {
   Checkout::Module top{repository_, side.commit(), side.commit()};
   if (!side.trusted()) {

@@ -46,6 +46,8 @@ class Mirror {
   }
   // As SnapshotFolder, and pinned.
   absl::StatusOr<std::string> Snapshot(const fs::path& folder);
+  // A tree that has only that file.
+  absl::StatusOr<std::string> SnapshotFile(const fs::path& file);
   bool has_fetched() const { return has_fetched_; }
 
  private:

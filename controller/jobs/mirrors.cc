@@ -128,6 +128,11 @@ absl::StatusOr<std::map<std::string, std::string>> Mirrors::Visit::Reverts(const
   return mirror_->Reverts(first, last);
 }
 
+absl::StatusOr<std::string> Mirrors::Visit::SnapshotFile(const fs::path& file) {
+  RETURN_IF_ERROR(Enter());
+  return mirror_->SnapshotFile(file);
+}
+
 absl::StatusOr<std::string> Mirrors::Visit::Snapshot(const fs::path& folder) {
   const std::string stamp = Stamp(folder);
   if (const std::lock_guard lock(memory_mutex_);

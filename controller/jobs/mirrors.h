@@ -48,6 +48,7 @@ class Mirrors {
     absl::StatusOr<std::map<std::string, std::string>> Reverts(const v1::Side& first,
                                                                const v1::Side& last);
     absl::StatusOr<std::string> Snapshot(const fs::path& folder);
+    absl::StatusOr<std::string> SnapshotFile(const fs::path& file);
 
    private:
     absl::Status Enter();

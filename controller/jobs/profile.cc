@@ -2,39 +2,118 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/folders.h"
 #include "base/git.h"
 #include "base/json_text.h"
 #include "base/text.h"
 #include "base/yaml_file.h"
+#include "proto/work.h"
 
 namespace bench {
 namespace {
 
-// A release takes the project's `files` unless it names its own.
-absl::StatusOr<Steps> ReadSteps(const YamlMap& map, const fs::path& default_files) {
-  Steps steps;
-  ASSIGN_OR_RETURN(steps.files, map.Path("files"));
-  if (steps.files.empty()) {
-    steps.files = default_files;
-  } else if (!IsFolder(steps.files)) {
-    return map.Error("files",
-                     fmt::format("must name a folder, and {} is none.", steps.files.string()));
-  }
-  ASSIGN_OR_RETURN(steps.resolve, map.Text("resolve"));
-  ASSIGN_OR_RETURN(*steps.recipe.mutable_toolchain(), map.Text("toolchain"));
-  ASSIGN_OR_RETURN(*steps.recipe.mutable_fetch(), map.Text("fetch"));
-  ASSIGN_OR_RETURN(*steps.recipe.mutable_build(), map.RequiredText("build"));
-  ASSIGN_OR_RETURN(*steps.recipe.mutable_harness(), map.RequiredText("harness"));
-  return steps;
+constexpr int kMostExtensions = 8;
+
+// Keeps `text` where the key is absent, since it may come from a profile that is extended.
+absl::Status Override(const YamlMap& map, const std::string& key, std::string& text) {
+  if (!map.Has(key)) return absl::OkStatus();
+  ASSIGN_OR_RETURN(text, map.Text(key));
+  return absl::OkStatus();
+}
+
+absl::Status Override(const YamlMap& map, const std::string& key, std::vector<std::string>& list) {
+  if (!map.Has(key)) return absl::OkStatus();
+  ASSIGN_OR_RETURN(list, map.TextList(key));
+  return absl::OkStatus();
+}
+
+absl::Status ReadSteps(const YamlMap& map, bool must_build, Steps& steps) {
+  ASSIGN_OR_RETURN(const fs::path files, map.Path("files"));
+  if (!files.empty() && !IsFolder(files))
+    return map.Error("files", fmt::format("must name a folder, and {} is none.", files.string()));
+  if (!files.empty()) steps.files = files;
+  v1::Recipe& recipe = steps.recipe;
+  RETURN_IF_ERROR(Override(map, "resolve", steps.resolve));
+  RETURN_IF_ERROR(Override(map, "toolchain", *recipe.mutable_toolchain()));
+  RETURN_IF_ERROR(Override(map, "fetch", *recipe.mutable_fetch()));
+  RETURN_IF_ERROR(Override(map, "build", *recipe.mutable_build()));
+  RETURN_IF_ERROR(Override(map, "harness", *recipe.mutable_harness()));
+  if (!must_build && recipe.build().empty() && recipe.harness().empty()) return absl::OkStatus();
+  if (recipe.build().empty()) return map.RequiredText("build").status();
+  return recipe.harness().empty() ? map.RequiredText("harness").status() : absl::OkStatus();
 }
 
 absl::Status ReadReleases(const YamlMap& root, Profile& profile) {
   ASSIGN_OR_RETURN(const YamlMap releases, root.Map("releases"));
   for (const std::string& kind : releases.Keys()) {
     ASSIGN_OR_RETURN(const YamlMap release, releases.Map(kind));
-    RETURN_IF_ERROR(
-        release.AllowOnly({"files", "toolchain", "resolve", "fetch", "build", "harness"}));
-    ASSIGN_OR_RETURN(profile.releases[kind], ReadSteps(release, profile.commits.files));
+    RETURN_IF_ERROR(release.AllowOnly(
+        {"files", "toolchain", "resolve", "is_file", "fetch", "build", "harness"}));
+    // A release takes the project's `files` unless it names its own.
+    Steps& steps = profile.releases.try_emplace(kind, Steps{profile.commits.files}).first->second;
+    RETURN_IF_ERROR(ReadSteps(release, /*must_build=*/true, steps));
+    if (release.Has("is_file")) {
+      ASSIGN_OR_RETURN(steps.is_file, release.Switch("is_file"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadPython(const YamlMap& root, Profile& profile) {
+  if (!root.Has("python")) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const YamlMap map, root.Map("python"));
+  RETURN_IF_ERROR(
+      map.AllowOnly({"paths", "releases", "files", "toolchain", "fetch", "build", "harness"}));
+  RETURN_IF_ERROR(Override(map, "paths", profile.python_paths));
+  RETURN_IF_ERROR(Override(map, "releases", profile.python_releases));
+  if (!profile.python) profile.python = Steps{profile.commits.files};
+  return ReadSteps(map, /*must_build=*/true, *profile.python);
+}
+
+absl::StatusOr<v1::Work> ReadBenchmark(const YamlMap& map, const fs::path& folder) {
+  RETURN_IF_ERROR(map.AllowOnly({"script", "command", "prepare", "pytest", "cargo_bench", "table",
+                                 "mount", "with", "env", "python", "build"}));
+  v1::Work work;
+  for (const auto& [key, field] : {std::pair{"command", work.mutable_commands()},
+                                   {"pytest", work.mutable_pytest()},
+                                   {"cargo_bench", work.mutable_cargo_benches()},
+                                   {"table", work.mutable_tables()},
+                                   {"mount", work.mutable_mounts()},
+                                   {"with", work.mutable_requirements()},
+                                   {"env", work.mutable_env()}}) {
+    ASSIGN_OR_RETURN(const std::vector<std::string> values, map.TextList(key));
+    for (const std::string& value : values) {
+      if (Printable(value) != value)
+        return map.Error(key, "has a control character or is not UTF-8.");
+      const bool is_path = field == &work.tables() || field == &work.mounts();
+      *field->Add() = is_path ? (folder / value).lexically_normal().string() : value;
+    }
+  }
+  ASSIGN_OR_RETURN(const std::vector<std::string> scripts, map.TextList("script"));
+  for (const std::string& path : scripts) {
+    v1::Work::Script& script = *work.add_scripts();
+    script.set_path(PrintableLine((folder / path).lexically_normal().string()));
+    ASSIGN_OR_RETURN(*script.mutable_text(), ReadFile(folder / path, kMiB));
+  }
+  ASSIGN_OR_RETURN(*work.mutable_prepare(), map.Text("prepare"));
+  ASSIGN_OR_RETURN(*work.mutable_build(), map.Text("build"));
+  ASSIGN_OR_RETURN(const bool python, map.Switch("python"));
+  work.set_python(python);
+  return work;
+}
+
+absl::Status ReadBenchmarks(const YamlMap& root, const fs::path& folder, Profile& profile) {
+  ASSIGN_OR_RETURN(const YamlMap benchmarks, root.Map("benchmarks"));
+  for (const std::string& name : benchmarks.Keys()) {
+    if (name == "all" || !IsMadeOf(name, "_-."))
+      return benchmarks.Error(
+          name, "must be a name of letters, digits, '_', '-' and '.', and not 'all'.");
+    ASSIGN_OR_RETURN(const YamlMap map, benchmarks.Map(name));
+    ASSIGN_OR_RETURN(v1::Work work, ReadBenchmark(map, folder));
+    if (!HasCases(work))
+      return benchmarks.Error(name, "needs one of script, command, pytest, cargo_bench and table.");
+    work.set_suite(name);
+    profile.benchmarks[name] = std::move(work);
   }
   return absl::OkStatus();
 }
@@ -54,6 +133,8 @@ absl::Status ReadNeeds(const YamlMap& root, v1::ProjectDescription& description)
 
 absl::Status ReadCatalog(const YamlMap& root, v1::ProjectDescription& description) {
   ASSIGN_OR_RETURN(const fs::path file, root.Path("catalog"));
+  // A catalog that is inherited says nothing of another harness.
+  if (root.Has("catalog") || root.Has("harness")) description.clear_catalog();
   if (file.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const std::string text, ReadFile(file, 16 * kMiB));
   return ForEachJsonLine(file.string(), text, [&](const nlohmann::json& line) {
@@ -72,26 +153,53 @@ absl::Status ReadCatalog(const YamlMap& root, v1::ProjectDescription& descriptio
   });
 }
 
+// Reads the profile that it extends, and then its own keys over that one's.
+absl::Status ReadProfile(const fs::path& file, int depth, Profile& profile) {
+  ASSIGN_OR_RETURN(const YamlMap root, YamlMap::Load(file));
+  RETURN_IF_ERROR(root.AllowOnly({"name", "extends", "repository", "trusted_refs", "scales",
+                                  "catalog", "needs", "files", "toolchain", "fetch", "build",
+                                  "harness", "releases", "python", "benchmarks"}));
+  ASSIGN_OR_RETURN(const std::string parent, root.Text("extends"));
+  if (!parent.empty()) {
+    if (depth == kMostExtensions)
+      return root.Error(
+          "extends",
+          fmt::format("leads in a circle, or through more than {} profiles.", kMostExtensions));
+    ASSIGN_OR_RETURN(const fs::path beside, root.Path("extends"));
+    const fs::path found =
+        IsMadeOf(parent, "_-") ? ShippedProfiles() / (Lowercase(parent) + ".yaml") : beside;
+    if (!Exists(found))
+      return root.Error("extends", "must name a shipped profile, such as delta-rs, or a file.");
+    RETURN_IF_ERROR(ReadProfile(found, depth + 1, profile));
+  }
+  RETURN_IF_ERROR(Override(root, "name", *profile.description.mutable_name()));
+  if (profile.description.name().empty()) return root.RequiredText("name").status();
+  RETURN_IF_ERROR(Override(root, "repository", profile.repository));
+  if (root.Has("repository") && !IsGitUrl(profile.repository)) {
+    ASSIGN_OR_RETURN(profile.repository, root.Path("repository"));
+  }
+  const bool builds_commits = root.Has("build") || root.Has("harness") || root.Has("python");
+  if (builds_commits && profile.repository.empty()) return root.RequiredText("repository").status();
+  RETURN_IF_ERROR(Override(root, "trusted_refs", profile.trusted_refs));
+  RETURN_IF_ERROR(Override(root, "scales", profile.scales));
+  const bool has_other_work = !parent.empty() || root.Has("releases") || root.Has("benchmarks") ||
+                              root.Has("python") || profile.description.name() == kAnyProject;
+  RETURN_IF_ERROR(ReadSteps(root, /*must_build=*/!has_other_work, profile.commits));
+  RETURN_IF_ERROR(ReadReleases(root, profile));
+  RETURN_IF_ERROR(ReadPython(root, profile));
+  RETURN_IF_ERROR(ReadBenchmarks(root, fs::absolute(file).parent_path(), profile));
+  RETURN_IF_ERROR(ReadNeeds(root, profile.description));
+  return ReadCatalog(root, profile.description);
+}
+
 }  // namespace
 
 absl::StatusOr<Profile> Profile::Load(const fs::path& file) {
-  ASSIGN_OR_RETURN(const YamlMap root, YamlMap::Load(file));
-  RETURN_IF_ERROR(
-      root.AllowOnly({"name", "repository", "trusted_refs", "scales", "catalog", "needs", "files",
-                      "toolchain", "fetch", "build", "harness", "releases"}));
   Profile profile;
-  ASSIGN_OR_RETURN(*profile.description.mutable_name(), root.RequiredText("name"));
-  ASSIGN_OR_RETURN(profile.repository, root.RequiredText("repository"));
-  if (!IsGitUrl(profile.repository)) {
-    ASSIGN_OR_RETURN(profile.repository, root.Path("repository"));
-  }
-  ASSIGN_OR_RETURN(profile.trusted_refs, root.TextList("trusted_refs"));
-  ASSIGN_OR_RETURN(profile.scales, root.TextList("scales"));
+  RETURN_IF_ERROR(ReadProfile(file, 0, profile));
   if (profile.scales.empty()) profile.scales = {"sf1", "sf10", "sf100"};
-  ASSIGN_OR_RETURN(profile.commits, ReadSteps(root, {}));
-  RETURN_IF_ERROR(ReadReleases(root, profile));
-  RETURN_IF_ERROR(ReadNeeds(root, profile.description));
-  RETURN_IF_ERROR(ReadCatalog(root, profile.description));
+  for (const auto& [name, unused] : profile.benchmarks) profile.description.add_benchmarks(name);
+  profile.description.set_takes_work(true);
   return profile;
 }
 

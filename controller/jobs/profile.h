@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,8 +14,9 @@ namespace bench {
 // How one kind of ref is built.
 struct Steps {
   fs::path files;
-  std::string resolve;  // Of releases.
-  v1::Recipe recipe;    // Without `files_tree`.
+  std::string resolve;   // Of releases.
+  v1::Recipe recipe;     // Without `files_tree`.
+  bool is_file = false;  // The ref names a file on this machine, in place of a version.
 };
 
 struct Profile {
@@ -24,8 +26,15 @@ struct Profile {
   std::string repository;  // A URL, or an absolute path.
   std::vector<std::string> trusted_refs;
   std::vector<std::string> scales;
-  Steps commits;
+  Steps commits;  // Without a `build`, if the project has no cases of its own for commits.
   std::map<std::string, Steps> releases;  // By the word before the colon.
+
+  // The project's Python package, if it has one besides what `commits` builds.
+  std::optional<Steps> python;
+  std::vector<std::string> python_paths;     // A change there needs that build.
+  std::vector<std::string> python_releases;  // The kinds of release that have it.
+
+  std::map<std::string, v1::Work> benchmarks;  // By suite.
 };
 
 }  // namespace bench

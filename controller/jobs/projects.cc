@@ -2,17 +2,21 @@
 
 #include "base/folders.h"
 #include "base/text.h"
+#include "proto/work.h"
 
 namespace bench {
 
 std::vector<fs::path> Projects::ShippedFiles() {
   std::error_code ignored;
-  return {fs::directory_iterator(ShippedProfiles(), ignored), {}};
+  std::vector<fs::path> files(fs::directory_iterator(ShippedProfiles(), ignored), {});
+  std::erase_if(files, [](const fs::path& file) { return file.stem() == kAnyProject; });
+  return files;
 }
 
 Projects Projects::ForOwnUser() {
   Projects projects;
   for (const fs::path& file : ShippedFiles()) projects.files_[file.stem()] = file;
+  projects.files_[kAnyProject] = ShippedProfiles() / "any.yaml";
   return projects;
 }
 

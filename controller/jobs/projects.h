@@ -11,6 +11,7 @@ class Projects {
   static Projects ForOwnUser();
   // Only these, by the names in them. Refuses a file that is broken, and two of one name.
   static absl::StatusOr<Projects> Shared(const std::vector<fs::path>& files);
+  // Those that have a repository.
   static std::vector<fs::path> ShippedFiles();
 
   bool is_shared() const { return is_shared_; }

@@ -7,6 +7,7 @@
 #include "analysis/rule.h"
 #include "analysis/selection.h"
 #include "base/text.h"
+#include "proto/work.h"
 #include "security/object_store/access.h"
 
 namespace bench {
@@ -109,9 +110,14 @@ absl::Status CheckSubmission(const v1::Submission& submission, const Profile& pr
     return BadInput("unknown scale {}.{} The scales are: {}.", Quote(settings.scale()),
                     Suggestion(settings.scale(), scales), Join(scales, ", "));
   }
-  const auto& catalog = profile.description.catalog();
-  if (catalog.empty()) return absl::OkStatus();
-  return SelectCases({catalog.begin(), catalog.end()}, settings, submission.kind()).status();
+  std::vector<v1::Case> known(profile.description.catalog().begin(),
+                              profile.description.catalog().end());
+  if (known.empty() || HasCases(submission.work()) ||
+      profile.benchmarks.contains(Lowercase(settings.suite())))
+    return absl::OkStatus();
+  // So that an error names these suites too.
+  for (const auto& [name, unused] : profile.benchmarks) known.emplace_back().set_suite(name);
+  return SelectCases(std::move(known), settings, submission.kind()).status();
 }
 
 }  // namespace bench

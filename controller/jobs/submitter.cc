@@ -4,8 +4,10 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "controller/jobs/checkout.h"
+#include "controller/jobs/own_work.h"
 #include "controller/jobs/releases.h"
 #include "controller/jobs/submission_check.h"
+#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -45,23 +47,53 @@ absl::StatusOr<v1::Side> PinWanted(
   return side;
 }
 
-}  // namespace
-
-absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, const Profile& profile,
-                                            Mirrors::Visit& mirror, const v1::Settings& settings,
-                                            const Cancelled& cancelled) {
-  // No git ref has a colon in its name.
+// Empty for a commit. No git ref has a colon in its name.
+std::string KindOfRelease(const std::string& ref) {
   const size_t colon = ref.find(':');
   const std::string kind = Lowercase(ref.substr(0, colon));
-  const Steps* steps = &profile.commits;
+  return colon == std::string::npos || kind == "pr" ? "" : kind;
+}
+
+// For a ref such as wheel:PATH. Anyone may have made the file, so it is not trusted.
+absl::StatusOr<v1::Side> PinFile(const std::string& ref, const v1::Work& work,
+                                 Mirrors::Visit& mirror) {
+  std::string typed = ref.substr(ref.find(':') + 1);
+  if (typed.starts_with("~/")) typed.replace(0, 1, work.home());
+  const fs::path file = fs::path(work.folder()) / typed;
+  std::error_code ignored;
+  if (!file.is_absolute() || !fs::is_regular_file(file, ignored) || PrintableLine(ref) != ref)
+    return BadInput("unknown ref {}: there is no file {}.", Quote(ref), Quote(file.string()));
   v1::Side side;
-  if (colon == std::string::npos || kind == "pr") {
-    ASSIGN_OR_RETURN(side, mirror.Pin(ref, profile.trusted_refs));
-  } else if (const auto release = profile.releases.find(kind); release != profile.releases.end()) {
-    steps = &release->second;
-    ASSIGN_OR_RETURN(side,
-                     PinRelease(kind, ref.substr(colon + 1), *steps, settings, store_, cancelled));
-  } else {
+  side.set_ref(ref);
+  side.set_version(file.filename());
+  ASSIGN_OR_RETURN(const std::string digest, Sha256OfFile(file));
+  side.set_commit("sha256:" + digest);
+  ASSIGN_OR_RETURN(*side.mutable_tree(), mirror.SnapshotFile(file));
+  return side;
+}
+
+absl::StatusOr<v1::Recipe> PinSteps(const Steps& steps, Mirrors::Visit& mirror) {
+  v1::Recipe recipe = steps.recipe;
+  if (!steps.files.empty()) {
+    ASSIGN_OR_RETURN(*recipe.mutable_files_tree(), mirror.Snapshot(steps.files));
+  }
+  return recipe;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Side> Submitter::PinRef(const std::string& ref, const Profile& profile,
+                                           const v1::JobSpec& spec, Mirrors::Visit& mirror,
+                                           const Cancelled& cancelled) {
+  const std::string kind = KindOfRelease(ref);
+  const size_t colon = ref.find(':');
+  if (kind.empty() && profile.repository.empty())
+    return BadInput(
+        "unknown ref {}: the profile has no repository. Name a release, or pass --repo.",
+        Quote(ref));
+  if (kind.empty()) return mirror.Pin(ref, profile.trusted_refs);
+  const auto release = profile.releases.find(kind);
+  if (release == profile.releases.end()) {
     std::vector<std::string> known;
     if (ref.find_first_not_of("0123456789", colon + 1) == std::string::npos) {
       known.push_back("pr" + ref.substr(colon));
@@ -70,11 +102,69 @@ absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, const Profil
     return BadInput("unknown ref {}: the project has no {} releases.{}", Quote(ref), Quote(kind),
                     Suggestion(ref, known));
   }
-  *side.mutable_recipe() = steps->recipe;
-  if (!steps->files.empty()) {
-    ASSIGN_OR_RETURN(*side.mutable_recipe()->mutable_files_tree(), mirror.Snapshot(steps->files));
+  if (!release->second.is_file)
+    return PinRelease(kind, ref.substr(colon + 1), release->second, spec.settings(), store_,
+                      cancelled);
+  if (projects_.is_shared())
+    return BadInput("a shared controller can't see your file {}. Run the job without --config.",
+                    Quote(ref));
+  return PinFile(ref, spec.work(), mirror);
+}
+
+absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, const Profile& profile,
+                                            const v1::JobSpec& spec, Mirrors::Visit& mirror,
+                                            const Cancelled& cancelled) {
+  const v1::Work& work = spec.work();
+  const bool needs_build = spec.kind() != v1::LIST || !HasCases(work) || !work.pytest().empty() ||
+                           !work.cargo_benches().empty();
+  v1::Side side;
+  side.set_ref("no version");
+  if (needs_build) {
+    ASSIGN_OR_RETURN(side, PinRef(ref, profile, spec, mirror, cancelled));
+  }
+  ASSIGN_OR_RETURN(const SideSteps steps, StepsFor(profile, KindOfRelease(ref), work, needs_build));
+  ASSIGN_OR_RETURN(*side.mutable_recipe(), PinSteps(steps.own, mirror));
+  if (steps.adapter) {
+    ASSIGN_OR_RETURN(*side.mutable_adapter(), PinSteps(*steps.adapter, mirror));
   }
   return side;
+}
+
+absl::Status Submitter::PinBenchmarks(const Profile& profile, Mirrors::Visit& mirror,
+                                      const Cancelled& cancelled, v1::JobSpec& spec) {
+  if (!UsesRepositoryBenchmarks(spec.work())) return absl::OkStatus();
+  const auto is_commit = [](const v1::Side& side) {
+    return !side.commit().empty() && side.version().empty();
+  };
+  const std::string& named = spec.work().benchmarks_ref();
+  const bool is_named = !named.empty() && KindOfRelease(named).empty();
+  v1::Side side = is_commit(spec.candidate()) ? spec.candidate() : spec.base();
+  // Releases have no benchmarks, so the default branch's are run on them.
+  if (is_named || !is_commit(side)) {
+    ASSIGN_OR_RETURN(side, PinRef(is_named ? named : "", profile, spec, mirror, cancelled));
+  }
+  side.clear_recipe();
+  side.clear_adapter();
+  for (const std::string& path : spec.work().pytest()) {
+    const std::string file = path.substr(0, path.find("::"));
+    if (file.starts_with('/') || file == "." ||
+        Git(MirrorFolder(spec), cancelled).Ask({"cat-file", "-e", side.tree() + ":" + file}))
+      continue;
+    return BadInput("{} has no {}. Give --pytest a path from the repository's top.",
+                    Quote(side.ref()), Quote(file));
+  }
+  *spec.mutable_benchmarks() = std::move(side);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> Submitter::TouchesPython(const v1::JobSpec& spec, const Profile& profile,
+                                              const Cancelled& cancelled) const {
+  if (profile.python_paths.empty()) return false;
+  std::vector<std::string> question = {
+      "diff-tree", "-r", "--name-only", spec.base().tree(), spec.candidate().tree(), "--"};
+  question.insert(question.end(), profile.python_paths.begin(), profile.python_paths.end());
+  ASSIGN_OR_RETURN(const std::string changed, Git(MirrorFolder(spec), cancelled).Run(question));
+  return !changed.empty();
 }
 
 absl::StatusOr<v1::JobSpec> Submitter::Pin(const v1::Submission& submission,
@@ -90,11 +180,8 @@ absl::StatusOr<std::vector<std::string>> Submitter::RefsBetween(
     std::map<std::string, std::string>* reverts) {
   ASSIGN_OR_RETURN(const v1::JobSpec spec, PinSides(submission, nullptr, cancelled));
   ASSIGN_OR_RETURN(const Profile profile, projects_.Load(submission.project()));
-  const auto kind_of = [](const v1::Side& side) {
-    return side.version().empty() ? "" : side.ref().substr(0, side.ref().find(':'));
-  };
-  const std::string kind = kind_of(spec.base());
-  if (kind != kind_of(spec.candidate()) || spec.base().uncommitted_edits() ||
+  const std::string kind = KindOfRelease(spec.base().ref());
+  if (kind != KindOfRelease(spec.candidate().ref()) || spec.base().uncommitted_edits() ||
       spec.candidate().uncommitted_edits())
     return BadInput("both ends must be commits, or releases of one kind. Commit any edits first.");
   Mirrors::Visit mirror(mirrors_, spec.scope(), {profile.repository, spec.settings(), cancelled});
@@ -137,25 +224,35 @@ absl::StatusOr<v1::JobSpec> Submitter::PinSides(const v1::Submission& submission
   spec.set_scope(ContentKey({spec.project(), profile.repository}));
   *spec.mutable_settings() = submission.settings();
   if (spec.settings().rule() != 0) spec.mutable_settings()->set_rule(RuleAskedBy(spec.settings()));
+  ASSIGN_OR_RETURN(v1::Work work,
+                   ResolveWork(submission, profile, projects_.is_shared(), cancelled));
+  if (work.ByteSizeLong() > 0) *spec.mutable_work() = std::move(work);
+  spec.set_is_own_work(ChangesTheWork(submission.work()));
 
   Mirrors::Visit mirror(mirrors_, spec.scope(), {profile.repository, spec.settings(), cancelled});
   const auto pin = [&](const std::string& ref) {
-    return PinSide(ref, profile, mirror, spec.settings(), cancelled);
+    return PinSide(ref, profile, spec, mirror, cancelled);
   };
   ASSIGN_OR_RETURN(*spec.mutable_base(), pin(submission.base_ref()));
   if (spec.kind() == v1::CALIBRATE) *spec.mutable_candidate() = spec.base();
-  if (spec.kind() != v1::COMPARE) return spec;
-
-  ASSIGN_OR_RETURN(*spec.mutable_candidate(), pin(submission.candidate_ref()));
+  if (spec.kind() == v1::COMPARE) {
+    ASSIGN_OR_RETURN(*spec.mutable_candidate(), pin(submission.candidate_ref()));
+  }
   if (wanted != nullptr) {
     ASSIGN_OR_RETURN(*spec.mutable_candidate(), PinWanted(*wanted, spec.candidate(), mirror, pin));
   }
   // What the base gained since the pull request branched off is not the pull request's doing.
-  if (Lowercase(submission.candidate_ref()).starts_with("pr:") && !spec.base().tree().empty()) {
+  if (spec.kind() == v1::COMPARE && Lowercase(submission.candidate_ref()).starts_with("pr:") &&
+      spec.base().version().empty()) {
     ASSIGN_OR_RETURN(const std::string fork_point, mirror.MergeBase(spec.base(), spec.candidate()));
     const std::string name = spec.base().ref();
     ASSIGN_OR_RETURN(*spec.mutable_base(), pin(fork_point));
     spec.mutable_base()->set_ref(name);
+  }
+  RETURN_IF_ERROR(PinBenchmarks(profile, mirror, cancelled, spec));
+  // No commit or release stands behind a file.
+  for (const v1::Side* side : {&spec.base(), &spec.candidate()}) {
+    if (!side->version().empty() && !side->tree().empty()) spec.set_is_own_work(true);
   }
   return spec;
 }

@@ -31,6 +31,10 @@ class Submitter {
   absl::StatusOr<std::vector<std::string>> RefsBetween(
       const v1::Submission& submission, const Cancelled& cancelled,
       std::map<std::string, std::string>* reverts = nullptr);
+  // Whether the two commits differ where the profile says that its Python package is.
+  absl::StatusOr<bool> TouchesPython(const v1::JobSpec& spec, const Profile& profile,
+                                     const Cancelled& cancelled) const;
+
   fs::path MirrorFolder(const v1::JobSpec& spec) const { return mirrors_.Folder(spec.scope()); }
   Mirrors::Hold HoldMirrors() { return mirrors_.TakeHold(); }
   absl::Status TidyMirrors(const Mirrors::NeededObjects& needed, const Cancelled& cancelled) {
@@ -40,9 +44,16 @@ class Submitter {
  private:
   absl::StatusOr<v1::JobSpec> PinSides(const v1::Submission& submission,
                                        const PullRequestCommit* wanted, const Cancelled& cancelled);
+  absl::StatusOr<v1::Side> PinRef(const std::string& ref, const Profile& profile,
+                                  const v1::JobSpec& spec, Mirrors::Visit& mirror,
+                                  const Cancelled& cancelled);
+  // The same, with the steps that build it for the spec's work.
   absl::StatusOr<v1::Side> PinSide(const std::string& ref, const Profile& profile,
-                                   Mirrors::Visit& mirror, const v1::Settings& settings,
+                                   const v1::JobSpec& spec, Mirrors::Visit& mirror,
                                    const Cancelled& cancelled);
+  // Chooses the commit whose benchmark code both sides run.
+  absl::Status PinBenchmarks(const Profile& profile, Mirrors::Visit& mirror,
+                             const Cancelled& cancelled, v1::JobSpec& spec);
 
   Store& store_;
   Mirrors mirrors_;

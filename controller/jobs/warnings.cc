@@ -68,6 +68,11 @@ void WarnOfBuilds(const v1::Report& report, std::vector<std::string>& warnings) 
         "The pull request is already merged, so both sides are one commit. Compare it with a "
         "commit from before it.");
   }
+  if (std::ranges::any_of(report.builds(), &v1::Build::has_own_benchmarks)) {
+    warnings.emplace_back(
+        "The candidate's benchmarks do not build against the base, so each side ran its own. A "
+        "change may be in the benchmarks, and not in the code.");
+  }
   std::vector<std::string> changes;
   for (const v1::DependencyDifference& change : report.dependency_differences()) {
     const auto shown = [](const std::string& versions) {

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "controller/queue/event_check.h"
+#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -35,7 +36,8 @@ void NotePresence(Transition& step, const std::string& name, const v1::RunnerSta
   presence = {.heard = step.now,
               .problem = OneShortLine(state.problem(), kMaxProblemLength),
               .clock_skew_seconds = std::isfinite(skew) ? skew : 0,
-              .job = state.attempt().job()};
+              .job = state.attempt().job(),
+              .level = std::clamp(state.level(), 1, kNewestLevel)};
   const v1::Progress& progress = state.progress();
   presence.progress.set_phase(OneShortLine(progress.phase()));
   presence.progress.set_detail(OneShortLine(progress.detail()));
@@ -86,7 +88,7 @@ void TakeEvents(Transition& step, Job job, const v1::RunnerState& state) {
 }
 
 void StartNext(Transition& step, const std::string& name) {
-  const Job* next = step.board.NextFor(name);
+  const Job* next = step.board.NextFor(name, step.board.presence[name].level);
   if (next == nullptr || step.board.runners[name].drained ||
       std::cmp_greater_equal(step.board.running_count(), step.policy.max_running_jobs)) {
     return;

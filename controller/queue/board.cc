@@ -18,7 +18,7 @@ void Board::Put(const Job& job) {
   } else if (old != nullptr) {
     const Place place{old->background, old->id};
     waiting_.erase(place);
-    by_wanted_runner_.erase({old->wanted_runner, place});
+    by_wanted_runner_.erase({old->wanted_runner, old->level, place});
     by_digest_.erase({old->digest, old->id});
   }
 
@@ -30,7 +30,7 @@ void Board::Put(const Job& job) {
   if (job.state == v1::QUEUED) {
     const Place place{job.background, job.id};
     waiting_.insert(place);
-    by_wanted_runner_.emplace(job.wanted_runner, place);
+    by_wanted_runner_.emplace(job.wanted_runner, job.level, place);
     by_digest_.emplace(job.digest, job.id);
   }
   if (job.has_ended()) {
@@ -55,11 +55,14 @@ const Job* Board::WaitingTwin(const std::string& digest) const {
   return found != by_digest_.end() && found->first == digest ? Find(found->second) : nullptr;
 }
 
-const Job* Board::NextFor(const std::string& runner) const {
+const Job* Board::NextFor(const std::string& runner, int level) const {
   std::set<Place> firsts;
   for (const std::string& wanted : {std::string(), runner}) {
-    const auto first = by_wanted_runner_.lower_bound({wanted, Place()});
-    if (first != by_wanted_runner_.end() && first->first == wanted) firsts.insert(first->second);
+    for (int needed = 1; needed <= level; ++needed) {
+      const auto first = by_wanted_runner_.lower_bound({wanted, needed, Place()});
+      if (first != by_wanted_runner_.end() && get<0>(*first) == wanted && get<1>(*first) == needed)
+        firsts.insert(get<Place>(*first));
+    }
   }
   return firsts.empty() ? nullptr : Find(firsts.begin()->second);
 }
@@ -81,9 +84,9 @@ std::vector<const Job*> Board::FirstWaiting(size_t most) const {
 
 std::vector<int64_t> Board::WaitingOnlyFor(const std::string& runner) const {
   std::vector<int64_t> ids;
-  for (auto entry = by_wanted_runner_.lower_bound({runner, Place()});
-       entry != by_wanted_runner_.end() && entry->first == runner; ++entry) {
-    ids.push_back(entry->second.second);
+  for (auto entry = by_wanted_runner_.lower_bound({runner, 0, Place()});
+       entry != by_wanted_runner_.end() && get<0>(*entry) == runner; ++entry) {
+    ids.push_back(get<Place>(*entry).second);
   }
   return ids;
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "controller/store/tables.h"
 
@@ -13,6 +14,7 @@ struct Presence {
   std::string problem;
   double clock_skew_seconds = 0;
   int64_t job = 0;
+  int level = 1;
   v1::Progress progress;
 };
 
@@ -28,7 +30,7 @@ class Board {
   const Job* Find(int64_t id) const;
   const Job* JobOf(const std::string& runner) const;
   const Job* WaitingTwin(const std::string& digest) const;
-  const Job* NextFor(const std::string& runner) const;
+  const Job* NextFor(const std::string& runner, int level) const;
 
   std::vector<const Job*> Running() const;
   // People's jobs first, then by age.
@@ -53,7 +55,7 @@ class Board {
   std::map<int64_t, Job> open_;
   std::map<std::string, int64_t> running_;
   std::set<Place> waiting_;
-  std::set<std::pair<std::string, Place>> by_wanted_runner_;
+  std::set<std::tuple<std::string, int, Place>> by_wanted_runner_;  // Then by level.
   std::set<std::pair<std::string, int64_t>> by_digest_;
 };
 

@@ -22,7 +22,7 @@ absl::Duration UsualDuration(const Board& board, const Job& job) {
 // When each runner, and each of the fleet's slots for a job, is next free.
 class Timetable {
  public:
-  Timetable(const Board& board, const QueuePolicy& policy, absl::Time now) {
+  Timetable(const Board& board, const QueuePolicy& policy, absl::Time now) : board_(board) {
     for (const auto& [name, unused] : board.presence) {
       const RunnerStatus status = DescribeRunner(board, name, policy, now);
       if (status.state() == RunnerStatus::IDLE || status.state() == RunnerStatus::BUSY)
@@ -42,10 +42,12 @@ class Timetable {
 
   // Gives the start, or nothing if no runner would take the job.
   std::optional<absl::Time> Book(const Job& job, absl::Duration duration) {
-    const auto runner =
-        job.wanted_runner.empty()
-            ? std::ranges::min_element(runners_, {}, [](const auto& entry) { return entry.second; })
-            : runners_.find(job.wanted_runner);
+    auto runner = runners_.end();
+    for (auto other = runners_.begin(); other != runners_.end(); ++other) {
+      const bool may = (job.wanted_runner.empty() || job.wanted_runner == other->first) &&
+                       board_.presence.at(other->first).level >= job.level;
+      if (may && (runner == runners_.end() || other->second < runner->second)) runner = other;
+    }
     if (runner == runners_.end()) return std::nullopt;
     // The slot that is free the latest before the runner is, which leaves earlier ones for others.
     auto slot = slots_.upper_bound(runner->second);
@@ -57,15 +59,18 @@ class Timetable {
   }
 
  private:
+  const Board& board_;
   std::map<std::string, absl::Time> runners_;
   std::multiset<absl::Time> slots_;
 };
 
 std::string Obstacle(const Board& board, const Job& job) {
   for (const auto& [name, presence] : board.presence) {
-    if (presence.problem.empty() || (!job.wanted_runner.empty() && job.wanted_runner != name))
-      continue;
-    return fmt::format("the runner {} is unhealthy: {}", name, presence.problem);
+    if (!job.wanted_runner.empty() && job.wanted_runner != name) continue;
+    if (presence.level < job.level)
+      return fmt::format("the agent of the runner {} is too old for this job. Upgrade it", name);
+    if (!presence.problem.empty())
+      return fmt::format("the runner {} is unhealthy: {}", name, presence.problem);
   }
   return job.wanted_runner.empty()
              ? "no runner takes jobs just now"

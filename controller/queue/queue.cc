@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "controller/queue/attempts.h"
 #include "controller/queue/forecast.h"
+#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -36,8 +37,10 @@ Job JobFor(const NewJob& request, absl::Time now) {
       .digest = ContentKey({spec.SerializeAsString()}),
       .workload = ContentKey({spec.scope(), v1::JobKind_Name(spec.kind()),
                               spec.base().recipe().harness(), settings.suite(), settings.scale(),
-                              Join({settings.cases().begin(), settings.cases().end()}, "\n")}),
+                              Join({settings.cases().begin(), settings.cases().end()}, "\n") +
+                                  spec.work().SerializeAsString()}),
       .wanted_runner = spec.runner(),
+      .level = LevelOf(spec),
       .submitted = now,
       .background = request.background};
 }

@@ -72,8 +72,10 @@ class RunnersService final : public v1::Runners::Service {
     const fs::path mirror = context_.submitter.MirrorFolder(spec);
     const std::string& wanted = request.tree();
     if (wanted.empty()) return refusal;
+    if (wanted == spec.benchmarks().tree()) return ExportTree(mirror, wanted, send);
     for (const v1::Side* side : {&spec.base(), &spec.candidate()}) {
-      if (wanted == side->tree() || wanted == side->recipe().files_tree())
+      if (wanted == side->tree() || wanted == side->recipe().files_tree() ||
+          wanted == side->adapter().files_tree())
         return ExportTree(mirror, wanted, send);
       if (wanted == side->commit() && !side->tree().empty())
         return ExportHistory(mirror, wanted, send);

@@ -5,6 +5,11 @@
 
 namespace bench {
 
+// A command may lead to a second order and run, for the Python package. Their id is the comment's
+// plus this.
+inline constexpr int64_t kPythonIdOffset = int64_t{1} << 60;
+inline int64_t CommentOf(int64_t id) { return id % kPythonIdOffset; }
+
 // One repository's records of proto/github.proto, within one transaction. An open record is work to
 // do. These calls throw, as those of Tables do.
 class GithubRecords {
@@ -41,7 +46,8 @@ class GithubRecords {
   // The newest first.
   template <typename Record>
   std::vector<Record> OfPull(int64_t pull) {
-    return Select<Record>(fmt::format("pull = {} ORDER BY id DESC", pull));
+    return Select<Record>(
+        fmt::format("pull = {} ORDER BY id % {} DESC, id DESC", pull, kPythonIdOffset));
   }
 
  private:

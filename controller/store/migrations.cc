@@ -130,6 +130,7 @@ std::vector<std::vector<const char*>> Migrations() {
           "ALTER TABLE github_records ADD COLUMN checksum BIGINT NOT NULL DEFAULT 0",
           "CREATE TABLE damage (subject TEXT PRIMARY KEY, job BIGINT NOT NULL, what TEXT NOT NULL)",
           "CREATE TABLE pins (job BIGINT PRIMARY KEY, objects TEXT NOT NULL)",
+          "ALTER TABLE jobs ADD COLUMN level INTEGER NOT NULL DEFAULT 1",
       }};
 }
 

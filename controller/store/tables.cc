@@ -2,10 +2,13 @@
 
 #include <soci/soci.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "base/utc.h"
 #include "controller/store/archive_tables.h"
 #include "controller/store/sealed_rows.h"
+#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -22,9 +25,11 @@ std::string KindName(Tables::Events kind) {
 constexpr const char* kIsOpen = "state NOT IN ('SUCCEEDED', 'FAILED', 'CANCELLED')";
 
 std::vector<std::string> ObjectsOf(const v1::JobSpec& spec) {
-  std::vector<std::string> objects;
-  for (const v1::Side* side : {&spec.base(), &spec.candidate()})
-    objects.insert(objects.end(), {side->commit(), side->tree(), side->recipe().files_tree()});
+  std::vector<std::string> objects = {spec.benchmarks().tree()};
+  for (const v1::Side* side : {&spec.base(), &spec.candidate()}) {
+    objects.insert(objects.end(), {side->commit(), side->tree(), side->recipe().files_tree(),
+                                   side->adapter().files_tree()});
+  }
   return objects;
 }
 
@@ -51,12 +56,12 @@ std::vector<Job> Tables::SelectJobs(const std::string& condition) {
       (Sql().prepare
            << "SELECT id, project, base_ref, candidate_ref, digest, workload, "
               "wanted_runner, submitted_us, state, background, submissions, attempt, runner, "
-              "started_us, last_sequence, log_bytes, result_bytes FROM jobs WHERE " +
+              "started_us, last_sequence, log_bytes, result_bytes, level FROM jobs WHERE " +
                   condition,
        into(job.id), into(job.project), into(job.base_ref), into(job.candidate_ref),
        into(job.digest), into(job.workload), into(job.wanted_runner), into(submitted), into(state),
        into(background), into(job.submissions), into(job.attempt), into(job.runner), into(started),
-       into(job.last_sequence), into(job.log_bytes), into(job.result_bytes));
+       into(job.last_sequence), into(job.log_bytes), into(job.result_bytes), into(job.level));
   std::vector<Job> jobs;
   for (select.execute(); select.fetch();) {
     job.has_lost_state = !v1::JobState_Parse(state, &job.state);
@@ -65,6 +70,7 @@ std::vector<Job> Tables::SelectJobs(const std::string& condition) {
          {&job.project, &job.base_ref, &job.candidate_ref, &job.wanted_runner, &job.runner})
       *text = PrintableLine(*text);
     job.background = background != 0;
+    job.level = std::clamp(job.level, 1, kNewestLevel);
     job.submitted = absl::FromUnixMicros(submitted);
     job.started = absl::FromUnixMicros(started);
     jobs.push_back(job);
@@ -120,9 +126,9 @@ void Tables::AddJob(Job& job, const v1::JobSpec& spec) {
   const int background = job.background ? 1 : 0;
   Sql()
       << "INSERT INTO jobs VALUES (:id, :project, :base, :candidate, :digest, :workload, :wanted, "
-         ":submitted, 'QUEUED', :background, 1, 0, '', 0, 0, 0, 0)",
+         ":submitted, 'QUEUED', :background, 1, 0, '', 0, 0, 0, 0, :level)",
       use(job.id), use(job.project), use(job.base_ref), use(job.candidate_ref), use(job.digest),
-      use(job.workload), use(job.wanted_runner), use(submitted), use(background);
+      use(job.workload), use(job.wanted_runner), use(submitted), use(background), use(job.level);
   const Sealed row = Sealed::Of(spec);
   Sql() << "INSERT INTO specs VALUES (:job, :body, :checksum)", use(job.id), use(row.body),
       use(row.checksum);

@@ -28,6 +28,7 @@ struct Job {
   std::string digest;    // Equal for identical jobs.
   std::string workload;  // Equal for jobs that take about as long.
   std::string wanted_runner;
+  int level = 1;  // That an agent needs for it.
   absl::Time submitted;
 
   v1::JobState state = v1::QUEUED;

@@ -7,6 +7,7 @@
 #include "controller/archive/job_reader.h"
 #include "controller/web/views.h"
 #include "report/html/job_page.h"
+#include "report/html/sweep_page.h"
 #include "report/json_report.h"
 
 namespace bench {
@@ -92,6 +93,23 @@ Body JobJson(const Visitor& visitor) {
   archive::JobReader reader(visitor.sources.dataset, job, visitor.gave_up);
   ASSIGN_OR_RETURN(const v1::Report report, ReadReport(visitor, job, reader));
   return ToJson(report);
+}
+
+Body SweepView(const Visitor& visitor) {
+  const std::vector<std::string> numbers = Split(visitor.Text("jobs"), ',');
+  if (numbers.empty() || numbers.size() >= Sweep::kMostRefs)
+    return absl::OutOfRangeError(
+        fmt::format("name 1 to {} jobs, as in /sweep?jobs=17,18,19.", Sweep::kMostRefs - 1));
+  std::vector<v1::Report> reports;
+  for (const std::string& number : numbers) {
+    ASSIGN_OR_RETURN(const int64_t job, JobNumber(number));
+    archive::JobReader reader(visitor.sources.dataset, job, visitor.gave_up);
+    ASSIGN_OR_RETURN(reports.emplace_back(), ReadReport(visitor, job, reader));
+    if (!reports.back().spec().has_candidate() ||
+        reports.back().spec().base().ref() != reports[0].spec().base().ref())
+      return absl::OutOfRangeError("the jobs of a sweep must be comparisons with one base.");
+  }
+  return SweepPage(Sweep(std::move(reports)), Links::kServed);
 }
 
 Body SamplesJson(const Visitor& visitor) {

@@ -59,6 +59,7 @@ HttpServer::Routes PageRoutes(const PageSources& sources, const PageAccess& acce
                                              {"/api/runs", RunsJson},
                                              {"/jobs/", JobView},
                                              {"/api/jobs/", JobJson},
+                                             {"/sweep", SweepView},
                                              {"/api/samples", SamplesJson},
                                              {"/api/log", LogJson},
                                              {"/history", HistoryView},

@@ -32,6 +32,7 @@ Body RunsJson(const Visitor& visitor);
 
 Body JobView(const Visitor& visitor);
 Body JobJson(const Visitor& visitor);
+Body SweepView(const Visitor& visitor);
 Body SamplesJson(const Visitor& visitor);
 Body LogJson(const Visitor& visitor);
 

@@ -1,4 +1,7 @@
-"""The `resolve`, `fetch` and `build` steps for `pypi:X` (configs/projects/delta-rs.yaml)."""
+"""The `resolve`, `fetch` and `build` steps for `pypi:X`, `wheel:PATH` and `--python`.
+
+See configs/projects/delta-rs.yaml.
+"""
 
 import compileall
 import hashlib
@@ -9,21 +12,15 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
-PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check", "--no-input"]
-# A source distribution would run its own code while the network is up.
-WHEELS_ONLY = "--only-binary=:all:"
-OLDEST_SUPPORTED = (0, 24)
+from wheel_files import PIP, WHEELS_ONLY, download, download_pinned, install, versions_in
 
 
 def folder(variable: str) -> Path:
     return Path(os.environ[variable])
-
-
-def download(target: Path, *arguments: str) -> bool:
-    command = [*PIP, "download", WHEELS_ONLY, "--progress-bar=off", f"--dest={target}", *arguments]
-    return subprocess.run(command, stdout=sys.stderr, check=False).returncode == 0
 
 
 def library_digest(wheels: Path) -> str:
@@ -32,9 +29,7 @@ def library_digest(wheels: Path) -> str:
 
 
 def dependencies(wheels: Path) -> dict[str, str]:
-    versions = dict(wheel.name.split("-")[:2] for wheel in sorted(wheels.glob("*.whl")))
-    del versions["deltalake"]
-    return versions
+    return {name: number for name, number in versions_in(wheels).items() if name != "deltalake"}
 
 
 def resolve() -> None:
@@ -55,43 +50,86 @@ def resolve() -> None:
             print(*found[1].split(", "), sep="\n")
 
 
-def fetch() -> None:
-    version = os.environ["BENCH_VERSION"]
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_SUPPORTED:
-        sys.exit(f"the Python harness needs deltalake 0.24 or later, not {version}")
+def fetch_with_pyarrow(*wanted: str) -> list[str]:
+    """Gives the manifest's lines, without its first."""
     wheels = folder("BENCH_DEPS") / "wheels"
-    wanted = [f"--cache-dir={folder('BENCH_CACHE') / 'pip'}", f"deltalake=={version}", "pyarrow"]
-
     # Hold all of the base's versions if this release allows it, and else at least pyarrow's.
     pins: list[dict[str, str]] = [{}]
     if "BENCH_BASE_DEPS" in os.environ and (folder("BENCH_BASE_DEPS") / "wheels").is_dir():
         base = dependencies(folder("BENCH_BASE_DEPS") / "wheels")
         pins = [base, {"pyarrow": base["pyarrow"]}]
-    for pinned in pins:
-        with tempfile.NamedTemporaryFile("w") as constraints:
-            constraints.writelines(f"{name}=={number}\n" for name, number in pinned.items())
-            constraints.flush()
-            if download(wheels, f"--constraint={constraints.name}", *wanted):
-                break
-    else:
-        sys.exit(f"pip could not download deltalake {version} with its dependencies")
+    if not download_pinned(wheels, folder("BENCH_CACHE"), [*wanted, "pyarrow"], pins):
+        sys.exit(f"pip could not download {', '.join(wanted)} with pyarrow")
+    return [f"{name} {number}" for name, number in dependencies(wheels).items()]
 
-    if library_digest(wheels) != os.environ["BENCH_DIGEST"]:
+
+def write_manifest(lines: list[str], built_by: str = "") -> None:
+    python = f"python {platform.python_version()}{built_by}"
+    (folder("BENCH_DEPS") / "manifest").write_text("\n".join([python, *lines, ""]))
+
+
+def fetch() -> None:
+    version = os.environ["BENCH_VERSION"]
+    write_manifest(fetch_with_pyarrow(f"deltalake=={version}"))
+    if library_digest(folder("BENCH_DEPS") / "wheels") != os.environ["BENCH_DIGEST"]:
         sys.exit(f"the wheel of deltalake {version} is not the file that the job was pinned to")
-    manifest = {"python": platform.python_version(), **dependencies(wheels)}
-    lines = (f"{name} {number}\n" for name, number in manifest.items())
-    (folder("BENCH_DEPS") / "manifest").write_text("".join(lines))
 
 
-def build() -> None:
+def fetch_for_file() -> None:
+    name = os.environ["BENCH_VERSION"]
+    if not (name.startswith("deltalake-") and name.endswith(".whl") and zipfile.is_zipfile(name)):
+        sys.exit(f"{name} is no wheel of deltalake. Name a file such as deltalake-1.6.0-….whl")
+    write_manifest(fetch_with_pyarrow(name))
+
+
+def build(*more_wheels: Path) -> None:
     out = folder("BENCH_OUT")
-    wheels = sorted(map(str, (folder("BENCH_DEPS") / "wheels").glob("*.whl")))
-    install = ["install", "--no-index", "--no-deps", "--root-user-action=ignore", f"--target={out}"]
-    if subprocess.run([*PIP, *install, *wheels], check=False).returncode != 0:
-        sys.exit("pip could not install the wheels")
+    install(out, *sorted((folder("BENCH_DEPS") / "wheels").glob("*.whl")), *more_wheels)
     shutil.copytree(Path(__file__).parent / "delta_harness", out / "delta_harness")
     compileall.compile_dir(out / "delta_harness", quiet=1)
 
 
+def fetch_for_commit() -> None:
+    # Not at the top: it is a link out of this folder, which `resolve` can't follow.
+    import cargo_cache
+
+    settings = cargo_cache.read_toml(Path("python/pyproject.toml"))
+    if "project" not in settings:
+        sys.exit("this commit has no python/pyproject.toml: is the repository delta-rs?")
+    lines = fetch_with_pyarrow(*settings["project"].get("dependencies", []))
+    tools = folder("BENCH_DEPS") / "tools"
+    pins = [versions_in(Path(os.environ.get("BENCH_BASE_DEPS", tools)) / "tools")]
+    if not download_pinned(tools, folder("BENCH_CACHE"), ["maturin>=1,<2"], pins):
+        sys.exit("pip could not download maturin")
+    lines.append(f"maturin {versions_in(tools)['maturin']}")
+    lines += cargo_cache.manifest_lines(
+        cargo_cache.fetch_workspace(Path("Cargo.toml").absolute(), "-python")
+    )
+    write_manifest(lines, f", {cargo_cache.rustc_version()}")
+
+
+def build_commit() -> None:
+    import cargo_cache
+
+    cargo_cache.prepare_offline(Path("Cargo.toml").absolute())
+    with tempfile.TemporaryDirectory() as temporary:
+        install(Path(temporary), *(folder("BENCH_DEPS") / "tools").glob("*.whl"))
+        # delta-rs's own settings ask for a debug build.
+        command = [f"{temporary}/bin/maturin", "build", "--profile=release", "--frozen"]
+        command += ["--compatibility=linux", f"--interpreter={sys.executable}"]
+        command += [f"--manifest-path={Path('python/Cargo.toml').absolute()}", f"--out={temporary}"]
+        if subprocess.run(command, cwd=cargo_cache.CACHE, check=False).returncode != 0:
+            sys.exit("maturin could not build the wheel")
+        build(*Path(temporary).glob("*.whl"))
+
+
 if __name__ == "__main__":
-    {"resolve": resolve, "fetch": fetch, "build": build}[sys.argv[1]]()
+    steps: dict[str, Callable[[], None]] = {
+        "resolve": resolve,
+        "fetch": fetch,
+        "fetch-for-file": fetch_for_file,
+        "fetch-for-commit": fetch_for_commit,
+        "build": build,
+        "build-commit": build_commit,
+    }
+    steps[sys.argv[1]]()

@@ -4,29 +4,14 @@ Cargo runs in that project, never in the checkout, so the commit's `.cargo/confi
 `rust-toolchain.toml` are not read.
 """
 
-import json
 import shutil
 import sys
-import tomllib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from cargo_cache import read_toml, toml_lines
+
 HARNESS = Path(__file__).parent
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    return tomllib.loads(path.read_text()) if path.is_file() else {}
-
-
-def toml_lines(table: dict[str, Any], prefix: str = "") -> Iterator[str]:
-    """A table as dotted keys. JSON's strings, numbers and lists are TOML's too."""
-    for key, value in table.items():
-        name = prefix + json.dumps(key)
-        if isinstance(value, dict):
-            yield from toml_lines(value, name + ".")
-        else:
-            yield f"{name} = {json.dumps(value)}\n"
 
 
 def _lay_out(project: Path, dependencies: dict[str, Any], patches: dict[str, Any]) -> None:

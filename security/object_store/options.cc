@@ -7,19 +7,20 @@
 #include "base/text.h"
 
 namespace bench {
-namespace {
 
-bool IsCredential(const std::string& key, const std::string& value) {
+bool LooksSecret(const std::string& key, const std::string& value) {
   // A URL with a login or a signature. Azure's table roots have an @ for another reason.
   const bool is_url = Lowercase(value).starts_with("http");
   if (is_url && value.find_first_of("@?") != std::string::npos) return true;
+  // SCHEME://USER:PASSWORD@HOST
+  if (const size_t start = value.find("://"), at = value.find('@');
+      start != std::string::npos && at != std::string::npos && value.find(':', start + 1) < at)
+    return true;
   return std::ranges::any_of(
-      std::array{"key", "secret", "token", "password", "sas", "credential", "service_account",
-                 "connection_string"},
+      std::array{"key", "secret", "token", "passw", "sas", "authorization", "credential",
+                 "service_account", "connection_string"},
       [&](const char* sign) { return Lowercase(key).find(sign) != std::string::npos; });
 }
-
-}  // namespace
 
 absl::StatusOr<StorageOptions> StorageOptions::Parse(const std::vector<std::string>& texts) {
   StorageOptions options;
@@ -61,7 +62,7 @@ void StorageOptions::Add(const StorageOptions& others) {
 StorageOptions StorageOptions::Select(bool credentials) const {
   StorageOptions some = *this;
   std::erase_if(some.pairs_, [&](const Pair& pair) {
-    return IsCredential(pair.first, pair.second) != credentials;
+    return LooksSecret(pair.first, pair.second) != credentials;
   });
   return some;
 }

@@ -8,6 +8,9 @@
 
 namespace bench {
 
+// Whether an option or a variable seems to hold a password, a token or the like.
+bool LooksSecret(const std::string& key, const std::string& value);
+
 class StorageOptions {
  public:
   // Each text has one KEY=VALUE on each line that is not blank. Keys match in any letter case, and

@@ -44,6 +44,9 @@ Words Bubblewrap(const Sandbox& sandbox) {
       Append(words, {"--ro-bind-try", outside, inside});
     }
   }
+  for (const fs::path& mount : sandbox.mounts) Append(words, {"--ro-bind", mount, mount});
+  for (const fs::path& folder : sandbox.hidden)
+    Append(words, {"--tmpfs", folder, "--remount-ro", folder});
   for (const fs::path& toolchain : sandbox.toolchains) {
     Append(words, {"--ro-bind", toolchain, toolchain});
   }

@@ -31,6 +31,8 @@ struct Sandbox {
   // If set, it gets a socket on which the command's HTTP proxy is expected to answer.
   std::function<void(UniqueFd listener)> serve_proxy;
   std::vector<std::string> secrets;  // To mask in its output.
+  std::vector<fs::path> mounts;      // The user's own, read-only at their own paths.
+  std::vector<fs::path> hidden;      // Folders within those that look empty.
 };
 
 // Where the commands in the sandbox find that folder.

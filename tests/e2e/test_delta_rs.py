@@ -1,6 +1,7 @@
 """Both harnesses against real releases. Their builds are kept in the developer's cache."""
 
 import json
+import subprocess
 
 import pytest
 from buckets import THEIRS, AzureBucket, GcsBucket, S3Bucket
@@ -193,3 +194,30 @@ def test_an_unknown_release_exits_2_with_a_near_one(user, ref):
     error = user.run("run", ref, status=2).stderr
     assert f"unknown ref '{ref}'" in error
     assert f"Did you mean '{ref[:-2]}" in error
+
+
+@WHEELS_ONLY
+@pytest.mark.long(100)
+def test_a_users_table_script_and_wheel(delta_rs, user):
+    made = "from deltalake import write_deltalake; import pyarrow\n"
+    made += "write_deltalake('sales', pyarrow.table({'n': [1, 2]}))"
+    delta_rs("list", "--ref=pypi:1.5.1")
+    (wheel, *_) = (user.home / "cache/v1/deps").glob("*/wheels/deltalake-1.5.1-*.whl")
+    (package, *_) = (user.home / "cache/v1/builds").glob("*/deltalake-1.5.1.dist-info")
+    subprocess.run(
+        ["/usr/bin/python3", "-Bc", made],
+        cwd=user.folder,
+        env={"PYTHONPATH": package.parent},
+        check=True,
+    )
+    before = sorted(user.folder.glob("sales/**/*"))
+    (user.folder / "issue.py").write_text(
+        "import deltalake, six\n"
+        "def bench_rows(): return deltalake.DeltaTable('sales').to_pyarrow_table()"
+    )
+    flags = ["--table=sales", "--script=issue.py", "--with=six", "--max-pairs=1"]
+    report = delta_rs("compare", "pypi:0.24.0", f"wheel:{wheel}", *flags)
+    assert {name: case["status"] for name, case in by_name(report).items()} == dict.fromkeys(
+        ["rows", "table_open", "table_list_files", "table_scan", "table_scan_sql"], "compared"
+    )
+    assert sorted(user.folder.glob("sales/**/*")) == before

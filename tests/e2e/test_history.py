@@ -226,7 +226,6 @@ def test_bisect_names_a_range_or_no_difference(toy):
     for arguments, expected in [
         (["main", good, "--case=steady"], "Name the older one first"),
         (["main", "main", "--case=steady"], "are the same"),
-        ([good, "main"], "--case"),
         ([good, "main", "--case=stedy"], "Did you mean 'steady'"),
         ([good, "main", "--case=steady", "--measure=tim", "--max-pairs=1"], "no such measure"),
     ]:

@@ -240,3 +240,22 @@ def test_another_machine_sees_them_only_once_they_are_public(toy, pages, status)
     site.start_controller(within=near.within)
     curl = ["curl", "-s", "--noproxy", "*", "-o", "/dev/null", "-w", "%{http_code}"]
     assert far.run(*curl, "-H", "Host: localhost", "http://10.99.0.1:7480/") == status
+
+
+def test_a_sweep_is_plotted_as_a_file_and_as_a_served_page(toy, site, page):
+    toy.commit("main", {f"cases/quick/{HOSTILE.replace('/', ' ')}": "answer 0.001"})
+    toy.commit("equal", {"other": "1"})
+    toy.commit("slow", {"cases/quick/steady": "answer 0.002"})
+    site.start_controller().add_runner("r1").start()
+    saved = toy.user.folder / "sweep.html"
+    saved.write_text(
+        site.run("sweep", "main", "equal", "slow", "--max-pairs=10", "--format=html").stdout
+    )
+    for address in (saved.as_uri(), f"http://{site.http}/sweep?jobs=1,2"):
+        page.goto(address)
+        expect(page.get_by_role("cell", name="+100% worse")).to_be_visible()
+        dots = page.get_by_role("img", name="Time of steady").locator("circle").all()
+        first, equal, slow = (int(dot.get_attribute("cy")) for dot in dots)
+        assert slow < equal == first
+        assert_fits_a_phone_in_light_and_dark(page)
+    assert [site.get(f"/sweep?jobs={jobs}")[0] for jobs in ("", "1,99")] == [400, 404]

@@ -236,6 +236,13 @@ def test_released_programs_work_with_a_new_controller(toy, released, benchctl, a
         )
         assert found["first_bad"] == report["candidate"]["commit"]
 
+        if (benchctl, agent) == ("current", "released"):
+            too_new = site.submit("--env=A=1")
+            site.run("watch", site.submit())
+            (waiting,) = site.json("queue")["jobs"]
+            assert (waiting["job"], "too old" in waiting["obstacle"]) == (too_new, True)
+            site.run("cancel", too_new)
+
         toy.gate()
         stuck = site.submit()
         site.wait_for_build(stuck)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "agent/build/builder.h"
+
+namespace bench {
+
+// What a job's own work adds to the sandbox of a harness (docs/own-work.md).
+class Surroundings {
+ public:
+  // Refuses a mount that is not there, before anything is built. No mount shows `state`.
+  static absl::StatusOr<Surroundings> Prepare(const v1::JobSpec& spec, const Cache& cache,
+                                              const fs::path& state);
+
+  void AddTo(Sandbox& sandbox, const BuiltSide& built) const;
+  // The side's harness command, with its variables.
+  std::string HarnessOf(const BuiltSide& built) const;
+  // Differs whenever the side's harness might write other fixtures. Empty without own work.
+  std::string KeyOf(const BuiltSide& built) const;
+
+ private:
+  Environment VariablesOf(const BuiltSide& built) const;
+
+  v1::Work work_;  // With its secrets.
+  fs::path work_folder_;
+  std::vector<fs::path> mounts_;
+  std::vector<fs::path> hidden_;
+};
+
+}  // namespace bench

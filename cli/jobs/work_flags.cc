@@ -1,0 +1,163 @@
+#include "cli/jobs/work_flags.h"
+
+#include "base/folders.h"
+#include "base/text.h"
+#include "cli/connect.h"
+#include "proto/work.h"
+
+namespace bench {
+namespace {
+
+using namespace options;
+using Texts = google::protobuf::RepeatedPtrField<std::string>;
+
+Option Repeated(const char* name, const char* value_name, const char* help) {
+  return {.names = name, .value_name = value_name, .help = help, .kind = Option::Kind::kRepeated};
+}
+
+const Option kScript = Repeated("--script", "FILE.py",
+                                "Measure this script, or each of its functions\nnamed bench_NAME");
+const Option kShellCommand =
+    Repeated("--command", "TEXT", "Measure this shell command, in each side's\nbuilt checkout");
+const Option kPrepare{"--prepare", "TEXT", "Run this before each step of a --command"};
+const Option kPytest = Repeated("--pytest", "PATH", "Measure the pytest-benchmark tests there");
+const Option kCargoBench =
+    Repeated("--cargo-bench", "TARGET", "Measure that criterion or divan target");
+const Option kOwnTable =
+    Repeated("--table", "PATH",
+             "Measure opening, listing and scanning that\nDelta table, which is only read");
+const Option kMount = Repeated("--mount", "PATH", "Let the work read that file or folder");
+const Option kWith = Repeated("--with", "PACKAGE", "Install this Python package on both sides");
+const Option kEnv = Repeated("--env", "KEY=VALUE", "Set a variable for the work on both sides");
+const Option kBaseEnv = Repeated("--base-env", "KEY=VALUE", "The same, for the base alone");
+const Option kCandidateEnv =
+    Repeated("--candidate-env", "KEY=VALUE", "The same, for the candidate alone");
+const Option kPython{.names = "--python",
+                     .help = "Build commits as Python wheels, and measure\nthose",
+                     .kind = Option::Kind::kSwitch};
+
+absl::StatusOr<std::vector<std::string>> ValuesOf(const Arguments& arguments,
+                                                  const Option& option) {
+  std::vector<std::string> values = arguments.List(option);
+  for (const std::string& value : values) {
+    // It may be a secret, so the message leaves it out.
+    if (Trim(value).empty() || Printable(value) != value)
+      return BadInput("{} needs UTF-8 text, without control characters.", option.names);
+  }
+  return values;
+}
+
+// Links stay as they are, since the work will open the path as the user knows it.
+absl::StatusOr<fs::path> ExistingPath(const Option& option, std::string typed) {
+  if (typed.starts_with("~/")) typed.replace(0, 1, Variable("HOME"));
+  fs::path path = fs::absolute(typed).lexically_normal();
+  if (!path.has_filename()) path = path.parent_path();
+  if (Exists(path) && PrintableLine(path.string()) == path.string()) return path;
+  return BadInput("{} needs a path on this machine, and there is no {}.", option.names,
+                  Quote(typed));
+}
+
+absl::Status ReadPaths(const Arguments& arguments, v1::Work& work) {
+  for (const std::string& typed : arguments.List(kScript)) {
+    ASSIGN_OR_RETURN(const fs::path path, ExistingPath(kScript, typed));
+    if (std::ranges::count(work.scripts(), path.string(), &v1::Work::Script::path) > 0) continue;
+    v1::Work::Script& script = *work.add_scripts();
+    script.set_path(path);
+    ASSIGN_OR_RETURN(*script.mutable_text(), ReadFile(path, kMiB));
+  }
+  for (const std::string& typed : arguments.List(kMount)) {
+    ASSIGN_OR_RETURN(*work.add_mounts(), ExistingPath(kMount, typed));
+  }
+  for (const std::string& typed : arguments.List(kOwnTable)) {
+    ASSIGN_OR_RETURN(const fs::path path, ExistingPath(kOwnTable, typed));
+    if (!IsFolder(path / "_delta_log"))
+      return BadInput("{} is no Delta table, since it has no folder _delta_log.", Quote(typed));
+    work.add_tables(path);
+  }
+  return absl::OkStatus();
+}
+
+// Tests that lie in the repository come from its commits. Others are the user's own, and mounted.
+void AddPytest(const std::string& typed, const fs::path& repository, bool is_shared,
+               v1::Work& work) {
+  const std::string file = typed.substr(0, typed.find("::"));
+  const std::string test = typed.substr(file.size());
+  const fs::path here = fs::weakly_canonical(fs::absolute(file));
+  const bool is_in_repository = repository.is_absolute() && fs::path(file).is_relative() &&
+                                !file.starts_with("..") && Exists(repository / file);
+  if (is_shared || is_in_repository || !Exists(here))
+    return work.add_pytest(fs::path(file).lexically_normal().string() + test);
+  if (const fs::path within = here.lexically_relative(repository);
+      !within.empty() && *within.begin() != "..")
+    return work.add_pytest(within.string() + test);
+  work.add_pytest(here.string() + test);
+  work.add_mounts(IsFolder(here) ? here : here.parent_path());
+}
+
+void MaskSecrets(JobRequest& request, v1::Work& work) {
+  *request.variables.mutable_env() = work.env();
+  *request.variables.mutable_base_env() = work.base_env();
+  *request.variables.mutable_candidate_env() = work.candidate_env();
+  for (Texts* pairs : {work.mutable_env(), work.mutable_base_env(), work.mutable_candidate_env()}) {
+    for (std::string& pair : *pairs) {
+      const size_t equals = pair.find('=');
+      if (equals == std::string::npos ||
+          !LooksSecret(pair.substr(0, equals), pair.substr(equals + 1)))
+        continue;
+      pair.replace(equals + 1, std::string::npos, kMaskedValue);
+      work.set_has_secrets(true);
+    }
+  }
+}
+
+void NoteFolder(v1::Work& work) {
+  work.set_folder(PrintableLine(fs::current_path().string()));
+  work.set_home(PrintableLine(Variable("HOME")));
+}
+
+}  // namespace
+
+std::vector<Option> WithWorkOptions(std::vector<Option> own) {
+  own.insert(own.end(), {kScript, kShellCommand, kPrepare, kPytest, kCargoBench, kOwnTable, kMount,
+                         kWith, kEnv, kBaseEnv, kCandidateEnv, kPython, kBuild});
+  return own;
+}
+
+absl::Status ReadWork(const Arguments& arguments, JobRequest& request) {
+  v1::Work work;
+  for (const auto& [option, field] : {std::pair{&kShellCommand, work.mutable_commands()},
+                                      {&kCargoBench, work.mutable_cargo_benches()},
+                                      {&kWith, work.mutable_requirements()},
+                                      {&kEnv, work.mutable_env()},
+                                      {&kBaseEnv, work.mutable_base_env()},
+                                      {&kCandidateEnv, work.mutable_candidate_env()}}) {
+    ASSIGN_OR_RETURN(const std::vector<std::string> values, ValuesOf(arguments, *option));
+    field->Add(values.begin(), values.end());
+  }
+  for (const Option* option : {&kPrepare, &kBuild, &kPytest})
+    RETURN_IF_ERROR(ValuesOf(arguments, *option).status());
+  work.set_prepare(arguments.Text(kPrepare));
+  work.set_build(arguments.Text(kBuild));
+  work.set_python(arguments.Has(kPython));
+  if (request.submission.kind() == v1::RUN && arguments.Has(kCandidateEnv))
+    return BadInput("`run` has no candidate. Use --env.");
+  RETURN_IF_ERROR(ReadPaths(arguments, work));
+  for (const std::string& typed : arguments.List(kPytest))
+    AddPytest(typed, request.submission.project().repository(), UsesSharedController(arguments),
+              work);
+  MaskSecrets(request, work);
+  if (!work.mounts().empty() || !work.tables().empty()) NoteFolder(work);
+  if (work.ByteSizeLong() > 0) *request.submission.mutable_work() = std::move(work);
+  return absl::OkStatus();
+}
+
+void NoteFolderForFileRefs(v1::Submission& submission) {
+  for (const std::string& ref : {submission.base_ref(), submission.candidate_ref()}) {
+    const size_t colon = ref.find(':');
+    if (colon != std::string::npos &&
+        (ref.substr(colon + 1).starts_with("~/") || Exists(ref.substr(colon + 1))))
+      NoteFolder(*submission.mutable_work());
+  }
+}
+
+}  // namespace bench

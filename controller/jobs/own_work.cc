@@ -1,0 +1,261 @@
+#include "controller/jobs/own_work.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/folders.h"
+#include "base/subprocess.h"
+#include "base/text.h"
+#include "proto/message_json.h"
+#include "proto/work.h"
+#include "security/object_store/options.h"
+
+namespace bench {
+namespace {
+
+using Texts = google::protobuf::RepeatedPtrField<std::string>;
+
+constexpr size_t kMaxWorkBytes = size_t{512} << 10;
+constexpr size_t kMaxTextBytes = size_t{16} << 10;
+constexpr int kMostOfEachKind = 200;
+
+fs::path AdapterFiles() { return SharedData() / "harness/adapters"; }
+
+bool IsAbsolute(const std::string& path) { return path.starts_with('/'); }
+
+absl::Status RefuseOnShared(const v1::Work& work) {
+  for (const auto& [flag, is_given] :
+       {std::pair{"--script", !work.scripts().empty()},
+        {"--command", !work.commands().empty()},
+        {"--prepare", !work.prepare().empty()},
+        {"--build", !work.build().empty()},
+        {"--table", !work.tables().empty()},
+        {"--pytest with a path outside the repository",
+         std::ranges::any_of(work.pytest(), IsAbsolute)},
+        {"--mount", !work.mounts().empty()},
+        {"--with", !work.requirements().empty()},
+        {"a variable that looks like a secret", work.has_secrets()}}) {
+    if (!is_given) continue;
+    return BadInput(
+        "a shared controller does not take {}. Run the job on your own machine, without --config, "
+        "or have its operator name the work under `benchmarks:` in the profile.",
+        flag);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckSizes(const v1::Work& work) {
+  if (work.ByteSizeLong() > kMaxWorkBytes) {
+    return BadInput(
+        "the scripts exceed the limit of {} KiB in all. Keep data in files, and --mount them.",
+        kMaxWorkBytes >> 10);
+  }
+  const auto is_sound = [](const std::string& text) {
+    return text.size() <= kMaxTextBytes && text.find('\0') == std::string::npos;
+  };
+  for (const Texts* list :
+       {&work.commands(), &work.pytest(), &work.cargo_benches(), &work.tables(), &work.mounts(),
+        &work.requirements(), &work.env(), &work.base_env(), &work.candidate_env()}) {
+    if (list->size() <= kMostOfEachKind && std::ranges::all_of(*list, is_sound) &&
+        is_sound(work.prepare()) && is_sound(work.build()))
+      continue;
+    return BadInput("each kind of work takes up to {} values, of up to {} KiB each.",
+                    kMostOfEachKind, kMaxTextBytes >> 10);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckVariables(const Texts& pairs) {
+  for (const std::string& pair : pairs) {
+    const std::string name = pair.substr(0, pair.find('='));
+    // The message must not repeat what may be a value.
+    if (name == pair || !IsMadeOf(name, "_") || absl::ascii_isdigit(name[0]))
+      return BadInput("a variable must be KEY=VALUE, with a KEY of letters, digits and '_'.");
+    const std::string value = pair.substr(name.size() + 1);
+    if (LooksSecret(name, value) && value != kMaskedValue)
+      return BadInput(
+          "the variable {} looks like a secret, and reports would show it. Pass it with --env.",
+          Quote(name));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckMount(const fs::path& mount) {
+  const std::vector<std::string> parts = Split(mount.lexically_normal().string(), '/');
+  const bool is_taken = parts.empty() || parts == std::vector<std::string>{"tmp"} ||
+                        parts[0] == "proc" || parts[0] == "bench" ||
+                        parts == std::vector<std::string>{"dev"};
+  if (mount.is_absolute() && !is_taken) return absl::OkStatus();
+  return BadInput(
+      "cannot mount {}: the sandbox has its own. Name the file or folder that the work reads.",
+      Quote(mount.string()));
+}
+
+absl::Status CheckWork(const v1::Work& work) {
+  RETURN_IF_ERROR(CheckSizes(work));
+  for (const Texts* pairs : {&work.env(), &work.base_env(), &work.candidate_env()})
+    RETURN_IF_ERROR(CheckVariables(*pairs));
+  for (const std::string& mount : work.mounts()) RETURN_IF_ERROR(CheckMount(mount));
+  if (!work.prepare().empty() && work.commands().empty())
+    return BadInput("--prepare goes with --command. A script has setup() for that.");
+  for (const std::string& requirement : work.requirements()) {
+    if (absl::ascii_isalnum(requirement[0]) &&
+        requirement.find_first_of("/\n") == std::string::npos)
+      continue;
+    return BadInput(
+        "--with takes a package's name, such as pandas or 'polars>=1', and no path or URL.");
+  }
+  for (const std::string& target : work.cargo_benches()) {
+    if (!IsMadeOf(target, "_-"))
+      return BadInput("--cargo-bench takes a target's name, as `cargo bench --bench` does, not {}.",
+                      Quote(target));
+  }
+  for (const std::string& path : work.pytest()) {
+    if (path.empty() || path.starts_with('-') || std::ranges::count(Split(path, '/'), "..") > 0)
+      return BadInput("--pytest takes a path from the repository's top, not {}.", Quote(path));
+  }
+  return absl::OkStatus();
+}
+
+// It only compiles them.
+absl::Status CheckSyntax(const v1::Work& work, const Cancelled& cancelled) {
+  if (work.scripts().empty()) return absl::OkStatus();
+  const Command check{
+      .arguments = {"/usr/bin/python3", "-BSP", "-m", "bench_adapters", "check-syntax"},
+      .environment = Environment{{"PYTHONPATH", AdapterFiles()}, {"LANG", "C.UTF-8"}},
+      .input = MessageToJson(work)};
+  ASSIGN_OR_RETURN(const Completed checked, Run(check, cancelled));
+  if (checked.succeeded()) return absl::OkStatus();
+  return BadInput("{}", Shorten(Printable(Trim(checked.errors)), 2000));
+}
+
+void RemoveRepeats(Texts& texts) {
+  Texts kept;
+  for (const std::string& text : texts) {
+    if (std::ranges::count(kept, text) == 0) *kept.Add() = text;
+  }
+  texts = std::move(kept);
+}
+
+// The profile knows what its benchmarks need, also when a flag asks for them.
+void AddNeedsOfSame(const v1::Work& named, v1::Work& work) {
+  const auto overlap = [](const Texts& some, const Texts& others) {
+    return std::ranges::find_first_of(some, others) != some.end();
+  };
+  if (!overlap(named.pytest(), work.pytest()) &&
+      !overlap(named.cargo_benches(), work.cargo_benches()))
+    return;
+  if (work.build().empty()) work.set_build(named.build());
+  work.mutable_requirements()->MergeFrom(named.requirements());
+}
+
+bool NeedsPython(const v1::Work& work) {
+  return work.python() || !work.scripts().empty() || !work.pytest().empty() ||
+         !work.tables().empty();
+}
+
+// The adapter's second stage. Without anything to add, it brings only its files.
+Steps AdapterSteps(const v1::Work& work, bool is_release, bool installs) {
+  Steps steps{AdapterFiles()};
+  if (!installs && work.requirements().empty() && work.pytest().empty() &&
+      work.cargo_benches().empty() && work.build().empty())
+    return steps;
+  const nlohmann::json needs = {{"requirements", work.requirements()},
+                                {"pytest", work.pytest()},
+                                {"cargo_benches", work.cargo_benches()},
+                                {"build", is_release ? "" : work.build()},
+                                {"installs", installs},
+                                {"is_release", is_release}};
+  // As part of the commands, it is part of the cache's keys.
+  const std::string start = fmt::format(
+      R"(BENCH_NEEDS={} PYTHONPATH="$BENCH_FILES" /usr/bin/python3 -BSP -m bench_adapters )",
+      ShellWord(needs.dump()));
+  steps.recipe.set_fetch(start + "fetch");
+  steps.recipe.set_build(start + "build");
+  // Many projects need no Rust, so a missing one is the build's to report.
+  if (installs || !work.cargo_benches().empty() || !work.build().empty())
+    steps.recipe.set_toolchain(R"("$BENCH_FILES/toolchain" 2>/dev/null || true)");
+  return steps;
+}
+
+absl::StatusOr<Steps> OwnSteps(const Profile& profile, const std::string& release,
+                               const v1::Work& work) {
+  if (!release.empty()) {
+    if (!work.cargo_benches().empty())
+      return BadInput("--cargo-bench needs commits, and not {} releases. Name their tags.",
+                      release);
+    if (NeedsPython(work) && profile.python &&
+        std::ranges::count(profile.python_releases, release) == 0)
+      return BadInput("{} releases have no Python package. Name a commit, or a release of: {}.",
+                      release, Join(profile.python_releases, ", "));
+    return profile.releases.at(release);
+  }
+  if (NeedsPython(work) && profile.python) return *profile.python;
+  Steps steps = profile.commits;
+  if (!HasCases(work)) {
+    if (steps.recipe.build().empty()) {
+      return BadInput(
+          "the project {} has no cases of its own for commits. Say what to measure, with "
+          "--command, "
+          "--script, --pytest, --cargo-bench or a suite from its `benchmarks:`.",
+          Quote(profile.description.name()));
+    }
+    if (work.python())
+      return BadInput("--python needs a profile that has `python:`. Leave it out.");
+    return steps;
+  }
+  // Cargo builds all that its benchmarks need.
+  if (steps.recipe.build().empty() || (!NeedsPython(work) && work.commands().empty()))
+    return Steps();
+  steps.recipe.set_build("(\n" + steps.recipe.build() + "\n) && cp -a . \"$BENCH_OUT/.checkout\"");
+  return steps;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Work> ResolveWork(const v1::Submission& submission, const Profile& profile,
+                                     bool is_shared, const Cancelled& cancelled) {
+  v1::Work work = submission.work();
+  work.clear_suite();
+  if (is_shared) RETURN_IF_ERROR(RefuseOnShared(work));
+  const auto named = profile.benchmarks.find(Lowercase(submission.settings().suite()));
+  if (HasCases(work)) {
+    for (const auto& [name, other] : profile.benchmarks) AddNeedsOfSame(other, work);
+  } else if (named != profile.benchmarks.end()) {
+    const v1::Work flags = std::exchange(work, named->second);
+    work.MergeFrom(flags);
+  }
+  work.mutable_mounts()->MergeFrom(work.tables());
+  RETURN_IF_ERROR(CheckWork(work));
+  if (!UsesRepositoryBenchmarks(work)) work.clear_benchmarks_ref();
+  for (Texts* list : {work.mutable_commands(), work.mutable_pytest(), work.mutable_cargo_benches(),
+                      work.mutable_tables(), work.mutable_mounts(), work.mutable_requirements()})
+    RemoveRepeats(*list);
+  RETURN_IF_ERROR(CheckSyntax(work, cancelled));
+  return work;
+}
+
+bool UsesRepositoryBenchmarks(const v1::Work& work) {
+  return !work.cargo_benches().empty() || !std::ranges::all_of(work.pytest(), IsAbsolute);
+}
+
+absl::StatusOr<SideSteps> StepsFor(const Profile& profile, const std::string& release,
+                                   const v1::Work& work, bool needs_build) {
+  SideSteps steps;
+  if (needs_build) {
+    ASSIGN_OR_RETURN(steps.own, OwnSteps(profile, release, work));
+  }
+  if (!HasCases(work) && work.requirements().empty()) return steps;
+  const bool installs =
+      steps.own.recipe.build().empty() && (NeedsPython(work) || !work.commands().empty());
+  steps.adapter =
+      needs_build ? AdapterSteps(work, !release.empty(), installs) : Steps{AdapterFiles()};
+  if (HasCases(work))
+    steps.own.recipe.set_harness(
+        R"(PYTHONPATH="$BENCH_ADAPTER" /usr/bin/python3 -BSP -m bench_adapters)");
+  return steps;
+}
+
+}  // namespace bench

@@ -1,0 +1,26 @@
+// From the work that a submission asks for to the steps that build and run it (docs/own-work.md).
+#pragma once
+
+#include "controller/jobs/profile.h"
+
+namespace bench {
+
+// The submission's work, with what the profile says of the same benchmarks. It is checked, down to
+// the syntax of its scripts.
+absl::StatusOr<v1::Work> ResolveWork(const v1::Submission& submission, const Profile& profile,
+                                     bool is_shared, const Cancelled& cancelled);
+
+// Whether it runs benchmarks that lie in the repository.
+bool UsesRepositoryBenchmarks(const v1::Work& work);
+
+struct SideSteps {
+  Steps own;
+  std::optional<Steps> adapter;
+};
+
+// `release` is the kind of the side's ref, or empty for a commit. `needs_build` is false if the
+// job only lists cases whose names follow from the work alone.
+absl::StatusOr<SideSteps> StepsFor(const Profile& profile, const std::string& release,
+                                   const v1::Work& work, bool needs_build);
+
+}  // namespace bench

@@ -1,0 +1,141 @@
+"""Finds the benchmarks' own files in the candidate, and lays them over a side's checkout.
+
+None of the code under test may come along, or the sides would differ in less than the change.
+"""
+
+import hashlib
+import json
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from cargo_cache import read_toml, toml_lines
+
+TEST_FOLDER = re.compile(r"(.*[_-])?(tests?|testing|bench(es|marks?)?|perf)([_-].*)?")
+TEST_FILE = re.compile(r"(conftest|test_.*|.*_test|bench_.*)\.py")
+PYTEST_SETTINGS = ["pytest.ini", "tox.ini"]
+
+
+def files_in(folder: Path) -> list[Path]:
+    """A stranger's link could lead to this machine's settings."""
+    return [path for path in sorted(folder.rglob("*")) if path.is_file() and not path.is_symlink()]
+
+
+def pytest_files(root: Path, path: str) -> list[Path]:
+    wanted = root / path.partition("::")[0]
+    if not wanted.exists():
+        raise SystemExit(
+            f"the candidate has no {path}. Give --pytest a path from the repository's top."
+        )
+    folder = wanted if wanted.is_dir() else wanted.parent
+    folders = [above for above in [folder, *folder.parents] if above.is_relative_to(root)]
+    # The outermost, since helpers and data often lie beside the benchmarks' folder.
+    of_tests = [f for f in folders if f != root and TEST_FOLDER.fullmatch(f.name.lower())]
+    if of_tests:
+        files = files_in(of_tests[-1])
+    else:
+        files = [
+            file for file in files_in(folder) if file == wanted or TEST_FILE.fullmatch(file.name)
+        ]
+    settings = (above / name for above in folders for name in ["conftest.py", *PYTEST_SETTINGS])
+    return [*files, *(file for file in settings if file.is_file())]
+
+
+def find_bench(root: Path, target: str) -> tuple[Path, list[Path]] | None:
+    """The manifest of the package that has the target, and the target's files."""
+    for manifest in sorted(root.rglob("Cargo.toml"), key=lambda path: (len(path.parts), path)):
+        package, settings = manifest.parent, read_toml(manifest)
+        named = [bench for bench in settings.get("bench", []) if bench.get("name") == target]
+        usual = [package / f"benches/{target}.rs", package / f"benches/{target}/main.rs"]
+        if "package" not in settings or not (named or any(path.is_file() for path in usual)):
+            continue
+        # One package among others may be there for the benchmarks alone.
+        if package != root and TEST_FOLDER.fullmatch(package.name.lower()):
+            return manifest, [file for file in files_in(package) if file.name != "Cargo.lock"]
+        own = [(package / bench["path"]).resolve() for bench in named if "path" in bench]
+        return manifest, [
+            *files_in(package / "benches"),
+            *(f for f in own if f.is_relative_to(root)),
+        ]
+    return None
+
+
+class BenchmarkCode:
+    def __init__(self) -> None:
+        self.files: dict[str, bytes] = {}
+        # By a manifest's path, the tables that the benchmarks need in it.
+        self.additions: dict[str, dict[str, Any]] = {}
+
+    @staticmethod
+    def of(root: Path, pytest_paths: list[str], targets: list[str], whole: bool) -> "BenchmarkCode":
+        """`whole` takes all files, for a side that has no checkout of its own."""
+        code = BenchmarkCode()
+        files = files_in(root) if whole else []
+        for path in pytest_paths:
+            files += pytest_files(root, path)
+        for target in targets:
+            if not (found := find_bench(root, target)):
+                raise SystemExit(f"the candidate has no Cargo benchmark named {target}.")
+            manifest, own = found
+            files += own
+            settings = read_toml(manifest)
+            if manifest not in own:
+                tables: dict[str, Any] = {
+                    key: settings[key] for key in ("bench", "dev-dependencies") if key in settings
+                }
+                code.additions[str(manifest.relative_to(root))] = tables
+        code.files = {str(file.relative_to(root)): file.read_bytes() for file in files}
+        return code
+
+    def digest(self) -> str:
+        files = {name: hashlib.sha256(content).hexdigest() for name, content in self.files.items()}
+        return hashlib.sha256(
+            json.dumps([files, self.additions], sort_keys=True).encode()
+        ).hexdigest()
+
+    def changes_to(self, checkout: Path) -> dict[str, bytes]:
+        """The files that must be written there."""
+        wanted = dict(self.files)
+        for name, tables in self.additions.items():
+            settings = read_toml(checkout / name)
+            merged = {**settings, **tables}
+            # A dependency that the side has stays at its version, which may be the change.
+            if added := tables.get("dev-dependencies"):
+                merged["dev-dependencies"] = {**added, **settings.get("dev-dependencies", {})}
+            if settings and merged != settings:
+                wanted[name] = "".join(toml_lines(merged)).encode()
+        return {
+            name: content
+            for name, content in wanted.items()
+            if not (checkout / name).is_file() or (checkout / name).read_bytes() != content
+        }
+
+
+def write_files(folder: Path, files: dict[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+@contextmanager
+def laid_over(checkout: Path, overlay: Path) -> Iterator[None]:
+    """The checkout has the overlay's files, and keeps them unless the block fails."""
+    names = [file.relative_to(overlay) for file in files_in(overlay)]
+    own = {
+        str(name): (checkout / name).read_bytes() for name in names if (checkout / name).is_file()
+    }
+    new_folders = {f for name in names for f in name.parents if not (checkout / f).exists()}
+    write_files(checkout, {str(name): (overlay / name).read_bytes() for name in names})
+    try:
+        yield
+    except SystemExit:
+        for name in names:
+            if str(name) not in own:
+                (checkout / name).unlink()
+        for folder in new_folders:
+            shutil.rmtree(checkout / folder, ignore_errors=True)
+        write_files(checkout, own)
+        raise

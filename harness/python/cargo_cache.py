@@ -1,0 +1,1 @@
+../rust/cargo_cache.py

@@ -1,0 +1,156 @@
+"""Cargo in two steps: a fetch with the network, and a build without it.
+
+The Rust harness, the wheels from git and other people's benchmarks all share one cache this way.
+"""
+
+import datetime
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+Package = dict[str, Any]
+
+# A `resolve` has no cache.
+CACHE = Path(os.environ.get("BENCH_CACHE") or tempfile.mkdtemp())
+CARGO_HOME = CACHE / "cargo"
+TARGET = CACHE / "target"
+os.environ.update(
+    CARGO_HOME=str(CARGO_HOME),
+    CARGO_TARGET_DIR=str(TARGET),
+    CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS="fallback",
+)
+
+
+def deps() -> Path:
+    return Path(os.environ["BENCH_DEPS"])
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    return tomllib.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
+
+
+def toml_value(value: object) -> str:
+    """JSON's strings and numbers are TOML's too."""
+    if isinstance(value, dict):
+        pairs = (f"{toml_value(key)} = {toml_value(inner)}" for key, inner in value.items())
+        return "{" + ", ".join(pairs) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(toml_value, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def toml_lines(table: dict[str, Any]) -> Iterator[str]:
+    return (f"{toml_value(key)} = {toml_value(value)}\n" for key, value in table.items())
+
+
+def cargo(*arguments: str, cwd: Path = CACHE) -> str:
+    """By default it runs outside the checkout, whose Cargo settings could name programs to run."""
+    done = subprocess.run(
+        ["cargo", *arguments], cwd=cwd, stdout=subprocess.PIPE, text=True, check=False
+    )
+    if done.returncode != 0:
+        raise SystemExit(done.returncode)
+    return done.stdout
+
+
+def configure(home: Path = CARGO_HOME, tables: tuple[str, ...] = ("source", "http", "net")) -> None:
+    """Takes the named tables, and no others, from the user's own Cargo settings."""
+    settings = read_toml(Path.home() / ".cargo/config.toml")
+    home.mkdir(parents=True, exist_ok=True)
+    kept = {name: settings[name] for name in tables if name in settings}
+    (home / "config.toml").write_text("".join(toml_lines(kept)))
+
+
+def monthly_lock(purpose: str) -> Path:
+    return CACHE / f"{datetime.datetime.now(datetime.UTC):%Y-%m}{purpose}.lock"
+
+
+def seed_lock(lock: Path, purpose: str = "") -> None:
+    """For a project that commits no lock, as delta-rs. The candidate starts from the base's.
+
+    A base starts from the last one of this month, since one new release deep in the tree would
+    rebuild everything above it.
+    """
+    base_deps = os.environ.get("BENCH_BASE_DEPS")
+    seed = Path(base_deps) / "Cargo.lock" if base_deps else monthly_lock(purpose)
+    if not seed.is_file():
+        seed = monthly_lock(purpose)
+    if seed.is_file() and not lock.exists():
+        shutil.copyfile(seed, lock)
+    if not base_deps and not any(CACHE.glob(monthly_lock("*").name)):
+        shutil.rmtree(TARGET, ignore_errors=True)  # Last month's versions would pile up there.
+
+
+def keep_lock(lock: Path, purpose: str = "") -> list[Package]:
+    """Copies what an offline build needs to $BENCH_DEPS, since the cache may be thrown away."""
+    shutil.copyfile(lock, deps() / "Cargo.lock")
+    if "BENCH_BASE_DEPS" not in os.environ:
+        shutil.copyfile(lock, monthly_lock(purpose))
+    packages: list[Package] = read_toml(lock)["package"]
+    home = deps() / "cargo"
+    configure(home, ("source",))
+    folders = ["registry/index"]
+    if any(package.get("source", "").startswith("git+") for package in packages):
+        folders.append("git/db")
+    for folder in folders:
+        if (CARGO_HOME / folder).is_dir():
+            shutil.copytree(CARGO_HOME / folder, home / folder, dirs_exist_ok=True)
+    for package in packages:
+        name = f"{package['name']}-{package['version']}.crate"
+        for archive in CARGO_HOME.glob(f"registry/cache/*/{name}"):
+            target = home / archive.relative_to(CARGO_HOME)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(archive, target)
+    return packages
+
+
+def hold_back_breaking_releases(manifest: Path) -> None:
+    """Kernels before 0.28 (deltalake 0.32) accept derive 1.2, but use a macro that it dropped."""
+    packages = read_toml(manifest.with_name("Cargo.lock"))["package"]
+    locked = {package["name"]: package["version"] for package in packages}
+    kernel, derive = (
+        tuple(int(part) for part in locked[name].split(".")[:2]) if name in locked else None
+        for name in ("buoyant_kernel", "buoyant_kernel_derive")
+    )
+    if kernel and derive and kernel < (0, 28) and derive >= (1, 2):
+        cargo("update", f"--manifest-path={manifest}", "buoyant_kernel_derive", "--precise=1.1.0")
+        cargo("fetch", f"--manifest-path={manifest}")
+
+
+def fetch_workspace(manifest: Path, purpose: str = "") -> list[Package]:
+    configure()
+    lock = manifest.with_name("Cargo.lock")
+    seed_lock(lock, purpose)
+    cargo("fetch", f"--manifest-path={manifest}")
+    hold_back_breaking_releases(manifest)
+    return keep_lock(lock, purpose)
+
+
+def rustc_version() -> str:
+    return subprocess.check_output(["rustc", "--version"], text=True).strip()
+
+
+def manifest_lines(packages: list[Package]) -> Iterator[str]:
+    for package in packages:
+        source = package.get("source")
+        if source and not package["name"].startswith("deltalake"):
+            origin = f" {source}" if source.startswith("git+") else ""
+            yield f"{package['name']} {package['version']}{origin}"
+
+
+def prepare_offline(manifest: Path) -> None:
+    """Puts back what `keep_lock` has kept."""
+    os.environ["CARGO_NET_OFFLINE"] = "true"
+    shutil.copyfile(deps() / "Cargo.lock", manifest.with_name("Cargo.lock"))
+    subprocess.run(["cp", "-rf", f"{deps()}/cargo/.", CARGO_HOME], check=True)
+    # Cargo judges path dependencies by modification time, which may not tell two commits apart.
+    for package in read_toml(deps() / "Cargo.lock")["package"]:
+        if "source" not in package:
+            for fingerprint in TARGET.glob(f"*/.fingerprint/{package['name']}-{'?' * 16}"):
+                shutil.rmtree(fingerprint)

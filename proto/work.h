@@ -1,0 +1,36 @@
+// Questions about a job's work (docs/own-work.md) that more than one program asks.
+#pragma once
+
+#include "proto/job.pb.h"
+
+namespace bench {
+
+// An agent is given only jobs of its own level or below. Level 2 added a user's own work.
+inline constexpr int kNewestLevel = 2;
+
+// The shipped profile for a repository that has none.
+inline constexpr const char* kAnyProject = "any";
+// Stands for the value of a variable that looks like a secret.
+inline constexpr const char* kMaskedValue = "***";
+
+// Whether it replaces the project's cases.
+inline bool HasCases(const v1::Work& work) {
+  return !work.scripts().empty() || !work.commands().empty() || !work.pytest().empty() ||
+         !work.cargo_benches().empty() || !work.tables().empty();
+}
+
+// Whether it asks for more than a choice among the profile's builds.
+inline bool ChangesTheWork(const v1::Work& work) {
+  return HasCases(work) || !work.prepare().empty() || !work.mounts().empty() ||
+         !work.requirements().empty() || !work.env().empty() || !work.base_env().empty() ||
+         !work.candidate_env().empty() || !work.build().empty();
+}
+
+inline int LevelOf(const v1::JobSpec& spec) { return ChangesTheWork(spec.work()) ? 2 : 1; }
+
+// The file in the credentials folder that has the variables unmasked, as the JSON of a Work.
+inline std::string VariablesFileName(const v1::Settings& settings) {
+  return settings.storage_credentials() + ".variables";
+}
+
+}  // namespace bench

@@ -1,0 +1,124 @@
+#include "report/sweep_report.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "report/json_report.h"
+#include "report/phrases.h"
+
+namespace bench {
+
+Sweep::Sweep(std::vector<v1::Report> reports)
+    : reports_(std::move(reports)), refs_{reports_.front().spec().base().ref()} {
+  std::set<std::string> seen;
+  for (const v1::Report& report : reports_) {
+    for (int i = 0; i < report.cases_size() && report.state() == v1::SUCCEEDED; ++i) {
+      const std::string& name = report.cases(i).name();
+      if (seen.insert(name).second) case_names_.push_back(name);
+      places_[{name, refs_.size()}] = i;
+    }
+    refs_.push_back(report.spec().candidate().ref());
+  }
+}
+
+const v1::CaseReport* Sweep::Find(const std::string& case_name, size_t index) const {
+  const auto found = places_.find({case_name, index});
+  return found == places_.end() ? nullptr : &reports_[index - 1].cases(found->second);
+}
+
+std::optional<v1::Estimate> Sweep::Find(const std::string& case_name, size_t index,
+                                        const Measure& measure) const {
+  const v1::CaseReport* judged = Find(case_name, index);
+  if (judged == nullptr || judged->status() != v1::CaseReport::COMPARED ||
+      !measure.Of(*judged).has_ratio())
+    return std::nullopt;
+  return measure.Of(*judged);
+}
+
+Section Sweep::TableOf(const Measure& measure) const {
+  Section section{.title = measure.words.title,
+                  .table = {{"Case"}, "l" + std::string(refs_.size(), 'r')}};
+  for (const std::string& ref : refs_) section.table.header.push_back(Literal(ref));
+  for (const std::string& name : case_names_) {
+    std::vector<std::string> row = {Literal(name), "-"};
+    for (size_t i = 1; i < refs_.size(); ++i) {
+      const v1::CaseReport* judged = Find(name, i);
+      if (const std::optional<v1::Estimate> estimate = Find(name, i, measure)) {
+        if (row[1] == "-") row[1] = Amount(estimate->base(), measure);
+        row.push_back(Change(estimate->ratio()) + " " + Word(estimate->verdict()));
+      } else if (judged != nullptr && judged->status() != v1::CaseReport::COMPARED) {
+        row.push_back(Word(judged->status()));
+      } else {
+        row.push_back(reports_[i - 1].state() == v1::SUCCEEDED ? "-"
+                                                               : Word(reports_[i - 1].state()));
+      }
+    }
+    if (row[1] != "-" || measure.name == TimeMeasure().name)
+      section.table.rows.push_back(std::move(row));
+  }
+  return section;
+}
+
+std::string Sweep::Headline() const {
+  for (const v1::Report& report : reports_) {
+    const auto count = std::ranges::count_if(report.cases(), &v1::CaseReport::regression);
+    if (count == 0) continue;
+    return fmt::format("Against {}, the first version with a regression is {}, in {}.",
+                       Literal(refs_[0]), Literal(report.spec().candidate().ref()),
+                       Count(count, "case"));
+  }
+  const auto done = std::ranges::count(reports_, v1::SUCCEEDED, &v1::Report::state);
+  return fmt::format("Against {}, no regression was found in the {} that could be measured.",
+                     Literal(refs_[0]), Count(done, "version"));
+}
+
+Document Sweep::LayOut() const {
+  Document document{Headline()};
+  for (const Measure& measure : ListedMeasures()) {
+    if (Section section = TableOf(measure); !section.table.rows.empty())
+      document.sections.push_back(std::move(section));
+  }
+  Section jobs{.title = "Jobs"};
+  for (const v1::Report& report : reports_) {
+    const std::string number = report.job() == 0 ? "" : fmt::format(", job {}", report.job());
+    const std::string lead = Literal(report.spec().candidate().ref()) + number;
+    jobs.notes.push_back(report.state() == v1::FAILED
+                             ? Note{lead + ", failed:", report.ending().message()}
+                             : Note{lead + ": " + bench::Headline(report)});
+    if (!report.warnings().empty())
+      jobs.notes.back().text +=
+          fmt::format(" Its report has {}.", Count(report.warnings_size(), "warning"));
+  }
+  document.sections.push_back(std::move(jobs));
+  return document;
+}
+
+std::string Sweep::ToJson() const {
+  using Json = nlohmann::ordered_json;
+  Json json = {{"report_version", 1},
+               {"summary", WithoutMarks(Headline())},
+               {"refs", refs_},
+               {"jobs", Json::array()},
+               {"cases", Json::array()}};
+  for (const v1::Report& report : reports_)
+    json["jobs"].push_back(report.job() == 0 ? Json() : Json(std::to_string(report.job())));
+  for (const std::string& name : case_names_) {
+    Json points = Json::array();
+    for (size_t i = 0; i < refs_.size(); ++i) {
+      const v1::CaseReport* judged = Find(name, i);
+      Json& point = points.emplace_back(Json{{"ref", refs_[i]}, {"status", nullptr}});
+      if (judged != nullptr) point["status"] = Word(judged->status());
+      for (const Measure& measure : ListedMeasures()) {
+        point[measure.name] = judged == nullptr || !measure.Of(*judged).has_base()
+                                  ? Json()
+                                  : EstimateJson(measure.Of(*judged), measure.unit,
+                                                 judged->status() == v1::CaseReport::COMPARED);
+      }
+    }
+    json["cases"].push_back({{"case", name}, {"points", std::move(points)}});
+  }
+  return Dump(json);
+}
+
+}  // namespace bench
