@@ -253,6 +253,9 @@ absl::Status Builder::BuildStage(BuiltSide& built, const BuiltSide* base,
   std::string untrusted_seed = is_seeded && !base->trusted ? base->deps_key : "";
   built.trusted =
       (library == nullptr ? side.trusted() : library->trusted) && untrusted_seed.empty();
+  if (!built.trusted && !benchmarks.empty() && side.tree() == benchmarks)
+    intermediates_ = std::exchange(left_for_candidate_, std::nullopt);
+  const bool is_own_code_trusted = built.trusted;
 
   if (!recipe.fetch().empty()) {
     const std::string seed = is_seeded ? "seeded by\n" + base->manifest : "";
@@ -278,6 +281,8 @@ absl::Status Builder::BuildStage(BuiltSide& built, const BuiltSide* base,
   }
   if (auto used = std::exchange(intermediates_, std::nullopt); used && built.trusted) {
     RETURN_IF_ERROR(cache_.Keep(kIntermediates, job_.spec.scope(), *std::move(used)).status());
+  } else if (is_own_code_trusted) {
+    left_for_candidate_ = std::move(used);
   }
 
   return absl::OkStatus();

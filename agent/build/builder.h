@@ -63,6 +63,8 @@ class Builder {
   const Limits& limits_;
   std::map<std::string, std::vector<fs::path>> toolchains_;  // By files and command.
   std::optional<TemporaryFolder> intermediates_;             // This side's copy of $BENCH_CACHE.
+  // The base's, if only the candidate's benchmarks have made it untrusted.
+  std::optional<TemporaryFolder> left_for_candidate_;
 };
 
 }  // namespace bench

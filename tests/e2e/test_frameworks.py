@@ -121,4 +121,7 @@ def test_criterion_and_divan_targets_run_on_both_sides_even_if_one_is_new(toy):
         "by_criterion::work (once)"
     ]
     assert not ran_their_own(report)
+    log = toy.user.run("logs", report["job"]).stdout
+    assert (report["candidate"]["trusted"], log.count("Compiling criterion v")) == (False, 1)
+    assert toy.user.cache_entries("intermediates") == []
     assert toy.git("status", "--porcelain") == ""
