@@ -59,6 +59,7 @@ std::optional<Note> PassedChecks(const v1::Report& report) {
 void AddWork(const v1::Work& work, std::vector<Note>& notes) {
   const auto add = [&](const char* lead, const auto& values) {
     std::vector<std::string> shown;
+    shown.reserve(values.size());
     for (const std::string& value : values)
       shown.push_back(Literal(Shorten(PrintableLine(value), 200)));
     if (!shown.empty()) notes.push_back({lead + Join(shown, ", ")});

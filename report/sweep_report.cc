@@ -9,6 +9,12 @@
 
 namespace bench {
 
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+}  // namespace
+
 Sweep::Sweep(std::vector<v1::Report> reports)
     : reports_(std::move(reports)), refs_{reports_.front().spec().base().ref()} {
   std::set<std::string> seen;
@@ -95,7 +101,6 @@ Document Sweep::LayOut() const {
 }
 
 std::string Sweep::ToJson() const {
-  using Json = nlohmann::ordered_json;
   Json json = {{"report_version", 1},
                {"summary", WithoutMarks(Headline())},
                {"refs", refs_},

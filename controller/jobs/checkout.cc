@@ -230,7 +230,7 @@ absl::StatusOr<std::string> Checkout::TreeOf(const Module& module) {
   for (const auto& [path, commit] : listing.submodules) {
     ASSIGN_OR_RETURN(const std::optional<Module> submodule, FetchSubmodule(module, path, commit));
     if (!submodule) {
-      side_.add_missing_submodules(Quote(module.prefix + path) + " at " + commit);
+      side_.add_missing_submodules(fmt::format("{} at {}", Quote(module.prefix + path), commit));
       continue;
     }
     ASSIGN_OR_RETURN(const std::string own, TreeOf(*submodule));
