@@ -59,8 +59,10 @@ benchmarks:
     cargo_bench: smoke
   upstream_vacuum:
     cargo_bench: vacuum
-    # The table goes where the target looks for it, at a tenth of its usual size.
+    # The table goes where the target looks for it, at a tenth of its usual size. `cargo run` would
+    # choose other features than `cargo bench`, and so compile DataFusion a second time.
     build: >-
-      test ! -e crates/benchmarks/benches/vacuum.rs ||
-      cargo run --profile=bench --package=delta-benchmarks -- generate-vacuum-fixture
-      --out=crates/benchmarks/data/vacuum_bench/d30_g500 --days=15 --groups=100
+      test ! -e crates/benchmarks/benches/vacuum.rs || {
+      cargo bench --no-run --package=delta-benchmarks --bench=vacuum &&
+      "$CARGO_TARGET_DIR/release/delta-benchmarks" generate-vacuum-fixture
+      --out=crates/benchmarks/data/vacuum_bench/d30_g500 --days=15 --groups=100; }
