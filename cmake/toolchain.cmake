@@ -12,6 +12,12 @@ if(BENCH_SANITIZERS)
   add_link_options("$<${unless_opted_out}:-fsanitize=${BENCH_SANITIZERS}>")
 endif()
 
+if(BENCH_SANITIZERS STREQUAL thread)
+  # With this macro, protobuf's headers add fields that Debian's library does not have. libstdc++
+  # must still know. Asio has a fence, which ThreadSanitizer can't follow and GCC warns of.
+  add_compile_options(-U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1 -Wno-tsan)
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE)
   # With base_dir, a second clone reuses the first one's objects.

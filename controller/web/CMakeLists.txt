@@ -3,7 +3,3 @@ bench_library(bench_controller_web
           vitals.cc
   USES bench_controller_archive bench_controller_queue bench_report_html Boost::headers
        ${PROMETHEUS_CORE})
-if(BENCH_SANITIZERS STREQUAL thread)
-  # Asio uses fences, which ThreadSanitizer does not follow.
-  target_compile_options(bench_controller_web PRIVATE -Wno-tsan)
-endif()
