@@ -13,6 +13,8 @@ struct JobContext {
   Cancelled cancelled;
   // Saves one of the job's git trees, or a commit's git folder, as a tar archive.
   std::function<absl::Status(const std::string& tree, const fs::path& archive)> download_tree;
+  // Has the controller keep a file with the job, and gives its name.
+  std::function<absl::StatusOr<std::string>(const std::string& data)> put_artifact;
 
   const v1::Settings& settings() const { return spec.settings(); }
 };

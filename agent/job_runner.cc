@@ -7,6 +7,8 @@
 #include "agent/measure/memory_sweep.h"
 #include "agent/measure/page_cache.h"
 #include "agent/measure/store_prefix.h"
+#include "agent/profile/explain.h"
+#include "agent/profile/perf.h"
 #include "analysis/rule.h"
 #include "analysis/selection.h"
 #include "base/folders.h"
@@ -48,6 +50,7 @@ class JobRunner {
                      Surroundings::Prepare(job_.spec, cache_, setup_.state));
     RETURN_IF_ERROR(LockMachine(FileLock::Mode::kShared));
     RETURN_IF_ERROR(CheckMachine(/*after_measuring=*/false));
+    if (job_.spec.kind() == v1::EXPLAIN) RETURN_IF_ERROR(CheckSampling());
     Builder builder(job_, cache_, setup_.limits);
     ASSIGN_OR_RETURN(const BuiltSide built_base, builder.Build(job_.spec.base(), nullptr));
     const Harness base(job_, cache_, surroundings, built_base);
@@ -57,7 +60,8 @@ class JobRunner {
       candidate.emplace(job_, cache_, surroundings, std::move(built));
     }
 
-    if (job_.spec.kind() != v1::DATA) RETURN_IF_ERROR(Select(base, candidate));
+    if (job_.spec.kind() != v1::DATA && job_.spec.kind() != v1::EXPLAIN)
+      RETURN_IF_ERROR(Select(base, candidate));
     if (job_.spec.kind() == v1::LIST) return absl::OkStatus();
     if (job_.spec.kind() == v1::DATA)
       return PrepareFixtures(base, job_.settings().scale()).status();
@@ -92,6 +96,8 @@ class JobRunner {
     ASSIGN_OR_RETURN(stage.fixtures, PrepareFixtures(base, stage.StoredFixtures()));
     RETURN_IF_ERROR(LockMachine(FileLock::Mode::kExclusive));
     if (!candidate) return MeasureOneSide(job_, base.On(stage), selected_);
+    if (job_.spec.kind() == v1::EXPLAIN)
+      return ExplainTargets(job_, cache_, base, *candidate, stage);
     DropIfDifferent(base.built(), candidate->built());
     return MeasureBothSides(job_, base.On(stage), candidate->On(stage), selected_, BlankTrials());
   }

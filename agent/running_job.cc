@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "base/digest.h"
 #include "base/log.h"
 #include "base/pause.h"
 #include "proto/call.h"
@@ -11,7 +12,7 @@
 namespace bench {
 namespace {
 
-constexpr double kDownloadRetrySeconds = 0.25;
+constexpr double kTransferRetrySeconds = 0.25;
 
 }  // namespace
 
@@ -28,7 +29,9 @@ void RunningJob::Work(const RunnerSetup& setup) {
   const auto download = [&](auto& tree, auto& archive) {
     return DownloadTree(tree, archive, setup.limits.disk_bytes);
   };
-  const v1::Ending ending = RunJob({order_.spec(), journal_, cancelled_, download}, setup);
+  const v1::Ending ending = RunJob({order_.spec(), journal_, cancelled_, download,
+                                    std::bind_front(&RunningJob::PutArtifact, this)},
+                                   setup);
   const KeyPair signer = controller_.OwnKeyPair().value_or(setup.local_signer);
   journal_.End(ending, order_.attempt().number(), signer.certificate,
                [&](const std::string& statement) { return Sign(signer.key, statement); });
@@ -40,7 +43,8 @@ RunningJob::~RunningJob() {
   Log("job {} attempt {}: ended", order_.attempt().job(), order_.attempt().number());
 }
 
-// It waits for a controller that is away. If the attempt is over by then, the job gets stopped.
+// These two wait for a controller that is away. If the attempt is over by then, the job gets
+// stopped.
 absl::Status RunningJob::DownloadTree(const std::string& tree, const fs::path& archive,
                                       int64_t max_bytes) {
   v1::TreeRequest request;
@@ -64,7 +68,24 @@ absl::Status RunningJob::DownloadTree(const std::string& tree, const fs::path& a
     if (received.ok() || absl::IsCancelled(received)) return received;
     if (!absl::IsUnavailable(received))
       return Outage("cannot download the sources: {}", Message(received));
-    RETURN_IF_ERROR(Pause(kDownloadRetrySeconds, cancelled_));
+    RETURN_IF_ERROR(Pause(kTransferRetrySeconds, cancelled_));
+  }
+}
+
+absl::StatusOr<std::string> RunningJob::PutArtifact(const std::string& data) {
+  v1::Artifact artifact;
+  *artifact.mutable_attempt() = order_.attempt();
+  artifact.set_data(data);
+  while (true) {
+    Call call(cancelled_);
+    v1::Nothing reply;
+    const absl::Status sent = call.Outcome(
+        v1::Runners::NewStub(controller_.Get())->PutArtifact(call.context(), artifact, &reply));
+    if (sent.ok()) return Sha256(data);
+    if (absl::IsCancelled(sent)) return sent;
+    if (!absl::IsUnavailable(sent) || call.was_answered())
+      return Outage("the controller did not keep a profile: {}", Message(sent));
+    RETURN_IF_ERROR(Pause(kTransferRetrySeconds, cancelled_));
   }
 }
 

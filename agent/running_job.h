@@ -19,6 +19,7 @@ class RunningJob {
 
  private:
   void Work(const RunnerSetup& setup);
+  absl::StatusOr<std::string> PutArtifact(const std::string& data);
   absl::Status DownloadTree(const std::string& tree, const fs::path& archive, int64_t max_bytes);
 
   ControllerChannel& controller_;

@@ -32,6 +32,7 @@ void AttemptRecord::Add(v1::Event event) {
   if (event.has_checks()) *report_.add_checks() = event.checks();
   if (event.has_incident()) report_.add_incidents(event.incident());
   if (event.has_left_in_store()) report_.set_left_in_store(event.left_in_store());
+  if (event.has_explanation()) *report_.add_explanations() = event.explanation();
   if (event.has_build()) *report_.add_builds() = std::move(*event.mutable_build());
   if (event.has_fixtures()) *report_.mutable_fixtures() = event.fixtures();
   if (event.has_conditions()) *report_.mutable_conditions() = event.conditions();

@@ -57,6 +57,13 @@ def compare(home: Path, *arguments: str | Path) -> Comparison:
     return Comparison(json.loads(output), time.monotonic() - start, peak)
 
 
+def benchctl(home: Path, *arguments: str | Path) -> dict[str, Any]:
+    """The JSON of any other command."""
+    environment = {**os.environ, "DELTA_BENCH_HOME": str(home)}
+    output = subprocess.check_output([BENCHCTL, *arguments, "--format=json"], env=environment)
+    return dict(json.loads(output))
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])

@@ -12,6 +12,7 @@ struct CliCommand {
 };
 
 CliCommand CompareCommand();
+CliCommand ExplainCommand();
 CliCommand CalibrateCommand();
 CliCommand MemoryCommand();
 CliCommand RunCommand();

@@ -22,8 +22,8 @@ std::vector<CliCommand> AllCommands() {
                              "Check this machine, or switch its mode",
                              {},
                              "  benchctl security check --enforce-run-mode"}};
-  add("Everyday commands", {{CompareCommand(), ReportCommand(), ListCommand(), BisectCommand(),
-                             SweepCommand(), ServeCommand(), DoctorCommand()},
+  add("Everyday commands", {{CompareCommand(), ExplainCommand(), ReportCommand(), ListCommand(),
+                             BisectCommand(), SweepCommand(), ServeCommand(), DoctorCommand()},
                             CacheCommands()});
   add("Measuring one version",
       {{RunCommand(), MemoryCommand(), CalibrateCommand(), DataCommand()}});

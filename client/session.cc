@@ -126,8 +126,24 @@ absl::StatusOr<v1::Report> Session::Run(JobRequest request) {
   v1::Submission& submission = request.submission;
   if (submission.key().empty()) submission.set_key(RandomKey());
   ASSIGN_OR_RETURN(const int64_t job, Submit(request));
+  return WatchOwn(job, submission.key());
+}
+
+absl::StatusOr<std::optional<v1::Report>> Session::Explain(v1::ExplainRequest request) {
+  request.set_key(RandomKey());
+  RETURN_IF_ERROR(connection_->EnsureAgent());
+  const absl::StatusOr<v1::Receipt> receipt = Ask(*connection_, kLasting, &Jobs::Explain, request);
+  if (absl::IsCancelled(receipt.status())) return Withdraw(request.key());
+  if (absl::IsUnimplemented(receipt.status()))
+    return Failure("the controller is from an older release, which takes no profiles. Upgrade it.");
+  RETURN_IF_ERROR(receipt.status());
+  if (receipt->job() == 0) return std::nullopt;
+  return WatchOwn(receipt->job(), request.key());
+}
+
+absl::StatusOr<v1::Report> Session::WatchOwn(int64_t job, const std::string& key) {
   absl::StatusOr<v1::Report> report = Watch(job);
-  if (absl::IsCancelled(report.status())) return Withdraw(submission.key());
+  if (absl::IsCancelled(report.status())) return Withdraw(key);
   if (report.ok() && report->ending().cause() == v1::Ending::BAD_INPUT) {
     return BadInput("{}", report->ending().message());
   }
@@ -144,6 +160,14 @@ absl::StatusOr<std::vector<v1::Pair>> Session::Pairs(int64_t job) {
 
 absl::StatusOr<std::vector<v1::Event>> Session::Events(int64_t job) {
   return Collect(*connection_, &Jobs::GetEvents, job);
+}
+
+absl::StatusOr<std::string> Session::Artifact(int64_t job, const std::string& digest) {
+  v1::ArtifactName name;
+  name.set_job(job);
+  name.set_digest(digest);
+  ASSIGN_OR_RETURN(v1::Artifact artifact, Ask(*connection_, kLasting, &Jobs::GetArtifact, name));
+  return std::move(*artifact.mutable_data());
 }
 
 absl::Status Session::Log(int64_t job, bool follow,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "base/status.h"
@@ -44,10 +45,13 @@ class Session {
   // Submit and Watch. Ctrl-C cancels the job, unless another submission shares it. A job that
   // failed on bad input is an error.
   absl::StatusOr<v1::Report> Run(JobRequest request);
+  // The same for a job that profiles a comparison. Nothing if there is nothing to explain.
+  absl::StatusOr<std::optional<v1::Report>> Explain(v1::ExplainRequest request);
 
   absl::StatusOr<v1::Report> Report(const v1::ReportRequest& request);
   absl::StatusOr<std::vector<v1::Pair>> Pairs(int64_t job);
   absl::StatusOr<std::vector<v1::Event>> Events(int64_t job);
+  absl::StatusOr<std::string> Artifact(int64_t job, const std::string& digest);
   // Gives `take` each piece once, in order. With `follow`, until the job has ended.
   absl::Status Log(int64_t job, bool follow,
                    const std::function<absl::Status(const std::string&)>& take);
@@ -67,6 +71,7 @@ class Session {
   absl::Status Prepare(JobRequest& request);
 
  private:
+  absl::StatusOr<v1::Report> WatchOwn(int64_t job, const std::string& key);
   // Gives the error to end with.
   absl::Status Withdraw(const std::string& key);
 

@@ -3,6 +3,8 @@ set(data share/delta-bench)
 set(units lib/systemd/system)
 
 install(TARGETS bench-agent bench-launcher bench-nft-reader DESTINATION bin COMPONENT agent)
+install(TARGETS bench-hook DESTINATION lib/delta-bench COMPONENT agent)
+install(FILES configs/sysctl/60-delta-bench-agent.conf DESTINATION lib/sysctl.d COMPONENT agent)
 install(FILES configs/systemd/delta-bench-agent.service DESTINATION ${units} COMPONENT agent)
 install(DIRECTORY configs/network DESTINATION ${data}/configs COMPONENT agent)
 
@@ -42,7 +44,7 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_AGENT_PACKAGE_NAME delta-bench-agent)
 set(CPACK_DEBIAN_AGENT_DESCRIPTION "The runner, which builds and measures in a sandbox.")
 set(CPACK_DEBIAN_AGENT_PACKAGE_DEPENDS
-  "bubblewrap (>= 0.8), ca-certificates, libcap2-bin, passwd, python3, python3-pip")
+  "binutils, bubblewrap (>= 0.8), ca-certificates, libcap2-bin, linux-perf, passwd, python3, python3-pip")
 set(CPACK_DEBIAN_AGENT_PACKAGE_RECOMMENDS "cargo-web, g++, nftables")
 
 # It looks releases up in the agent's sandbox.

@@ -96,8 +96,10 @@ absl::Status RunEmbeddedController() {
 
   Queue queue(*store, {}, AssembleReport, LogLine);
   Submitter submitter(*store, folders.state / "mirrors", Projects::ForOwnUser());
+  const Artifacts artifacts(*store, folders.state);
   const OwnJobs own_jobs{dataset, queue, submitter};
-  archive::Maintenance maintenance(dataset, std::bind_front(&OwnJobs::TidyMirrors, &own_jobs));
+  archive::Maintenance maintenance(
+      dataset, [&](const Cancelled& cancelled) { return own_jobs.Tidy(artifacts, cancelled); });
   Bisector bisector(own_jobs);
   const Routine bisecting("bisecting", kSecondsBetweenOwnJobs,
                           [&](const Cancelled& is_over) { return bisector.Step(is_over); });
@@ -108,6 +110,7 @@ absl::Status RunEmbeddedController() {
                                dataset,
                                maintenance,
                                bisector,
+                               artifacts,
                                nullptr,
                                [&] { return lifetime.is_stopping(); },
                                [&] { return lifetime.StopIfUnneeded(); }};

@@ -74,8 +74,10 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
   housekeeping.Tick();
 
   archive::Dataset dataset(*store, settings.archive);
+  const Artifacts artifacts(*store, settings.state);
   const OwnJobs own_jobs{dataset, queue, submitter};
-  archive::Maintenance maintenance(dataset, std::bind_front(&OwnJobs::TidyMirrors, &own_jobs));
+  archive::Maintenance maintenance(
+      dataset, [&](const Cancelled& cancelled) { return own_jobs.Tidy(artifacts, cancelled); });
   const Routine archiving("the archive's maintenance", kTickSeconds, [&](const Cancelled& is_over) {
     return maintenance.RunIfDue(absl::Now(), is_over);
   });
@@ -104,13 +106,13 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
                             return outcome;
                           });
 
-  const ServiceContext context{*store,     queue,         submitter,
-                               dataset,    maintenance,   bisector,
-                               &authority, StopRequested, [] { return false; }};
+  const ServiceContext context{
+      *store,   queue,     submitter,  dataset,       maintenance,
+      bisector, artifacts, &authority, StopRequested, [] { return false; }};
   ASSIGN_OR_RETURN(const auto rpc, RpcServer::Start(context, settings.grpc.Text()));
   HttpServer::Routes routes = vitals.Routes();
-  routes.merge(
-      PageRoutes({dataset, maintenance, queue, submitter.projects(), &authority}, settings.pages));
+  routes.merge(PageRoutes(
+      {dataset, maintenance, queue, submitter.projects(), artifacts, &authority}, settings.pages));
   std::unique_ptr<github::Bot> bot;
   if (settings.github) {
     ASSIGN_OR_RETURN(bot, github::Bot::Start(*settings.github, dataset, queue, submitter));

@@ -15,6 +15,7 @@ namespace bench {
 
 inline constexpr int kMaxRequestBytes = 16 << 20;
 inline constexpr int kMaxReplyBytes = 64 << 20;
+inline constexpr size_t kMaxArtifactBytes = size_t{12} << 20;
 
 // A caller names the oldest protocol that can serve it, and the controller answers with its own.
 // It rises only when a release can't work with the one before: a new field is no reason.

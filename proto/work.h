@@ -5,8 +5,9 @@
 
 namespace bench {
 
-// An agent is given only jobs of its own level or below. Level 2 added a user's own work.
-inline constexpr int kNewestLevel = 2;
+// An agent is given only jobs of its own level or below. Level 2 added a user's own work, and
+// level 3 profiles.
+inline constexpr int kNewestLevel = 3;
 
 // The shipped profile for a repository that has none.
 inline constexpr const char* kAnyProject = "any";
@@ -26,7 +27,10 @@ inline bool ChangesTheWork(const v1::Work& work) {
          !work.candidate_env().empty() || !work.build().empty();
 }
 
-inline int LevelOf(const v1::JobSpec& spec) { return ChangesTheWork(spec.work()) ? 2 : 1; }
+inline int LevelOf(const v1::JobSpec& spec) {
+  if (spec.kind() == v1::EXPLAIN) return 3;
+  return ChangesTheWork(spec.work()) ? 2 : 1;
+}
 
 // The file in the credentials folder that has the variables unmasked, as the JSON of a Work.
 inline std::string VariablesFileName(const v1::Settings& settings) {

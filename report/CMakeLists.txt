@@ -2,6 +2,6 @@ bench_library(bench_report
   SOURCES archive_report.cc backup_files.cc document.cc headline.cc history_report.cc json_report.cc
           layout.cc markdown.cc memory_layout.cc pairs_file.cc phrases.cc plain_text.cc
           pull_request_comment.cc queue_report.cc render.cc report_audit.cc result_comparison.cc
-          result_file.cc rows.cc sweep_report.cc unpaired_layout.cc
+          result_file.cc rows.cc stacks.cc sweep_report.cc unpaired_layout.cc why.cc
   USES bench_analysis)
 add_subdirectory(html)

@@ -25,4 +25,9 @@ std::string WithoutMarks(std::string_view text) {
   return plain;
 }
 
+Note NoteFrom(const std::string& lead, const std::string& message) {
+  const size_t end = std::min(message.find('\n'), message.size());
+  return {lead + MarkQuoted(message.substr(0, end)), message.substr(end)};
+}
+
 }  // namespace bench

@@ -22,6 +22,9 @@ struct Note {
   std::string output;  // Lines of a program's output to show under it, if any.
 };
 
+// The first line of a stored message is a sentence, and the rest is a program's output.
+Note NoteFrom(const std::string& lead, const std::string& message);
+
 struct Table {
   std::vector<std::string> header;
   std::string alignment;  // 'l' or 'r' for each column.

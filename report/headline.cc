@@ -8,6 +8,7 @@
 #include "report/document.h"
 #include "report/memory_layout.h"
 #include "report/phrases.h"
+#include "report/why.h"
 
 namespace bench {
 namespace {
@@ -214,6 +215,7 @@ std::string Headline(const v1::Report& report) {
   if (report.spec().kind() == v1::COMPARE) return Compared(report);
   if (report.spec().kind() == v1::CALIBRATE) return Calibrated(report);
   if (report.spec().kind() == v1::MEMORY) return MemoryHeadline(report);
+  if (!report.explanations().empty()) return DescribeCause(report.explanations(0));
   if (report.spec().kind() != v1::RUN) return fmt::format("Job {} succeeded.", report.job());
   Tally tally;
   tally.Add(CountStatus(report, CaseReport::FAILED), "failed", "failed")

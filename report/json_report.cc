@@ -8,6 +8,7 @@
 #include "report/document.h"
 #include "report/phrases.h"
 #include "report/rows.h"
+#include "report/why.h"
 
 namespace bench {
 namespace {
@@ -182,6 +183,41 @@ Json CheckJson(const v1::Check& check) {
           {"mend", Known(check.mend())}};
 }
 
+Json ExplanationJson(const v1::Report& report, const v1::Explanation& explanation) {
+  const bool is_memory = explanation.measure() == MemoryMeasure().name;
+  const double unit = is_memory ? 1e6 : 1;
+  Json functions = Json::array();
+  for (const v1::Explanation::Function& function : explanation.functions()) {
+    functions.push_back({{"name", function.name()},
+                         {"base", function.base() / unit},
+                         {"candidate", function.candidate() / unit},
+                         {"growth", (function.candidate() - function.base()) / unit},
+                         {"callers", function.callers()},
+                         {"file", Known(function.file())},
+                         {"changed", function.is_in_changed_file()}});
+  }
+  Json notes = Json::array();
+  for (const Note& note : LimitsOfProfile(report.spec(), explanation))
+    notes.push_back(WithoutMarks(note.text) +
+                    (note.output.empty() ? "" : " " + std::string(Trim(note.output))));
+  const bool is_attached = explanation.job() != 0;
+  return {
+      {"job", std::to_string(is_attached ? explanation.job() : report.job())},
+      {"comparison", std::to_string(is_attached ? report.job() : report.spec().explaining().job())},
+      {"case", explanation.case_name()},
+      {"measure", explanation.measure()},
+      {"unit", is_memory ? "MB" : "ms"},
+      {"summary", WithoutMarks(DescribeCause(explanation))},
+      {"problem", Known(explanation.problem())},
+      {"base", explanation.base() / unit},
+      {"candidate", explanation.candidate() / unit},
+      {"pairs", explanation.pairs()},
+      {"seconds", explanation.seconds()},
+      {"functions", functions},
+      {"stripped", explanation.stripped()},
+      {"notes", notes}};
+}
+
 std::string ToJson(const v1::Report& report) {
   const bool one_side = report.job() != 0 && !report.spec().has_candidate();
   Json json = {{"report_version", kReportVersion},
@@ -215,6 +251,8 @@ std::string ToJson(const v1::Report& report) {
           list.after_measuring() ? "after" : "before";
     }
   }
+  for (const v1::Explanation& explanation : report.explanations())
+    json["explanations"].push_back(ExplanationJson(report, explanation));
   Json& cases = json["cases"];
   for (const v1::CaseReport* judged : WorstFirst(report)) cases.push_back(CaseJson(*judged));
   return Dump(json);

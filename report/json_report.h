@@ -14,6 +14,10 @@ std::string ToJson(const v1::Report& report);
 nlohmann::ordered_json EstimateJson(const v1::Estimate& estimate, const std::string& unit,
                                     bool judged);
 
+// One of the report's explanations.
+nlohmann::ordered_json ExplanationJson(const v1::Report& report,
+                                       const v1::Explanation& explanation);
+
 // A whole number without a decimal point, as a counter's reader expects it.
 nlohmann::ordered_json JsonNumber(double value);
 // Indented, with a last newline.

@@ -3,21 +3,17 @@
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
+#include "analysis/usage.h"
 #include "base/text.h"
 #include "report/memory_layout.h"
 #include "report/phrases.h"
+#include "report/why.h"
 
 namespace bench {
 namespace {
 
 using v1::CaseReport;
 using Cases = std::vector<const CaseReport*>;
-
-// The first line of a message is a sentence, and the rest is a program's output.
-Note NoteFrom(const std::string& lead, const std::string& message) {
-  const size_t end = std::min(message.find('\n'), message.size());
-  return {lead + MarkQuoted(message.substr(0, end)), message.substr(end)};
-}
 
 std::string DescribeSide(const v1::Side& side) {
   constexpr size_t kDigits = 12;
@@ -80,7 +76,7 @@ Section Provenance(const v1::Report& report) {
   const v1::JobSpec& spec = report.spec();
   Section section;
   if (!spec.base().ref().empty()) section.notes.push_back({"Base: " + DescribeSide(spec.base())});
-  if (spec.kind() == v1::COMPARE && spec.has_candidate()) {
+  if (spec.kind() != v1::CALIBRATE && spec.has_candidate()) {
     section.notes.push_back({"Candidate: " + DescribeSide(spec.candidate())});
   }
   AddWork(spec.work(), section.notes);
@@ -94,7 +90,9 @@ Section Provenance(const v1::Report& report) {
   if (spec.work().python()) parts.emplace_back("Python builds");
   if (!spec.settings().storage_backend().empty())
     parts.push_back("on " + Literal(DescribeBackend(spec.settings())));
-  if (report.paired()) {
+  if (spec.has_explaining()) {
+    parts.push_back(fmt::format("a profile of job {}", spec.explaining().job()));
+  } else if (report.paired()) {
     parts.push_back(fmt::format("{}hreshold {:g}%, at most {} pairs", parts.empty() ? "T" : "t",
                                 100 * spec.settings().noise_threshold(),
                                 spec.settings().max_pairs()));
@@ -233,7 +231,9 @@ Section Metrics(const Cases& cases, bool changed) {
     std::vector<std::string> parts;
     for (const v1::Metric& metric : judged->metrics()) {
       const bool is_judged = metric.verdict() == v1::WORSE || metric.verdict() == v1::BETTER;
-      if ((metric.changed() || is_judged) != changed) continue;
+      // Under a regression, "Why" has those that moved.
+      const bool is_told = IsUsageCounter(metric) && HasVerdict(*judged, v1::WORSE);
+      if (((IsNotablyChanged(metric) && !is_told) || is_judged) != changed) continue;
       std::string part =
           Literal(metric.name()) + " " + (metric.has_base() ? Number(metric.base()) : "-");
       if (judged->status() == CaseReport::COMPARED) {
@@ -330,10 +330,14 @@ Document LayOut(const v1::Report& report, bool include_metrics, size_t most_case
   add(Failures(cases));
   if (report.spec().kind() == v1::COMPARE) {
     for (const Measure& measure : ListedMeasures()) add(Estimates(report, cases, measure, false));
+    add(WhySection(report, cases));
     add(RareSlowSteps(cases));
     add(Metrics(cases, true));
     add(Inconclusive(report, cases));
     for (const Measure& measure : ListedMeasures()) add(Estimates(report, cases, measure, true));
+  } else if (report.spec().kind() == v1::EXPLAIN) {
+    for (const v1::Explanation& explanation : report.explanations())
+      add(ProfileSection(report.spec(), explanation));
   } else if (report.spec().kind() == v1::MEMORY) {
     for (const CaseReport* judged : cases) add(MemorySection(*judged, report.spec().settings()));
   } else {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/usage.h"
 #include "base/text.h"
 #include "report/document.h"
 
@@ -101,7 +102,7 @@ double CandidateToShow(const v1::Report& report, const v1::Estimate& estimate) {
 }
 
 bool HasChangedMetric(const CaseReport& judged) {
-  return std::ranges::any_of(judged.metrics(), &v1::Metric::changed);
+  return std::ranges::any_of(judged.metrics(), IsNotablyChanged);
 }
 
 std::vector<const CaseReport*> WorstFirst(const v1::Report& report) {

@@ -7,6 +7,7 @@
 
 #include "base/status.h"
 #include "proto/events.pb.h"
+#include "security/sandbox/launcher_protocol.h"
 
 namespace bench {
 
@@ -19,6 +20,7 @@ struct Answer {
   std::optional<std::string> unsupported;
   v1::Sample sample;                       // Of kTime.
   std::optional<std::string> result_hash;  // Of kCheck.
+  launcher::StepUsage usage;               // Of kTime, and not from the harness.
 };
 
 // What a line of standard output is to a request. The code under test may print there too.

@@ -132,6 +132,7 @@ absl::StatusOr<std::unique_ptr<HarnessProcess>> Harness::Run(const std::string& 
   sandbox.folders.insert(sandbox.folders.begin(), {"BENCH_SCRATCH", scratch.path(), true});
   sandbox.variables.insert(stage.variables.begin(), stage.variables.end());
   sandbox.limits.wants_peak = RuleAskedBy(job_.settings()) >= 2;
+  sandbox.limits.wants_usage = true;
   if (stage.memory_cap_bytes > 0)
     sandbox.limits.memory_bytes = std::min(sandbox.limits.memory_bytes, stage.memory_cap_bytes);
   std::unique_ptr<StoreProxy> proxy;
@@ -139,8 +140,10 @@ absl::StatusOr<std::unique_ptr<HarnessProcess>> Harness::Run(const std::string& 
     proxy = stage.store->Equip(sandbox, stage.prefix + "/" + RandomKey().substr(0, 8));
     sandbox.variables["BENCH_FIXTURES_URL"] = stage.store->Url(stage.StoredFixtures());
   }
-  ASSIGN_OR_RETURN(auto process, SandboxedProcess::Start(sandbox, surroundings_.HarnessOf(built_),
-                                                         {"run", case_name}));
+  const std::string prelude = stage.instrument ? stage.instrument(sandbox) : "";
+  ASSIGN_OR_RETURN(auto process,
+                   SandboxedProcess::Start(sandbox, surroundings_.HarnessOf(built_, prelude),
+                                           {"run", case_name}));
   return std::make_unique<HarnessProcess>(job_, built_.role + " " + case_name, std::move(scratch),
                                           std::move(proxy), std::move(process), habits_[case_name]);
 }

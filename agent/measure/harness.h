@@ -19,6 +19,8 @@ struct Stage {
   // With an object store: it, and the job's prefix there.
   const JobStore* store = nullptr;
   std::string prefix;
+  // For a sampler. It may add to the sandbox, and gives shell commands to run before the harness.
+  std::function<std::string(Sandbox&)> instrument;
 
   std::string StoredFixtures() const { return prefix + "/fixtures"; }
 };

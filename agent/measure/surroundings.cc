@@ -97,11 +97,11 @@ void Surroundings::AddTo(Sandbox& sandbox, const BuiltSide& built) const {
   }
 }
 
-std::string Surroundings::HarnessOf(const BuiltSide& built) const {
+std::string Surroundings::HarnessOf(const BuiltSide& built, const std::string& prelude) const {
   std::string script;
   for (const auto& [name, unused] : VariablesOf(built))
     script += fmt::format("export {0}=\"${1}\"; unset {1}; ", name, Disguised(name));
-  return script + built.side->recipe().harness();
+  return script + prelude + built.side->recipe().harness();
 }
 
 std::string Surroundings::KeyOf(const BuiltSide& built) const {

@@ -14,8 +14,8 @@ class Surroundings {
                                               const fs::path& state);
 
   void AddTo(Sandbox& sandbox, const BuiltSide& built) const;
-  // The side's harness command, with its variables.
-  std::string HarnessOf(const BuiltSide& built) const;
+  // The side's harness command, after its variables and then `prelude`.
+  std::string HarnessOf(const BuiltSide& built, const std::string& prelude = "") const;
   // Differs whenever the side's harness might write other fixtures. Empty without own work.
   std::string KeyOf(const BuiltSide& built) const;
 

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/connect.h"
+#include "cli/jobs/explain.h"
 #include "cli/jobs/job_flags.h"
 #include "cli/jobs/result_files.h"
 #include "cli/jobs/work_flags.h"
@@ -15,8 +16,9 @@ absl::StatusOr<int> Compare(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
   ASSIGN_OR_RETURN(const JobRequest request, ReadJobRequest(arguments, v1::COMPARE));
   const bool detach = arguments.Has(kDetach);
-  if (detach && (arguments.Has(kCi) || arguments.Has(kWriteResults))) {
-    return BadInput("--ci and --write-results need the result, so they can't go with --detach.");
+  if (detach && (arguments.Has(kCi) || arguments.Has(kExplain) || arguments.Has(kWriteResults))) {
+    return BadInput(
+        "--ci, --explain and --write-results need the result, so they can't go with --detach.");
   }
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
   if (detach) {
@@ -26,7 +28,8 @@ absl::StatusOr<int> Compare(const Arguments& arguments) {
     return 0;
   }
   ASSIGN_OR_RETURN(const v1::Report report, session.Run(request));
-  absl::StatusOr<int> status = output.Conclude(report);
+  absl::StatusOr<int> status = arguments.Has(kExplain) ? ConcludeAndExplain(output, session, report)
+                                                       : output.Conclude(report);
   if (report.state() == v1::SUCCEEDED &&
       (arguments.Has(kWriteResults) || arguments.Has(kResultsDir))) {
     RETURN_IF_ERROR(WriteResultFiles(arguments, session, report));
@@ -40,8 +43,8 @@ CliCommand CompareCommand() {
   return {{"compare", "Build two versions, measure them, and report",
            WithQueueOptions(WithWorkOptions(Output::WithOptions(
                {kBase, kCandidate, kSuiteArgument, kSuite, kCase, kScale, kSeed, kNoiseThreshold,
-                kMaxPairs, kBudget, kWarmup, kDetach, kWriteResults}))),
-           "  benchctl compare pypi:1.5.0 pypi:1.5.1\n"
+                kMaxPairs, kBudget, kWarmup, kExplain, kDetach, kWriteResults}))),
+           "  benchctl compare pypi:1.5.0 pypi:1.5.1 --explain\n"
            "  benchctl compare pypi:1.5.0 pypi:1.6.0 --script issue.py --with pandas\n"
            "  benchctl compare main pr:123 merge_dml --ci --format markdown\n"
            "  benchctl compare main . --repo ~/delta-rs --case 'read_*' --scale sf10"},

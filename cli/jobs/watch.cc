@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/connect.h"
+#include "cli/jobs/explain.h"
 #include "cli/jobs/job_flags.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -14,16 +15,17 @@ absl::StatusOr<int> Watch(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const int64_t job, ReadJobId(arguments, kJob));
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
   ASSIGN_OR_RETURN(const v1::Report report, session.Watch(job));
-  return output.Conclude(report);
+  return arguments.Has(kExplain) ? ConcludeAndExplain(output, session, report)
+                                 : output.Conclude(report);
 }
 
 }  // namespace
 
 CliCommand WatchCommand() {
-  return {
-      {"watch", "Follow a job to its end; Ctrl-C leaves it running", Output::WithOptions({kJob}),
-       "  benchctl watch \"$(benchctl compare main pr:123 --detach)\" --ci"},
-      Watch};
+  return {{"watch", "Follow a job to its end; Ctrl-C leaves it running",
+           Output::WithOptions({kJob, kExplain}),
+           "  benchctl watch \"$(benchctl compare main pr:123 --detach)\" --ci"},
+          Watch};
 }
 
 }  // namespace bench

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "agent/profile/perf.h"
 #include "base/folders.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -76,6 +77,8 @@ absl::StatusOr<int> Doctor(const Arguments& arguments) {
   check("git", Passes("git --version"), "run: sudo apt-get install git");
   // Every job needs those two. What a project needs may serve only some of its refs.
   const bool usable = mends.empty();
+  const absl::Status sampling = CheckSampling();
+  check("sampling", sampling.ok(), Message(sampling));
   for (const auto& need : project.needs()) check(need.name(), Passes(need.check()), need.mend());
 
   if (output.is_json()) findings["mends"] = mends;

@@ -35,6 +35,7 @@ absl::StatusOr<v1::Report> FindReport(const Arguments& arguments) {
   }
   v1::ReportRequest request;
   request.set_job(*job);
+  request.set_with_explanations(true);
   if (arguments.HasFlag(kNoiseThreshold)) request.set_noise_threshold(settings.noise_threshold());
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
   return session.Report(request);
@@ -45,6 +46,7 @@ absl::StatusOr<std::string> Page(const Arguments& arguments, const v1::Report& r
   JobFacts facts{report};
   if (report.job() == 0) return JobPage(facts, Links::kNone);
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
+  facts.read_artifact = std::bind_front(&Session::Artifact, &session);
   ASSIGN_OR_RETURN(facts.pairs, session.Pairs(report.job()));
   RETURN_IF_ERROR(session.Log(report.job(), /*follow=*/false, [&](const std::string& piece) {
     facts.log += piece;

@@ -26,6 +26,7 @@ releases:
     build: *rust_build
     harness: *rust_harness
   pypi:
+    tag_prefix: python-v
     files: &python_files ../../harness/python
     resolve: /usr/bin/python3 "$BENCH_FILES/pip_steps.py" resolve
     fetch: /usr/bin/python3 "$BENCH_FILES/pip_steps.py" fetch

@@ -163,7 +163,8 @@ absl::StatusOr<Snapshot> Dataset::Read(const Cancelled& cancelled) {
 absl::StatusOr<std::unique_lock<std::timed_mutex>> Dataset::AwaitWriter(
     const Cancelled& cancelled) {
   std::unique_lock lock(writer_, std::defer_lock);
-  while (!lock.try_lock_for(std::chrono::milliseconds(50))) {
+  // ThreadSanitizer does not see a lock that is taken by the steady clock.
+  while (!lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(50))) {
     if (cancelled && cancelled()) return Interrupted();
   }
   return lock;

@@ -3,6 +3,7 @@
 #include <absl/time/clock.h>
 
 #include "controller/archive/job_reader.h"
+#include "controller/explain/explanations.h"
 
 namespace bench::github {
 namespace {
@@ -41,6 +42,7 @@ absl::StatusOr<CommentFacts> FactsOf(const Context& context, const v1::JobStatus
     return facts;
   }
   ASSIGN_OR_RETURN(facts.report, std::move(report));
+  RETURN_IF_ERROR(AttachExplanations(context.dataset, facts.report, context.is_stopping));
   if (status.state() == v1::FAILED) {
     facts.report.clear_cases();
     ASSIGN_OR_RETURN(facts.log_end, reader.LastLogLines(kLogLines));

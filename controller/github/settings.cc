@@ -24,6 +24,7 @@ const Option kAppId{.names = "app_id"};
 const Option kPrivateKeyFile{.names = "private_key_file"};
 const Option kPollInterval{.names = "poll_interval", .fallback = "20s"};
 const Option kCheck{.names = "check", .fallback = "advisory"};
+const Option kExplain{.names = "explain", .kind = kSwitch};
 const Option kStorageBackend{
     .names = "storage_backend", .fallback = "local", .variable = "BENCH_STORAGE_BACKEND"};
 const Option kStorageOptions{
@@ -104,7 +105,7 @@ absl::StatusOr<Settings> Settings::Read(const Arguments& file, const Option& sec
       const Arguments arguments,
       file.Section(section,
                    {kApiUrl, kRepository, kProject, kWebhook, kWebhookSecretFile, kTokenFile,
-                    kAppId, kPrivateKeyFile, kPollInterval, kCheck, kStorageBackend,
+                    kAppId, kPrivateKeyFile, kPollInterval, kCheck, kExplain, kStorageBackend,
                     kStorageOptions, options::kScale, options::kNoiseThreshold, options::kMaxPairs,
                     options::kBudget, options::kTimeout}));
   Settings settings;
@@ -122,6 +123,9 @@ absl::StatusOr<Settings> Settings::Read(const Arguments& file, const Option& sec
   ASSIGN_OR_RETURN(settings.poll_seconds, arguments.Seconds(kPollInterval, 0.2));
   ASSIGN_OR_RETURN(const std::string check, arguments.Choice(kCheck, {"advisory", "blocking"}));
   settings.is_blocking = check == "blocking";
+  if (arguments.Has(kExplain)) {
+    ASSIGN_OR_RETURN(settings.explains, arguments.IsOn(kExplain));
+  }
   ASSIGN_OR_RETURN(settings.job, ReadMeasuring(arguments));
   settings.job.set_suite("all");
   RETURN_IF_ERROR(ReadStorage(arguments, settings.job));

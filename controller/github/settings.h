@@ -20,6 +20,7 @@ struct Settings {
   std::string private_key;
   double poll_seconds = 0;
   bool is_blocking = false;
+  bool explains = true;
   v1::Settings job;  // For commands that don't say otherwise.
 };
 

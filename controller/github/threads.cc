@@ -1,5 +1,6 @@
 #include "controller/github/threads.h"
 
+#include "controller/explain/explanations.h"
 #include "controller/github/command.h"
 #include "controller/github/run_state.h"
 #include "report/phrases.h"
@@ -48,6 +49,24 @@ absl::StatusOr<std::vector<Threads::Shown>> Threads::LatestRuns(int64_t pull) co
     latest.push_back({run, std::move(status)});
   }
   return latest;
+}
+
+absl::StatusOr<std::vector<int64_t>> Threads::OpenProfiles(const std::vector<Shown>& runs) const {
+  const Explanations explanations{context_.dataset, context_.queue, context_.submitter};
+  std::vector<int64_t> open;
+  for (const Shown& shown : runs) {
+    if (!context_.settings.explains || shown.status.state() != v1::SUCCEEDED ||
+        CommentOf(shown.run.id()) != CommentOf(runs.front().run.id()))
+      continue;
+    ASSIGN_OR_RETURN(
+        const int64_t job,
+        explanations.OfWorstCases(shown.run.job(), context_.QueueKey(shown.run.id()) + " why",
+                                  /*background=*/false, context_.is_stopping));
+    if (job == 0) continue;
+    ASSIGN_OR_RETURN(const Job found, context_.queue.Find(job));
+    if (!found.has_ended()) open.push_back(job);
+  }
+  return open;
 }
 
 absl::StatusOr<std::string> Threads::Compose(const std::vector<Shown>& runs) const {
@@ -100,7 +119,8 @@ absl::Status Threads::Publish(const record::Thread& thread) {
   ASSIGN_OR_RETURN(const std::vector<Shown> runs, LatestRuns(thread.pull()));
   if (runs.empty()) return context_.Save(thread, State::kClosed);  // Their rows are damaged.
   const v1::JobStatus& latest = runs.front().status;
-  std::string stage = fmt::format("{} {}", thread.revision(), Stage(latest));
+  ASSIGN_OR_RETURN(const std::vector<int64_t> profiles, OpenProfiles(runs));
+  std::string stage = fmt::format("{} {} {}", thread.revision(), Stage(latest), profiles.size());
   for (const Shown& shown : runs)
     stage += fmt::format(" {} {}", shown.run.job(), Word(shown.status.state()));
 
@@ -118,7 +138,8 @@ absl::Status Threads::Publish(const record::Thread& thread) {
       RETURN_IF_ERROR(NotePost(context_, runs[i].run, "comment", absl::OkStatus()));
     posted = {stage, *body};
   }
-  if (!std::ranges::all_of(runs, HasEnded, &Shown::status)) return absl::OkStatus();
+  if (!profiles.empty() || !std::ranges::all_of(runs, HasEnded, &Shown::status))
+    return absl::OkStatus();
   posted_.erase(thread.pull());
   return context_.Transact([&](GithubRecords& records) {
     const record::Thread current = records.Find<record::Thread>(thread.id()).value_or(thread);

@@ -1,3 +1,3 @@
 bench_library(bench_controller_history COLD
   SOURCES bisector.cc own_jobs.cc watch_settings.cc watcher.cc
-  USES bench_controller_archive bench_controller_queue bench_flags)
+  USES bench_controller_explain bench_flags)

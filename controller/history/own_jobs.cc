@@ -32,7 +32,8 @@ absl::StatusOr<std::optional<v1::Report>> OwnJobs::Outcome(int64_t job,
   return stand_in;
 }
 
-absl::Status OwnJobs::TidyMirrors(const Cancelled& cancelled) const {
+absl::Status OwnJobs::Tidy(const Artifacts& artifacts, const Cancelled& cancelled) const {
+  RETURN_IF_ERROR(artifacts.Tidy(absl::Now()));
   const auto needed = [&] {
     return store().Get([](Tables& tables) {
       std::set<std::string> objects = tables.PinnedObjects(absl::Now() - Mirrors::kKeepUnused);
@@ -48,6 +49,13 @@ absl::Status OwnJobs::TidyMirrors(const Cancelled& cancelled) const {
 absl::StatusOr<bool> OwnJobs::IsQueueEmpty() const {
   ASSIGN_OR_RETURN(const FleetView view, queue.Fleet({}, absl::Now()));
   return view.running + view.waiting == 0;
+}
+
+absl::StatusOr<bool> OwnJobs::IsQueueIdle() const {
+  ASSIGN_OR_RETURN(const v1::QueueListing listing, queue.List(absl::Now()));
+  return std::ranges::all_of(listing.jobs(), [](const v1::JobStatus& job) {
+    return !job.obstacle().empty() && !job.runner().empty();
+  });
 }
 
 }  // namespace bench

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "controller/archive/dataset.h"
+#include "controller/explain/artifacts.h"
 #include "controller/jobs/submitter.h"
 #include "controller/queue/queue.h"
 
@@ -17,8 +18,10 @@ struct OwnJobs {
   // failed.
   absl::StatusOr<std::optional<v1::Report>> Outcome(int64_t job, const Cancelled& cancelled) const;
   absl::StatusOr<bool> IsQueueEmpty() const;
-  // Removes from the mirrors what no open or recent job, and no open bisection, needs.
-  absl::Status TidyMirrors(const Cancelled& cancelled) const;
+  // The same, but a job that waits for one runner, which can't take it, holds up nobody.
+  absl::StatusOr<bool> IsQueueIdle() const;
+  // Removes old artifacts, and from the mirrors what no open or recent job or bisection needs.
+  absl::Status Tidy(const Artifacts& artifacts, const Cancelled& cancelled) const;
 
   Store& store() const { return dataset.store(); }
 

@@ -11,16 +11,20 @@ absl::StatusOr<WatchSettings> WatchSettings::Read(const Arguments& file, const O
   const Option poll_interval{.names = "poll_interval", .fallback = "1m"};
   const Option max_behind{.names = "max_behind", .fallback = "5"};
   const Option bisect{.names = "bisect", .kind = kSwitch};
+  const Option explain{.names = "explain", .kind = kSwitch};
   const Option suite{.names = "suite", .fallback = "all"};
   ASSIGN_OR_RETURN(
       const Arguments keys,
-      file.Section(section, {projects, poll_interval, max_behind, bisect, suite, options::kScale,
-                             options::kNoiseThreshold, options::kMaxPairs, options::kBudget,
-                             options::kTimeout}));
+      file.Section(section, {projects, poll_interval, max_behind, bisect, explain, suite,
+                             options::kScale, options::kNoiseThreshold, options::kMaxPairs,
+                             options::kBudget, options::kTimeout}));
   WatchSettings settings{.projects = keys.Words(projects)};
   ASSIGN_OR_RETURN(settings.poll_seconds, keys.Seconds(poll_interval, 0.2));
   ASSIGN_OR_RETURN(settings.max_behind, keys.Count(max_behind, 1, 100000));
   ASSIGN_OR_RETURN(settings.bisects, keys.IsOn(bisect));
+  if (keys.Has(explain)) {
+    ASSIGN_OR_RETURN(settings.explains, keys.IsOn(explain));
+  }
   ASSIGN_OR_RETURN(settings.job, ReadMeasuring(keys));
   settings.job.set_suite(Lowercase(PrintableLine(keys.Text(suite))));
   return settings;

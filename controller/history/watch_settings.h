@@ -13,6 +13,7 @@ struct WatchSettings {
   double poll_seconds = 0;
   int max_behind = 0;
   bool bisects = false;
+  bool explains = true;
   v1::Settings job;
 };
 

@@ -5,6 +5,7 @@
 #include "analysis/branch_trends.h"
 #include "analysis/change_points.h"
 #include "base/digest.h"
+#include "controller/explain/explanations.h"
 #include "controller/jobs/submission_check.h"
 #include "controller/store/history_tables.h"
 
@@ -198,10 +199,18 @@ absl::Status Watcher::Step(const Cancelled& cancelled) {
   }
   if (watch_->pending_job() != 0) {
     ASSIGN_OR_RETURN(const auto report, jobs_.Outcome(watch_->pending_job(), cancelled));
-    return report ? TakeIn(*report, cancelled) : absl::OkStatus();
+    if (!report) return absl::OkStatus();
+    if (settings_.explains && report->state() == v1::SUCCEEDED) {
+      const Explanations explanations{jobs_.dataset, jobs_.queue, jobs_.submitter};
+      RETURN_IF_ERROR(explanations
+                          .OfWorstCases(report->job(), fmt::format("watch why {}", report->job()),
+                                        /*background=*/true, cancelled)
+                          .status());
+    }
+    return TakeIn(*report, cancelled);
   }
   if (since_poll_ && since_poll_->Seconds() < settings_.poll_seconds) return last_poll_;
-  ASSIGN_OR_RETURN(const bool is_idle, jobs_.IsQueueEmpty());
+  ASSIGN_OR_RETURN(const bool is_idle, jobs_.IsQueueIdle());
   if (!is_idle) return absl::OkStatus();
   since_poll_.emplace();
   return last_poll_ = SubmitNext(cancelled);

@@ -34,6 +34,7 @@ absl::Status ReadSteps(const YamlMap& map, bool must_build, Steps& steps) {
   if (!files.empty()) steps.files = files;
   v1::Recipe& recipe = steps.recipe;
   RETURN_IF_ERROR(Override(map, "resolve", steps.resolve));
+  RETURN_IF_ERROR(Override(map, "tag_prefix", steps.tag_prefix));
   RETURN_IF_ERROR(Override(map, "toolchain", *recipe.mutable_toolchain()));
   RETURN_IF_ERROR(Override(map, "fetch", *recipe.mutable_fetch()));
   RETURN_IF_ERROR(Override(map, "build", *recipe.mutable_build()));
@@ -48,7 +49,7 @@ absl::Status ReadReleases(const YamlMap& root, Profile& profile) {
   for (const std::string& kind : releases.Keys()) {
     ASSIGN_OR_RETURN(const YamlMap release, releases.Map(kind));
     RETURN_IF_ERROR(release.AllowOnly(
-        {"files", "toolchain", "resolve", "is_file", "fetch", "build", "harness"}));
+        {"files", "toolchain", "resolve", "is_file", "tag_prefix", "fetch", "build", "harness"}));
     // A release takes the project's `files` unless it names its own.
     Steps& steps = profile.releases.try_emplace(kind, Steps{profile.commits.files}).first->second;
     RETURN_IF_ERROR(ReadSteps(release, /*must_build=*/true, steps));

@@ -14,9 +14,10 @@ namespace bench {
 // How one kind of ref is built.
 struct Steps {
   fs::path files;
-  std::string resolve;   // Of releases.
-  v1::Recipe recipe;     // Without `files_tree`.
-  bool is_file = false;  // The ref names a file on this machine, in place of a version.
+  std::string resolve;     // Of releases.
+  std::string tag_prefix;  // Before a release's version, in its git tag.
+  v1::Recipe recipe;       // Without `files_tree`.
+  bool is_file = false;    // The ref names a file on this machine, in place of a version.
 };
 
 struct Profile {

@@ -92,6 +92,8 @@ absl::Status CheckSubmission(const v1::Submission& submission, const Profile& pr
     return Failure(
         "the controller is from an older release, which lacks this kind of job. Upgrade it.");
   }
+  if (submission.kind() == v1::EXPLAIN)
+    return BadInput("a profile is asked for with the call Explain.");
   if (settings.ByteSizeLong() > kMaxSettingsBytes) {
     return BadInput("the settings exceed the limit of {} KiB. Use fewer --case globs.",
                     kMaxSettingsBytes >> 10);

@@ -102,9 +102,14 @@ absl::StatusOr<v1::Side> Submitter::PinRef(const std::string& ref, const Profile
     return BadInput("unknown ref {}: the project has no {} releases.{}", Quote(ref), Quote(kind),
                     Suggestion(ref, known));
   }
-  if (!release->second.is_file)
-    return PinRelease(kind, ref.substr(colon + 1), release->second, spec.settings(), store_,
-                      cancelled);
+  if (const Steps& steps = release->second; !steps.is_file) {
+    ASSIGN_OR_RETURN(v1::Side side, PinRelease(kind, ref.substr(colon + 1), steps, spec.settings(),
+                                               store_, cancelled));
+    if (steps.tag_prefix.empty()) return side;
+    side.set_tag(PrintableLine(steps.tag_prefix) + side.version());
+    side.set_is_python_of_tag(std::ranges::count(profile.python_releases, kind) > 0);
+    return side;
+  }
   if (projects_.is_shared())
     return BadInput("a shared controller can't see your file {}. Run the job without --config.",
                     Quote(ref));

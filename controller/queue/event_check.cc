@@ -21,10 +21,18 @@ bool IsSoundPair(const v1::Pair& pair) {
          std::ranges::all_of(pair.candidate().samples(), IsSound);
 }
 
+bool IsSoundExplanation(const v1::Explanation& explanation) {
+  const auto is_finite = [](const auto& costs) {
+    return std::isfinite(costs.base() + costs.candidate());
+  };
+  return is_finite(explanation) && std::ranges::all_of(explanation.functions(), is_finite);
+}
+
 }  // namespace
 
 bool IsWellFormed(const v1::Event& event) {
   if (event.has_pair()) return IsSoundPair(event.pair());
+  if (event.has_explanation()) return IsSoundExplanation(event.explanation());
   if (event.has_selection()) {
     std::set<std::string> names;
     return std::ranges::all_of(event.selection().cases(), [&](const v1::Case& listed) {

@@ -110,6 +110,7 @@ RunnerStatus DescribeRunner(const Board& board, const std::string& name, const Q
     status.set_problem(found->second.problem);
     status.set_clock_skew_seconds(found->second.clock_skew_seconds);
   }
+  if (is_online) status.set_level(found->second.level);
   if (const auto known = board.runners.find(name);
       known != board.runners.end() && known->second.drained) {
     status.set_state(job == nullptr ? RunnerStatus::DRAINED : RunnerStatus::DRAINING);

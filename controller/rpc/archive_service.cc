@@ -59,7 +59,7 @@ class ArchiveService final : public stored::Archive::Service {
       ASSIGN_OR_RETURN(const int64_t version, archive::Amend(dataset_, *request, cancelled));
       if (request->amendment().deleted()) {
         const OwnJobs jobs{dataset_, context_.queue, context_.submitter};
-        TroubleLog("tidying the mirrors").Note(jobs.TidyMirrors(cancelled));
+        TroubleLog("tidying the mirrors").Note(jobs.Tidy(context_.artifacts, cancelled));
       }
       reply->set_job(request->amendment().job());
       reply->set_version(version);

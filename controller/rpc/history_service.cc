@@ -77,8 +77,9 @@ class HistoryService final : public history_record::History::Service {
       if (context_.is_shared())
         return BadInput(
             "a shared controller serves its pages itself, at `http` in controller.yaml.");
-      const PageSources sources{context_.dataset, context_.maintenance, context_.queue,
-                                context_.submitter.projects(), nullptr};
+      const PageSources sources{context_.dataset,   context_.maintenance,
+                                context_.queue,     context_.submitter.projects(),
+                                context_.artifacts, nullptr};
       ASSIGN_OR_RETURN(const auto server, HttpServer::Start({request->host(), request->port()},
                                                             PageRoutes(sources, {})));
       writer->Write({});

@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/stopwatch.h"
 #include "controller/archive/job_reader.h"
+#include "controller/explain/explanations.h"
 #include "controller/jobs/submission_check.h"
 #include "controller/rpc/services.h"
 #include "proto/job_state.h"
@@ -49,6 +50,23 @@ class JobsService final : public v1::Jobs::Service {
     });
   }
 
+  grpc::Status Explain(ServerContext* call, const v1::ExplainRequest* request,
+                       v1::Receipt* reply) override {
+    return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
+      const Explanations explanations{context_.dataset, queue_, context_.submitter};
+      ASSIGN_OR_RETURN(*reply, explanations.Request(*request, cancelled));
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status GetArtifact(ServerContext* call, const v1::ArtifactName* name,
+                           v1::Artifact* reply) override {
+    return Serve(call, [&](const Caller& /*caller*/) {
+      ASSIGN_OR_RETURN(*reply->mutable_data(), context_.artifacts.Get(name->job(), name->digest()));
+      return absl::OkStatus();
+    });
+  }
+
   grpc::Status Withdraw(ServerContext* call, const v1::Withdrawal* request,
                         v1::JobStatus* reply) override {
     return Serve(call, [&](const Caller& /*caller*/) {
@@ -88,6 +106,9 @@ class JobsService final : public v1::Jobs::Service {
       if (request->has_noise_threshold()) threshold = request->noise_threshold();
       ASSIGN_OR_RETURN(*reply,
                        ReaderOf(*call, request->job()).Report(threshold, request->as_stored()));
+      if (request->with_explanations())
+        RETURN_IF_ERROR(
+            AttachExplanations(context_.dataset, *reply, [&] { return call->IsCancelled(); }));
       if (reply->state() != v1::RUNNING) return absl::OkStatus();
       ASSIGN_OR_RETURN(const v1::JobStatus status, queue_.Status(request->job(), absl::Now()));
       *reply->mutable_progress() = status.progress();

@@ -31,6 +31,16 @@ class RunnersService final : public v1::Runners::Service {
                        [&](const Caller& caller) { return SendTree(caller, *request, *writer); });
   }
 
+  grpc::Status PutArtifact(grpc::ServerContext* call, const v1::Artifact* artifact,
+                           v1::Nothing* /*reply*/) override {
+    return gate_.Serve(call, Role::kRunner, [&](const Caller& caller) {
+      RETURN_IF_ERROR(CheckOwnAttempt(
+          caller, artifact->attempt(),
+          absl::PermissionDeniedError("the artifact belongs to no attempt that this runner has.")));
+      return context_.artifacts.Put(artifact->attempt().job(), artifact->data());
+    });
+  }
+
  private:
   absl::Status AwaitOrder(const Caller& caller, const v1::RunnerState& state,
                           v1::RunnerOrder& order) {
@@ -52,17 +62,24 @@ class RunnersService final : public v1::Runners::Service {
     }
   }
 
+  absl::Status CheckOwnAttempt(const Caller& caller, const v1::Attempt& attempt,
+                               const absl::Status& refusal) const {
+    const absl::StatusOr<Job> job = context_.queue.Find(attempt.job());
+    if (!job.ok()) return absl::IsInvalidArgument(job.status()) ? refusal : job.status();
+    const bool is_own = !context_.is_shared() || job->runner == caller.certificate.identity.name;
+    return is_own && job->state == v1::RUNNING && job->attempt == attempt.number()
+               ? absl::OkStatus()
+               : refusal;
+  }
+
   absl::Status SendTree(const Caller& caller, const v1::TreeRequest& request,
                         grpc::ServerWriter<v1::ArchivePiece>& writer) const {
     const auto refusal =
         absl::PermissionDeniedError("the tree belongs to no attempt that this runner has.");
-    const absl::StatusOr<Job> job = context_.queue.Find(request.attempt().job());
-    if (!job.ok()) return absl::IsInvalidArgument(job.status()) ? refusal : job.status();
-    const bool is_own = !context_.is_shared() || job->runner == caller.certificate.identity.name;
-    if (!is_own || job->state != v1::RUNNING || job->attempt != request.attempt().number())
-      return refusal;
-    ASSIGN_OR_RETURN(const v1::JobSpec spec,
-                     context_.store.Get([&](Tables& tables) { return tables.Spec(job->id); }));
+    RETURN_IF_ERROR(CheckOwnAttempt(caller, request.attempt(), refusal));
+    ASSIGN_OR_RETURN(const v1::JobSpec spec, context_.store.Get([&](Tables& tables) {
+      return tables.Spec(request.attempt().job());
+    }));
     const auto send = [&](std::string_view data) {
       RETURN_IF_ERROR(gate_.Recheck(caller));
       v1::ArchivePiece piece;

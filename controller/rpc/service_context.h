@@ -1,6 +1,7 @@
 #pragma once
 
 #include "controller/archive/maintenance.h"
+#include "controller/explain/artifacts.h"
 #include "controller/history/bisector.h"
 #include "controller/jobs/submitter.h"
 #include "controller/queue/queue.h"
@@ -16,6 +17,7 @@ struct ServiceContext {
   archive::Dataset& dataset;
   archive::Maintenance& maintenance;
   Bisector& bisector;
+  const Artifacts& artifacts;
   // Null for an embedded controller, whose socket only its own user can reach.
   const Authority* authority;
   // Whether the controller is ending. Calls that wait then return.

@@ -131,6 +131,12 @@ std::vector<std::vector<const char*>> Migrations() {
           "CREATE TABLE damage (subject TEXT PRIMARY KEY, job BIGINT NOT NULL, what TEXT NOT NULL)",
           "CREATE TABLE pins (job BIGINT PRIMARY KEY, objects TEXT NOT NULL)",
           "ALTER TABLE jobs ADD COLUMN level INTEGER NOT NULL DEFAULT 1",
+      },
+      {
+          R"(CREATE TABLE explaining_jobs (
+               comparison BIGINT NOT NULL,
+               job BIGINT NOT NULL,
+               PRIMARY KEY (comparison, job)))",
       }};
 }
 

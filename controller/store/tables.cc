@@ -24,15 +24,6 @@ std::string KindName(Tables::Events kind) {
 
 constexpr const char* kIsOpen = "state NOT IN ('SUCCEEDED', 'FAILED', 'CANCELLED')";
 
-std::vector<std::string> ObjectsOf(const v1::JobSpec& spec) {
-  std::vector<std::string> objects = {spec.benchmarks().tree()};
-  for (const v1::Side* side : {&spec.base(), &spec.candidate()}) {
-    objects.insert(objects.end(), {side->commit(), side->tree(), side->recipe().files_tree(),
-                                   side->adapter().files_tree()});
-  }
-  return objects;
-}
-
 // `query` gives a name and a number of microseconds.
 template <typename Value>
 std::map<std::string, Value> SelectTimes(soci::session& sql, const char* query, Value zero) {
@@ -134,6 +125,17 @@ void Tables::AddJob(Job& job, const v1::JobSpec& spec) {
       use(row.checksum);
   const std::string objects = Join(ObjectsOf(spec), " ");
   Sql() << "INSERT INTO pins VALUES (:job, :objects)", use(job.id), use(objects);
+  if (const int64_t comparison = spec.explaining().job(); comparison != 0)
+    Sql() << "INSERT INTO explaining_jobs VALUES (:comparison, :job)", use(comparison), use(job.id);
+}
+
+std::vector<int64_t> Tables::ExplainingJobs(int64_t comparison, int most) {
+  std::vector<int64_t> jobs(most);
+  Sql() << fmt::format(
+      "SELECT job FROM explaining_jobs WHERE comparison = {} ORDER BY job DESC LIMIT {}",
+      comparison, most),
+      into(jobs);
+  return jobs;
 }
 
 void Tables::UpdateJob(const Job& job) {
@@ -369,6 +371,15 @@ std::optional<std::string> Tables::FindRelease(const std::string& name) {
   // It can be looked up again.
   Sql() << "DELETE FROM releases WHERE name = :name", use(name);
   return std::nullopt;
+}
+
+std::vector<std::string> ObjectsOf(const v1::JobSpec& spec) {
+  std::vector<std::string> objects = {spec.benchmarks().tree()};
+  for (const v1::Side* side : {&spec.base(), &spec.candidate()}) {
+    objects.insert(objects.end(), {side->commit(), side->tree(), side->recipe().files_tree(),
+                                   side->adapter().files_tree()});
+  }
+  return objects;
 }
 
 }  // namespace bench

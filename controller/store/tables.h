@@ -85,6 +85,8 @@ class Tables {
   // Those that wait or run.
   std::vector<Job> OpenJobs();
   v1::JobSpec Spec(int64_t job);
+  // The latest of those that profile the comparison, the newest first.
+  std::vector<int64_t> ExplainingJobs(int64_t comparison, int most);
   // The git objects of the jobs that are open, or were submitted since then and not deleted.
   std::set<std::string> PinnedObjects(absl::Time since);
 
@@ -146,5 +148,8 @@ v1::Report BlankReport(const Job& job);
 absl::Status NoSuchJob(int64_t id);
 // Bad input, if a project was asked for and the job is of another.
 absl::Status CheckProject(int64_t id, const std::string& project, const std::string& wanted);
+
+// The git objects that the job needs. Some may be empty, or the digests of releases.
+std::vector<std::string> ObjectsOf(const v1::JobSpec& spec);
 
 }  // namespace bench

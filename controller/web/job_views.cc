@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "controller/archive/job_reader.h"
+#include "controller/explain/explanations.h"
 #include "controller/web/views.h"
 #include "report/html/job_page.h"
 #include "report/html/sweep_page.h"
@@ -32,6 +33,7 @@ absl::StatusOr<v1::Report> ReadReport(const Visitor& visitor, int64_t job,
   if (!absl::IsInvalidArgument(status.status())) RETURN_IF_ERROR(status.status());
   ASSIGN_OR_RETURN(v1::Report report, reader.SavedOrOutline(status.value_or(v1::JobStatus())));
   RETURN_IF_ERROR(reader.AddNotices(report));
+  RETURN_IF_ERROR(AttachExplanations(visitor.sources.dataset, report, visitor.gave_up));
   return report;
 }
 
@@ -75,6 +77,7 @@ Body JobView(const Visitor& visitor) {
   archive::JobReader reader(visitor.sources.dataset, job, visitor.gave_up);
   ASSIGN_OR_RETURN(const v1::Report report, ReadReport(visitor, job, reader));
   JobFacts facts{report};
+  facts.read_artifact = std::bind_front(&Artifacts::Get, &visitor.sources.artifacts);
   for (bool has_more = report.state() == v1::SUCCEEDED;
        has_more && facts.pairs.size() < kMostPairsOnPage;) {
     ASSIGN_OR_RETURN(std::vector<v1::Event> events, reader.NextResults());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "controller/archive/maintenance.h"
+#include "controller/explain/artifacts.h"
 #include "controller/jobs/projects.h"
 #include "controller/queue/queue.h"
 #include "controller/web/page_access.h"
@@ -15,6 +16,7 @@ struct PageSources {
   archive::Maintenance& maintenance;
   Queue& queue;
   const Projects& projects;
+  const Artifacts& artifacts;
   const Authority* authority;  // Null for an embedded controller.
 };
 

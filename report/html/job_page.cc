@@ -7,8 +7,10 @@
 
 #include "base/text.h"
 #include "proto/job_state.h"
+#include "report/html/flame_graph.h"
 #include "report/layout.h"
 #include "report/phrases.h"
+#include "report/why.h"
 
 namespace bench {
 namespace {
@@ -19,6 +21,7 @@ using Cases = std::vector<const v1::CaseReport*>;
 constexpr size_t kMostCases = 1000;
 constexpr size_t kMostCasesWithSamples = 200;
 constexpr size_t kMostDotsInStrip = 200;
+constexpr size_t kMostProfiles = 8;
 // Beyond it, a line runs to the edge, so that one wild case does not flatten the others.
 constexpr double kWidestRatio = 8;
 
@@ -106,6 +109,21 @@ json SampleStrips(const Cases& cases, const std::vector<v1::Pair>& pairs) {
   return strips;
 }
 
+json Profiles(const JobFacts& facts) {
+  json profiles = json::array();
+  for (const v1::Explanation& explanation : facts.report.explanations()) {
+    if (!explanation.problem().empty() || profiles.size() == kMostProfiles) continue;
+    const auto stacks = ReadStacks(explanation, facts.report.job(), facts.read_artifact);
+    profiles.push_back(
+        {{"details", SectionValues({ProfileSection(facts.report.spec(), explanation)})},
+         {"graph", stacks.ok()
+                       ? FlameValues(*stacks, explanation, static_cast<int>(profiles.size()))
+                       : json()},
+         {"no_graph", Message(stacks.status())}});
+  }
+  return profiles;
+}
+
 std::vector<Section> Environment(const v1::Report& report, Section provenance) {
   provenance.title = "Environment";
   Section facts{
@@ -131,7 +149,11 @@ std::string JobPage(const JobFacts& facts, Links links) {
   const v1::JobSpec& spec = report.spec();
   Cases cases = WorstFirst(report);
   cases.resize(std::min(cases.size(), kMostCases));
-  const Document document = LayOut(report, /*include_metrics=*/true, cases.size());
+  Document document = LayOut(report, /*include_metrics=*/true, cases.size());
+  // A profile stands beside its graph.
+  std::erase_if(document.sections, [](const Section& section) {
+    return section.title.starts_with("Profile of") && !section.paragraph.empty();
+  });
 
   json plots = json::array();
   for (const Measure& measure : ListedMeasures()) {
@@ -145,7 +167,7 @@ std::string JobPage(const JobFacts& facts, Links links) {
   std::vector<Section> after(first_table, document.sections.end());
   for (Section& section : after) {
     if (plots.empty() || section.title.empty() || section.title.starts_with("Counters") ||
-        section.title.starts_with("Rare"))
+        section.title.starts_with("Rare") || section.title == "Why")
       continue;
     if (!section.folded && !section.table.rows.empty()) section.title += ", as a table";
     section.folded = true;
@@ -164,6 +186,7 @@ std::string JobPage(const JobFacts& facts, Links links) {
        {"before", SectionValues({document.sections.begin() + 1, first_table})},
        {"plots", plots},
        {"after", SectionValues(after)},
+       {"profiles", Profiles(facts)},
        {"has_samples", !strips.empty()},
        {"samples", strips},
        {"omitted", strips.size() < kMostCasesWithSamples ? "" : "Only the cases that matter most."},

@@ -63,14 +63,14 @@ const std::string& ContentSecurityPolicy() {
   static const std::string policy = fmt::format(
       "default-src 'none'; style-src {}; script-src {}; connect-src 'self'; img-src data:; "
       "base-uri 'none'; form-action 'none'",
-      Digest("style.css"), Digest("live.js"));
+      Digest("style.css"), Digest("live.js") + " " + Digest("flame.js"));
   return policy;
 }
 
 std::string FillPage(const std::string& name, const std::string& title, const json& values,
                      Links links) {
   Data data = DataOf(values);
-  for (const char* part : {"sections.html", "changes.html"})
+  for (const char* part : {"sections.html", "changes.html", "flame.svg"})
     data.set(part, kainjow::mustache::partial([part] { return Asset(part); }));
   Data frame = DataOf({{"title", title},
                        {"policy", ContentSecurityPolicy()},
@@ -79,7 +79,14 @@ std::string FillPage(const std::string& name, const std::string& title, const js
   frame.set("body", kainjow::mustache::mustache(Asset(name)).render(data));
   frame.set("style", Asset("style.css"));
   frame.set("script", Asset("live.js"));
+  if (!values.value("profiles", json()).empty()) frame.set("flame_script", Asset("flame.js"));
   return kainjow::mustache::mustache(Asset("page.html")).render(frame);
+}
+
+std::string FillFlameFile(const json& values) {
+  Data data = DataOf(values);
+  data.set("flame_script", Asset("flame.js"));
+  return kainjow::mustache::mustache(Asset("flame.svg")).render(data);
 }
 
 json SectionValues(const std::vector<Section>& sections) {

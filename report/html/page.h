@@ -8,7 +8,7 @@
 
 namespace bench {
 
-// A page that is one file has no link to another, and no script.
+// A page that is one file has no link to another, and a script only for flame graphs.
 enum class Links { kNone, kServed };
 
 // Allows our own style and script, by their digests, and nothing from anywhere else.
@@ -18,6 +18,9 @@ const std::string& ContentSecurityPolicy();
 // frame shows the sentences under "damage".
 std::string FillPage(const std::string& name, const std::string& title,
                      const nlohmann::json& values, Links links = Links::kServed);
+
+// flame.svg alone, with its script.
+std::string FillFlameFile(const nlohmann::json& values);
 
 // For sections.html and changes.html.
 nlohmann::json SectionValues(const std::vector<Section>& sections);

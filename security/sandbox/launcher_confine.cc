@@ -35,6 +35,8 @@ bool FilterSystemCalls(bool is_pinned) {
   // No namespace hides the keyring of the user's session.
   for (const int call : {SCMP_SYS(add_key), SCMP_SYS(keyctl), SCMP_SYS(request_key)})
     deny(call, {});
+  // A machine that lets the agent sample must not let code under test do so.
+  deny(SCMP_SYS(perf_event_open), {});
   if (is_pinned) deny(SCMP_SYS(sched_setaffinity), {});
   return is_whole && seccomp_load(filter.get()) == 0;
 }
@@ -44,6 +46,7 @@ bool FilterSystemCalls(bool is_pinned) {
 bool Confine(const Limits& limits) {
   const bool is_pinned = CPU_COUNT(&limits.cpus) > 0;
   if (is_pinned && sched_setaffinity(0, sizeof limits.cpus, &limits.cpus) != 0) return false;
+  if (limits.wants_small_pages) prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
   if (getppid() != 1) return true;
 
   // Above the limit, so that the watch sees it broken. It binds no process of root's.

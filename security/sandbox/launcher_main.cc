@@ -1,9 +1,9 @@
 // bench-launcher PROGRAM ARGUMENT...
 //
 // The first process of a sandbox. It starts the command, stops and continues all of its processes
-// on request, holds them to their limits, and reports their peak memory. The agent cannot take that
-// figure itself: a child inherits its parent's peak, and a PID namespace's init hides that of its
-// children.
+// on request, holds them to their limits, and reports what they use. The agent cannot take their
+// peak memory itself: a child inherits its parent's peak, and a PID namespace's init hides that of
+// its children.
 #include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -24,6 +24,7 @@
 #include "security/sandbox/launcher_confine.h"
 #include "security/sandbox/launcher_listener.h"
 #include "security/sandbox/launcher_peak.h"
+#include "security/sandbox/launcher_usage.h"
 #include "security/sandbox/launcher_watch.h"
 
 namespace bench::launcher {
@@ -47,19 +48,23 @@ void KillAdoptedChildren() {
 }
 
 // Runs until the command ends or breaks a limit, or the agent hangs up.
-Ending Supervise(pid_t command, int child_signals, Watch& watch, std::optional<Peak>& peak) {
+Ending Supervise(pid_t command, int child_signals, Watch& watch, std::optional<Peak>& peak,
+                 std::optional<UsageMeter>& usage) {
   using Clock = std::chrono::steady_clock;
-  std::array<pollfd, 2> ready{{{kControlFd, POLLIN}, {child_signals, POLLIN}}};
+
   Ending ending{.wait_status = SIGKILL};
   for (auto checked = Clock::now(); ending.breach == Breach::kNone;) {
     const auto sample_at = peak ? peak->due() : std::nullopt;
     const auto wait = sample_at
                           ? std::chrono::ceil<std::chrono::milliseconds>(*sample_at - Clock::now())
                           : kCheckEvery;
+    std::array<pollfd, 3> ready{
+        {{kControlFd, POLLIN}, {child_signals, POLLIN}, {usage ? usage->marks() : -1, POLLIN}}};
     if (poll(ready.data(), ready.size(),
              static_cast<int>(std::clamp(wait, {}, kCheckEvery).count())) < 0)
       continue;
     if (sample_at && Clock::now() >= *sample_at) peak->Sample();
+    if (usage && ready[2].revents != 0) usage->TakeMark();
     signalfd_siginfo signal{};
     if (ready[1].revents != 0 && read(child_signals, &signal, sizeof signal) > 0) {
       int status = 0;
@@ -73,12 +78,15 @@ Ending Supervise(pid_t command, int child_signals, Watch& watch, std::optional<P
       if (read(kControlFd, &request, 1) != 1) break;
       if (request == kResume) ending.breach = watch.Resume();
       if (ending.breach != Breach::kNone) break;
+      std::optional<StepUsage> step;
+      if (usage && request == kPause) step = usage->EndStep();
       if (request != kStartWork) SignalAll(command, request == kPause ? SIGSTOP : SIGCONT);
       if (request == kPause) watch.Pause();
       if (peak && request == kPause) peak->Pause();
       if (peak && request == kResume) peak->Resume();
       if (peak && request == kStartWork) peak->StartWork();
-      send(kControlFd, &request, 1, MSG_NOSIGNAL);
+      step ? send(kControlFd, &*step, sizeof *step, MSG_NOSIGNAL)
+           : send(kControlFd, &request, 1, MSG_NOSIGNAL);
     }
     if (Clock::now() - checked < kCheckEvery) continue;
     ending.breach = watch.Check();
@@ -109,10 +117,15 @@ int Launch(char** arguments) {
   sigprocmask(SIG_BLOCK, &signals, nullptr);
   const int child_signals = signalfd(-1, &signals, SFD_CLOEXEC);
 
-  const pid_t command = child_signals < 0 ? -1 : fork();
+  std::array<int, 2> marks{-1, -1};
+  const bool is_ready = child_signals >= 0 &&
+                        (!limits.wants_usage ||
+                         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, marks.data()) == 0);
+  const pid_t command = is_ready ? fork() : -1;
   if (command == 0) {
     setpgid(0, 0);
     sigprocmask(SIG_UNBLOCK, &signals, nullptr);
+    if (limits.wants_usage) dup2(marks[1], kMarksFd);
     if (Confine(limits)) execv(arguments[0], arguments);
   }
   if (command <= 0) {
@@ -123,16 +136,21 @@ int Launch(char** arguments) {
 
   std::optional<Peak> peak;
   if (limits.wants_peak) peak.emplace(command);
-  Ending ending = Supervise(command, child_signals, watch, peak);
+  std::optional<UsageMeter> usage;
+  if (limits.wants_usage) {
+    close(marks[1]);
+    usage.emplace(command, marks[0]);
+  }
+  Ending ending = Supervise(command, child_signals, watch, peak, usage);
   SignalAll(command, SIGKILL);
   for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
     if (ended > 0) continue;
     if (getpid() != 1) KillAdoptedChildren();
     waitpid(-1, nullptr, 0);
   }
-  rusage usage{};
-  getrusage(RUSAGE_CHILDREN, &usage);
-  ending.peak_bytes = usage.ru_maxrss * 1024;
+  rusage children{};
+  getrusage(RUSAGE_CHILDREN, &children);
+  ending.peak_bytes = children.ru_maxrss * 1024;
   if (peak) ending.peak_together_bytes = peak->Bytes(ending.peak_bytes);
   send(kControlFd, &ending, sizeof ending, MSG_NOSIGNAL);
   // Closing with a request unread would reset the socket, and lose that message.

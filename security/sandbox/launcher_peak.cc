@@ -33,16 +33,10 @@ struct Resident {
 
 }  // namespace
 
-std::vector<pid_t> Peak::Processes() const {
-  std::vector<pid_t> all = ListProcesses();
-  if (getpid() != 1) std::erase_if(all, [&](pid_t pid) { return getpgid(pid) != command_; });
-  return all;
-}
-
 void Peak::Sample() {
   const std::chrono::nanoseconds cpu_before = OwnCpuTime();
   std::map<int64_t, Resident> live;
-  for (const pid_t pid : Processes()) {
+  for (const pid_t pid : ProcessesOf(command_)) {
     const pid_t thread = LiveThread(pid);
     if (thread == 0) continue;
     const ProcessFile status(thread, "status");
@@ -87,13 +81,13 @@ void Peak::Pause() {
   is_running_ = false;
   most_kib_by_last_pause_ = most_kib_;
   int64_t faults = 0;
-  for (const pid_t pid : Processes()) faults += FaultsOfEndedChildren(pid);
+  for (const pid_t pid : ProcessesOf(command_)) faults += ProcessStat(pid).faults_of_ended_children;
   const bool starts_processes = std::exchange(ended_faults_, faults) != faults;
   is_sampling_ = starts_processes || large_processes_ > 1;
 }
 
 void Peak::StartWork() {
-  for (const pid_t pid : Processes()) ForgetPeak(pid);
+  for (const pid_t pid : ProcessesOf(command_)) ForgetPeak(pid);
   has_started_work_ = true;
   most_kib_ = most_kib_by_last_pause_ = 0;
 }

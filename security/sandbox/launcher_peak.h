@@ -32,8 +32,6 @@ class Peak {
   int64_t Bytes(int64_t largest_single) const;
 
  private:
-  std::vector<pid_t> Processes() const;
-
   pid_t command_;
   bool is_running_ = true;
   bool is_sampling_ = true;

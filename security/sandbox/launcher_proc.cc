@@ -36,9 +36,24 @@ std::vector<int> ListNumbers(const char* folder, int least, size_t most = SIZE_M
   return numbers;
 }
 
+int64_t ReadCpuClock(pid_t pid, clockid_t kind) {
+  constexpr clockid_t kBitsOfKind = 3;
+  clockid_t clock = 0;
+  timespec time{};
+  if (clock_getcpuclockid(pid, &clock) != 0) return 0;
+  clock_gettime((clock & ~kBitsOfKind) | kind, &time);
+  return time.tv_sec * kNanosecondsInSecond + time.tv_nsec;
+}
+
 }  // namespace
 
 std::vector<pid_t> ListProcesses(size_t most) { return ListNumbers("/proc", 2, most); }
+
+std::vector<pid_t> ProcessesOf(pid_t command) {
+  std::vector<pid_t> all = ListProcesses();
+  if (getpid() != 1) std::erase_if(all, [&](pid_t pid) { return getpgid(pid) != command; });
+  return all;
+}
 
 ProcessFile::ProcessFile(pid_t pid, const char* name) {
   const int file = open(PathOf(pid, name).data(), O_RDONLY | O_CLOEXEC);
@@ -77,22 +92,27 @@ bool IsAwake(pid_t pid) {
 }
 
 int64_t UserNanoseconds(pid_t pid) {
-  constexpr clockid_t kKindOfClock = 3;
   constexpr clockid_t kUserTime = 1;
-  clockid_t clock = 0;
-  timespec time{};
-  if (clock_getcpuclockid(pid, &clock) != 0) return 0;
-  clock_gettime((clock & ~kKindOfClock) | kUserTime, &time);
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+  return ReadCpuClock(pid, kUserTime);
 }
 
-int64_t FaultsOfEndedChildren(pid_t pid) {
-  constexpr int kFieldsAfterName = 9;
+int64_t CpuNanoseconds(pid_t pid) {
+  constexpr clockid_t kScheduledTime = 2;
+  return ReadCpuClock(pid, kScheduledTime);
+}
+
+ProcessStat::ProcessStat(pid_t pid) {
   const ProcessFile stat(pid, "stat");
+  // By their numbers in proc(5). The name is the second, and may have spaces.
+  std::array<int64_t, 18> fields{};
   const char* field = std::strrchr(stat.text(), ')');
-  for (int i = 0; i < kFieldsAfterName && field != nullptr; ++i)
+  for (size_t i = 3; i < fields.size() && field != nullptr; ++i) {
     field = std::strchr(field + 1, ' ');
-  return field == nullptr ? 0 : std::strtoll(field, nullptr, 10);
+    if (field != nullptr) fields[i] = std::strtoll(field, nullptr, 10);
+  }
+  own_faults = fields[10] + fields[12];
+  faults_of_ended_children = fields[11] + fields[13];
+  ticks_of_ended_children = fields[16] + fields[17];
 }
 
 void ForgetPeak(pid_t pid) {

@@ -11,6 +11,8 @@ namespace bench::launcher {
 
 // All but the launcher, or only the first `most` of them.
 std::vector<pid_t> ListProcesses(size_t most = SIZE_MAX);
+// The same in a sandbox. Without one, those of the command's group.
+std::vector<pid_t> ProcessesOf(pid_t command);
 
 // A file of "Name: value" lines, such as `status`.
 class ProcessFile {
@@ -30,9 +32,20 @@ class ProcessFile {
 pid_t LiveThread(pid_t pid);
 // Whether it is neither stopped, nor on its way to a stop or to its end.
 bool IsAwake(pid_t pid);
+inline constexpr int64_t kNanosecondsInSecond = 1'000'000'000;
 int64_t UserNanoseconds(pid_t pid);
-// It rises with every child that the process has waited for.
-int64_t FaultsOfEndedChildren(pid_t pid);
+// With the time in the kernel, and exact.
+int64_t CpuNanoseconds(pid_t pid);
+
+// From the file `stat`. A child counts as ended once the process has waited for it.
+struct ProcessStat {
+  explicit ProcessStat(pid_t pid);
+
+  int64_t own_faults = 0;
+  int64_t faults_of_ended_children = 0;
+  int64_t ticks_of_ended_children = 0;
+};
+
 // Sets its peak memory, the VmHWM of `status`, to what it has now.
 void ForgetPeak(pid_t pid);
 // Of files that they have open, and that no folder shows.

@@ -8,6 +8,8 @@
 namespace bench::launcher {
 
 inline constexpr int kControlFd = 3;
+// The command's end of the socket on which it marks its timed part (docs/projects.md).
+inline constexpr int kMarksFd = 9;
 
 // The first message. The limits are for all processes together, and 0 is no limit.
 struct Limits {
@@ -18,7 +20,9 @@ struct Limits {
   // Asks for a socket that listens on the sandbox's loopback, and that its variables name as their
   // proxy. The launcher's first message then carries that socket.
   bool wants_listener = false;
-  bool wants_peak = false;  // Whether to take the trouble of `peak_together_bytes`.
+  bool wants_peak = false;         // Whether to take the trouble of `peak_together_bytes`.
+  bool wants_usage = false;        // Whether to take marks, and to answer kPause with a StepUsage.
+  bool wants_small_pages = false;  // So that each page fault stands for the same amount of memory.
 };
 
 inline constexpr int64_t kMaxFiles = 1'000'000;
@@ -27,6 +31,25 @@ inline constexpr int64_t kMaxFiles = 1'000'000;
 inline constexpr char kPause = 'p';
 inline constexpr char kResume = 'r';
 inline constexpr char kStartWork = 'w';
+
+// What all processes have used, with the children that they have waited for.
+struct Usage {
+  int64_t cpu_nanoseconds = 0;
+  int64_t page_faults = 0;
+  int64_t read_calls = 0;
+  int64_t bytes_read = 0;
+  int64_t bytes_written = 0;
+};
+
+// Of the time since the pause before.
+struct StepUsage {
+  Usage whole;
+  Usage timed;  // The same as `whole`, unless the command has marked a part.
+  // By CLOCK_MONOTONIC. Without marks, there is no start, and the stop is the pause.
+  int64_t start_nanoseconds = 0;
+  int64_t stop_nanoseconds = 0;
+  double calls = 1;  // How often the marked part did the work that the step's time stands for.
+};
 
 // Why the launcher killed the command.
 enum class Breach : int64_t { kNone, kMemory, kDisk, kFiles, kTasks, kRanWhilePaused };
@@ -39,5 +62,6 @@ struct Ending {
   Breach breach;
   int64_t leftovers;  // Processes that were still running when the command ended by itself.
 };
+static_assert(sizeof(Ending) != sizeof(StepUsage), "Their sizes tell the messages apart.");
 
 }  // namespace bench::launcher

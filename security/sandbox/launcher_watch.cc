@@ -28,14 +28,14 @@ int64_t UsedBytes(const char* mount) {
   return static_cast<int64_t>((disk.f_blocks - disk.f_bfree) * disk.f_frsize);
 }
 
-struct Usage {
+struct DiskUsage {
   int64_t bytes = 0;
   int64_t files = 0;
 };
 
-Usage UsageOfWritableFolders() {
+DiskUsage UsageOfWritableFolders() {
   constexpr int kMaxDepth = 64;
-  static Usage usage;
+  static DiskUsage usage;
   usage = {};
   const auto add = [](const char* path, const struct stat* file, int kind, FTW* place) -> int {
     if (kind == FTW_NS) return FTW_CONTINUE;
@@ -121,7 +121,7 @@ Breach Watch::CheckDisk() {
   }
   free_bytes_ = bytes;
   free_files_ = files;
-  const Usage usage = UsageOfWritableFolders();
+  const DiskUsage usage = UsageOfWritableFolders();
   if (usage.files > kMaxFiles) return Breach::kFiles;
   return IsOver(usage.bytes + DeletedBytes(ListProcesses()), limits_.disk_bytes) ? Breach::kDisk
                                                                                  : Breach::kNone;

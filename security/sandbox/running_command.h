@@ -22,8 +22,9 @@ class RunningCommand {
   // Never blocks. What the command does not read is lost.
   virtual void WriteLine(const std::string& line) = 0;
   virtual void CloseInput() = 0;
-  // Both return once the signal has been sent to every process.
-  virtual void Pause() = 0;
+  // Both return once the signal has been sent to every process. The usage is there if its limits
+  // asked for that, unless it has ended.
+  virtual std::optional<launcher::StepUsage> Pause() = 0;
   virtual void Resume() = 0;
   // While it is paused. Its peak memory is taken anew from here.
   virtual void StartWork() = 0;

@@ -72,6 +72,7 @@ Environment Variables(const Sandbox& sandbox) {
   for (const SharedFolder& folder : sandbox.folders) {
     variables[folder.variable] = InsidePath(sandbox, folder);
   }
+  if (sandbox.limits.wants_usage) variables["BENCH_MARKS_FD"] = std::to_string(launcher::kMarksFd);
   for (const auto& [name, value] : sandbox.variables) variables[name] = value;
   return variables;
 }
@@ -91,6 +92,8 @@ Command SandboxCommand(const Sandbox& sandbox, const std::string& script, const 
   Append(command.arguments,
          {"/bin/sh", "-c", arguments.empty() ? script : script + " \"$@\"", "sh"});
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+  command.arguments.insert(command.arguments.begin(), sandbox.wrapper.begin(),
+                           sandbox.wrapper.end());
   return command;
 }
 

@@ -88,10 +88,19 @@ void SandboxedProcess::Request(char request) {
   if (send(control_.get(), &request, 1, MSG_NOSIGNAL) == 1) ReadControl();
 }
 
+std::optional<launcher::StepUsage> SandboxedProcess::Pause() {
+  Request(launcher::kPause);
+  return std::exchange(usage_, {});
+}
+
 void SandboxedProcess::ReadControl() {
-  launcher::Ending message{};
-  const ssize_t size = TEMP_FAILURE_RETRY(recv(control_.get(), &message, sizeof message, 0));
-  if (size == sizeof message) ending_ = message;
+  std::array<char, std::max(sizeof(launcher::Ending), sizeof(launcher::StepUsage))> message{};
+  const ssize_t size = TEMP_FAILURE_RETRY(recv(control_.get(), message.data(), message.size(), 0));
+  if (size == sizeof(launcher::StepUsage)) {
+    std::memcpy(static_cast<void*>(&usage_.emplace()), message.data(), size);
+    return;
+  }
+  if (size == sizeof(launcher::Ending)) std::memcpy(&ending_.emplace(), message.data(), size);
   if (size != 1) control_.Close();
 }
 

@@ -23,7 +23,7 @@ class SandboxedProcess final : public RunningCommand {
 
   void WriteLine(const std::string& line) override;
   void CloseInput() override { input_.Close(); }
-  void Pause() override { Request(launcher::kPause); }
+  std::optional<launcher::StepUsage> Pause() override;
   void Resume() override { Request(launcher::kResume); }
   void StartWork() override { Request(launcher::kStartWork); }
   absl::StatusOr<std::optional<Line>> ReadLine(double timeout_seconds,
@@ -54,6 +54,7 @@ class SandboxedProcess final : public RunningCommand {
   std::deque<Line> lines_;
   std::string last_error_;
   std::optional<launcher::Ending> ending_;
+  std::optional<launcher::StepUsage> usage_;
 };
 
 }  // namespace bench

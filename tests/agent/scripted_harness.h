@@ -42,7 +42,10 @@ class ScriptedCommand final : public RunningCommand {
     if (has_crashed_) --machine_.running;
   }
   void CloseInput() override { is_closed_ = true; }
-  void Pause() override { --machine_.running; }
+  std::optional<launcher::StepUsage> Pause() override {
+    --machine_.running;
+    return std::nullopt;
+  }
   void Resume() override {}
   void StartWork() override {}
 

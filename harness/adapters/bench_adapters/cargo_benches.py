@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 from .advice import advice_on, lack_behind
+from .clock import Clock
 from .protocol import Case, Requests
 from .work import Work
 
@@ -89,7 +90,11 @@ class Target:
 def serve(target: Target, benchmark: str, requests: Requests) -> None:
     for request in requests:
         try:
-            requests.answer_time(request, target.time(benchmark))
+            clock = Clock()
+            nanoseconds = target.time(benchmark)
+            # The framework does not tell when it iterates, so its whole run counts as iterations.
+            clock.stop(calls=max(1, clock.nanoseconds() / max(nanoseconds, 0.01)))
+            requests.answer_time(request, nanoseconds)
         except ProgramError as error:
             if not (lack := lack_behind(str(error))):
                 sys.exit(f"{error}\n{advice_on(str(error))}")

@@ -3,14 +3,10 @@
 import json
 import os
 import sys
-import time
 import zlib
 from collections.abc import Callable, Iterator
 
 MAX_NAME_BYTES = 200
-# A shorter step is mostly the cost of waking the process.
-SHORTEST_STEP_NS = 2_000_000
-MOST_CALLS_IN_STEP = 10_000
 
 
 class Requests:
@@ -29,11 +25,13 @@ class Requests:
         sys.stdout.flush()
         print(json.dumps(fields), file=self._answers, flush=True)
 
-    def answer_time(self, request: str, nanoseconds: float, digest: str | None = None) -> None:
+    def answer_time(
+        self, request: str, nanoseconds: float, digest: str | None = None, **metrics: float
+    ) -> None:
         if request == "check":
             self.answer({"result_hash": digest})
         else:
-            self.answer({"elapsed_ms": max(nanoseconds, 0.01) / 1e6})
+            self.answer({"elapsed_ms": max(nanoseconds, 0.01) / 1e6, "metrics": metrics})
 
     def refuse(self, why: str) -> None:
         for _ in self:
@@ -63,18 +61,3 @@ def case_name(text: str) -> str:
         return name
     start = name.encode()[: MAX_NAME_BYTES - 12].decode(errors="ignore")
     return f"{start}…{zlib.crc32(name.encode()):08x}"
-
-
-class Repeater:
-    """Times one call. A very quick one is repeated, and gives its mean."""
-
-    def __init__(self) -> None:
-        self._calls = 1
-
-    def time(self, call: Callable[[], object]) -> tuple[float, object]:
-        start = time.perf_counter_ns()
-        for _ in range(self._calls):
-            result = call()
-        each = (time.perf_counter_ns() - start) / self._calls
-        self._calls = max(1, min(int(SHORTEST_STEP_NS / (each + 1)), MOST_CALLS_IN_STEP))
-        return each, result

@@ -9,7 +9,6 @@ import gc
 import io
 import os
 import sys
-import time
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -20,7 +19,8 @@ import pytest
 from pytest_benchmark.fixture import BenchmarkFixture
 
 from .advice import advice_on, lack_behind
-from .protocol import Case, Repeater, Requests, case_name
+from .clock import Clock, Repeater
+from .protocol import Case, Requests, case_name
 from .work import Work, import_from
 
 Arguments = tuple[tuple[object, ...], dict[str, object]]
@@ -106,10 +106,10 @@ class Runner(Collector):
         ) -> object:
             def one_round() -> tuple[float, object]:
                 own_args, own_kwargs = (setup and setup()) or (args, kwargs or {})
-                start = time.perf_counter_ns()
+                clock = Clock()
                 for _ in range(iterations):
                     result = target(*own_args, **own_kwargs)
-                elapsed = (time.perf_counter_ns() - start) / iterations
+                elapsed = clock.stop(iterations)
                 if teardown:
                     teardown(*own_args, **own_kwargs)
                 return elapsed, result

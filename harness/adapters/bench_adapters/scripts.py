@@ -10,7 +10,6 @@ import os
 import shutil
 import sys
 import tempfile
-import time
 import traceback
 import types
 import zlib
@@ -20,7 +19,8 @@ from functools import partial
 from pathlib import Path
 
 from .advice import advice_on
-from .protocol import Case, Repeater, Requests
+from .clock import Clock, Repeater
+from .protocol import Case, Requests
 from .result_digest import digest_of
 from .work import Work, import_from
 
@@ -92,13 +92,13 @@ def serve_whole(work: Work, script: Script, requests: Requests) -> None:
     for request in requests:
         work.enter_folder(folder)
         gc.collect()
-        start = time.perf_counter_ns()
+        clock = Clock()
         try:
             script.run("__main__")
         except SystemExit as end:
             if end.code not in (0, None):
                 raise
-        elapsed = time.perf_counter_ns() - start
+        elapsed = clock.stop()
         sys.modules["__main__"] = types.ModuleType("__main__")
         for path in {folder, *(path for place in written for path in place.iterdir())} - before:
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()

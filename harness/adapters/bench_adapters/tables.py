@@ -1,13 +1,13 @@
 """`--table`: opening, listing and scanning a Delta table, which is only read."""
 
 import sys
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .clock import Clock
 from .protocol import Case, Requests
 from .result_digest import digest_of
 from .work import Work
@@ -76,12 +76,12 @@ def serve(path: str, operation: Operation, requests: Requests) -> None:
     for request in requests:
         try:
             table = deltalake.DeltaTable(path)
-            start = time.perf_counter_ns()
+            clock = Clock()
             result = operation(path, table, request == "check")
         except deltalake.exceptions.DeltaProtocolError as error:
             requests.answer({"unsupported": str(error)})
             continue
-        requests.answer_time(request, time.perf_counter_ns() - start, digest_of(result))
+        requests.answer_time(request, clock.stop(), digest_of(result))
 
 
 def cases(work: Work) -> list[Case]:

@@ -1,0 +1,270 @@
+#include "agent/profile/explain.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "agent/profile/recording.h"
+#include "analysis/changed_code.h"
+#include "analysis/measures.h"
+#include "analysis/usage.h"
+#include "base/stopwatch.h"
+#include "base/text.h"
+#include "proto/rpc.h"
+
+namespace bench {
+namespace {
+
+// It goes on after the fewest pairs until a function stands out, or one of the limits is reached.
+constexpr int kFewestProfiledPairs = 5;
+constexpr int kMostProfiledPairs = 12;
+constexpr double kSecondsForProfile = 40;
+
+// These are for one process. Every sample takes 32 KiB, also outside of the timed part.
+constexpr double kSecondsOfProfiledSteps = 0.5;
+constexpr double kMostProfiledSteps = 200;
+constexpr double kWantedSamples = 600;
+constexpr double kMostRecordedSamples = 4000;
+constexpr double kShortestPeriodNanoseconds = 250e3;
+
+constexpr double kNotableShare = 0.25;
+
+struct SideRun {
+  std::unique_ptr<HarnessProcess> process;
+  std::vector<Answer> steps;
+  launcher::Usage before_steps;
+  double seconds = 0;  // Of those steps, with their set-up.
+
+  double MeanOf(const std::function<double(const Answer&)>& value) const {
+    double sum = 0;
+    for (const Answer& step : steps) sum += value(step);
+    return sum / static_cast<double>(steps.size());
+  }
+  double ElapsedMs() const {
+    return MeanOf([](const Answer& step) { return step.sample.elapsed_ms(); });
+  }
+  double CpuMs() const {
+    return MeanOf([](const Answer& step) { return step.sample.metrics().at(kCpuMetric); });
+  }
+  bool is_marked() const { return steps[0].usage.start_nanoseconds != 0; }
+  // About how much of what the counters cover is the timed part.
+  double TimedShare() const {
+    return is_marked()
+               ? 1
+               : std::min(1.0, ElapsedMs() * static_cast<double>(steps.size()) / (1e3 * seconds));
+  }
+};
+using PairRun = std::array<SideRun, 2>;
+
+// A harness that does not mark its timed part is taken to answer right after it.
+std::vector<Recording::Span> TimedSpans(const SideRun& run) {
+  std::vector<Recording::Span> spans;
+  for (const Answer& step : run.steps) {
+    const int64_t stop = step.usage.stop_nanoseconds;
+    const int64_t start = step.usage.start_nanoseconds != 0
+                              ? step.usage.start_nanoseconds
+                              : stop - std::llround(1e6 * step.sample.elapsed_ms());
+    spans.emplace_back(std::clamp(start, spans.empty() ? 1 : spans.back().second + 1, stop), stop);
+  }
+  return spans;
+}
+
+class Profiler {
+ public:
+  Profiler(const JobContext& job, const Cache& cache, std::array<const Harness*, 2> sides,
+           const Stage& stage, const v1::Explaining::Target& target)
+      : job_(job),
+        cache_(cache),
+        sides_(sides),
+        stage_(stage),
+        target_(target),
+        is_memory_(target.measure() == MemoryMeasure().name) {}
+
+  // A Failure is the case's own.
+  absl::Status Run(v1::Explanation& explanation) {
+    const Stopwatch sampling;
+    RETURN_IF_ERROR(Plan());
+    while (samples_.pairs() < kFewestProfiledPairs ||
+           (samples_.pairs() < kMostProfiledPairs && sampling.Seconds() < kSecondsForProfile &&
+            samples_.Grown().empty())) {
+      job_.journal.SetProgress("profiling",
+                               fmt::format("pair {} of {}, in {}", samples_.pairs() + 1,
+                                           target_.case_name(), target_.measure()));
+      RETURN_IF_ERROR(SamplePair());
+    }
+    Conclude(explanation);
+    explanation.set_seconds(sampling.Seconds());
+    const std::string stacks = samples_.Stacks().SerializeAsString();
+    if (stacks.size() > kMaxArtifactBytes) return absl::OkStatus();
+    ASSIGN_OR_RETURN(*explanation.mutable_stacks(), job_.put_artifact(stacks));
+    return absl::OkStatus();
+  }
+
+ private:
+  // Memory that is used again raises no fault, so there only a process's first step tells.
+  int WarmUpSteps() const { return is_memory_ ? 0 : std::max(1, job_.settings().warmup()); }
+
+  // The sides take turns, as in a timed pair, so that they meet the same noise.
+  absl::StatusOr<PairRun> TakeTurns(const std::array<Stage, 2>& stages, int steps) {
+    PairRun pair;
+    for (const size_t side : {0, 1}) {
+      ASSIGN_OR_RETURN(pair[side].process, sides_[side]->On(stages[side])(target_.case_name()));
+    }
+    for (int step = -WarmUpSteps(); step < steps; ++step) {
+      const size_t first = random_() % 2;
+      for (SideRun* run : {&pair[first], &pair[1 - first]}) {
+        const Stopwatch took;
+        ASSIGN_OR_RETURN(Answer answer, run->process->Ask(HarnessRequest::kTime));
+        if (step < 0) {
+          run->before_steps.cpu_nanoseconds += answer.usage.whole.cpu_nanoseconds;
+          continue;
+        }
+        run->seconds += took.Seconds();
+        run->steps.push_back(std::move(answer));
+      }
+    }
+    for (SideRun& run : pair) run.process->EndInput();
+    for (const size_t side : {0, 1}) {
+      HarnessProcess& process = *pair[side].process;
+      RETURN_IF_ERROR(process.AwaitExit().status());
+      const std::string& role = sides_[side]->built().role;
+      if (process.trial().result() == v1::Trial::UNSUPPORTED)
+        return Failure("The {} does not support it: {}.", role, Quote(process.trial().message()));
+      if (!process.works()) return Failure("The {} {}", role, process.trial().message());
+      if (std::ranges::any_of(pair[side].steps,
+                              [](auto& step) { return step.usage.stop_nanoseconds == 0; }))
+        return Failure("The {} ended before its last request.", role);
+    }
+    return pair;
+  }
+
+  // A pair without the sampler shows how many steps and samples there is room for.
+  absl::Status Plan() {
+    ASSIGN_OR_RETURN(const PairRun pair, TakeTurns({stage_, stage_}, is_memory_ ? 1 : 2));
+    const double step_seconds = std::max(pair[0].seconds, pair[1].seconds) / 2;
+    steps_ = is_memory_ ? 1
+                        : static_cast<int>(std::clamp(kSecondsOfProfiledSteps / step_seconds, 1.0,
+                                                      kMostProfiledSteps));
+    const auto count =
+        is_memory_ ? &launcher::Usage::page_faults : &launcher::Usage::cpu_nanoseconds;
+    double period = is_memory_ ? 1 : kShortestPeriodNanoseconds;
+    for (const SideRun& run : pair) {
+      const double timed = run.MeanOf([&](auto& step) { return step.usage.timed.*count; });
+      const double whole = run.MeanOf([&](auto& step) { return step.usage.whole.*count; });
+      period = std::max(
+          {period, steps_ * timed * (is_memory_ ? 1 : run.TimedShare()) / kWantedSamples,
+           (static_cast<double>(run.before_steps.*count) + steps_ * whole) / kMostRecordedSamples});
+      unsampled_cpu_ms_ += run.CpuMs();
+    }
+    sampling_ = {is_memory_, std::llround(period)};
+    guessed_timed_part_ = pair[1].TimedShare() < 1 - kNotableShare;
+    return absl::OkStatus();
+  }
+
+  absl::Status SamplePair() {
+    std::array<std::optional<Recording>, 2> recordings;
+    std::array<Stage, 2> stages = {stage_, stage_};
+    for (const size_t side : {0, 1}) {
+      ASSIGN_OR_RETURN(TemporaryFolder folder, cache_.NewFolder());
+      ASSIGN_OR_RETURN(recordings[side], Recording::Create(std::move(folder), sampling_));
+      stages[side].instrument = std::bind_front(&Recording::Instrument, &*recordings[side]);
+    }
+    ASSIGN_OR_RETURN(const PairRun pair, TakeTurns(stages, steps_));
+
+    samples_.StartPair();
+    const double unit = is_memory_ ? static_cast<double>(sysconf(_SC_PAGESIZE)) : 1e-6;
+    for (const size_t side : {0, 1}) {
+      const SideRun& run = pair[side];
+      ASSIGN_OR_RETURN(const ProcessSamples read, recordings[side]->Read(job_, TimedSpans(run)));
+      const double calls = steps_ * run.MeanOf([](auto& step) { return step.usage.calls; });
+      for (const auto& stack : read.stacks)
+        samples_.Add(side == 1, stack, unit * static_cast<double>(sampling_.period) / calls);
+      for (const auto& [binary, count] : read.without_symbols) without_symbols_[binary] += count;
+      read_ += static_cast<double>(read.stacks.size());
+      lost_ += static_cast<double>(read.lost);
+      has_python_ |= read.has_python;
+      elapsed_ms_[side] += run.ElapsedMs();
+      cpu_ms_[side] += run.CpuMs();
+    }
+    slower_pairs_ += pair[1].ElapsedMs() > pair[0].ElapsedMs() ? 1 : 0;
+    return absl::OkStatus();
+  }
+
+  // Samples show only computing, and for most users only that outside of the kernel.
+  void NoteUnsampledGrowth(v1::Explanation& explanation) const {
+    const double pairs = samples_.pairs();
+    const double growth = (elapsed_ms_[1] - elapsed_ms_[0]) / pairs;
+    const double computing = std::max(0.0, (cpu_ms_[1] - cpu_ms_[0]) / pairs);
+    if (slower_pairs_ < samples_.pairs() || growth < 0.05 * elapsed_ms_[0] / pairs) return;
+    if (growth - computing > kNotableShare * growth)
+      explanation.set_more_waiting_ms(growth - computing);
+    const double unsampled = computing - (samples_.Total(true) - samples_.Total(false));
+    if (unsampled > kNotableShare * growth && !guessed_timed_part_ && !has_python_)
+      explanation.set_more_unsampled_cpu_ms(unsampled);
+  }
+
+  void Conclude(v1::Explanation& explanation) {
+    if (!is_memory_) NoteUnsampledGrowth(explanation);
+    // Following Python's calls slows it down. One factor for both sides makes up no growth.
+    if (const double sampled = samples_.Total(false) + samples_.Total(true);
+        has_python_ && !is_memory_ && sampled > unsampled_cpu_ms_)
+      samples_.set_scale(unsampled_cpu_ms_ / sampled);
+    for (v1::Explanation::Function& function : samples_.Grown()) {
+      function.set_is_in_changed_file(
+          IsInChangedFile(function.name(), function.file(), job_.spec.explaining()));
+      *explanation.add_functions() = std::move(function);
+    }
+    explanation.set_base(samples_.Total(false));
+    explanation.set_candidate(samples_.Total(true));
+    explanation.set_pairs(samples_.pairs());
+    explanation.set_guessed_timed_part(guessed_timed_part_ && !is_memory_);
+    if (lost_ > 0) explanation.set_lost_share(lost_ / (lost_ + read_));
+    for (const auto& [binary, count] : without_symbols_) {
+      if (count > kNotableShare * read_) explanation.add_stripped(binary);
+    }
+  }
+
+  const JobContext& job_;
+  const Cache& cache_;
+  std::array<const Harness*, 2> sides_;
+  const Stage& stage_;
+  const v1::Explaining::Target& target_;
+  bool is_memory_;
+  std::mt19937_64 random_{std::random_device{}()};
+
+  int steps_ = 1;
+  Sampling sampling_;
+  double unsampled_cpu_ms_ = 0;  // Of a step of each side, together.
+  bool guessed_timed_part_ = false;
+
+  // Sums over the pairs.
+  SampledPairs samples_;
+  std::map<std::string, int> without_symbols_;
+  double read_ = 0;
+  double lost_ = 0;
+  bool has_python_ = false;
+  std::array<double, 2> elapsed_ms_{};
+  std::array<double, 2> cpu_ms_{};
+  int slower_pairs_ = 0;
+};
+
+}  // namespace
+
+absl::Status ExplainTargets(const JobContext& job, const Cache& cache, const Harness& base,
+                            const Harness& candidate, const Stage& stage) {
+  for (const v1::Explaining::Target& target : job.spec.explaining().targets()) {
+    v1::Explanation explanation;
+    explanation.set_case_name(target.case_name());
+    explanation.set_measure(target.measure());
+    const absl::Status profiled =
+        Profiler(job, cache, {&base, &candidate}, stage, target).Run(explanation);
+    if (!absl::IsFailedPrecondition(profiled)) RETURN_IF_ERROR(profiled);
+    explanation.set_problem(Printable(Message(profiled)));
+    job.journal.Record([&](v1::Event& event) { *event.mutable_explanation() = explanation; });
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace bench

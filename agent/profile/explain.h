@@ -1,0 +1,12 @@
+#pragma once
+
+#include "agent/measure/harness.h"
+
+namespace bench {
+
+// The measuring phase of an EXPLAIN job: profiles each of its targets on both sides, and tells the
+// journal what grew (docs/why.md). A case that fails gets an explanation that says so.
+absl::Status ExplainTargets(const JobContext& job, const Cache& cache, const Harness& base,
+                            const Harness& candidate, const Stage& stage);
+
+}  // namespace bench

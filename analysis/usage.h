@@ -1,0 +1,29 @@
+// The counters that the agent adds to every sample, and what their changes say (docs/why.md).
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "proto/report.pb.h"
+
+namespace bench {
+
+inline constexpr const char* kCpuMetric = "cpu_ms";
+inline constexpr const char* kPageFaultsMetric = "page_faults";
+inline constexpr const char* kReadCallsMetric = "io_read_calls";
+inline constexpr const char* kBytesReadMetric = "io_bytes_read";
+inline constexpr const char* kBytesWrittenMetric = "io_bytes_written";
+
+bool IsUsageCounter(const v1::Metric& metric);
+
+// Whether it is one of them, and its sides are further apart than equal builds are.
+bool HasMoved(const v1::Metric& metric);
+
+// Whether a report should tell of it, even if the case is not worse.
+bool IsNotablyChanged(const v1::Metric& metric);
+
+// Of a case's extra time, how much went into computing: 0 for none, and 1 or more for all. Nothing
+// if the case is not slower, or its CPU time can't tell.
+std::optional<double> ShareOfComputing(const v1::CaseReport& judged);
+
+}  // namespace bench

@@ -1,0 +1,202 @@
+#include "controller/explain/explanations.h"
+
+#include <algorithm>
+
+#include "analysis/measures.h"
+#include "base/digest.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "controller/archive/job_reader.h"
+#include "controller/explain/changed_files.h"
+#include "controller/jobs/submission_check.h"
+#include "proto/job_state.h"
+#include "proto/work.h"
+#include "report/phrases.h"
+
+namespace bench {
+namespace {
+
+constexpr int kMostAttachedJobs = 20;
+
+bool IsWorseIn(const Measure& measure, const v1::CaseReport& judged) {
+  return measure.Of(judged).verdict() == v1::WORSE;
+}
+
+void AddTarget(const v1::CaseReport& judged, const std::string& measure,
+               v1::Explaining& explaining) {
+  v1::Explaining::Target& target = *explaining.add_targets();
+  target.set_case_name(judged.name());
+  target.set_measure(measure);
+}
+
+void AddWorstCases(const v1::Report& report, v1::Explaining& explaining) {
+  int cases = 0;
+  for (const v1::CaseReport* judged : WorstFirst(report)) {
+    const int before = explaining.targets_size();
+    for (const Measure* measure : {&TimeMeasure(), &MemoryMeasure()}) {
+      if (IsWorseIn(*measure, *judged)) AddTarget(*judged, measure->name, explaining);
+    }
+    if (explaining.targets_size() > before && ++cases == Explanations::kWorstCases) return;
+  }
+}
+
+absl::Status AddNamedCase(const v1::Report& report, const v1::ExplainRequest& request,
+                          v1::Explaining& explaining) {
+  const auto judged = std::ranges::find(report.cases(), request.case_name(), &v1::CaseReport::name);
+  if (judged == report.cases().end()) {
+    std::vector<std::string> names;
+    for (const v1::CaseReport& other : report.cases()) names.push_back(other.name());
+    return BadInput("job {0} has no case {1}.{2} `benchctl report {0}` lists its cases.",
+                    report.job(), Quote(request.case_name()),
+                    Suggestion(request.case_name(), names));
+  }
+  if (judged->base_result() != v1::Trial::WORKED ||
+      judged->candidate_result() != v1::Trial::WORKED) {
+    return BadInput("a profile needs a case that runs on both sides, and the status of {} is `{}`.",
+                    Quote(judged->name()), Word(judged->status()));
+  }
+  std::string measure = request.measure();
+  if (measure.empty()) {
+    const bool is_hungrier =
+        IsWorseIn(MemoryMeasure(), *judged) && !IsWorseIn(TimeMeasure(), *judged);
+    measure = (is_hungrier ? MemoryMeasure() : TimeMeasure()).name;
+  }
+  if (measure != TimeMeasure().name && measure != MemoryMeasure().name)
+    return BadInput("the measure must be time or memory, not {}.", Quote(measure));
+  AddTarget(*judged, measure, explaining);
+  return absl::OkStatus();
+}
+
+absl::Status CheckExplainable(const v1::Report& report) {
+  const v1::JobSpec& spec = report.spec();
+  if (spec.kind() == v1::EXPLAIN) {
+    return BadInput("job {} is a profile itself. Name its comparison, job {}.", report.job(),
+                    spec.explaining().job());
+  }
+  if (!spec.has_candidate() || spec.base().recipe().harness().empty()) {
+    return BadInput("job {} did not build and compare two versions. Run `benchctl compare` first.",
+                    report.job());
+  }
+  if (report.state() == v1::SUCCEEDED) return absl::OkStatus();
+  if (IsOpen(report.state()))
+    return BadInput("job {0} has not ended. To wait for it, run: benchctl watch {0}", report.job());
+  return BadInput("job {} did not succeed, so there is nothing to explain.", report.job());
+}
+
+absl::Status CheckSourcesAreKept(const Git& mirror, const v1::JobSpec& spec) {
+  for (const std::string& object : ObjectsOf(spec)) {
+    constexpr size_t kLengthOfObjectId = 40;
+    if (object.size() != kLengthOfObjectId || mirror.Ask({"cat-file", "-e", object})) continue;
+    return BadInput(
+        "the sources of job {} are no longer kept. Compare the two versions again, with --explain.",
+        spec.explaining().job());
+  }
+  return absl::OkStatus();
+}
+
+bool CanProfile(const v1::RunnerStatus& runner) {
+  v1::JobSpec profile;
+  profile.set_kind(v1::EXPLAIN);
+  return runner.level() >= LevelOf(profile) &&
+         (runner.state() == v1::RunnerStatus::IDLE || runner.state() == v1::RunnerStatus::BUSY);
+}
+
+std::string WhyNoProfile(const v1::Report& report) {
+  if (IsOpen(report.state()))
+    return fmt::format("Job {}, which takes it, is {}.", report.job(), Word(report.state()));
+  if (report.state() == v1::CANCELLED) return fmt::format("Job {} was cancelled.", report.job());
+  return fmt::format("Job {} failed: {}", report.job(), report.ending().message());
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Receipt> Explanations::Request(const v1::ExplainRequest& request,
+                                                  const Cancelled& cancelled) const {
+  RETURN_IF_ERROR(CheckKey("key", request.key()));
+  ASSIGN_OR_RETURN(const v1::Report report,
+                   archive::JobReader(dataset, request.job(), cancelled).Report());
+  RETURN_IF_ERROR(CheckExplainable(report));
+
+  v1::JobSpec spec = report.spec();
+  spec.set_kind(v1::EXPLAIN);
+  spec.mutable_settings()->clear_fresh_fixtures();
+  v1::Explaining& explaining = *spec.mutable_explaining();
+  explaining.set_job(report.job());
+  if (request.case_name().empty()) {
+    AddWorstCases(report, explaining);
+  } else {
+    RETURN_IF_ERROR(AddNamedCase(report, request, explaining));
+  }
+  if (explaining.targets().empty()) return v1::Receipt();
+
+  const Mirrors::Hold hold = submitter.HoldMirrors();
+  const Git mirror(submitter.MirrorFolder(spec), cancelled);
+  RETURN_IF_ERROR(CheckSourcesAreKept(mirror, spec));
+  if (spec.base().version().empty() && spec.candidate().version().empty())
+    RETURN_IF_ERROR(
+        AddChangedFiles(mirror, spec.base().tree(), spec.candidate().tree(), explaining));
+
+  ASSIGN_OR_RETURN(const FleetView fleet, queue.Fleet({report.runner()}, absl::Now()));
+  if (CanProfile(fleet.runners.at(report.runner()))) spec.set_runner(report.runner());
+  return queue.Add({std::move(spec), request.key(), request.background(),
+                    ContentKey({request.SerializeAsString()})},
+                   absl::Now());
+}
+
+absl::StatusOr<int64_t> Explanations::OfWorstCases(int64_t job, const std::string& key,
+                                                   bool background,
+                                                   const Cancelled& cancelled) const {
+  ASSIGN_OR_RETURN(const auto earlier,
+                   dataset.store().Get([&](Tables& tables) { return tables.FindSubmission(key); }));
+  if (earlier) return earlier->job;
+  ASSIGN_OR_RETURN(const FleetView fleet, queue.Fleet({}, absl::Now()));
+  if (std::ranges::none_of(fleet.runners, [](auto& named) { return CanProfile(named.second); }))
+    return 0;
+
+  v1::ExplainRequest request;
+  request.set_job(job);
+  request.set_key(key);
+  request.set_background(background);
+  const absl::StatusOr<v1::Receipt> receipt = Request(request, cancelled);
+  if (receipt.ok()) return receipt->job();
+  if (absl::IsUnavailable(receipt.status()) || absl::IsCancelled(receipt.status()))
+    return receipt.status();
+  Log("job {} gets no profile: {}", job, Message(receipt.status()));
+  return 0;
+}
+
+absl::Status AttachExplanations(archive::Dataset& dataset, v1::Report& report,
+                                const Cancelled& cancelled) {
+  if (report.state() != v1::SUCCEEDED) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::vector<int64_t> jobs, dataset.store().Get([&](Tables& tables) {
+    return tables.ExplainingJobs(report.job(), kMostAttachedJobs);
+  }));
+  const auto attach = [&](v1::Explanation explanation, int64_t job) {
+    explanation.set_job(job);
+    for (v1::Explanation& later : *report.mutable_explanations()) {
+      if (later.case_name() != explanation.case_name() || later.measure() != explanation.measure())
+        continue;
+      if (!later.problem().empty() && explanation.problem().empty()) later = std::move(explanation);
+      return;
+    }
+    *report.add_explanations() = std::move(explanation);
+  };
+  for (const int64_t job : jobs) {
+    const absl::StatusOr<v1::Report> profile = archive::JobReader(dataset, job, cancelled).Report();
+    // It was deleted, or is damaged. The verdict must still show.
+    if (absl::IsInvalidArgument(profile.status()) || absl::IsDataLoss(profile.status())) continue;
+    RETURN_IF_ERROR(profile.status());
+    for (const v1::Explanation& explanation : profile->explanations()) attach(explanation, job);
+    if (profile->state() == v1::SUCCEEDED) continue;
+    for (const v1::Explaining::Target& target : profile->spec().explaining().targets()) {
+      v1::Explanation lacking;
+      lacking.set_case_name(target.case_name());
+      lacking.set_measure(target.measure());
+      lacking.set_problem(WhyNoProfile(*profile));
+      attach(std::move(lacking), job);
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace bench

@@ -1,0 +1,81 @@
+#include "security/sandbox/launcher_usage.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <ctime>
+#include <string_view>
+#include <utility>
+
+#include "security/sandbox/launcher_proc.h"
+
+namespace bench::launcher {
+namespace {
+
+int64_t MonotonicNanoseconds() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * kNanosecondsInSecond + now.tv_nsec;
+}
+
+// A process that nobody waits for takes its counts with it, so a total can fall.
+Usage Growth(const Usage& before, Usage after) {
+  for (const auto count : {&Usage::cpu_nanoseconds, &Usage::page_faults, &Usage::read_calls,
+                           &Usage::bytes_read, &Usage::bytes_written})
+    after.*count = std::max<int64_t>(0, after.*count - before.*count);
+  return after;
+}
+
+}  // namespace
+
+Usage UsageMeter::Read() const {
+  static const int64_t nanoseconds_in_tick = kNanosecondsInSecond / sysconf(_SC_CLK_TCK);
+  Usage usage;
+  for (const pid_t pid : ProcessesOf(command_)) {
+    const ProcessFile io(pid, "io");
+    usage.read_calls += io.Number("syscr:");
+    usage.bytes_read += io.Number("rchar:");
+    usage.bytes_written += io.Number("wchar:");
+    const ProcessStat stat(pid);
+    usage.page_faults += stat.own_faults + stat.faults_of_ended_children;
+    usage.cpu_nanoseconds +=
+        CpuNanoseconds(pid) + stat.ticks_of_ended_children * nanoseconds_in_tick;
+  }
+  return usage;
+}
+
+void UsageMeter::TakeMark() {
+  std::array<char, 64> text{};
+  if (recv(marks_, text.data(), text.size() - 1, MSG_DONTWAIT) <= 0) {
+    close(std::exchange(marks_, -1));
+    return;
+  }
+  constexpr std::string_view kStop = "stop";
+  const std::string_view mark(text.data());
+  if (mark.starts_with("start")) {
+    at_start_ = Read();
+    marked_ = {.start_nanoseconds = MonotonicNanoseconds()};
+  } else if (mark.starts_with(kStop) && at_start_) {
+    marked_->stop_nanoseconds = MonotonicNanoseconds();
+    marked_->timed = Growth(*std::exchange(at_start_, {}), Read());
+    const double calls = std::strtod(text.data() + kStop.size(), nullptr);
+    if (calls >= 1 && calls < 1e15) marked_->calls = calls;
+  }
+  send(marks_, "\n", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+StepUsage UsageMeter::EndStep() {
+  StepUsage step{.stop_nanoseconds = MonotonicNanoseconds()};
+  const Usage now = Read();
+  if (marked_ && !at_start_) step = *marked_;
+  step.whole = Growth(std::exchange(at_last_pause_, now), now);
+  if (step.start_nanoseconds == 0) step.timed = step.whole;
+  marked_.reset();
+  at_start_.reset();
+  return step;
+}
+
+}  // namespace bench::launcher
