@@ -41,6 +41,9 @@ std::string MovedCounters(const v1::CaseReport& judged) {
                                     {kPageFaultsMetric, "page faults"}}) {
     const auto metric = std::ranges::find(judged.metrics(), name, &v1::Metric::name);
     if (metric == judged.metrics().end() || !HasMoved(*metric)) continue;
+    const bool is_trifle =
+        std::abs(metric->candidate() - metric->base()) < 0.05 * judged.time().base();
+    if (metric->name() == kCpuMetric && is_trifle) continue;
     parts.push_back(fmt::format("{} from {} to {}", words, CounterAmount(metric->base(), name),
                                 CounterAmount(metric->candidate(), name)));
   }

@@ -1,9 +1,6 @@
 #include "agent/measure/harness_process.h"
 
-#include <cmath>
-
 #include "analysis/rule.h"
-#include "analysis/usage.h"
 
 namespace bench {
 namespace {
@@ -15,21 +12,6 @@ constexpr double kSecondsOfDoubt = 2;
 // The margin is for a harness with a coarse clock.
 bool OutlastsWallClock(double claimed_ms, double wall_ms) {
   return claimed_ms > 1.01 * wall_ms + 20;
-}
-
-// A harness's own metric of the same name stays, since it knows better.
-void AddCounters(const launcher::StepUsage& step, v1::Sample& sample) {
-  const auto add = [&](const char* name, int64_t count, double in_unit = 1) {
-    // Few digits, since every sample is stored.
-    const double each = static_cast<double>(count) / in_unit / step.calls;
-    const double precision = each >= 1 ? 1e3 : 1e9;
-    sample.mutable_metrics()->insert({name, std::round(each * precision) / precision});
-  };
-  add(kCpuMetric, step.timed.cpu_nanoseconds, 1e6);
-  add(kPageFaultsMetric, step.timed.page_faults);
-  add(kReadCallsMetric, step.timed.read_calls);
-  add(kBytesReadMetric, step.timed.bytes_read);
-  add(kBytesWrittenMetric, step.timed.bytes_written);
 }
 
 }  // namespace
@@ -153,7 +135,8 @@ absl::StatusOr<Answer> HarnessProcess::Ask(HarnessRequest request) {
     trial_.set_result(v1::Trial::UNSUPPORTED);
     trial_.set_message(*answer->unsupported);
   } else if (const std::optional<launcher::StepUsage> usage = process_->Pause()) {
-    AddCounters(answer->usage = *usage, answer->sample);
+    answer->usage = *usage;
+    counters_.Add(*usage, answer->sample);
   }
   return *std::move(answer);
 }

@@ -4,6 +4,7 @@
 
 #include "agent/job_context.h"
 #include "agent/measure/answers.h"
+#include "agent/measure/step_counters.h"
 #include "agent/store/proxy.h"
 #include "security/sandbox/script.h"
 
@@ -54,6 +55,7 @@ class HarnessProcess {
   std::unique_ptr<StoreProxy> proxy_;  // Null without an object store.
   std::unique_ptr<RunningCommand> process_;
   AnswerHabits& habits_;
+  StepCounters counters_;
   std::optional<int64_t> peak_at_cap_;
   OutputTail tail_{12, !job_.settings().no_sandbox()};
   v1::Trial trial_;

@@ -65,9 +65,9 @@ StackFrame NativeFrame(std::string_view symbol) {
   const std::string plain = absl::StrReplaceAll(WithoutGenerics(symbol.substr(0, kLongestSymbol)),
                                                 {{"(anonymous namespace)::", ""}});
   std::string_view name = plain;
-  for (const char* suffix : {"::{", "(", "@", " [clone", ".llvm.", ".constprop.", ".part.",
-                             ".isra.", ".cold", ".lto_priv."}) {
-    if (!name.starts_with(suffix) && !name.ends_with("operator()")) name = Before(name, suffix);
+  for (const char* suffix : {"::{", "@", " [clone", ".llvm.", ".constprop.", ".part.", ".isra.",
+                             ".cold", ".lto_priv."}) {
+    if (!name.starts_with(suffix)) name = Before(name, suffix);
   }
   constexpr size_t kLengthOfHash = std::string_view("::h0123456789abcdef").size();
   if (name.size() > kLengthOfHash && name.rfind("::h") == name.size() - kLengthOfHash &&

@@ -163,17 +163,12 @@ void FollowNewThreads() {
 }
 
 int OnAuditEvent(const char* event, PyObject* /*arguments*/, void* /*unused*/) {
-  static bool follows_main_thread = false;
-  static bool follows_new_threads = false;
-  if (!follows_main_thread && std::strcmp(event, "exec") == 0 && Py_IsInitialized() != 0) {
-    follows_main_thread = true;
-    FollowThisThread();
-    pthread_atfork(nullptr, nullptr, OpenTimeline);
-  }
-  if (!follows_new_threads && std::strstr(event, "_thread.start_") == event) {
-    follows_new_threads = true;
-    FollowNewThreads();
-  }
+  static bool has_started = false;
+  if (has_started || std::strcmp(event, "exec") != 0 || Py_IsInitialized() == 0) return 0;
+  has_started = true;
+  FollowNewThreads();
+  FollowThisThread();
+  pthread_atfork(nullptr, nullptr, OpenTimeline);
   return 0;
 }
 

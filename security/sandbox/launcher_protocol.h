@@ -35,6 +35,7 @@ inline constexpr char kStartWork = 'w';
 // What all processes have used, with the children that they have waited for.
 struct Usage {
   int64_t cpu_nanoseconds = 0;
+  int64_t coarse_nanoseconds = 0;  // The part of it that ended children used, in whole ticks.
   int64_t page_faults = 0;
   int64_t read_calls = 0;
   int64_t bytes_read = 0;

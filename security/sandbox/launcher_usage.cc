@@ -23,8 +23,8 @@ int64_t MonotonicNanoseconds() {
 
 // A process that nobody waits for takes its counts with it, so a total can fall.
 Usage Growth(const Usage& before, Usage after) {
-  for (const auto count : {&Usage::cpu_nanoseconds, &Usage::page_faults, &Usage::read_calls,
-                           &Usage::bytes_read, &Usage::bytes_written})
+  for (const auto count : {&Usage::cpu_nanoseconds, &Usage::coarse_nanoseconds, &Usage::page_faults,
+                           &Usage::read_calls, &Usage::bytes_read, &Usage::bytes_written})
     after.*count = std::max<int64_t>(0, after.*count - before.*count);
   return after;
 }
@@ -41,9 +41,10 @@ Usage UsageMeter::Read() const {
     usage.bytes_written += io.Number("wchar:");
     const ProcessStat stat(pid);
     usage.page_faults += stat.own_faults + stat.faults_of_ended_children;
-    usage.cpu_nanoseconds +=
-        CpuNanoseconds(pid) + stat.ticks_of_ended_children * nanoseconds_in_tick;
+    usage.cpu_nanoseconds += CpuNanoseconds(pid);
+    usage.coarse_nanoseconds += stat.ticks_of_ended_children * nanoseconds_in_tick;
   }
+  usage.cpu_nanoseconds += usage.coarse_nanoseconds;
   return usage;
 }
 

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "agent/measure/step_counters.h"
 #include "tests/check.h"
 
 namespace bench {
@@ -54,6 +55,16 @@ TEST(ParseListedCase, NeedsTwoPrintableNames) {
   EXPECT_FALSE(Must(ParseListedCase("starting up")));
   EXPECT_FALSE(ParseListedCase(R"({"case": "c"})").ok());
   EXPECT_FALSE(ParseListedCase(R"({"suite": "s", "case": "a\u0000b"})").ok());
+}
+
+TEST(StepCounters, TheTicksOfEndedChildrenAreSpreadOverTheSteps) {
+  StepCounters counters;
+  v1::Sample sample;
+  for (const int64_t ms : {500, 0, 0, 10, 0, 10, 0, 0, 10, 10, 0}) {
+    sample.Clear();
+    counters.Add({.timed = {(ms + 1) * 1'000'000, ms * 1'000'000}}, sample);
+  }
+  EXPECT_EQ(sample.metrics().at("cpu_ms"), 1 + 4);
 }
 
 }  // namespace

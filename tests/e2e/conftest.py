@@ -1,9 +1,12 @@
+import shutil
+
 import pytest
 import scratch_stores
 from fake_systemd import FakeSystemd
 from github_site import GithubSite
 from installation import Installation
 from namespaces import Network
+from playwright.sync_api import expect, sync_playwright
 from scratch_machine import ScratchMachine
 from scratch_postgresql import scratch_server
 from terraform_folder import TerraformFolder
@@ -107,3 +110,27 @@ def minio():
 def azurite():
     with scratch_stores.azurite() as server:
         yield server
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+
+
+@pytest.fixture
+def page(browser):
+    """The test fails on any script error, breach of the policy, or request to another host."""
+    page = browser.new_page()
+    page.set_default_timeout(120_000)
+    expect.set_options(timeout=120_000)
+    faults = []
+    page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("dialog", lambda dialog: faults.append(dialog.message))
+    local = ("http://127.0.0.1:", "file://")
+    page.on("request", lambda sent: sent.url.startswith(local) or faults.append(sent.url))
+    yield page
+    page.close()
+    assert faults == []

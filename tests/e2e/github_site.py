@@ -36,6 +36,7 @@ class GithubSite:
             "webhook_secret_file": "webhook.secret",
             "poll_interval": "1h",
             "max_pairs": 12,
+            "explain": False,
             **(self.make_app() if app else {"token_file": "github.token"}),
             **keys,
         }

@@ -13,7 +13,7 @@ def commit(toy, microseconds=1.0, code="", **files):
 
 
 def watch(site, **keys):
-    keys = {"projects": ["toy"], "poll_interval": "0.2s", "max_pairs": 10, **keys}
+    keys = {"projects": ["toy"], "poll_interval": "0.2s", "max_pairs": 10, "explain": False, **keys}
     site.controller.configure(watch=keys)
     return site.start_controller()
 

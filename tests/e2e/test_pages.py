@@ -2,43 +2,18 @@
 
 import base64
 import json
-import shutil
 import signal
 from http.client import HTTPConnection
 
 import pytest
 from installation import Installation
 from namespaces import cabled_networks
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from result_files import write_result
 from scratch_ports import free_port
 from toy_project import wait_until
 
 HOSTILE = "<img/src=x/onerror=alert(1)>{{log}}&'"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-
-
-@pytest.fixture
-def page(browser):
-    """The test fails on any script error, breach of the policy, or request to another host."""
-    page = browser.new_page()
-    page.set_default_timeout(120_000)
-    expect.set_options(timeout=120_000)
-    faults = []
-    page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("dialog", lambda dialog: faults.append(dialog.message))
-    local = ("http://127.0.0.1:", "file://")
-    page.on("request", lambda sent: sent.url.startswith(local) or faults.append(sent.url))
-    yield page
-    page.close()
-    assert faults == []
 
 
 def assert_fits_a_phone_in_light_and_dark(page):
