@@ -60,8 +60,13 @@ class JobRunner {
       candidate.emplace(job_, cache_, surroundings, std::move(built));
     }
 
-    if (job_.spec.kind() != v1::DATA && job_.spec.kind() != v1::EXPLAIN)
+    if (job_.spec.kind() == v1::EXPLAIN) {
+      // For the same fixtures as the comparison had.
+      ASSIGN_OR_RETURN(selected_, base.List());
+      selected_ = SelectCases(selected_, job_.settings(), v1::COMPARE).value_or(selected_);
+    } else if (job_.spec.kind() != v1::DATA) {
       RETURN_IF_ERROR(Select(base, candidate));
+    }
     if (job_.spec.kind() == v1::LIST) return absl::OkStatus();
     if (job_.spec.kind() == v1::DATA)
       return PrepareFixtures(base, job_.settings().scale()).status();
@@ -77,7 +82,7 @@ class JobRunner {
  private:
   // With an object store, they go to that folder there too.
   absl::StatusOr<fs::path> PrepareFixtures(const Harness& base, const std::string& stored) {
-    ASSIGN_OR_RETURN(v1::Fixtures fixtures, base.Fixtures());
+    ASSIGN_OR_RETURN(v1::Fixtures fixtures, base.Fixtures(selected_));
     if (store_) {
       RETURN_IF_ERROR(base.Upload(fixtures.folder(), *store_, stored));
       fixtures.set_url(store_->Url(stored));

@@ -32,6 +32,25 @@ absl::Status KeepThoseOfKind(std::vector<v1::Case>& cases, const std::string& su
   return BadInput("the suite {} is run by `benchctl memory`.", Quote(suite));
 }
 
+// A glob that names no other case can only mean those of a set.
+absl::Status DropThoseOfSets(std::vector<v1::Case>& cases, const v1::Settings& settings,
+                             const std::set<std::string>& names) {
+  std::vector<std::string> globs;
+  std::ranges::copy_if(settings.cases(), std::back_inserter(globs), [&](const std::string& glob) {
+    return std::ranges::none_of(cases, [&](const v1::Case& listed) {
+      return listed.set().empty() && Matches(glob, listed, names);
+    });
+  });
+  const std::string first_set = cases.empty() ? "" : cases[0].set();
+  std::erase_if(cases, [&](const v1::Case& listed) {
+    return !listed.set().empty() &&
+           std::ranges::none_of(globs, [&](auto& glob) { return Matches(glob, listed, names); });
+  });
+  if (!cases.empty() || first_set.empty() || !globs.empty()) return absl::OkStatus();
+  return BadInput("`all` has no case, since each is in a set. Name one, such as {}.",
+                  Quote(first_set));
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<v1::Case>> SelectCases(std::vector<v1::Case> cases,
@@ -41,11 +60,16 @@ absl::StatusOr<std::vector<v1::Case>> SelectCases(std::vector<v1::Case> cases,
   for (const v1::Case& listed : cases) all_names.insert(listed.name());
   const std::string suite = Lowercase(settings.suite());
   RETURN_IF_ERROR(KeepThoseOfKind(cases, suite, kind));
+  if (suite == "all" && kind != v1::LIST)
+    RETURN_IF_ERROR(DropThoseOfSets(cases, settings, all_names));
   if (suite != "all") {
     std::set<std::string> suites = {"all"};
-    for (const v1::Case& listed : cases) suites.insert(listed.suite());
-    std::erase_if(cases,
-                  [&](const v1::Case& listed) { return Lowercase(listed.suite()) != suite; });
+    for (const v1::Case& listed : cases) suites.insert({listed.suite(), listed.set()});
+    suites.erase("");
+    std::erase_if(cases, [&](const v1::Case& listed) {
+      return Lowercase(listed.suite()) != suite &&
+             (listed.set().empty() || Lowercase(listed.set()) != suite);
+    });
     if (cases.empty()) {
       const std::vector<std::string> known(suites.begin(), suites.end());
       return BadInput("unknown suite {}.{} The suites are: {}.", Quote(settings.suite()),

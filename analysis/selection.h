@@ -10,6 +10,7 @@ namespace bench {
 // The cases that the job's suite and globs name, in their order. A suite or a glob that names none
 // is bad input, and the error gives the nearest match.
 // Cases with input sizes are for MEMORY jobs, and all others for the other kinds. LIST has both.
+// A case of a set is taken only if its set, its suite or a glob of its own names it.
 absl::StatusOr<std::vector<v1::Case>> SelectCases(std::vector<v1::Case> cases,
                                                   const v1::Settings& settings, v1::JobKind kind);
 

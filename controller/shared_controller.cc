@@ -91,12 +91,13 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
   std::list<Watcher> watchers;
   const WatchSettings watch = settings.watch.value_or(WatchSettings());
   for (const std::string& project : watch.projects) {
-    RETURN_IF_ERROR(watchers.emplace_back(own_jobs, bisector, watch, project, false).Check());
+    RETURN_IF_ERROR(
+        watchers.emplace_back(own_jobs, bisector, watch, project, Watcher::Kind::kUsual).Check());
     v1::ProjectChoice choice;
     choice.set_project(project);
     ASSIGN_OR_RETURN(const Profile profile, submitter.projects().Load(choice));
-    if (!profile.python_paths.empty() && !profile.benchmarks.contains(watch.job.suite()))
-      watchers.emplace_back(own_jobs, bisector, watch, project, /*is_for_python=*/true);
+    for (const Watcher::Kind kind : Watcher::OtherKindsFor(profile, watch))
+      watchers.emplace_back(own_jobs, bisector, watch, project, kind);
   }
   // On one thread, so that two of them never both find the queue empty.
   const Routine following("bisecting or watching", kSecondsBetweenOwnJobs,

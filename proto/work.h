@@ -6,7 +6,7 @@
 namespace bench {
 
 // An agent is given only jobs of its own level or below. Level 2 added a user's own work, and
-// level 3 profiles.
+// level 3 profiles and sets of cases.
 inline constexpr int kNewestLevel = 3;
 
 // The shipped profile for a repository that has none.
@@ -28,7 +28,7 @@ inline bool ChangesTheWork(const v1::Work& work) {
 }
 
 inline int LevelOf(const v1::JobSpec& spec) {
-  if (spec.kind() == v1::EXPLAIN) return 3;
+  if (spec.kind() == v1::EXPLAIN || spec.needs_sets()) return 3;
   return ChangesTheWork(spec.work()) ? 2 : 1;
 }
 

@@ -21,6 +21,7 @@ Sandbox Harness::SandboxWith(const std::vector<SharedFolder>& folders) const {
   sandbox.folders.insert(sandbox.folders.end(), folders.begin(), folders.end());
   surroundings_.AddTo(sandbox, built_);
   sandbox.variables["BENCH_SCALE"] = job_.settings().scale();
+  sandbox.variables["BENCH_DATA"] = "";
   sandbox.variables["BENCH_SEED"] = std::to_string(job_.settings().seed());
   if (const auto& pairs = job_.settings().storage_options(); !pairs.empty()) {
     sandbox.variables["BENCH_STORAGE_OPTIONS"] = Join({pairs.begin(), pairs.end()}, "\n");
@@ -70,18 +71,21 @@ absl::StatusOr<std::vector<v1::Case>> Harness::List() const {
   return cases;
 }
 
-absl::StatusOr<v1::Fixtures> Harness::Fixtures() const {
+absl::StatusOr<v1::Fixtures> Harness::Fixtures(const std::vector<v1::Case>& cases) const {
+  std::set<std::string> names;
+  for (const v1::Case& listed : cases) names.insert(listed.data());
+  const std::string data(Trim(Join({names.begin(), names.end()}, " ")));
   const std::string seed = std::to_string(job_.settings().seed());
   const std::string key =
       ContentKey({built_.key + surroundings_.KeyOf(built_), built_.side->recipe().harness(),
-                  job_.settings().scale(), seed});
+                  job_.settings().scale(), seed + (data.empty() ? "" : " " + data)});
   v1::Fixtures fixtures;
   fixtures.set_folder(cache_.Find("fixtures", key).value_or(""));
   fixtures.set_digest(cache_.Recall(kFixtureDigests, key));
   if (!fixtures.folder().empty() && !fixtures.digest().empty() && !job_.settings().fresh_fixtures())
     return fixtures;
   job_.journal.SetProgress("writing fixtures", job_.settings().scale());
-  ASSIGN_OR_RETURN(TemporaryFolder folder, WriteData({}));
+  ASSIGN_OR_RETURN(TemporaryFolder folder, WriteData({{"BENCH_DATA", data}}));
   const std::string owner = "the harness's `data` in the " + built_.role;
   ASSIGN_OR_RETURN(
       const Inventory inventory,
@@ -101,7 +105,7 @@ absl::StatusOr<v1::Fixtures> Harness::Fixtures() const {
 absl::StatusOr<TemporaryFolder> Harness::WriteData(const Environment& variables) const {
   ASSIGN_OR_RETURN(TemporaryFolder folder, cache_.NewFolder());
   Sandbox sandbox = SandboxWith({{"BENCH_FIXTURES", folder.path(), true}});
-  sandbox.variables.insert(variables.begin(), variables.end());
+  for (const auto& [name, value] : variables) sandbox.variables[name] = value;
   RETURN_IF_ERROR(RunVerb("data", std::move(sandbox), job_.cancelled));
   return folder;
 }

@@ -37,7 +37,8 @@ class Harness {
   const BuiltSide& built() const { return built_; }
   absl::StatusOr<std::vector<v1::Case>> List() const;
   // Writes the fixtures for the job's scale and seed, unless this build has already done so.
-  absl::StatusOr<v1::Fixtures> Fixtures() const;
+  // They include the `data` of those cases.
+  absl::StatusOr<v1::Fixtures> Fixtures(const std::vector<v1::Case>& cases) const;
   // Runs `data` with those variables too, and keeps nothing.
   absl::StatusOr<TemporaryFolder> WriteData(const Environment& variables) const;
   // These two change only that folder of the store. The second goes on in a cancelled job.

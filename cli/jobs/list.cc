@@ -35,10 +35,12 @@ absl::StatusOr<int> List(const Arguments& arguments) {
     rows.push_back({{"suite", listed.suite()},
                     {"case", listed.name()},
                     {"description", listed.description()}});
+    if (!listed.set().empty()) rows.back()["set"] = listed.set();
     lines += listed.name() + "\n";
     // A script gets the bare names.
     if (isatty(STDOUT_FILENO) == 1 && !listed.description().empty()) {
-      lines += fmt::format("    {}: {}\n", listed.suite(), listed.description());
+      lines += fmt::format("    {}{}: {}\n", listed.suite(),
+                           listed.set().empty() ? "" : ", not in `all`", listed.description());
     }
   }
   if (isatty(STDOUT_FILENO) == 1 && !listing.benchmarks.empty() &&

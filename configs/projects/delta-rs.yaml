@@ -11,6 +11,13 @@ needs:
     check: cargo --version
     mend: "git and crate: refs need it. Use rustup, or run: sudo apt-get install cargo-web"
 
+git_dependencies:
+  allow:
+    - https://github.com/buoyant-data/delta-kernel-rs
+    - https://github.com/delta-io/delta-kernel-rs
+  manifests: [Cargo.toml, crates/core/Cargo.toml, python/Cargo.toml]
+  list: /usr/bin/python3 -B "$BENCH_FILES/git_sources.py"
+
 files: &rust_files ../../harness/rust
 toolchain: &rust_toolchain '"$BENCH_FILES/toolchain"'
 fetch: &rust_fetch /usr/bin/python3 -B "$BENCH_FILES/cargo_steps.py" fetch
@@ -49,8 +56,12 @@ python:
   build: /usr/bin/python3 "$BENCH_FILES/pip_steps.py" build-commit
   harness: *python_harness
 
-# delta-rs's own. Its `merge` and `tpcds` targets need TPC-DS data, which a user must --mount.
 benchmarks:
+  # Apart from the harness, so that no other job has to install these two.
+  dataframes:
+    script: ../../harness/dataframes.py
+    with: [pandas, polars]
+  # delta-rs's own. Its `merge` and `tpcds` targets need TPC-DS data, which a user must --mount.
   upstream_python:
     pytest: python/tests/test_benchmark.py
     with: [azure-storage-blob, numpy, pytest-xdist, "testcontainers[minio]"]

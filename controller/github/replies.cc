@@ -7,7 +7,9 @@ namespace bench::github {
 
 std::vector<std::string> SuitesOf(const Profile& profile) {
   std::set<std::string> suites;
-  for (const v1::Case& listed : profile.description.catalog()) suites.insert(listed.suite());
+  for (const v1::Case& listed : profile.description.catalog())
+    suites.insert({listed.suite(), listed.set()});
+  suites.erase("");
   // Without a catalog, the other suites are unknown, and a list would seem to be all.
   if (!suites.empty())
     suites.insert(profile.description.benchmarks().begin(), profile.description.benchmarks().end());

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <absl/time/time.h>
+
+#include <optional>
+
 #include "flags/command_line.h"
 #include "proto/job.pb.h"
 
@@ -14,6 +18,8 @@ struct WatchSettings {
   int max_behind = 0;
   bool bisects = false;
   bool explains = true;
+  std::optional<absl::Duration> night_start;  // From midnight, in UTC.
+  double large_budget_seconds = 0;
   v1::Settings job;
 };
 

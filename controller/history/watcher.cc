@@ -15,6 +15,9 @@ namespace {
 using history_record::Trend;
 using history_record::Watch;
 
+constexpr const char* kLargeSet = "large";
+// A queue that is busy for longer puts it off to the next night.
+constexpr absl::Duration kLengthOfNight = absl::Hours(6);
 constexpr int kMostFailures = 3;
 
 Trend* Suspected(Watch& watch) {
@@ -46,7 +49,25 @@ void Follow(const v1::Report& report, Watch& watch) {
   watch.clear_failures();
 }
 
+// The date on which this night began. Empty by day.
+std::string Night(absl::Duration start, absl::Time now) {
+  const absl::CivilDay day = absl::ToCivilDay(now - start, absl::UTCTimeZone());
+  const bool is_night = now - start - absl::FromCivil(day, absl::UTCTimeZone()) < kLengthOfNight;
+  return is_night ? absl::FormatCivilTime(day) : "";
+}
+
 }  // namespace
+
+std::vector<Watcher::Kind> Watcher::OtherKindsFor(const Profile& profile,
+                                                  const WatchSettings& settings) {
+  std::vector<Kind> kinds;
+  if (!profile.python_paths.empty() && !profile.benchmarks.contains(settings.job.suite()))
+    kinds.push_back(Kind::kPython);
+  if (settings.night_start && settings.job.suite() == "all" &&
+      std::ranges::count(profile.description.catalog(), kLargeSet, &v1::Case::set) > 0)
+    kinds.push_back(Kind::kLarge);
+  return kinds;
+}
 
 v1::Submission Watcher::Comparison(const std::string& base, const std::string& candidate) const {
   v1::Submission submission;
@@ -54,8 +75,12 @@ v1::Submission Watcher::Comparison(const std::string& base, const std::string& c
   submission.set_base_ref(base);
   submission.set_candidate_ref(candidate);
   submission.set_background(true);
-  if (is_for_python_) submission.mutable_work()->set_python(true);
+  if (kind_ == Kind::kPython) submission.mutable_work()->set_python(true);
   *submission.mutable_settings() = settings_.job;
+  if (kind_ == Kind::kLarge) {
+    submission.mutable_settings()->set_suite(kLargeSet);
+    submission.mutable_settings()->set_budget_seconds(settings_.large_budget_seconds);
+  }
   return submission;
 }
 
@@ -67,6 +92,12 @@ absl::Status Watcher::Check() const {
 
 absl::StatusOr<std::optional<v1::Submission>> Watcher::NextCommit(
     Watch& watch, const Cancelled& cancelled) const {
+  if (kind_ == Kind::kLarge) {
+    const std::string night =
+        Night(settings_.night_start.value_or(absl::ZeroDuration()), absl::Now());
+    if (night.empty() || night == watch.night()) return std::nullopt;
+    watch.set_night(night);
+  }
   // An empty ref is the default branch.
   auto commits = jobs_.submitter.RefsBetween(Comparison(watch.tried(), ""), cancelled);
   if (watch.tried().empty() || absl::IsInvalidArgument(commits.status())) {
@@ -81,13 +112,14 @@ absl::StatusOr<std::optional<v1::Submission>> Watcher::NextCommit(
   RETURN_IF_ERROR(commits.status());
   const auto behind = std::ssize(*commits) - 1;
   if (behind == 0) return std::nullopt;
-  return Comparison(watch.measured(),
-                    behind > settings_.max_behind ? commits->back() : commits->at(1));
+  return Comparison(watch.measured(), behind > settings_.max_behind || kind_ == Kind::kLarge
+                                          ? commits->back()
+                                          : commits->at(1));
 }
 
 absl::StatusOr<bool> Watcher::Skips(const v1::Submission& change,
                                     const Cancelled& cancelled) const {
-  if (!is_for_python_) return false;
+  if (kind_ != Kind::kPython) return false;
   const Mirrors::Hold hold = jobs_.submitter.HoldMirrors();
   ASSIGN_OR_RETURN(const Profile profile, jobs_.submitter.projects().Load(change.project()));
   ASSIGN_OR_RETURN(const v1::JobSpec spec, jobs_.submitter.Pin(change, cancelled));

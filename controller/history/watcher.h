@@ -9,15 +9,24 @@ namespace bench {
 
 class Watcher {
  public:
-  // One for Python builds the project's Python package, and skips commits that leave it alone.
+  enum class Kind {
+    kUsual,
+    kPython,  // Builds the project's Python package, and skips commits that leave it alone.
+    kLarge,   // Measures the set `large` once a night, on all of the day's commits together.
+  };
+
   Watcher(const OwnJobs& jobs, const Bisector& bisector, const WatchSettings& settings,
-          std::string project, bool is_for_python)
+          std::string project, Kind kind)
       : jobs_(jobs),
         bisector_(bisector),
         settings_(settings),
         project_(std::move(project)),
-        is_for_python_(is_for_python),
-        name_(is_for_python ? project_ + " (Python)" : project_) {}
+        kind_(kind),
+        name_(project_ + (kind == Kind::kPython ? " (Python)" : "") +
+              (kind == Kind::kLarge ? " (large)" : "")) {}
+
+  // Those besides the usual one that the project needs.
+  static std::vector<Kind> OtherKindsFor(const Profile& profile, const WatchSettings& settings);
 
   // Refuses a project, suite or scale that the controller does not have.
   absl::Status Check() const;
@@ -45,7 +54,7 @@ class Watcher {
   const Bisector& bisector_;
   const WatchSettings& settings_;
   std::string project_;
-  bool is_for_python_;
+  Kind kind_;
   std::string name_;            // Of its record.
   std::optional<Watch> watch_;  // As it is stored.
   std::optional<Stopwatch> since_poll_;

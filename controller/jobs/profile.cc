@@ -119,6 +119,24 @@ absl::Status ReadBenchmarks(const YamlMap& root, const fs::path& folder, Profile
   return absl::OkStatus();
 }
 
+absl::Status ReadGitDependencies(const YamlMap& root, GitDependencyRules& rules) {
+  if (!root.Has("git_dependencies")) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const YamlMap map, root.Map("git_dependencies"));
+  RETURN_IF_ERROR(map.AllowOnly({"allow", "manifests", "list"}));
+  RETURN_IF_ERROR(Override(map, "allow", rules.allowed));
+  RETURN_IF_ERROR(Override(map, "manifests", rules.manifests));
+  RETURN_IF_ERROR(Override(map, "list", rules.list));
+  if (!std::ranges::all_of(rules.allowed, IsGitUrl))
+    return map.Error("allow", "must be a list of URLs.");
+  const auto is_within = [](const fs::path& path) {
+    return path.is_relative() && std::count(path.begin(), path.end(), "..") == 0;
+  };
+  if (rules.manifests.empty() || !std::ranges::all_of(rules.manifests, is_within))
+    return map.Error("manifests",
+                     "must be a list of files, by their paths from the repository's top.");
+  return rules.list.empty() ? map.RequiredText("list").status() : absl::OkStatus();
+}
+
 absl::Status ReadNeeds(const YamlMap& root, v1::ProjectDescription& description) {
   ASSIGN_OR_RETURN(const YamlMap needs, root.Map("needs"));
   for (const std::string& name : needs.Keys()) {
@@ -147,6 +165,8 @@ absl::Status ReadCatalog(const YamlMap& root, v1::ProjectDescription& descriptio
     listed.set_suite(field("suite"));
     listed.set_name(field("case"));
     listed.set_description(field("description"));
+    listed.set_set(field("set"));
+    listed.set_data(field("data"));
     // Only whether it has any counts here.
     if (!Member(line, "input_mb").empty()) listed.add_input_mb(1);
     const bool named = !listed.suite().empty() && !listed.name().empty();
@@ -157,9 +177,10 @@ absl::Status ReadCatalog(const YamlMap& root, v1::ProjectDescription& descriptio
 // Reads the profile that it extends, and then its own keys over that one's.
 absl::Status ReadProfile(const fs::path& file, int depth, Profile& profile) {
   ASSIGN_OR_RETURN(const YamlMap root, YamlMap::Load(file));
-  RETURN_IF_ERROR(root.AllowOnly({"name", "extends", "repository", "trusted_refs", "scales",
-                                  "catalog", "needs", "files", "toolchain", "fetch", "build",
-                                  "harness", "releases", "python", "benchmarks"}));
+  RETURN_IF_ERROR(
+      root.AllowOnly({"name", "extends", "repository", "trusted_refs", "scales", "catalog", "needs",
+                      "files", "toolchain", "fetch", "build", "harness", "releases", "python",
+                      "benchmarks", "git_dependencies"}));
   ASSIGN_OR_RETURN(const std::string parent, root.Text("extends"));
   if (!parent.empty()) {
     if (depth == kMostExtensions)
@@ -189,6 +210,7 @@ absl::Status ReadProfile(const fs::path& file, int depth, Profile& profile) {
   RETURN_IF_ERROR(ReadReleases(root, profile));
   RETURN_IF_ERROR(ReadPython(root, profile));
   RETURN_IF_ERROR(ReadBenchmarks(root, fs::absolute(file).parent_path(), profile));
+  RETURN_IF_ERROR(ReadGitDependencies(root, profile.git_dependencies));
   RETURN_IF_ERROR(ReadNeeds(root, profile.description));
   return ReadCatalog(root, profile.description);
 }

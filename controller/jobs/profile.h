@@ -20,6 +20,13 @@ struct Steps {
   bool is_file = false;    // The ref names a file on this machine, in place of a version.
 };
 
+// How a commit's dependencies on other git repositories are found, and which may be fetched.
+struct GitDependencyRules {
+  std::vector<std::string> allowed;  // URLs.
+  std::vector<std::string> manifests;
+  std::string list;
+};
+
 struct Profile {
   static absl::StatusOr<Profile> Load(const fs::path& file);
 
@@ -35,6 +42,7 @@ struct Profile {
   std::vector<std::string> python_paths;     // A change there needs that build.
   std::vector<std::string> python_releases;  // The kinds of release that have it.
 
+  GitDependencyRules git_dependencies;
   std::map<std::string, v1::Work> benchmarks;  // By suite.
 };
 

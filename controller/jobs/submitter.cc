@@ -1,9 +1,11 @@
 #include "controller/jobs/submitter.h"
 
 #include "analysis/rule.h"
+#include "analysis/selection.h"
 #include "base/digest.h"
 #include "base/text.h"
 #include "controller/jobs/checkout.h"
+#include "controller/jobs/git_dependencies.h"
 #include "controller/jobs/own_work.h"
 #include "controller/jobs/releases.h"
 #include "controller/jobs/submission_check.h"
@@ -80,6 +82,15 @@ absl::StatusOr<v1::Recipe> PinSteps(const Steps& steps, Mirrors::Visit& mirror) 
   return recipe;
 }
 
+bool NeedsSets(const v1::JobSpec& spec, const Profile& profile) {
+  const auto& catalog = profile.description.catalog();
+  if (HasCases(spec.work()) || spec.kind() == v1::LIST || spec.kind() == v1::DATA) return false;
+  const auto cases = SelectCases({catalog.begin(), catalog.end()}, spec.settings(), spec.kind());
+  return cases.ok() && std::ranges::any_of(*cases, [](const v1::Case& listed) {
+           return !listed.set().empty() || !listed.data().empty();
+         });
+}
+
 }  // namespace
 
 absl::StatusOr<v1::Side> Submitter::PinRef(const std::string& ref, const Profile& profile,
@@ -126,6 +137,9 @@ absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, const Profil
   side.set_ref("no version");
   if (needs_build) {
     ASSIGN_OR_RETURN(side, PinRef(ref, profile, spec, mirror, cancelled));
+    if (side.version().empty())
+      RETURN_IF_ERROR(
+          AddGitDependencies(MirrorFolder(spec), profile, spec.settings(), cancelled, side));
   }
   ASSIGN_OR_RETURN(const SideSteps steps, StepsFor(profile, KindOfRelease(ref), work, needs_build));
   ASSIGN_OR_RETURN(*side.mutable_recipe(), PinSteps(steps.own, mirror));
@@ -233,6 +247,7 @@ absl::StatusOr<v1::JobSpec> Submitter::PinSides(const v1::Submission& submission
                    ResolveWork(submission, profile, projects_.is_shared(), cancelled));
   if (work.ByteSizeLong() > 0) *spec.mutable_work() = std::move(work);
   spec.set_is_own_work(ChangesTheWork(submission.work()));
+  spec.set_needs_sets(NeedsSets(spec, profile));
 
   Mirrors::Visit mirror(mirrors_, spec.scope(), {profile.repository, spec.settings(), cancelled});
   const auto pin = [&](const std::string& ref) {

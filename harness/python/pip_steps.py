@@ -16,6 +16,7 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
+import tpcgen
 from wheel_files import PIP, WHEELS_ONLY, download, download_pinned, install, versions_in
 
 
@@ -52,6 +53,7 @@ def resolve() -> None:
 
 def fetch_with_pyarrow(*wanted: str) -> list[str]:
     """Gives the manifest's lines, without its first."""
+    tpcgen.fetch()
     wheels = folder("BENCH_DEPS") / "wheels"
     # Hold all of the base's versions if this release allows it, and else at least pyarrow's.
     pins: list[dict[str, str]] = [{}]
@@ -85,6 +87,7 @@ def fetch_for_file() -> None:
 def build(*more_wheels: Path) -> None:
     out = folder("BENCH_OUT")
     install(out, *sorted((folder("BENCH_DEPS") / "wheels").glob("*.whl")), *more_wheels)
+    tpcgen.install()
     shutil.copytree(Path(__file__).parent / "delta_harness", out / "delta_harness")
     compileall.compile_dir(out / "delta_harness", quiet=1)
 
@@ -114,8 +117,12 @@ def build_commit() -> None:
     cargo_cache.prepare_offline(Path("Cargo.toml").absolute())
     with tempfile.TemporaryDirectory() as temporary:
         install(Path(temporary), *(folder("BENCH_DEPS") / "tools").glob("*.whl"))
+        if "--as-published" in sys.argv:
+            os.environ.update(
+                CARGO_PROFILE_RELEASE_CODEGEN_UNITS="1", CARGO_PROFILE_RELEASE_LTO="fat"
+            )
         # delta-rs's own settings ask for a debug build.
-        command = [f"{temporary}/bin/maturin", "build", "--profile=release", "--frozen"]
+        command = [f"{temporary}/bin/maturin", "build", "--frozen", "--profile=release"]
         command += ["--compatibility=linux", f"--interpreter={sys.executable}"]
         command += [f"--manifest-path={Path('python/Cargo.toml').absolute()}", f"--out={temporary}"]
         if subprocess.run(command, cwd=cargo_cache.CACHE, check=False).returncode != 0:

@@ -6,12 +6,9 @@
 use std::{env, fs, io, path::Path};
 
 /// A `cfg` name, the folder of `deltalake-core` to search, and the text that turns it on.
-const PROBES: [(&str, &str, &str); 4] = [
-    (
-        "operations_on_table",
-        "operations",
-        "pub async fn try_from_url(",
-    ),
+const PROBES: [(&str, &str, &str); 8] = [
+    ("from_url", "table", "pub fn from_url("),
+    ("operations_on_table", "operations", "pub fn scan_table("),
     (
         "table_provider_builder",
         "delta_datafusion",
@@ -19,6 +16,9 @@ const PROBES: [(&str, &str, &str); 4] = [
     ),
     ("history_is_stream", "table", "pub fn history("),
     ("write_takes_plan", "operations", "pub fn with_input_plan("),
+    ("log_compaction", "protocol", "pub async fn compact_logs("),
+    ("without_files", "table", "pub fn without_files("),
+    ("skip_stats", "table", "pub fn with_skip_stats("),
 ];
 
 fn mentions(path: &Path, text: &str) -> io::Result<bool> {

@@ -14,6 +14,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import git_sources
+
 Package = dict[str, Any]
 
 # A `resolve` has no cache.
@@ -123,8 +125,18 @@ def hold_back_breaking_releases(manifest: Path) -> None:
         cargo("fetch", f"--manifest-path={manifest}")
 
 
+def use_sent_dependencies(manifest: Path) -> None:
+    checkout = Path(os.environ["BENCH_SRC"])
+    if not (packages := git_sources.move_out(checkout, CACHE / "git-sources")):
+        return
+    for file, document in [*git_sources.manifests(checkout), (manifest, read_toml(manifest))]:
+        if git_sources.point_at(packages, document):
+            file.write_text("".join(toml_lines(document)))
+
+
 def fetch_workspace(manifest: Path, purpose: str = "") -> list[Package]:
     configure()
+    use_sent_dependencies(manifest)
     lock = manifest.with_name("Cargo.lock")
     seed_lock(lock, purpose)
     cargo("fetch", f"--manifest-path={manifest}")
@@ -142,11 +154,14 @@ def manifest_lines(packages: list[Package]) -> Iterator[str]:
         if source and not package["name"].startswith("deltalake"):
             origin = f" {source}" if source.startswith("git+") else ""
             yield f"{package['name']} {package['version']}{origin}"
+    for source, commit in git_sources.sent_commits(Path(os.environ["BENCH_SRC"])).items():
+        yield f"{source.split()[0]} {commit}"
 
 
 def prepare_offline(manifest: Path) -> None:
     """Puts back what `keep_lock` has kept."""
     os.environ["CARGO_NET_OFFLINE"] = "true"
+    use_sent_dependencies(manifest)
     shutil.copyfile(deps() / "Cargo.lock", manifest.with_name("Cargo.lock"))
     subprocess.run(["cp", "-rf", f"{deps()}/cargo/.", CARGO_HOME], check=True)
     # Cargo judges path dependencies by modification time, which may not tell two commits apart.

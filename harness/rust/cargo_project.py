@@ -47,3 +47,12 @@ def for_release(project: Path, version: str, core_version: str) -> None:
         "deltalake-core": {"version": f"={core_version}", "default-features": False},
     }
     _lay_out(project, dependencies, {})
+
+
+def add_jemalloc(project: Path) -> None:
+    """With the features that the wheels have. No other build needs to fetch or compile it."""
+    manifest = read_toml(project / "Cargo.toml")
+    features = ["disable_initial_exec_tls", "background_threads"]
+    manifest["dependencies"]["tikv-jemallocator"] = {"version": "0.7", "features": features}
+    manifest["features"] = {"default": ["jemalloc"], "jemalloc": []}
+    (project / "Cargo.toml").write_text("".join(toml_lines(manifest)))

@@ -2,6 +2,7 @@
 
 See configs/projects/delta-rs.yaml. `clippy` is a `build` that also lints the harness.
 With `--unoptimised`, the steps make a quick build for tests, and the manifest says so.
+With `--as-published`, they build as delta-rs builds its wheels.
 """
 
 import json
@@ -16,7 +17,8 @@ import cargo_cache
 import cargo_project
 from cargo_cache import CACHE, CARGO_HOME, TARGET, cargo, deps
 
-UNOPTIMISED = "--unoptimised" in sys.argv
+PROFILES = {"--unoptimised": "unoptimised", "--as-published": "published"}
+PROFILE = next((name for flag, name in PROFILES.items() if flag in sys.argv), "release")
 PROJECT = CACHE / "harness"
 
 
@@ -43,9 +45,15 @@ def lay_out_project() -> None:
         cargo_project.for_release(PROJECT, version, (deps() / "core-version").read_text())
     else:
         cargo_project.for_checkout(PROJECT, Path.cwd())
+    if PROFILE == "published":
+        cargo_project.add_jemalloc(PROJECT)
 
 
 def fetch() -> None:
+    # Not at the top: it is a link out of this folder, which `resolve` can't follow.
+    import tpcgen
+
+    tpcgen.fetch()
     cargo_cache.configure()
     for settings in [*Path().glob(".cargo/config*"), *Path().glob("rust-toolchain*")]:
         print(f"the commit's {settings} is ignored", file=sys.stderr)
@@ -62,7 +70,7 @@ def fetch() -> None:
         (library,) = (package for package in packages if package["name"] == "deltalake")
         if f"sha256:{library['checksum']}" != os.environ["BENCH_DIGEST"]:
             sys.exit(f"the crate deltalake {version} is not the file that the job was pinned to")
-    lines = [cargo_cache.rustc_version(), f"profile {'unoptimised' if UNOPTIMISED else 'release'}"]
+    lines = [cargo_cache.rustc_version(), f"profile {PROFILE}"]
     (deps() / "manifest").write_text("\n".join([*lines, *cargo_cache.manifest_lines(packages), ""]))
 
 
@@ -75,11 +83,14 @@ def prepare_offline_build() -> None:
 
 
 def build(*flags: str) -> None:
+    import tpcgen
+
+    tpcgen.install()
     prepare_offline_build()
-    profile = "--profile=dev" if UNOPTIMISED else "--profile=release"
-    cargo("build", "--frozen", profile, *flags, cwd=PROJECT)
+    profile, folder = ("dev", "debug") if PROFILE == "unoptimised" else (PROFILE, PROFILE)
+    cargo("build", "--frozen", f"--profile={profile}", *flags, cwd=PROJECT)
     out = Path(os.environ["BENCH_OUT"])
-    shutil.copy(TARGET / ("debug" if UNOPTIMISED else "release") / "delta-bench-harness", out)
+    shutil.copy(TARGET / folder / "delta-bench-harness", out)
     shutil.copy(PROJECT / "Cargo.lock", out)
 
 

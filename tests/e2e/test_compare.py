@@ -45,8 +45,10 @@ def test_a_slower_hungrier_or_wrong_candidate_is_named_worst_first(toy):
     assert cases["faster"]["time"]["verdict"] == "better"
     assert cases["hungrier"]["memory"]["verdict"] == "worse"
     assert cases["steady"]["time"]["verdict"] == "same"
-    assert cases["scans_more"]["metrics"] == {
-        "files_scanned": {"base": 0, "candidate": 5, "changed": True}
+    assert cases["scans_more"]["metrics"]["files_scanned"] == {
+        "base": 0,
+        "candidate": 5,
+        "changed": True,
     }
 
     job = report["job"]

@@ -1,8 +1,8 @@
 """What the agent counts in every step, whatever the harness, and what a report makes of it."""
 
 import pytest
+from toy_project import COUNTERS
 
-COUNTERS = {"cpu_ms", "page_faults", "io_read_calls", "io_bytes_read", "io_bytes_written"}
 START = 'echo start >&"$BENCH_MARKS_FD"; read -r _ <&"$BENCH_MARKS_FD"'
 STOP = 'echo stop {} >&"$BENCH_MARKS_FD"; read -r _ <&"$BENCH_MARKS_FD"'
 SCRIPT = """

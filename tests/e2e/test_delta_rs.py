@@ -1,6 +1,8 @@
 """Both harnesses against real releases. Their builds are kept in the developer's cache."""
 
+import fnmatch
 import json
+import re
 import subprocess
 
 import pytest
@@ -14,8 +16,13 @@ WHEELS_ONLY = pytest.mark.xdist_group("home-wheels")
 CRATE = "crate:1.1.2"
 LISTED = (ROOT / "harness/cases.jsonl").read_text().splitlines()
 CATALOG = [json.loads(line) for line in LISTED]
-TIMED = [listed["case"] for listed in CATALOG if listed["suite"] != "memory"]
-RUST_ONLY = ["io_shared_runtime", "io_dedicated_runtime"]
+TIMED = [
+    listed["case"] for listed in CATALOG if listed["suite"] != "memory" and "set" not in listed
+]
+IO_RUNTIME = ["io_shared_runtime", "io_dedicated_runtime"]
+RUST_ONLY = [listed["case"] for listed in CATALOG if "Rust only" in listed["description"]]
+# That crate has dropped them.
+NOT_IN_CRATE = ["metadata_open_without_files", "metadata_open_without_statistics"]
 ONE_FILE = "filesMatchedFraction_0.05_rowsMatchedFraction"
 
 
@@ -75,19 +82,18 @@ def test_both_harnesses_share_one_catalog():
 @WITH_RUST
 @pytest.mark.long(1200)
 def test_the_two_harnesses_give_the_same_results(delta_rs, request):
-    report = delta_rs("compare", CRATE, "pypi:1.5.1", "--max-pairs=1")
+    report = delta_rs("compare", CRATE, "pypi:1.6.6", "--max-pairs=1", "--warmup=0")
     build = report["base"]["build"]
     how = "was passed over: its inputs are as when it last passed"
     if not build["cached"]:
         how = f"took {build['seconds']:.0f} s"
     request.node.user_properties.append(("note", f"The Rust build of delta-rs {how}."))
     cases = by_name(report)
+    one_sided = {**dict.fromkeys(RUST_ONLY, "removed"), **dict.fromkeys(NOT_IN_CRATE, "new")}
     assert {
-        name: case.get("message", case["status"])
+        name: case["status"] if name in one_sided else case.get("message", case["status"])
         for name, case in cases.items()
-        if name not in RUST_ONLY
-    } == {name: "compared" for name in TIMED if name not in RUST_ONLY}
-    assert [cases[name]["status"] for name in RUST_ONLY] == ["removed"] * 2
+    } == {name: one_sided.get(name, "compared") for name in TIMED}
     for name, count, value in [
         ("read_pruned_by_partition", "files_scanned", 1),
         ("read_pruned_by_statistics", "files_scanned", 1),
@@ -99,6 +105,11 @@ def test_the_two_harnesses_give_the_same_results(delta_rs, request):
         ("delete_partition", "files_removed", 1),
         ("optimize_compact_partitions", "files_removed", 60),
         ("metadata_load_long_log", "table_version", 499),
+        ("merge_not_matched_by_source", "files_removed", 6),
+        ("delete_many_files", "files_removed", 2000),
+        ("vacuum_full_deep_partitions", "rows_processed", 200),
+        ("optimize_nothing_to_do", "files_removed", 0),
+        ("restore_earlier_version", "table_version", 500),
         ("concurrent_appends", "operations", 20),
     ]:
         metric = cases[name]["metrics"][count]
@@ -109,6 +120,38 @@ def test_the_two_harnesses_give_the_same_results(delta_rs, request):
         assert_cases_do_what_their_names_say(cases, side, 10_000)
     scanned = {name: case["metrics"].get("bytes_scanned") for name, case in cases.items()}
     assert scanned["read_full_scan_narrow"]["base"] > 2 * scanned["read_projection_region"]["base"]
+
+
+@WITH_RUST
+def test_the_two_harnesses_agree_on_large_cases(delta_rs):
+    """Only a few, since the Rust build is unoptimised. benchmarks/scales.py runs them all."""
+    names = ["tpcds_one_week", "tpcds_merge_web_returns", "large_read_in_list", "large_load_files"]
+    flags = [*(f"--case={name}" for name in names), "--max-pairs=1", "--warmup=0"]
+    cases = by_name(delta_rs("compare", "pypi:1.5.1", CRATE, *flags))
+    assert {
+        name: case.get("message", case["status"]) for name, case in cases.items()
+    } == dict.fromkeys(names, "compared")
+    assert cases["large_read_in_list"]["metrics"]["files_scanned"]["candidate"] == 30
+
+
+@WHEELS_ONLY
+@pytest.mark.long(100)
+def test_the_round_trips_through_pandas_and_polars(delta_rs):
+    cases = delta_rs("run", "pypi:1.5.1", "--suite=dataframes", "--iters=1")["cases"]
+    assert [case.get("message", case["status"]) for case in cases] == ["measured"] * 2
+
+
+def test_the_docs_name_every_kind_of_work_with_cases_that_exist():
+    text = (ROOT / "docs/coverage.md").read_text()
+    rows = [
+        line.split("|")
+        for line in text.partition("\n## Not covered")[0].splitlines()
+        if line.startswith("| ")
+    ]
+    globs = {glob for row in rows for glob in re.findall(r"`(.+?)`", row[2])}
+    names = [listed["case"] for listed in CATALOG] + ["pandas_round_trip", "polars_round_trip"]
+    assert [glob for glob in globs if not fnmatch.filter(names, glob)] == []
+    assert [name for name in names if not any(fnmatch.fnmatch(name, glob) for glob in globs)] == []
 
 
 @WHEELS_ONLY
@@ -174,7 +217,7 @@ def test_a_long_log_can_be_read_from_a_distant_store(delta_rs, minio):
 @WITH_RUST
 def test_the_io_runtime_suite_reads_from_a_store_under_load(delta_rs, minio):
     report = delta_rs("run", CRATE, "io_runtime", "--iters=1", *S3Bucket(minio).flags())
-    for name in RUST_ONLY:
+    for name in IO_RUNTIME:
         metrics = by_name(report)[name]["metrics"]
         assert metrics["store_gets"]["base"] == metrics["operations"]["base"] == 20
         assert 0 < metrics["p50_ms"]["base"] <= metrics["p99_ms"]["base"]

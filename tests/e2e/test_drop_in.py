@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from toy_project import COUNTERS
 
 METRICS = """answer 0.001 x '{"rows_processed": 6, "files_scanned": 3}'"""
 
@@ -40,6 +41,8 @@ def test_run_writes_schema_v1_under_both_spellings(toy, arguments, env):
     metrics = {"rows_processed": 6, "files_scanned": 3}
     metrics |= dict.fromkeys(["bytes_processed", "operations", "table_version"])
     sample = {"elapsed_ms": 0.001, "rows": 6, "bytes": None, "metrics": metrics}
+    for taken in result["cases"][0]["samples"]:
+        assert all(taken["metrics"].pop(name) >= 0 for name in COUNTERS)
     assert result["cases"] == [
         {"case": "steady", "success": True, "samples": [sample] * 3, "failure": None}
     ]

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-import shutil
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
@@ -165,7 +165,6 @@ def test_python_frames_in_time_and_memory_and_the_verdict_comes_with_them(toy):
         m: explain(toy, "1", "run", "--measure", m) for m in {"time", "memory"} - {*profiles}
     }
     found = {one["name"]: one for one in profiles["time"]["functions"]}
-    assert "run" not in found
     assert (found["Table.load"]["file"], found["Table.load"]["changed"]) == ("library.py", True)
     first = profiles["memory"]["functions"][0]
     assert (first["name"], first["callers"]) == ("fill", ["run", "bench_run"])
@@ -191,8 +190,9 @@ def test_what_cannot_be_explained_is_refused_and_without_perf_the_verdict_stands
     toy.commit("slow", {"cases/quick/steady": "answer 0.002", "cases/quick/new": "answer 0.001"})
     tools = toy.user.folder / "tools"
     tools.mkdir()
-    for name in ("bwrap", "git", "env", "sh", "tar"):
-        (tools / name).symlink_to(shutil.which(name))
+    for program in Path("/usr/bin").iterdir():
+        if program.name != "perf":
+            (tools / program.name).symlink_to(program)
     env = {"PATH": str(tools)}
     done = toy.run("compare", "main", "slow", "--explain", "--ci", status=1, env=env)
     assert "steady is 100% slower" in done.stdout

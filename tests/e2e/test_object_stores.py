@@ -11,7 +11,7 @@ from threading import Thread
 import pytest
 from buckets import THEIRS, S3Bucket
 from scratch_ports import free_port
-from toy_project import wait_until
+from toy_project import COUNTERS, wait_until
 
 PRELUDE = """store=$(echo "$BENCH_STORAGE_OPTIONS" | sed -n 's/^AWS_ENDPOINT_URL=//p')
 own=$store/${BENCH_SCRATCH_URL#s3://}
@@ -51,7 +51,9 @@ def test_requests_are_counted_by_kind_in_the_timed_part_and_get_a_verdict(toy, b
     case(toy, step.replace("GETS", "3"))
     case(toy, step.replace("GETS", "53"), "chatty")
     report = toy.compare("main", "chatty", "--max-pairs=4", "--ci", *bucket.flags(), status=1)
-    counts = {name[6:]: metric["base"] for name, metric in metrics(report).items()}
+    counts = {
+        name[6:]: metric["base"] for name, metric in metrics(report).items() if name not in COUNTERS
+    }
     assert counts == {
         "requests": 6,
         "gets": 3,
@@ -220,7 +222,7 @@ def test_a_store_behind_tls_is_tunnelled_to_and_not_counted(toy, bucket):
         case(toy, 'ask --insecure "$store" || exit 9')
         flags = bucket.flags(AWS_ENDPOINT_URL=f"https://127.0.0.1:{server.server_port}")
         (result,) = toy.json("run", "main", *flags)["cases"]
-        assert (result["status"], result["metrics"]) == ("measured", {})
+        assert (result["status"], set(result["metrics"])) == ("measured", COUNTERS)
         assert (
             "plain HTTP" in toy.run("run", "main", "--storage-latency=1ms", *flags, status=2).stderr
         )

@@ -6,18 +6,20 @@ import re
 import sys
 from pathlib import Path
 
-from . import fixtures, storage
+from deltalake.exceptions import DeltaProtocolError
+
+from . import catalog, fixtures, storage
 from .clock import tell_meter
 from .outcome import UnsupportedError
-from .suites import CASES, memory
+from .suites import Case, find, memory
 from .workspace import Workspace
 
 
-def answer(name: str, request: str, workspace: Workspace) -> dict[str, object]:
+def answer(case: Case, request: str, workspace: Workspace) -> dict[str, object]:
     tell_meter("stop")
     try:
-        outcome = CASES[name](workspace)
-    except UnsupportedError as why:
+        outcome = case(workspace)
+    except (UnsupportedError, DeltaProtocolError) as why:
         return {"unsupported": str(why)}
     if request == "check":
         return {"result_hash": outcome.result_hash()}
@@ -25,7 +27,7 @@ def answer(name: str, request: str, workspace: Workspace) -> dict[str, object]:
 
 
 def serve(name: str) -> None:
-    if name not in CASES:
+    if not (case := find(name)):
         sys.exit(f"there is no case named {name}")
     workspace = Workspace.from_environment()
     # Standard output is kept for the answers. Whatever delta-rs prints goes to standard error.
@@ -35,7 +37,7 @@ def serve(name: str) -> None:
         request = line.strip()
         if request not in ("time", "check"):
             sys.exit(f"unknown request: {request}")
-        text = json.dumps(answer(name, request, workspace))
+        text = json.dumps(answer(case, request, workspace))
         workspace.clean_up()
         print(text, file=answers, flush=True)
 
@@ -52,7 +54,7 @@ def upload(workspace: Workspace) -> None:
 
 match sys.argv[1:]:
     case ["list"]:
-        print((Path(__file__).parent / "cases.jsonl").read_text(), end="")
+        print(*catalog.listed(), sep="\n")
     case ["data"] if "BENCH_CASE" in os.environ:
         memory.write_input(Workspace.from_environment(), os.environ["BENCH_CASE"])
     case ["data"]:

@@ -1,12 +1,13 @@
 """What one step of a case took and yielded, and the digest of its logical result."""
 
 import hashlib
-from collections.abc import Mapping
+import inspect
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from . import tables
+from . import storage, tables
 
 
 def _lines(table: pa.Table) -> list[str]:
@@ -16,6 +17,11 @@ def _lines(table: pa.Table) -> list[str]:
 
 class UnsupportedError(Exception):
     """This version, or this language, can't do the case."""
+
+
+def require_parameter(function: Callable[..., object], name: str) -> None:
+    if name not in inspect.signature(function).parameters:
+        raise UnsupportedError(f"this version's {function.__name__} has no `{name}`")
 
 
 @dataclass
@@ -30,6 +36,14 @@ class Outcome:
     """How it is read back. A large table is summed up."""
     facts: list[str] = field(default_factory=list)
     """Whatever else belongs to the result, such as `deleted=20`."""
+
+    @staticmethod
+    def of_log(seconds: float, location: str) -> "Outcome":
+        """For a table that has no data files, so that its result is what its log holds."""
+        table = tables.load(location)
+        logged = sum(name.endswith(".json") for name in storage.names(location))
+        fact = f"version={table.version()} files={len(table.file_uris())} logged={logged}"
+        return Outcome(seconds, {"operations": 1, "table_version": table.version()}, facts=[fact])
 
     def result_hash(self) -> str:
         """SHA-256 of the sorted rows and facts as text: order, layout and types play no part."""

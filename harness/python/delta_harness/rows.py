@@ -78,6 +78,19 @@ def wide(row_ids: Iterable[int], seed: int) -> pa.Table:
     return _required({f"c{n}": _draw(seed + n, ids, 0, 1000) for n in range(WIDE_COLUMNS)})
 
 
+def bucketed(sales: pa.Table, buckets: int) -> pa.Table:
+    """With the column `bucket`, which is the id's remainder by that power of two."""
+    return sales.append_column("bucket", pc.bit_wise_and(sales["id"], buckets - 1))
+
+
+def nested(row_ids: Iterable[int], seed: int) -> pa.Table:
+    ids = pa.array(row_ids, pa.int64())
+    point = pa.StructArray.from_arrays([_draw(seed, ids, n, 1000) for n in (0, 1)], ["x", "y"])
+    starts = pa.array(range(0, 3 * len(ids) + 1, 3), pa.int32())
+    tags = _draw(seed, pa.array(range(3 * len(ids)), pa.int64()), 2, 1000)
+    return pa.table({"id": ids, "point": point, "tags": pa.ListArray.from_arrays(starts, tags)})
+
+
 def changed(sales: pa.Table) -> pa.Table:
     """The same rows, in the same partitions, each with a value that is one higher."""
     return sales.set_column(3, sales.field(3), pc.add(sales["value_i64"], 1))

@@ -29,9 +29,12 @@ def create(location: str, batches: list[pa.Table], partition_by: str | None = No
     return table
 
 
-def query(table: DeltaTable, sql: str) -> pa.Table:
-    """Runs `sql` on the table, named `sales`, with the library's own engine."""
-    result = QueryBuilder().register("sales", table).execute(sql)
+def query(table: DeltaTable | dict[str, DeltaTable], sql: str) -> pa.Table:
+    """Runs `sql` with the library's own engine. A single table is named `sales`."""
+    builder = QueryBuilder()
+    for name, one in (table if isinstance(table, dict) else {"sales": table}).items():
+        builder = builder.register(name, one)
+    result = builder.execute(sql)
     if hasattr(result, "fetchall"):  # Before 1.0.
         return pa.Table.from_batches(result.fetchall())
     return pa.table(result.read_all())

@@ -40,6 +40,10 @@ class Workspace:
     def keyed_count(self) -> int:
         return 300_000 * self.large_factor
 
+    @property
+    def large_count(self) -> int:
+        return 1_000_000 * self.large_factor
+
     def fixture(self, table: str) -> str:
         """To read only."""
         return f"{os.environ.get('BENCH_FIXTURES_URL', self.fixtures)}/{table}"

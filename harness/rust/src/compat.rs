@@ -5,9 +5,11 @@ use std::sync::Arc;
 use deltalake::arrow::array::RecordBatch;
 use deltalake::datafusion::{catalog::TableProvider, prelude::SessionContext};
 use deltalake::datafusion::{execution::SendableRecordBatchStream, logical_expr::LogicalPlan};
-use deltalake::{ensure_table_uri, DeltaTable, DeltaTableBuilder};
+use deltalake::delta_datafusion::DeltaCdfTableProvider;
+use deltalake::{ensure_table_uri, DeltaTable, DeltaTableBuilder, DeltaTableError};
 
-use crate::{error::Result, storage_options};
+use crate::error::{Result, Unsupported};
+use crate::storage_options;
 
 /// The value that has `write`, `merge`, `optimize` and `vacuum`: the table itself from 0.30.
 #[cfg(operations_on_table)]
@@ -23,24 +25,52 @@ pub fn operations(table: DeltaTable) -> deltalake::DeltaOps {
 /// For a table at `location`, with the job's storage options.
 pub fn builder(location: &str) -> Result<DeltaTableBuilder> {
     let url = ensure_table_uri(location)?;
-    #[cfg(operations_on_table)]
+    #[cfg(from_url)]
     let builder = DeltaTableBuilder::from_url(url)?;
-    #[cfg(not(operations_on_table))]
+    #[cfg(not(from_url))]
     let builder = DeltaTableBuilder::from_uri(url)?;
     Ok(builder.with_storage_options(storage_options::from_environment()))
 }
 
-/// A table at `location` that has no commit yet.
+/// The table at `location`, which need have no commit yet.
 pub async fn new_table(location: &str) -> Result<DeltaTable> {
-    let url = ensure_table_uri(location)?;
-    let options = storage_options::from_environment();
+    let mut table = builder(location)?.build()?;
+    match table.load().await {
+        Ok(()) | Err(DeltaTableError::NotATable(_)) => Ok(table),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// All changes, from version 0.
+pub fn change_feed(table: DeltaTable) -> Result<Arc<dyn TableProvider>> {
     #[cfg(operations_on_table)]
-    let table = DeltaTable::try_from_url_with_storage_options(url, options).await?;
+    let feed = table.scan_cdf();
     #[cfg(not(operations_on_table))]
-    let table = deltalake::DeltaOps::try_from_uri_with_storage_options(url, options)
-        .await?
-        .0;
-    Ok(table)
+    let feed = operations(table).load_cdf();
+    Ok(Arc::new(DeltaCdfTableProvider::try_new(
+        feed.with_starting_version(0),
+    )?))
+}
+
+#[allow(unused_variables, unreachable_code)]
+pub async fn compact_log(table: &DeltaTable, last: u64) -> Result<()> {
+    #[cfg(log_compaction)]
+    return Ok(deltalake::protocol::log_compaction::compact_logs(table, 0, last, None).await?);
+    Err(Unsupported("compact_logs").into())
+}
+
+#[allow(unused_variables, unreachable_code)]
+pub fn without_files(builder: DeltaTableBuilder) -> Result<DeltaTableBuilder> {
+    #[cfg(without_files)]
+    return Ok(builder.without_files());
+    Err(Unsupported("without_files").into())
+}
+
+#[allow(unused_variables, unreachable_code)]
+pub fn without_statistics(builder: DeltaTableBuilder) -> Result<DeltaTableBuilder> {
+    #[cfg(skip_stats)]
+    return Ok(builder.with_skip_stats(true));
+    Err(Unsupported("with_skip_stats").into())
 }
 
 /// How many commits the table's history has. Later versions give them as a stream.

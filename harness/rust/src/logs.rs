@@ -1,4 +1,4 @@
-//! Delta logs written by hand, so that every version reads the same bytes. No data file exists.
+//! Delta logs written by hand, so that every version reads the same bytes.
 
 use std::{fs, path::Path, sync::Arc};
 
@@ -11,25 +11,44 @@ use serde_json::{json, Value};
 use crate::error::Result;
 
 const PARTITIONS: u64 = 50;
-const TIME: u64 = 1_700_000_000_000;
+pub const TIME: u64 = 1_700_000_000_000;
 
-fn header() -> Vec<Value> {
-    let fields = [("id", "long"), ("text", "string"), ("p", "long")]
-        .map(|(name, kind)| json!({"name": name, "type": kind, "nullable": true, "metadata": {}}));
+fn usual() -> Value {
+    json!({
+        "columns": [["id", "long"], ["text", "string"], ["p", "long"]],
+        "partitionColumns": ["p"],
+        "configuration": {"delta.checkpointInterval": "10000"},
+    })
+}
+
+/// The first actions of a table that is described as in headers.json.
+pub fn header(table: &Value) -> Vec<Value> {
+    let or = |value: &Value, usual| {
+        if value.is_null() {
+            usual
+        } else {
+            value.clone()
+        }
+    };
+    let columns = table["columns"].as_array().into_iter().flatten();
+    let fields = Vec::from_iter(columns.map(|column| {
+        json!({"name": column[0], "type": column[1], "nullable": true, "metadata": or(&column[2], json!({}))})
+    }));
+    let plain = json!({"minReaderVersion": 1, "minWriterVersion": 2});
     vec![
-        json!({"protocol": {"minReaderVersion": 1, "minWriterVersion": 2}}),
+        json!({"protocol": or(&table["protocol"], plain)}),
         json!({"metaData": {
             "id": "00000000-0000-4000-8000-000000000000",
             "format": {"provider": "parquet", "options": {}},
             "schemaString": json!({"type": "struct", "fields": fields}).to_string(),
-            "partitionColumns": ["p"],
-            "configuration": {"delta.checkpointInterval": "10000"},
+            "partitionColumns": or(&table["partitionColumns"], json!([])),
+            "configuration": or(&table["configuration"], json!({})),
             "createdTime": TIME,
         }}),
     ]
 }
 
-fn add(file: u64, text: &str) -> Value {
+pub fn add(file: u64, text: &str) -> Value {
     let (first, last, partition) = (10 * file, 10 * file + 9, file % PARTITIONS);
     let stats = [
         format!(r#"{{"numRecords":10,"minValues":{{"id":{first},"text":"{text}"}},"#),
@@ -46,20 +65,31 @@ fn add(file: u64, text: &str) -> Value {
     }})
 }
 
-pub fn write_commits(table: &Path, commits: u64, files_in_each: u64) -> Result<()> {
+pub fn write_commit(
+    table: &Path,
+    version: u64,
+    actions: impl IntoIterator<Item = Value>,
+) -> Result<()> {
     fs::create_dir_all(table.join("_delta_log"))?;
+    let info = json!({"commitInfo": {"timestamp": TIME + version, "operation": "WRITE"}});
+    let lines = Vec::from_iter(
+        [info]
+            .into_iter()
+            .chain(actions)
+            .map(|action| action.to_string()),
+    );
+    let file = table.join(format!("_delta_log/{version:020}.json"));
+    Ok(fs::write(file, lines.join("\n"))?)
+}
+
+/// Of one file each.
+pub fn write_commits(table: &Path, commits: u64, described: Option<&Value>) -> Result<()> {
+    let mut first = header(described.unwrap_or(&usual()));
     for version in 0..commits {
-        let info = json!({"commitInfo": {"timestamp": TIME + version, "operation": "WRITE"}});
-        let mut actions = vec![info];
-        if version == 0 {
-            actions.extend(header());
-        }
-        let first = version * files_in_each;
-        actions.extend((first..first + files_in_each).map(|file| add(file, "text")));
-        let lines = Vec::from_iter(actions.iter().map(Value::to_string));
-        fs::write(
-            table.join(format!("_delta_log/{version:020}.json")),
-            lines.join("\n"),
+        write_commit(
+            table,
+            version,
+            first.drain(..).chain([add(version, "text")]),
         )?;
     }
     Ok(())
@@ -112,7 +142,7 @@ pub fn write_checkpoint(
         false => format!("{:016x}", file.wrapping_mul(0x9E37_79B9_7F4A_7C15))
             .repeat(text_bytes as usize / 16),
     };
-    write_commits(table, 1, 0)?;
+    write_commit(table, 0, header(&usual()))?;
     let schema = Arc::new(checkpoint_schema());
     let codec = match compressible {
         true => Compression::ZSTD(Default::default()),
@@ -129,7 +159,7 @@ pub fn write_checkpoint(
         writer.write(&decoder.flush()?.ok_or("a group has no action")?)?;
         Ok(writer.flush()?)
     };
-    write_group(header())?;
+    write_group(header(&usual()))?;
     let in_group = 8_000_000 / text_bytes;
     for first in (0..files).step_by(in_group as usize) {
         write_group(

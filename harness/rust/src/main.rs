@@ -1,10 +1,12 @@
 //! The delta-rs workloads for git refs and crates, behind the harness protocol
 //! (docs/projects.md).
 
+mod catalog;
 mod clock;
 mod compat;
 mod error;
 mod fixtures;
+mod handmade;
 mod logs;
 mod outcome;
 mod rows;
@@ -12,6 +14,7 @@ mod storage;
 mod storage_options;
 mod suites;
 mod tables;
+mod tpcds;
 mod workspace;
 
 use std::{env, ffi::c_int, fs, io, io::Write, os::fd::AsFd, process::ExitCode};
@@ -19,12 +22,20 @@ use std::{env, ffi::c_int, fs, io, io::Write, os::fd::AsFd, process::ExitCode};
 use serde_json::{json, Value};
 use tokio::runtime::Runtime;
 
-use error::Result;
+use error::{Result, Unsupported};
 use workspace::{variable, Workspace};
 
-async fn answer(case: suites::Run, request: &str, workspace: &Workspace) -> Result<Value> {
+// As in the published wheels.
+#[cfg(feature = "jemalloc")]
+#[global_allocator]
+static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
+
+async fn answer(case: &suites::Run, request: &str, workspace: &Workspace) -> Result<Value> {
     clock::tell_meter("stop")?;
-    let outcome = case(workspace).await?;
+    let outcome = match case(workspace).await {
+        Err(why) if why.is::<Unsupported>() => return Ok(json!({"unsupported": why.to_string()})),
+        outcome => outcome?,
+    };
     let answer = match request {
         "time" => {
             let elapsed_ms = outcome.elapsed.as_micros().max(1) as f64 / 1e3;
@@ -55,7 +66,7 @@ async fn serve(name: &str) -> Result<()> {
     let workspace = Workspace::from_environment()?;
     let mut answers = take_standard_output()?;
     for request in io::stdin().lines() {
-        let line = format!("{}\n", answer(case, &request?, &workspace).await?);
+        let line = format!("{}\n", answer(&case, &request?, &workspace).await?);
         answers.write_all(line.as_bytes())?;
     }
     Ok(())
@@ -75,7 +86,7 @@ async fn upload(workspace: &Workspace) -> Result<()> {
 
 async fn dispatch(arguments: &[&str]) -> Result<()> {
     match arguments {
-        ["list"] => print!("{}", include_str!("cases.jsonl")),
+        ["list"] => catalog::listed().for_each(|entry| println!("{entry}")),
         ["data"] => match variable("BENCH_CASE") {
             Ok(case) => suites::memory::write_input(&Workspace::from_environment()?, &case).await?,
             Err(_) => fixtures::write_all(&Workspace::from_environment()?).await?,

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use deltalake::arrow::{array::RecordBatch, util::display::array_value_to_string};
 use sha2::{Digest, Sha256};
 
-use crate::{error::Result, tables};
+use crate::{compat, error::Result, storage, tables};
 
 #[derive(Default)]
 pub struct Outcome {
@@ -30,6 +30,20 @@ pub fn percentile(latencies: &mut [Duration], percent: usize) -> f64 {
 }
 
 impl Outcome {
+    /// For a table that has no data files, so that its result is what its log holds.
+    pub async fn of_log(elapsed: Duration, location: &str) -> Result<Self> {
+        let table = tables::open(location).await?;
+        let (version, files) = (compat::version(&table)?, tables::file_count(&table)?);
+        let names = storage::names(location).await?;
+        let logged = names.iter().filter(|name| name.ends_with(".json")).count();
+        Ok(Self {
+            elapsed,
+            metrics: [("operations", 1), ("table_version", version)].into(),
+            facts: vec![format!("version={version} files={files} logged={logged}")],
+            ..Self::default()
+        })
+    }
+
     pub fn all_metrics(&self) -> BTreeMap<&'static str, f64> {
         let whole = self.metrics.iter().map(|(&name, &n)| (name, n as f64));
         whole.chain(self.measures.clone()).collect()

@@ -3,7 +3,9 @@
 
 use std::sync::Arc;
 
-use deltalake::arrow::array::{ArrayRef, BooleanArray, Int64Array, RecordBatch, StringArray};
+use deltalake::arrow::array::{ArrayRef, AsArray, BooleanArray, Int64Array, ListArray};
+use deltalake::arrow::array::{RecordBatch, StringArray, StructArray};
+use deltalake::arrow::datatypes::Int64Type;
 
 use crate::error::Result;
 
@@ -72,6 +74,31 @@ pub fn wide(ids: impl IntoIterator<Item = i64>, seed: u64) -> Result<RecordBatch
     required((0..WIDE_COLUMNS).map(column))
 }
 
+pub fn nested(count: i64, seed: u64) -> Result<RecordBatch> {
+    let ids = Vec::from_iter(0..count);
+    let [x, y] = [0, 1].map(|column| numbers(&ids, seed, column, 1000));
+    let point = StructArray::from(RecordBatch::try_from_iter([("x", x), ("y", y)])?);
+    let tags = |id| Some((3 * id..3 * id + 3).map(move |tag| Some(draw(seed, tag, 2, 1000))));
+    let tags = ListArray::from_iter_primitive::<Int64Type, _, _>((0..count).map(tags));
+    let columns: [(&str, ArrayRef); 3] = [
+        ("id", Arc::new(Int64Array::from(ids))),
+        ("point", Arc::new(point)),
+        ("tags", Arc::new(tags)),
+    ];
+    Ok(RecordBatch::try_from_iter(columns)?)
+}
+
+/// With the column `bucket`, which is the id's remainder by that number.
+pub fn bucketed(sales: RecordBatch, buckets: i64) -> Result<RecordBatch> {
+    let ids = sales.column(0).as_primitive::<Int64Type>();
+    let bucket: ArrayRef = Arc::new(ids.unary::<_, Int64Type>(|id| id % buckets));
+    let fields = sales.schema_ref().fields().iter();
+    let columns = fields.zip(sales.columns());
+    let columns = columns.map(|(field, column)| (field.name().as_str(), column.clone(), false));
+    let columns = columns.chain([("bucket", bucket, true)]);
+    Ok(RecordBatch::try_from_iter_with_nullable(columns)?)
+}
+
 /// Those of the first `count` sales that are in `regions`, each with a value that is one higher.
 pub fn changed(count: i64, seed: u64, regions: &[&str]) -> Result<RecordBatch> {
     let is_wanted = |&id: &i64| regions.contains(&REGIONS[draw(seed, id, 0, 6) as usize]);
@@ -82,7 +109,8 @@ pub fn generate(ids: impl IntoIterator<Item = i64>, seed: u64) -> Result<RecordB
     sales(ids, seed, 0)
 }
 
-fn sales(ids: impl IntoIterator<Item = i64>, seed: u64, rise: i64) -> Result<RecordBatch> {
+/// Each with a value that is higher by `rise`.
+pub fn sales(ids: impl IntoIterator<Item = i64>, seed: u64, rise: i64) -> Result<RecordBatch> {
     let ids: Vec<i64> = ids.into_iter().collect();
     let each = || ids.iter().copied();
     let region = |id| draw(seed, id, 0, 6);

@@ -36,14 +36,22 @@ pub async fn overwrite(table: DeltaTable, batch: RecordBatch) -> Result<DeltaTab
     Ok(write.with_save_mode(SaveMode::Overwrite).await?)
 }
 
+pub fn session() -> SessionContext {
+    deltalake::delta_datafusion::DeltaSessionContext::default().into()
+}
+
+pub async fn register(session: &SessionContext, name: &str, table: &DeltaTable) -> Result<()> {
+    session.register_table(name, compat::provider(table, session).await?)?;
+    Ok(())
+}
+
 /// Plans `sql` on the table, named `sales`.
 pub async fn plan(
     table: &DeltaTable,
     sql: &str,
 ) -> Result<(SessionContext, Arc<dyn ExecutionPlan>)> {
-    let session: SessionContext =
-        deltalake::delta_datafusion::DeltaSessionContext::default().into();
-    session.register_table("sales", compat::provider(table, &session).await?)?;
+    let session = session();
+    register(&session, "sales", table).await?;
     let plan = session.sql(sql).await?.create_physical_plan().await?;
     Ok((session, plan))
 }

@@ -47,6 +47,10 @@ impl Workspace {
         300_000 * self.large_factor
     }
 
+    pub fn large_count(&self) -> i64 {
+        1_000_000 * self.large_factor
+    }
+
     /// To read only.
     pub fn fixture(&self, table: &str) -> String {
         let root = variable("BENCH_FIXTURES_URL").unwrap_or(self.fixtures.display().to_string());

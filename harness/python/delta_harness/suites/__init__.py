@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from .. import fixtures, rows
+from deltalake import DeltaTable
+
+from .. import catalog, fixtures, handmade, rows
 from ..outcome import Outcome, UnsupportedError
 from ..workspace import Workspace
 from . import (
@@ -14,17 +16,21 @@ from . import (
     metadata,
     optimize_vacuum,
     read_scan,
+    upkeep,
     write,
 )
 
+Case = Callable[[Workspace], Outcome]
+
 
 def _rust_only(_: Workspace) -> Outcome:
-    raise UnsupportedError("Python has no switch for the IO runtime")
+    raise UnsupportedError("the Python package has no way to do this")
 
 
+_log = partial(upkeep.change_log, fixture=fixtures.LONG_LOG)
 _scan, _ask = read_scan.scan, metadata.ask_loaded_table
 
-CASES: dict[str, Callable[[Workspace], Outcome]] = {
+_CASES: dict[str, Case] = {
     "read_full_scan_narrow": partial(_scan, sql=read_scan.EVERYTHING),
     "read_projection_region": partial(_scan, sql=read_scan.SUM_BY_REGION),
     "read_filter_flag_true": partial(_scan, sql=read_scan.COUNT_FLAGGED),
@@ -36,6 +42,8 @@ CASES: dict[str, Callable[[Workspace], Outcome]] = {
     "read_many_files": partial(_scan, sql=read_scan.SUM_ALL, fixture=fixtures.MANY_FILES),
     "read_text_columns": partial(_scan, sql=rows.KEYED_DIGEST, fixture=fixtures.KEYED),
     "read_stream": read_scan.stream,
+    "read_change_feed": read_scan.change_feed,
+    "read_change_feed_partition": partial(read_scan.change_feed, predicate="region = 'eu'"),
     "write_append_small_batches": partial(write.append, batch_rows_at_sf1=128),
     "write_append_large_batches": partial(write.append, batch_rows_at_sf1=4096),
     "write_overwrite": write.overwrite,
@@ -44,6 +52,17 @@ CASES: dict[str, Callable[[Workspace], Outcome]] = {
     "write_wide": write.wide,
     "write_replace_partition": write.replace_partition,
     "write_append_long_log": write.append_to_long_log,
+    "write_record_batch_writer": _rust_only,
+    "write_json_writer": _rust_only,
+    "write_sql_insert": _rust_only,
+    "write_schema_evolution": write.evolve_schema,
+    "write_constraints_generated": write.under_constraints,
+    "write_many_partitions": partial(write.many_partitions, is_large=False),
+    "write_small_target_files": write.small_target_files,
+    "write_append_checkpointed": partial(
+        write.append_one_row, fixture=fixtures.CHECKPOINTED, writes_checkpoint=False
+    ),
+    "write_append_stale": write.append_from_behind,
     "delete_only_filesMatchedFraction_0.05_rowsMatchedFraction_0.05": merge_dml.delete_in_one_file,
     "upsert_filesMatchedFraction_0.05_rowsMatchedFraction_0.1_rowsNotMatchedFraction_0.1": (
         merge_dml.upsert_in_one_file
@@ -55,6 +74,12 @@ CASES: dict[str, Callable[[Workspace], Outcome]] = {
     "merge_all_partitions": partial(merge_dml.upsert_partitions, regions=rows.REGIONS.to_pylist()),
     "merge_two_partitions": partial(merge_dml.upsert_partitions, regions=["apac", "us"]),
     "merge_conditional_few_rows": merge_dml.update_if,
+    "merge_not_matched_by_source": merge_dml.delete_unmatched,
+    "merge_change_feed": partial(
+        merge_dml.upsert_partitions, regions=["apac", "us"], fixture=fixtures.CHANGES
+    ),
+    "merge_empty_source": partial(merge_dml.upsert_partitions, regions=[]),
+    "delete_many_files": delete_update.drop_files,
     "delete_partition": partial(delete_update.delete, predicate="region = 'eu'"),
     "delete_scattered_rows": partial(delete_update.delete, predicate="id % 100 = 0"),
     "update_partition": partial(delete_update.update_sales, predicate="region = 'eu'"),
@@ -69,6 +94,15 @@ CASES: dict[str, Callable[[Workspace], Outcome]] = {
     "metadata_refresh": partial(_ask, ask=metadata.refresh),
     "metadata_history": metadata.history,
     "metadata_write_checkpoint": metadata.write_checkpoint,
+    "metadata_load_tombstones": partial(metadata.load, fixture=handmade.TOMBSTONES),
+    "metadata_open_without_files": metadata.open_without_files,
+    "metadata_open_without_statistics": metadata.open_without_statistics,
+    "metadata_refresh_new_commits": metadata.catch_up,
+    "metadata_travel_by_time": metadata.travel_by_time,
+    "optimize_nothing_to_do": partial(optimize_vacuum.compact, fixture=fixtures.MANY_FILES),
+    "optimize_commit_often": partial(
+        optimize_vacuum.compact, fixture=fixtures.PARTITIONED_SMALL_FILES, commits_often=True
+    ),
     "optimize_compact_small_files": optimize_vacuum.compact,
     "optimize_compact_partitions": partial(
         optimize_vacuum.compact, fixture=fixtures.PARTITIONED_SMALL_FILES
@@ -76,13 +110,43 @@ CASES: dict[str, Callable[[Workspace], Outcome]] = {
     "optimize_z_order": optimize_vacuum.z_order,
     "vacuum_dry_run_lite": partial(optimize_vacuum.vacuum, dry_run=True),
     "vacuum_execute_lite": partial(optimize_vacuum.vacuum, dry_run=False),
+    "vacuum_full_deep_partitions": optimize_vacuum.vacuum_full,
+    "restore_earlier_version": partial(_log, change=upkeep.restore),
+    "repair_missing_files": partial(_log, change=DeltaTable.repair),
+    "convert_parquet": upkeep.convert,
+    "log_compaction": partial(_log, change=upkeep.compact_log),
+    "log_clean_up": partial(_log, fixture=handmade.EXPIRED_LOG, change=DeltaTable.cleanup_metadata),
     "concurrent_appends": concurrency.appends,
     "concurrent_conflicting_merges": concurrency.merges,
     "concurrent_readers_and_writers": concurrency.readers,
     "io_shared_runtime": _rust_only,
     "io_dedicated_runtime": _rust_only,
+    "large_write_partitions": partial(write.many_partitions, is_large=True),
+    "large_write_long_run": write.long_run,
+    "large_merge_few_rows": partial(merge_dml.upsert_large, every=101),
+    "large_merge_large_source": partial(merge_dml.upsert_large, every=1),
+    "large_merge_long_run": merge_dml.long_run,
+    "large_delete_scattered_rows": partial(
+        delete_update.delete, predicate="id % 101 = 0", fixture=fixtures.LARGE
+    ),
+    "large_optimize_z_order": partial(optimize_vacuum.z_order, fixture=fixtures.LARGE),
+    "large_load_files": partial(metadata.load, fixture=fixtures.LARGE_CHECKPOINT),
+    "large_write_checkpoint": partial(
+        write.append_one_row, fixture=fixtures.LARGE_CHECKPOINT, writes_checkpoint=True
+    ),
+    "tpcds_merge_web_returns": merge_dml.upsert_web_returns,
     "memory_checkpoint": memory.read_checkpoint,
     "memory_compressible_checkpoint": memory.read_checkpoint,
     "memory_streaming_scan": memory.scan,
     "memory_streaming_write": memory.write,
 }
+
+
+def find(name: str) -> Case | None:
+    """A case that is only a query has that in the catalog."""
+    entry = catalog.entry(name)
+    if "table" in entry:
+        return partial(_scan, sql=entry["sql"], fixture=entry["table"])
+    if "sql" in entry:
+        return partial(read_scan.query_tpcds, sql=entry["sql"])
+    return _CASES.get(name)

@@ -1,13 +1,15 @@
 """DELETE and UPDATE with a predicate."""
 
+from dataclasses import replace
+
 from .. import fixtures, rows, tables
 from ..clock import Clock
 from ..outcome import Outcome
 from ..workspace import Workspace
 
 
-def delete(workspace: Workspace, predicate: str) -> Outcome:
-    location = workspace.copy_of(fixtures.PARTITIONED)
+def delete(workspace: Workspace, predicate: str, fixture: str = fixtures.PARTITIONED) -> Outcome:
+    location = workspace.copy_of(fixture)
 
     clock = Clock()
     done = tables.load(location).delete(predicate)
@@ -15,6 +17,11 @@ def delete(workspace: Workspace, predicate: str) -> Outcome:
 
     metrics = {"files_added": done["num_added_files"], "files_removed": done["num_removed_files"]}
     return Outcome(seconds, metrics, changed_table=location, digest_sql=rows.SALES_DIGEST)
+
+
+def drop_files(workspace: Workspace) -> Outcome:
+    done = delete(workspace, "p < 5", fixtures.CHECKPOINTED)
+    return replace(Outcome.of_log(done.seconds, str(done.changed_table)), metrics=done.metrics)
 
 
 def _update(location: str, column: str, predicate: str, digest_sql: str) -> Outcome:

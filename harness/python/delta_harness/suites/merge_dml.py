@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from deltalake.table import TableMerger
 
-from .. import fixtures, rows, tables
+from .. import fixtures, rows, tables, tpcds
 from ..clock import Clock
 from ..outcome import Outcome
 from ..workspace import Workspace
@@ -22,6 +22,10 @@ METRICS = {
     "rewrite_time_ms": "rewrite_time_ms",
 }
 """Our name for each of the library's merge metrics."""
+
+CHANGED_RETURNS = """SELECT * EXCLUDE (wr_return_quantity), CAST(101 AS INT) AS wr_return_quantity
+    FROM sales WHERE wr_order_number % 10 = 0"""
+RETURNS_DIGEST = "SELECT COUNT(*), SUM(wr_return_quantity), SUM(wr_net_loss) FROM sales"
 
 
 def _last_file(workspace: Workspace) -> range:
@@ -97,16 +101,58 @@ def _changed_partitions(workspace: Workspace) -> pa.Table:
     return rows.changed(rows.generate(range(workspace.partitioned_count), workspace.seed))
 
 
-def upsert_partitions(workspace: Workspace, regions: list[str]) -> Outcome:
-    source = _changed_partitions(workspace).filter(pc.field("region").isin(regions))
-    location = workspace.copy_of(fixtures.PARTITIONED)
+def upsert_partitions(
+    workspace: Workspace, regions: list[str], fixture: str = fixtures.PARTITIONED
+) -> Outcome:
+    source = _changed_partitions(workspace).filter(
+        pc.field("region").isin(pa.array(regions, pa.string()))
+    )
+    location = workspace.copy_of(fixture)
     return _timed(location, source, ["ts_ms", "region", "id"], _upsert_all, rows.SALES_DIGEST)
 
 
-def update_if(workspace: Workspace) -> Outcome:
-    def clauses(merge: TableMerger) -> TableMerger:
-        return merge.when_matched_update_all("source.id % 1000 = 0").when_not_matched_insert_all()
+def _update_few(merge: TableMerger) -> TableMerger:
+    return merge.when_matched_update_all("source.id % 1000 = 0").when_not_matched_insert_all()
 
+
+def update_if(workspace: Workspace) -> Outcome:
     source = _changed_partitions(workspace)
     location = workspace.copy_of(fixtures.PARTITIONED)
+    return _timed(location, source, ["region", "id"], _update_few, rows.SALES_DIGEST)
+
+
+def delete_unmatched(workspace: Workspace) -> Outcome:
+    def clauses(merge: TableMerger) -> TableMerger:
+        return _upsert_all(merge).when_not_matched_by_source_delete("target.id % 10 = 0")
+
+    source = _changed_partitions(workspace).filter(pc.field("region") == "eu")
+    location = workspace.copy_of(fixtures.PARTITIONED)
     return _timed(location, source, ["region", "id"], clauses, rows.SALES_DIGEST)
+
+
+def upsert_large(workspace: Workspace, every: int) -> Outcome:
+    """The source has one in `every` of the rows. If it has all, few of them are updated."""
+    sales = rows.generate(range(0, workspace.large_count, every), workspace.seed)
+    source = rows.bucketed(rows.changed(sales), 1024)
+    clauses = _update_few if every == 1 else _upsert_all
+    location = workspace.copy_of(fixtures.LARGE)
+    return _timed(location, source, ["bucket", "id"], clauses, rows.SALES_DIGEST)
+
+
+def long_run(workspace: Workspace) -> Outcome:
+    sources = rows.batches(5000, 100, workspace.seed + 1)
+    location = workspace.copy_of(fixtures.MERGE_TARGET)
+    table = tables.load(location)
+
+    clock = Clock()
+    for source in sources:
+        merge = table.merge(source, "target.id = source.id", "source", "target")
+        _upsert_all(merge).execute()
+    metrics = {"operations": len(sources), "table_version": table.version()}
+    return Outcome(clock.stop(), metrics, changed_table=location, digest_sql=rows.SALES_DIGEST)
+
+
+def upsert_web_returns(workspace: Workspace) -> Outcome:
+    location = workspace.copy_of(tpcds.fixture("web_returns"))
+    source = tables.query(tables.load(location), CHANGED_RETURNS)
+    return _timed(location, source, ["wr_item_sk", "wr_order_number"], _upsert_all, RETURNS_DIGEST)

@@ -1,12 +1,13 @@
 """Read the log alone. Listing the files is timed too, so that lazy loading hides nothing."""
 
 from collections.abc import Callable
+from typing import Any
 
 from deltalake import DeltaTable
 
 from .. import fixtures, storage, tables
 from ..clock import Clock
-from ..outcome import Outcome
+from ..outcome import Outcome, require_parameter
 from ..workspace import Workspace
 
 
@@ -31,6 +32,39 @@ def travel_to_first_version(workspace: Workspace) -> Outcome:
     clock = Clock()
     table.load_as_version(0)
     return _list_files(table, clock)
+
+
+def travel_by_time(workspace: Workspace) -> Outcome:
+    """A commit's time is its file's, so only a time after all of them has a known answer."""
+    table = tables.load(workspace.fixture(fixtures.LONG_LOG))
+    table.load_as_version(0)
+
+    clock = Clock()
+    table.load_as_version("2200-01-01T00:00:00Z")
+    return _list_files(table, clock)
+
+
+def catch_up(workspace: Workspace) -> Outcome:
+    table = tables.load(workspace.fixture(fixtures.LONG_LOG))
+    table.load_as_version(399)
+
+    clock = Clock()
+    table.update_incremental()
+    return _list_files(table, clock)
+
+
+def open_without_files(workspace: Workspace) -> Outcome:
+    clock = Clock()
+    version = tables.load(workspace.fixture(fixtures.LONG_LOG), without_files=True).version()
+    return Outcome(clock.stop(), {"table_version": version}, facts=[f"version={version}"])
+
+
+def open_without_statistics(workspace: Workspace) -> Outcome:
+    require_parameter(DeltaTable, "skip_stats")
+    how: dict[str, Any] = {"storage_options": storage.OPTIONS or None, "skip_stats": True}
+
+    clock = Clock()
+    return _list_files(DeltaTable(workspace.fixture(fixtures.CHECKPOINTED), **how), clock)
 
 
 def ask_loaded_table(workspace: Workspace, ask: Callable[[DeltaTable], int]) -> Outcome:

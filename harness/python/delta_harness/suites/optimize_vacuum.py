@@ -1,17 +1,26 @@
 """Table maintenance."""
 
-from .. import fixtures, rows, storage, tables
+from datetime import timedelta
+
+from deltalake import DeltaTable
+
+from .. import fixtures, handmade, rows, storage, tables
 from ..clock import Clock
-from ..outcome import Outcome
+from ..outcome import Outcome, require_parameter
 from ..workspace import Workspace
 
 
-def compact(workspace: Workspace, fixture: str = fixtures.SMALL_FILES) -> Outcome:
+def compact(
+    workspace: Workspace, fixture: str = fixtures.SMALL_FILES, commits_often: bool = False
+) -> Outcome:
     location = workspace.copy_of(fixture)
 
     clock = Clock()
     table = tables.load(location)
-    done = table.optimize.compact(target_size=1_000_000 * workspace.factor)
+    done = table.optimize.compact(
+        target_size=1_000_000 * workspace.factor,
+        min_commit_interval=timedelta(microseconds=1) if commits_often else None,
+    )
     seconds = clock.stop()
 
     added, removed = done["numFilesAdded"], done["numFilesRemoved"]
@@ -26,8 +35,8 @@ def compact(workspace: Workspace, fixture: str = fixtures.SMALL_FILES) -> Outcom
     return Outcome(seconds, metrics, changed_table=location, facts=[f"compacted={compacted}"])
 
 
-def z_order(workspace: Workspace) -> Outcome:
-    location = workspace.copy_of(fixtures.PARTITIONED)
+def z_order(workspace: Workspace, fixture: str = fixtures.PARTITIONED) -> Outcome:
+    location = workspace.copy_of(fixture)
 
     clock = Clock()
     done = tables.load(location).optimize.z_order(["value_i64", "ts_ms"])
@@ -50,3 +59,14 @@ def vacuum(workspace: Workspace, dry_run: bool) -> Outcome:
     metrics = {"rows_processed": len(dead), "operations": 1, "table_version": table.version()}
     facts = [f"dead={len(dead)}", f"left={dead_on_disk}"]
     return Outcome(seconds, metrics, changed_table=location, facts=facts)
+
+
+def vacuum_full(workspace: Workspace) -> Outcome:
+    require_parameter(DeltaTable.vacuum, "full")
+
+    clock = Clock()
+    table = tables.load(workspace.fixture(handmade.DEEP_PARTITIONS))
+    stray = table.vacuum(
+        retention_hours=0, dry_run=True, enforce_retention_duration=False, full=True
+    )
+    return Outcome(clock.stop(), {"rows_processed": len(stray)}, facts=stray)

@@ -3,9 +3,12 @@
 import re
 from functools import cache
 
-from .. import fixtures, tables
+import pyarrow as pa
+from deltalake import DeltaTable
+
+from .. import fixtures, tables, tpcds
 from ..clock import Clock
-from ..outcome import Outcome
+from ..outcome import Outcome, require_parameter
 from ..workspace import Workspace
 
 EVERYTHING = "SELECT * FROM sales"
@@ -30,7 +33,9 @@ def _scan_counters(location: str, sql: str) -> dict[str, int]:
     counters = {}
     if (scanned := _counter(plan, "(?:count_)?files_scanned")) is not None:
         counters["files_scanned"] = scanned
-        counters["files_pruned"] = len(table.file_uris()) - scanned
+        # A join scans the table twice.
+        if (pruned := len(table.file_uris()) - scanned) >= 0:
+            counters["files_pruned"] = pruned
     if (size := _counter(plan, "bytes_scanned")) is not None:
         counters["bytes_scanned"] = size
     return counters
@@ -53,3 +58,29 @@ def stream(workspace: Workspace) -> Outcome:
     dataset = tables.load(workspace.fixture(fixtures.KEYED)).to_pyarrow_dataset()
     count = sum(batch.num_rows for batch in dataset.to_batches())
     return Outcome(clock.stop(), {"rows_processed": count}, facts=[f"rows={count}"])
+
+
+def change_feed(workspace: Workspace, **predicate: str) -> Outcome:
+    for name in predicate:
+        require_parameter(DeltaTable.load_cdf, name)
+
+    clock = Clock()
+    table = tables.load(workspace.fixture(fixtures.CHANGES))
+    changes = pa.table(table.load_cdf(starting_version=0, **predicate).read_all())  # type: ignore[arg-type]
+    seconds = clock.stop()
+
+    kinds = pa.table(
+        {"kind": changes["_change_type"].cast(pa.string()), "value": changes["value_i64"]}
+    )
+    sums = kinds.group_by("kind").aggregate([("value", "count"), ("value", "sum")])
+    result = sums.select(["kind", "value_count", "value_sum"])
+    return Outcome(seconds, {"rows_processed": changes.num_rows}, rows=result)
+
+
+def query_tpcds(workspace: Workspace, sql: str) -> Outcome:
+    names = set(re.findall(r"\w+", sql)).intersection(tpcds.TABLES)
+
+    clock = Clock()
+    opened = {name: tables.load(workspace.fixture(tpcds.fixture(name))) for name in sorted(names)}
+    result = tables.query(opened, sql)
+    return Outcome(clock.stop(), {"rows_processed": result.num_rows}, rows=result)

@@ -1,9 +1,12 @@
 """Write new tables, and append to or overwrite full ones."""
 
+from dataclasses import replace
+
 import pyarrow as pa
 import pyarrow.compute as pc
+from deltalake import CommitProperties
 
-from .. import fixtures, rows, tables
+from .. import fixtures, handmade, rows, tables
 from ..clock import Clock
 from ..outcome import Outcome
 from ..workspace import Workspace
@@ -68,8 +71,71 @@ def replace_partition(workspace: Workspace) -> Outcome:
     return _write(location, batch, rows.SALES_DIGEST, mode="overwrite", predicate="region = 'eu'")
 
 
+def many_partitions(workspace: Workspace, is_large: bool) -> Outcome:
+    count = workspace.large_count if is_large else workspace.partitioned_count
+    batch = rows.bucketed(rows.generate(range(count), workspace.seed), 1024 if is_large else 128)
+    return _write(workspace.empty_location(), batch, rows.SALES_DIGEST, partition_by="bucket")
+
+
+def evolve_schema(workspace: Workspace) -> Outcome:
+    batch = rows.bucketed(rows.generate(range(workspace.partitioned_count), workspace.seed + 1), 8)
+    digest = "SELECT COUNT(*), COUNT(bucket), SUM(bucket * value_i64) FROM sales"
+    location = workspace.copy_of(fixtures.NARROW_SALES)
+    return _write(location, batch, digest, mode="append", schema_mode="merge")
+
+
+def under_constraints(workspace: Workspace) -> Outcome:
+    batch = rows.generate(range(workspace.partitioned_count), workspace.seed)
+    digest = "SELECT COUNT(*), SUM(doubled * (id % 97 + 1)) FROM sales"
+    return _write(workspace.copy_of(handmade.CONSTRAINED), batch, digest, mode="append")
+
+
+def small_target_files(workspace: Workspace) -> Outcome:
+    batch = rows.generate(range(workspace.keyed_count), workspace.seed)
+    location = workspace.copy_of(handmade.SMALL_TARGET)
+    done = _write(location, batch, rows.SALES_DIGEST, mode="append")
+    return replace(
+        done, metrics={**done.metrics, "files_after": len(tables.load(location).file_uris())}
+    )
+
+
+def long_run(workspace: Workspace) -> Outcome:
+    batch = rows.keyed(range(workspace.keyed_count), workspace.seed)
+    location = workspace.empty_location()
+
+    clock = Clock()
+    tables.create(location, [batch] * 20)
+    metrics = {"rows_processed": 20 * batch.num_rows, "operations": 20}
+    return Outcome(clock.stop(), metrics, changed_table=location, digest_sql=rows.KEYED_DIGEST)
+
+
+def _one_row() -> pa.Table:
+    return pa.table({"id": [1], "text": ["text"], "p": [1]})
+
+
+def append_one_row(workspace: Workspace, fixture: str, writes_checkpoint: bool) -> Outcome:
+    location, batch = workspace.copy_of(fixture), _one_row()
+
+    clock = Clock()
+    tables.write(location, batch, mode="append")
+    if writes_checkpoint:
+        tables.load(location).create_checkpoint()
+    return Outcome.of_log(clock.stop(), location)
+
+
+def append_from_behind(workspace: Workspace) -> Outcome:
+    location, batch = workspace.copy_of(fixtures.LONG_LOG), _one_row()
+    table = tables.load(location)
+    table.load_as_version(399)
+
+    clock = Clock()
+    patient = CommitProperties(max_commit_retries=200)
+    tables.write(table, batch, mode="append", commit_properties=patient)
+    return Outcome.of_log(clock.stop(), location)
+
+
 def append_to_long_log(workspace: Workspace) -> Outcome:
-    batch = pa.table({"id": [1], "text": ["text"], "p": [1]})
+    batch = _one_row()
     table = tables.load(workspace.copy_of(fixtures.LONG_LOG))
 
     clock = Clock()

@@ -3,8 +3,8 @@
 use crate::{clock::Clock, compat, fixtures, outcome::Outcome, rows, tables};
 use crate::{error::Result, workspace::Workspace};
 
-pub async fn delete(workspace: &Workspace, predicate: &str) -> Result<Outcome> {
-    let location = workspace.copy_of(fixtures::PARTITIONED).await?;
+pub async fn delete(workspace: &Workspace, fixture: &str, predicate: &str) -> Result<Outcome> {
+    let location = workspace.copy_of(fixture).await?;
 
     let clock = Clock::start()?;
     let delete = compat::operations(tables::open(&location).await?).delete();
@@ -19,6 +19,14 @@ pub async fn delete(workspace: &Workspace, predicate: &str) -> Result<Outcome> {
         changed_table: Some(location),
         digest_sql: Some(rows::SALES_DIGEST),
         ..Outcome::default()
+    })
+}
+
+pub async fn drop_files(workspace: &Workspace) -> Result<Outcome> {
+    let done = delete(workspace, fixtures::CHECKPOINTED, "p < 5").await?;
+    Ok(Outcome {
+        metrics: done.metrics,
+        ..Outcome::of_log(done.elapsed, &done.changed_table.unwrap_or_default()).await?
     })
 }
 

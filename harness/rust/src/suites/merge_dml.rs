@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use deltalake::arrow::array::RecordBatch;
+use deltalake::arrow::{array::RecordBatch, compute::concat_batches};
 use deltalake::datafusion::prelude::{col, SessionContext};
+use deltalake::{operations::merge::MergeBuilder, DeltaTable};
 
-use crate::{clock::Clock, compat, fixtures, outcome::Outcome, rows, tables};
+use crate::{clock::Clock, compat, fixtures, outcome::Outcome, rows, tables, tpcds};
 use crate::{error::Result, workspace::Workspace};
 
 enum Action {
@@ -14,6 +15,8 @@ enum Action {
     Upsert,
     /// Updates all columns where the predicate holds, and inserts the rest.
     UpsertAll(Option<&'static str>),
+    /// The same for all rows, and deletes the unmatched ones of the target where this holds.
+    Mirror(&'static str),
 }
 
 /// New ids come after the last file's, so the other 19 files can be pruned.
@@ -27,15 +30,13 @@ fn share(ids: Range<i64>, percent: i64) -> Vec<i64> {
     ids.filter(|id| id * percent % 100 < percent).collect()
 }
 
-async fn timed(
-    location: String,
+/// Prepares the source and the predicate, and gives the merge that is to be timed.
+fn prepare(
     batch: RecordBatch,
     keys: &[&str],
     action: Action,
-) -> Result<Outcome> {
-    let source_rows = batch.num_rows() as u64;
+) -> Result<impl FnOnce(DeltaTable) -> Result<MergeBuilder>> {
     let schema = batch.schema();
-    let columns = Vec::from_iter(schema.fields().iter().map(|field| field.name().as_str()));
     let source = SessionContext::new().read_batch(batch)?;
     let of_source = |name: &str| col(format!("source.{name}"));
     let equalities = keys
@@ -44,19 +45,20 @@ async fn timed(
     let predicate = equalities
         .reduce(|all, next| all.and(next))
         .ok_or("a merge needs a key")?;
-    let (updated, condition) = match action {
-        Action::UpsertAll(condition) => (&columns[..], condition),
-        _ => (&["value_i64", "flag"][..], None),
-    };
 
-    let clock = Clock::start()?;
-    let merge = compat::operations(tables::open(&location).await?)
-        .merge(source, predicate)
-        .with_source_alias("source")
-        .with_target_alias("target");
-    let merge = match action {
-        Action::Delete => merge.when_matched_delete(|delete| delete)?,
-        _ => merge
+    Ok(move |table| {
+        let columns = Vec::from_iter(schema.fields().iter().map(|field| field.name().as_str()));
+        let merge = compat::operations(table)
+            .merge(source, predicate)
+            .with_source_alias("source")
+            .with_target_alias("target");
+        let (updated, condition) = match action {
+            Action::Delete => return Ok(merge.when_matched_delete(|delete| delete)?),
+            Action::Upsert => (&["value_i64", "flag"][..], None),
+            Action::UpsertAll(condition) => (&columns[..], condition),
+            Action::Mirror(_) => (&columns[..], None),
+        };
+        let merge = merge
             .when_matched_update(|update| {
                 let update = condition
                     .into_iter()
@@ -69,9 +71,27 @@ async fn timed(
                 columns
                     .iter()
                     .fold(insert, |it, &name| it.set(name, of_source(name)))
-            })?,
-    };
-    let (table, done) = merge.await?;
+            })?;
+        Ok(match action {
+            Action::Mirror(sql) => {
+                merge.when_not_matched_by_source_delete(|it| it.predicate(sql))?
+            }
+            _ => merge,
+        })
+    })
+}
+
+async fn timed(
+    location: String,
+    batch: RecordBatch,
+    keys: &[&str],
+    action: Action,
+) -> Result<Outcome> {
+    let source_rows = batch.num_rows() as u64;
+    let merge = prepare(batch, keys, action)?;
+
+    let clock = Clock::start()?;
+    let (table, done) = merge(tables::open(&location).await?)?.await?;
     let elapsed = clock.stop()?;
 
     let pruned = done.num_target_files_skipped_during_scan;
@@ -141,25 +161,112 @@ pub async fn upsert_by_text(workspace: &Workspace) -> Result<Outcome> {
     })
 }
 
-async fn into_partitions(
-    workspace: &Workspace,
-    regions: &[&str],
+async fn into_sales(
+    location: String,
+    source: RecordBatch,
     keys: &[&str],
-    condition: Option<&'static str>,
+    action: Action,
 ) -> Result<Outcome> {
-    let source = rows::changed(workspace.partitioned_count(), workspace.seed, regions)?;
-    let location = workspace.copy_of(fixtures::PARTITIONED).await?;
     Ok(Outcome {
         digest_sql: Some(rows::SALES_DIGEST),
-        ..timed(location, source, keys, Action::UpsertAll(condition)).await?
+        ..timed(location, source, keys, action).await?
     })
 }
 
-pub async fn upsert_partitions(workspace: &Workspace, regions: &[&str]) -> Result<Outcome> {
-    into_partitions(workspace, regions, &["ts_ms", "region", "id"], None).await
+pub async fn upsert_partitions(
+    workspace: &Workspace,
+    fixture: &str,
+    regions: &[&str],
+) -> Result<Outcome> {
+    let source = rows::changed(workspace.partitioned_count(), workspace.seed, regions)?;
+    let location = workspace.copy_of(fixture).await?;
+    into_sales(
+        location,
+        source,
+        &["ts_ms", "region", "id"],
+        Action::UpsertAll(None),
+    )
+    .await
 }
 
+const UPDATE_FEW: Action = Action::UpsertAll(Some("source.id % 1000 = 0"));
+
 pub async fn update_if(workspace: &Workspace) -> Result<Outcome> {
-    let condition = Some("source.id % 1000 = 0");
-    into_partitions(workspace, &rows::REGIONS, &["region", "id"], condition).await
+    let source = rows::changed(
+        workspace.partitioned_count(),
+        workspace.seed,
+        &rows::REGIONS,
+    )?;
+    let location = workspace.copy_of(fixtures::PARTITIONED).await?;
+    into_sales(location, source, &["region", "id"], UPDATE_FEW).await
+}
+
+pub async fn delete_unmatched(workspace: &Workspace) -> Result<Outcome> {
+    let source = rows::changed(workspace.partitioned_count(), workspace.seed, &["eu"])?;
+    let location = workspace.copy_of(fixtures::PARTITIONED).await?;
+    into_sales(
+        location,
+        source,
+        &["region", "id"],
+        Action::Mirror("target.id % 10 = 0"),
+    )
+    .await
+}
+
+/// The source has one in `every` of the rows. If it has all, few of them are updated.
+pub async fn upsert_large(workspace: &Workspace, every: usize) -> Result<Outcome> {
+    let sales = rows::sales(
+        (0..workspace.large_count()).step_by(every),
+        workspace.seed,
+        1,
+    )?;
+    let action = if every == 1 {
+        UPDATE_FEW
+    } else {
+        Action::UpsertAll(None)
+    };
+    let location = workspace.copy_of(fixtures::LARGE).await?;
+    into_sales(
+        location,
+        rows::bucketed(sales, 1024)?,
+        &["bucket", "id"],
+        action,
+    )
+    .await
+}
+
+pub async fn long_run(workspace: &Workspace) -> Result<Outcome> {
+    let sources = rows::batches(5000, 100, workspace.seed.wrapping_add(1))?;
+    let operations = sources.len() as u64;
+    let location = workspace.copy_of(fixtures::MERGE_TARGET).await?;
+    let mut table = tables::open(&location).await?;
+
+    let clock = Clock::start()?;
+    for source in sources {
+        (table, _) = prepare(source, &["id"], Action::UpsertAll(None))?(table)?.await?;
+    }
+    Ok(Outcome {
+        elapsed: clock.stop()?,
+        metrics: [
+            ("operations", operations),
+            ("table_version", compat::version(&table)?),
+        ]
+        .into(),
+        changed_table: Some(location),
+        digest_sql: Some(rows::SALES_DIGEST),
+        ..Outcome::default()
+    })
+}
+
+pub async fn upsert_web_returns(workspace: &Workspace) -> Result<Outcome> {
+    let location = workspace.copy_of(&tpcds::fixture("web_returns")).await?;
+    let changed = "SELECT * EXCLUDE (wr_return_quantity), CAST(101 AS INT) AS wr_return_quantity
+        FROM sales WHERE wr_order_number % 10 = 0";
+    let (batches, plan) = tables::query(&tables::open(&location).await?, changed).await?;
+    let source = concat_batches(&plan.schema(), &batches)?;
+    let keys = ["wr_item_sk", "wr_order_number"];
+    Ok(Outcome {
+        digest_sql: Some("SELECT COUNT(*), SUM(wr_return_quantity), SUM(wr_net_loss) FROM sales"),
+        ..timed(location, source, &keys, Action::UpsertAll(None)).await?
+    })
 }

@@ -36,6 +36,48 @@ pub async fn travel_to_first_version(workspace: &Workspace) -> Result<Outcome> {
     list_files(&table, clock)
 }
 
+/// A commit's time is its file's, so only a time after all of them has a known answer.
+pub async fn travel_by_time(workspace: &Workspace) -> Result<Outcome> {
+    let mut table = tables::open(&workspace.fixture(fixtures::LONG_LOG)).await?;
+    table.load_version(0).await?;
+
+    let clock = Clock::start()?;
+    table
+        .load_with_datetime("2200-01-01T00:00:00Z".parse()?)
+        .await?;
+    list_files(&table, clock)
+}
+
+pub async fn catch_up(workspace: &Workspace) -> Result<Outcome> {
+    let mut table = tables::open(&workspace.fixture(fixtures::LONG_LOG)).await?;
+    table.load_version(399).await?;
+
+    let clock = Clock::start()?;
+    table.update_incremental(None).await?;
+    list_files(&table, clock)
+}
+
+pub async fn open_without_files(workspace: &Workspace) -> Result<Outcome> {
+    let builder = compat::without_files(compat::builder(&workspace.fixture(fixtures::LONG_LOG))?)?;
+
+    let clock = Clock::start()?;
+    let version = compat::version(&builder.load().await?)?;
+    Ok(Outcome {
+        elapsed: clock.stop()?,
+        metrics: [("table_version", version)].into(),
+        facts: vec![format!("version={version}")],
+        ..Outcome::default()
+    })
+}
+
+pub async fn open_without_statistics(workspace: &Workspace) -> Result<Outcome> {
+    let location = workspace.fixture(fixtures::CHECKPOINTED);
+    let builder = compat::without_statistics(compat::builder(&location)?)?;
+
+    let clock = Clock::start()?;
+    list_files(&builder.load().await?, clock)
+}
+
 #[derive(Clone, Copy)]
 pub enum Question {
     ScanPlan,

@@ -8,22 +8,41 @@ mod merge_dml;
 mod metadata;
 mod optimize_vacuum;
 mod read_scan;
+mod upkeep;
 mod write;
 
 use futures::future::LocalBoxFuture;
 
-use crate::{error::Result, fixtures::*, outcome::Outcome, rows, workspace::Workspace};
+use crate::{
+    catalog, error::Result, fixtures::*, handmade, outcome::Outcome, rows, workspace::Workspace,
+};
 use concurrency::Work::{Append, Increment, Read};
 use metadata::Question;
+use upkeep::Change;
 
-pub type Run = for<'a> fn(&'a Workspace) -> LocalBoxFuture<'a, Result<Outcome>>;
+pub type Run = Box<dyn for<'a> Fn(&'a Workspace) -> LocalBoxFuture<'a, Result<Outcome>>>;
+
+/// A case that is only a query has that in the catalog.
+pub fn find(name: &str) -> Option<Run> {
+    let entry = catalog::entry(name);
+    let text = |key| entry[key].as_str().map(|text| &*String::leak(text.into()));
+    match (text("table"), text("sql")) {
+        (Some(table), Some(sql)) => Some(Box::new(move |it| {
+            Box::pin(read_scan::scan(it, table, sql))
+        })),
+        (None, Some(sql)) => Some(Box::new(move |it| {
+            Box::pin(read_scan::query_tpcds(it, sql))
+        })),
+        _ => find_in_code(name),
+    }
+}
 
 /// Each row is a name and the call that does the work.
 macro_rules! cases {
     ($($name:literal => $suite:ident::$function:ident($($argument:expr),*),)*) => {
-        pub fn find(name: &str) -> Option<Run> {
+        fn find_in_code(name: &str) -> Option<Run> {
             match name {
-                $($name => Some(|workspace| Box::pin($suite::$function(workspace, $($argument),*))),)*
+                $($name => Some(Box::new(|it| Box::pin($suite::$function(it, $($argument),*)))),)*
                 _ => None,
             }
         }
@@ -40,6 +59,8 @@ cases! {
     "read_many_files" => read_scan::scan(MANY_FILES, read_scan::SUM_ALL),
     "read_text_columns" => read_scan::scan(KEYED, rows::KEYED_DIGEST),
     "read_stream" => read_scan::stream(),
+    "read_change_feed" => read_scan::change_feed("TRUE"),
+    "read_change_feed_partition" => read_scan::change_feed("region = 'eu'"),
     "write_append_small_batches" => write::append(128),
     "write_append_large_batches" => write::append(4096),
     "write_overwrite" => write::overwrite(),
@@ -48,6 +69,15 @@ cases! {
     "write_wide" => write::wide(),
     "write_replace_partition" => write::replace_partition(),
     "write_append_long_log" => write::append_to_long_log(),
+    "write_record_batch_writer" => write::through_batch_writer(),
+    "write_json_writer" => write::through_json_writer(),
+    "write_sql_insert" => write::through_sql(),
+    "write_schema_evolution" => write::evolve_schema(),
+    "write_constraints_generated" => write::under_constraints(),
+    "write_many_partitions" => write::many_partitions(false),
+    "write_small_target_files" => write::small_target_files(),
+    "write_append_checkpointed" => write::append_one_row(CHECKPOINTED, false),
+    "write_append_stale" => write::append_from_behind(),
     "delete_only_filesMatchedFraction_0.05_rowsMatchedFraction_0.05"
         => merge_dml::delete_in_one_file(),
     "upsert_filesMatchedFraction_0.05_rowsMatchedFraction_0.1_rowsNotMatchedFraction_0.1"
@@ -56,11 +86,15 @@ cases! {
     "merge_upsert_50pct" => merge_dml::upsert_everywhere(50),
     "merge_upsert_90pct" => merge_dml::upsert_everywhere(90),
     "merge_text_key_few_rows" => merge_dml::upsert_by_text(),
-    "merge_all_partitions" => merge_dml::upsert_partitions(&rows::REGIONS),
-    "merge_two_partitions" => merge_dml::upsert_partitions(&["apac", "us"]),
+    "merge_all_partitions" => merge_dml::upsert_partitions(PARTITIONED, &rows::REGIONS),
+    "merge_two_partitions" => merge_dml::upsert_partitions(PARTITIONED, &["apac", "us"]),
     "merge_conditional_few_rows" => merge_dml::update_if(),
-    "delete_partition" => delete_update::delete("region = 'eu'"),
-    "delete_scattered_rows" => delete_update::delete("id % 100 = 0"),
+    "merge_not_matched_by_source" => merge_dml::delete_unmatched(),
+    "merge_change_feed" => merge_dml::upsert_partitions(CHANGES, &["apac", "us"]),
+    "merge_empty_source" => merge_dml::upsert_partitions(PARTITIONED, &[]),
+    "delete_many_files" => delete_update::drop_files(),
+    "delete_partition" => delete_update::delete(PARTITIONED, "region = 'eu'"),
+    "delete_scattered_rows" => delete_update::delete(PARTITIONED, "id % 100 = 0"),
     "update_partition" => delete_update::update_sales("region = 'eu'"),
     "update_text_key_few_rows" => delete_update::update_by_text(),
     "metadata_table_load" => metadata::load(NARROW_SALES),
@@ -73,16 +107,39 @@ cases! {
     "metadata_refresh" => metadata::ask_loaded_table(Question::Refresh),
     "metadata_history" => metadata::history(),
     "metadata_write_checkpoint" => metadata::write_checkpoint(),
-    "optimize_compact_small_files" => optimize_vacuum::compact(SMALL_FILES),
-    "optimize_compact_partitions" => optimize_vacuum::compact(PARTITIONED_SMALL_FILES),
-    "optimize_z_order" => optimize_vacuum::z_order(),
+    "metadata_load_tombstones" => metadata::load(handmade::TOMBSTONES),
+    "metadata_open_without_files" => metadata::open_without_files(),
+    "metadata_open_without_statistics" => metadata::open_without_statistics(),
+    "metadata_refresh_new_commits" => metadata::catch_up(),
+    "metadata_travel_by_time" => metadata::travel_by_time(),
+    "optimize_nothing_to_do" => optimize_vacuum::compact(MANY_FILES, false),
+    "optimize_commit_often" => optimize_vacuum::compact(PARTITIONED_SMALL_FILES, true),
+    "optimize_compact_small_files" => optimize_vacuum::compact(SMALL_FILES, false),
+    "optimize_compact_partitions" => optimize_vacuum::compact(PARTITIONED_SMALL_FILES, false),
+    "optimize_z_order" => optimize_vacuum::z_order(PARTITIONED),
     "vacuum_dry_run_lite" => optimize_vacuum::vacuum(true),
     "vacuum_execute_lite" => optimize_vacuum::vacuum(false),
+    "vacuum_full_deep_partitions" => optimize_vacuum::vacuum_full(),
+    "restore_earlier_version" => upkeep::change_log(LONG_LOG, Change::Restore),
+    "repair_missing_files" => upkeep::change_log(LONG_LOG, Change::Repair),
+    "convert_parquet" => upkeep::convert(),
+    "log_compaction" => upkeep::change_log(LONG_LOG, Change::CompactLog),
+    "log_clean_up" => upkeep::change_log(handmade::EXPIRED_LOG, Change::CleanUpLog),
     "concurrent_appends" => concurrency::race(&[Append; 4], 5),
     "concurrent_conflicting_merges" => concurrency::race(&[Increment; 4], 1),
     "concurrent_readers_and_writers" => concurrency::race(&[Append, Append, Read, Read], 5),
     "io_shared_runtime" => io_runtime::read(false),
     "io_dedicated_runtime" => io_runtime::read(true),
+    "large_write_partitions" => write::many_partitions(true),
+    "large_write_long_run" => write::long_run(),
+    "large_merge_few_rows" => merge_dml::upsert_large(101),
+    "large_merge_large_source" => merge_dml::upsert_large(1),
+    "large_merge_long_run" => merge_dml::long_run(),
+    "large_delete_scattered_rows" => delete_update::delete(LARGE, "id % 101 = 0"),
+    "large_optimize_z_order" => optimize_vacuum::z_order(LARGE),
+    "large_load_files" => metadata::load(LARGE_CHECKPOINT),
+    "large_write_checkpoint" => write::append_one_row(LARGE_CHECKPOINT, true),
+    "tpcds_merge_web_returns" => merge_dml::upsert_web_returns(),
     "memory_checkpoint" => memory::read_checkpoint(),
     "memory_compressible_checkpoint" => memory::read_checkpoint(),
     "memory_streaming_scan" => memory::scan(),

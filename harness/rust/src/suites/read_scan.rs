@@ -1,9 +1,11 @@
 //! Open a table, plan a query and run it.
 
+use deltalake::arrow::array::RecordBatch;
 use deltalake::datafusion::physical_plan::ExecutionPlan;
 
 use crate::{
-    clock::Clock, compat, error::Result, fixtures, outcome::Outcome, tables, workspace::Workspace,
+    clock::Clock, compat, error::Result, fixtures, outcome::Outcome, tables, tpcds,
+    workspace::Workspace,
 };
 
 pub const EVERYTHING: &str = "SELECT * FROM sales";
@@ -63,4 +65,36 @@ pub async fn stream(workspace: &Workspace) -> Result<Outcome> {
         facts: vec![format!("rows={count}")],
         ..Outcome::default()
     })
+}
+
+fn queried(clock: Clock, rows: Vec<RecordBatch>) -> Result<Outcome> {
+    Ok(Outcome {
+        elapsed: clock.stop()?,
+        rows,
+        ..Outcome::default()
+    })
+}
+
+pub async fn change_feed(workspace: &Workspace, predicate: &str) -> Result<Outcome> {
+    let sql = format!(
+        "SELECT _change_type, COUNT(*), SUM(value_i64) FROM feed WHERE {predicate} GROUP BY 1"
+    );
+
+    let clock = Clock::start()?;
+    let session = tables::session();
+    let table = tables::open(&workspace.fixture(fixtures::CHANGES)).await?;
+    session.register_table("feed", compat::change_feed(table)?)?;
+    queried(clock, session.sql(&sql).await?.collect().await?)
+}
+
+pub async fn query_tpcds(workspace: &Workspace, sql: &str) -> Result<Outcome> {
+    let is_named = |name: &&str| sql.split([' ', ')']).any(|word| word == *name);
+
+    let clock = Clock::start()?;
+    let session = tables::session();
+    for name in tpcds::TABLES.into_iter().filter(is_named) {
+        let table = tables::open(&workspace.fixture(&tpcds::fixture(name))).await?;
+        tables::register(&session, name, &table).await?;
+    }
+    queried(clock, session.sql(sql).await?.collect().await?)
 }

@@ -3,10 +3,20 @@
 use std::{sync::Arc, time::Duration};
 
 use deltalake::arrow::array::{ArrayRef, Int64Array, RecordBatch, StringArray};
-use deltalake::{protocol::SaveMode, DeltaTable};
+use deltalake::arrow::json::ArrayWriter;
+use deltalake::kernel::transaction::CommitProperties;
+use deltalake::writer::{DeltaWriter, JsonWriter, RecordBatchWriter};
+use deltalake::{
+    checkpoints::create_checkpoint, operations::write::SchemaMode, protocol::SaveMode, DeltaTable,
+};
 
 use crate::{
-    clock::Clock, compat, error::Result, fixtures, outcome::Outcome, rows, tables,
+    clock::Clock,
+    compat,
+    error::{Result, Unsupported},
+    fixtures, handmade,
+    outcome::Outcome,
+    rows, tables,
     workspace::Workspace,
 };
 
@@ -106,10 +116,189 @@ pub async fn replace_partition(workspace: &Workspace) -> Result<Outcome> {
     Ok(written(clock.stop()?, rows, location, rows::SALES_DIGEST))
 }
 
-pub async fn append_to_long_log(workspace: &Workspace) -> Result<Outcome> {
+pub async fn many_partitions(workspace: &Workspace, is_large: bool) -> Result<Outcome> {
+    let (count, buckets) = match is_large {
+        true => (workspace.large_count(), 1024),
+        false => (workspace.partitioned_count(), 128),
+    };
+    let batch = rows::bucketed(rows::generate(0..count, workspace.seed)?, buckets)?;
+    create(workspace, batch, Some("bucket"), rows::SALES_DIGEST).await
+}
+
+async fn append_to(
+    location: String,
+    batch: RecordBatch,
+    mode: Option<SchemaMode>,
+    digest_sql: &'static str,
+) -> Result<Outcome> {
+    let rows = batch.num_rows();
+
+    let clock = Clock::start()?;
+    let write = compat::operations(tables::open(&location).await?).write([batch]);
+    let table = mode
+        .into_iter()
+        .fold(write, |it, mode| it.with_schema_mode(mode))
+        .await?;
+    let mut done = written(clock.stop()?, rows, location, digest_sql);
+    done.metrics
+        .insert("files_after", tables::file_count(&table)?);
+    Ok(done)
+}
+
+pub async fn evolve_schema(workspace: &Workspace) -> Result<Outcome> {
+    let sales = rows::generate(
+        0..workspace.partitioned_count(),
+        workspace.seed.wrapping_add(1),
+    )?;
+    let digest = "SELECT COUNT(*), COUNT(bucket), SUM(bucket * value_i64) FROM sales";
+    let location = workspace.copy_of(fixtures::NARROW_SALES).await?;
+    append_to(
+        location,
+        rows::bucketed(sales, 8)?,
+        Some(SchemaMode::Merge),
+        digest,
+    )
+    .await
+}
+
+pub async fn under_constraints(workspace: &Workspace) -> Result<Outcome> {
+    let batch = rows::generate(0..workspace.partitioned_count(), workspace.seed)?;
+    let digest = "SELECT COUNT(*), SUM(doubled * (id % 97 + 1)) FROM sales";
+    append_to(
+        workspace.copy_of(handmade::CONSTRAINED).await?,
+        batch,
+        None,
+        digest,
+    )
+    .await
+}
+
+pub async fn small_target_files(workspace: &Workspace) -> Result<Outcome> {
+    let batch = rows::generate(0..workspace.keyed_count(), workspace.seed)?;
+    let location = workspace.copy_of(handmade::SMALL_TARGET).await?;
+    append_to(location, batch, None, rows::SALES_DIGEST).await
+}
+
+pub async fn long_run(workspace: &Workspace) -> Result<Outcome> {
+    let batch = rows::keyed(0..workspace.keyed_count(), workspace.seed)?;
+    let (location, rows) = (workspace.empty_location()?, 20 * batch.num_rows());
+
+    let clock = Clock::start()?;
+    tables::create(&location, vec![batch; 20], None).await?;
+    Ok(written(clock.stop()?, rows, location, rows::KEYED_DIGEST))
+}
+
+pub async fn through_batch_writer(workspace: &Workspace) -> Result<Outcome> {
+    let count = workspace.partitioned_count();
+    let batches = rows::batches(count, 8192, workspace.seed.wrapping_add(1))?;
+    let location = workspace.copy_of(fixtures::PARTITIONED).await?;
+
+    let clock = Clock::start()?;
+    let mut table = tables::open(&location).await?;
+    let mut writer = RecordBatchWriter::for_table(&table)?;
+    for batch in batches {
+        writer.write(batch).await?;
+    }
+    writer.flush_and_commit(&mut table).await?;
+    Ok(written(
+        clock.stop()?,
+        count as usize,
+        location,
+        rows::SALES_DIGEST,
+    ))
+}
+
+pub async fn through_json_writer(workspace: &Workspace) -> Result<Outcome> {
+    let batch = rows::generate(
+        0..workspace.partitioned_count() / 5,
+        workspace.seed.wrapping_add(1),
+    )?;
+    let mut text = ArrayWriter::new(Vec::new());
+    text.write(&batch)?;
+    text.finish()?;
+    let values: Vec<serde_json::Value> = serde_json::from_slice(&text.into_inner())?;
+    let location = workspace.copy_of(fixtures::PARTITIONED).await?;
+
+    let clock = Clock::start()?;
+    let mut table = tables::open(&location).await?;
+    let mut writer = JsonWriter::for_table(&table)?;
+    writer.write(values).await?;
+    writer.flush_and_commit(&mut table).await?;
+    Ok(written(
+        clock.stop()?,
+        batch.num_rows(),
+        location,
+        rows::SALES_DIGEST,
+    ))
+}
+
+pub async fn through_sql(workspace: &Workspace) -> Result<Outcome> {
+    let batch = rows::generate(
+        0..workspace.partitioned_count(),
+        workspace.seed.wrapping_add(1),
+    )?;
+    let (location, rows) = (
+        workspace.copy_of(fixtures::PARTITIONED).await?,
+        batch.num_rows(),
+    );
+    let session = tables::session();
+    session.register_batch("source", batch)?;
+
+    let clock = Clock::start()?;
+    tables::register(&session, "sales", &tables::open(&location).await?).await?;
+    let sql = "INSERT INTO sales (id, ts_ms, region, value_i64, flag) SELECT * FROM source";
+    match session.sql(sql).await?.collect().await {
+        Err(error) if error.to_string().contains("not implemented") => {
+            Err(Unsupported("INSERT").into())
+        }
+        Err(error) => Err(error.into()),
+        Ok(_) => Ok(written(clock.stop()?, rows, location, rows::SALES_DIGEST)),
+    }
+}
+
+fn one_row() -> Result<RecordBatch> {
     let one: ArrayRef = Arc::new(Int64Array::from(vec![1]));
     let text: ArrayRef = Arc::new(StringArray::from(vec!["text"]));
-    let batch = RecordBatch::try_from_iter([("id", one.clone()), ("text", text), ("p", one)])?;
+    Ok(RecordBatch::try_from_iter([
+        ("id", one.clone()),
+        ("text", text),
+        ("p", one),
+    ])?)
+}
+
+pub async fn append_one_row(
+    workspace: &Workspace,
+    fixture: &str,
+    writes_checkpoint: bool,
+) -> Result<Outcome> {
+    let (location, batch) = (workspace.copy_of(fixture).await?, one_row()?);
+
+    let clock = Clock::start()?;
+    let table = compat::operations(tables::open(&location).await?)
+        .write([batch])
+        .await?;
+    if writes_checkpoint {
+        create_checkpoint(&table, None).await?;
+    }
+    Outcome::of_log(clock.stop()?, &location).await
+}
+
+pub async fn append_from_behind(workspace: &Workspace) -> Result<Outcome> {
+    let (location, batch) = (workspace.copy_of(fixtures::LONG_LOG).await?, one_row()?);
+    let mut table = tables::open(&location).await?;
+    table.load_version(399).await?;
+
+    let clock = Clock::start()?;
+    let patient = CommitProperties::default().with_max_retries(200);
+    compat::operations(table)
+        .write([batch])
+        .with_commit_properties(patient)
+        .await?;
+    Outcome::of_log(clock.stop()?, &location).await
+}
+
+pub async fn append_to_long_log(workspace: &Workspace) -> Result<Outcome> {
+    let batch = one_row()?;
     let mut table = tables::open(&workspace.copy_of(fixtures::LONG_LOG).await?).await?;
 
     let clock = Clock::start()?;

@@ -1,0 +1,17 @@
+"""The lines of cases.jsonl."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+LINES = (Path(__file__).parent / "cases.jsonl").read_text().splitlines()
+
+
+def listed() -> list[str]:
+    """An agent that knows no sets would run the large cases as part of `all`."""
+    return [line for line in LINES if "BENCH_DATA" in os.environ or "set" not in json.loads(line)]
+
+
+def entry(name: str) -> dict[str, Any]:
+    return next((dict(json.loads(line)) for line in LINES if f'"case": "{name}"' in line), {})

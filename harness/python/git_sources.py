@@ -1,0 +1,1 @@
+../rust/git_sources.py

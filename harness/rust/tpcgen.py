@@ -1,0 +1,1 @@
+../python/tpcgen.py
