@@ -86,8 +86,9 @@ bool NeedsSets(const v1::JobSpec& spec, const Profile& profile) {
   const auto& catalog = profile.description.catalog();
   if (HasCases(spec.work()) || spec.kind() == v1::LIST || spec.kind() == v1::DATA) return false;
   const auto cases = SelectCases({catalog.begin(), catalog.end()}, spec.settings(), spec.kind());
-  return cases.ok() && std::ranges::any_of(*cases, [](const v1::Case& listed) {
-           return !listed.set().empty() || !listed.data().empty();
+  return cases.ok() && std::ranges::any_of(*cases, [&](const v1::Case& listed) {
+           return !listed.data().empty() ||
+                  Lowercase(listed.set()) == Lowercase(spec.settings().suite());
          });
 }
 

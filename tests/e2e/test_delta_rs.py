@@ -82,7 +82,7 @@ def test_both_harnesses_share_one_catalog():
 @WITH_RUST
 @pytest.mark.long(1200)
 def test_the_two_harnesses_give_the_same_results(delta_rs, request):
-    report = delta_rs("compare", CRATE, "pypi:1.6.6", "--max-pairs=1", "--warmup=0")
+    report = delta_rs("compare", CRATE, "pypi:1.7.0", "--max-pairs=1", "--warmup=0")
     build = report["base"]["build"]
     how = "was passed over: its inputs are as when it last passed"
     if not build["cached"]:
@@ -101,7 +101,6 @@ def test_the_two_harnesses_give_the_same_results(delta_rs, request):
         ("merge_text_key_few_rows", "rows_updated", 5000),
         ("merge_all_partitions", "rows_updated", 100_000),
         ("merge_two_partitions", "files_removed", 2),
-        ("merge_conditional_few_rows", "rows_updated", 100),
         ("delete_partition", "files_removed", 1),
         ("optimize_compact_partitions", "files_removed", 60),
         ("metadata_load_long_log", "table_version", 499),
@@ -126,12 +125,14 @@ def test_the_two_harnesses_give_the_same_results(delta_rs, request):
 def test_the_two_harnesses_agree_on_large_cases(delta_rs):
     """Only a few, since the Rust build is unoptimised. benchmarks/scales.py runs them all."""
     names = ["tpcds_one_week", "tpcds_merge_web_returns", "large_read_in_list", "large_load_files"]
+    names.append("merge_conditional_few_rows")
     flags = [*(f"--case={name}" for name in names), "--max-pairs=1", "--warmup=0"]
     cases = by_name(delta_rs("compare", "pypi:1.5.1", CRATE, *flags))
     assert {
         name: case.get("message", case["status"]) for name, case in cases.items()
     } == dict.fromkeys(names, "compared")
     assert cases["large_read_in_list"]["metrics"]["files_scanned"]["candidate"] == 30
+    assert cases["merge_conditional_few_rows"]["metrics"]["rows_updated"]["candidate"] == 100
 
 
 @WHEELS_ONLY

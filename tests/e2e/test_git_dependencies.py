@@ -86,7 +86,7 @@ def build(toy, monkeypatch, url, pin, day=15, status=0):
     monkeypatch.setenv("GIT_COMMITTER_DATE", date(day))
     program = 'fn main() { println!("the kernel of day {}.", kernel::DAY) }'
     toy.commit("main", {"Cargo.toml": MANIFEST.format(url=url, pin=pin), "src/main.rs": program})
-    report = toy.json("run", "main", "--fetch-attempts=1", status=status)
+    report = toy.json("run", "main", "--retry-attempts=1", status=status)
     return report, toy.log(report)
 
 

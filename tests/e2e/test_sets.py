@@ -40,6 +40,7 @@ def test_a_case_of_a_set_runs_only_when_named_and_then_gets_its_data(with_sets):
 
 @pytest.mark.parametrize("is_night", [True, False])
 def test_the_watcher_measures_the_large_set_once_a_night(with_sets, site, is_night):
+    with_sets.commit("main", {})
     start = time.strftime("%H:%M", time.gmtime(time.time() - (1 if is_night else 12) * 3600))
     site.controller.configure(
         watch={"projects": ["toy"], "poll_interval": "0.2s", "max_pairs": 1, "large_at": start}

@@ -9,8 +9,8 @@ LINES = (Path(__file__).parent / "cases.jsonl").read_text().splitlines()
 
 
 def listed() -> list[str]:
-    """An agent that knows no sets would run the large cases as part of `all`."""
-    return [line for line in LINES if "BENCH_DATA" in os.environ or "set" not in json.loads(line)]
+    """An older agent would run the large cases as part of `all`, and without their data."""
+    return [line for line in LINES if "BENCH_DATA" in os.environ or "data" not in json.loads(line)]
 
 
 def entry(name: str) -> dict[str, Any]:

@@ -10,9 +10,9 @@ fn entries() -> impl Iterator<Item = Value> {
         .flat_map(serde_json::from_str)
 }
 
-/// An agent that knows no sets would run the large cases as part of `all`.
+/// An older agent would run the large cases as part of `all`, and without their data.
 pub fn listed() -> impl Iterator<Item = Value> {
-    entries().filter(|entry| env::var("BENCH_DATA").is_ok() || entry["set"].is_null())
+    entries().filter(|entry| env::var("BENCH_DATA").is_ok() || entry["data"].is_null())
 }
 
 pub fn entry(name: &str) -> Value {

@@ -97,7 +97,7 @@ def history(workspace: Workspace) -> Outcome:
     table = tables.load(workspace.fixture(fixtures.LONG_LOG))
 
     clock = Clock()
-    commits = len(table.history())
+    commits = len(list(table.history()))
     return Outcome(clock.stop(), {"rows_processed": commits}, facts=[f"commits={commits}"])
 
 

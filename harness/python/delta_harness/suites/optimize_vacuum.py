@@ -32,7 +32,10 @@ def compact(
         "files_removed": removed,
     }
     compacted = "true" if added < removed else "false"
-    return Outcome(seconds, metrics, changed_table=location, facts=[f"compacted={compacted}"])
+    facts = [f"compacted={compacted}"]
+    return Outcome(
+        seconds, metrics, changed_table=location, digest_sql=rows.SALES_DIGEST, facts=facts
+    )
 
 
 def z_order(workspace: Workspace, fixture: str = fixtures.PARTITIONED) -> Outcome:

@@ -34,6 +34,7 @@ pub async fn compact(workspace: &Workspace, fixture: &str, commits_often: bool) 
         ]
         .into(),
         changed_table: Some(location),
+        digest_sql: Some(rows::SALES_DIGEST),
         facts: vec![format!("compacted={compacted}")],
         ..Outcome::default()
     })
