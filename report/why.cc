@@ -173,6 +173,11 @@ std::vector<Note> LimitsOfProfile(const v1::JobSpec& spec, const v1::Explanation
                           : "To see them, compare builds that keep their symbols.";
     if (has_tags) note.output = CommandForTags(spec, explanation.case_name());
   }
+  if (explanation.measure() == MemoryMeasure().name && explanation.functions().empty()) {
+    notes.push_back(
+        {"Memory that the kernel fills, as in reading a file, shows only if the agent runs as "
+         "root. The report's counters of page faults and bytes read include it."});
+  }
   if (explanation.guessed_timed_part()) {
     notes.push_back(
         {"The harness does not mark its timed part, so the profile takes that to be the last thing "

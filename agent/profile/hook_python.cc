@@ -58,6 +58,7 @@ struct Thread {
   size_t depth = 0;
 };
 thread_local Thread own_thread;
+pthread_key_t closer_at_thread_end;
 
 int64_t Now() {
   timespec now{};
@@ -144,6 +145,7 @@ int OnEvent(PyObject* /*unused*/, PyObject* frame, int event, PyObject* native_f
 
 void FollowThisThread() {
   OpenTimeline();
+  pthread_setspecific(closer_at_thread_end, &own_thread);
   PyEval_SetProfile(OnEvent, nullptr);
 }
 
@@ -166,6 +168,7 @@ int OnAuditEvent(const char* event, PyObject* /*arguments*/, void* /*unused*/) {
   static bool has_started = false;
   if (has_started || std::strcmp(event, "exec") != 0 || Py_IsInitialized() == 0) return 0;
   has_started = true;
+  pthread_key_create(&closer_at_thread_end, [](void* /*thread*/) { close(own_thread.file); });
   FollowNewThreads();
   FollowThisThread();
   pthread_atfork(nullptr, nullptr, OpenTimeline);

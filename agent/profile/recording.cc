@@ -76,7 +76,8 @@ absl::StatusOr<ProcessSamples> Recording::Read(const JobContext& job,
       "reading the samples",
       "bash -o pipefail -c",
       {R"(perf script --force --input="$BENCH_SAMPLES" --fields=comm,pid,time,ip,sym,dso --ns )"
-       R"(--no-inline --no-demangle --show-lost-events --time="$0" | c++filt -p -i)",
+       R"(--no-inline --no-demangle --show-lost-events --show-task-events --time="$0" )"
+       R"(| c++filt -p -i)",
        Join(times, " ")},
       job.settings().step_timeout_seconds()};
 

@@ -13,7 +13,7 @@ namespace bench {
 namespace {
 
 constexpr size_t kMostNativeFrames = 127;
-constexpr size_t kMostTimelines = 256;
+constexpr size_t kMostTimelines = 20'000;
 
 std::string FileName(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
@@ -25,6 +25,10 @@ bool IsInterpreter(const std::string& binary) {
 bool IsSystemLibrary(const std::string& binary) {
   return !binary.starts_with('/') || binary.starts_with("//") || binary.starts_with("/usr/lib/") ||
          binary.starts_with("/lib");
+}
+
+bool IsPythonThread(const std::string& name) {
+  return name.starts_with("py-") && IsMadeOf(name, "-");
 }
 
 // Recursion, and a closure within its function, make one frame.
@@ -52,9 +56,19 @@ void StackReader::Take(std::string_view line) {
   if (address.symbol == "[unknown]") address.symbol.clear();
 }
 
+// As "NAME:PID/TID". A main thread that only waits has no sample that would tell its name.
+void StackReader::NoteNewName(const std::string& change) {
+  const size_t colon = change.rfind(':');
+  const std::vector<std::string> ids = Split(change.substr(colon + 1), '/');
+  if (ids.size() != 2 || ids[0] != ids[1]) return;
+  main_threads_.erase(ids[0]);
+  if (IsPythonThread(change.substr(0, colon))) main_threads_[ids[0]] = change.substr(0, colon);
+}
+
 void StackReader::StartSample(std::string_view header) {
   const std::vector<std::string> words = Split(header, ' ');
   if (words.size() < 3) return;
+  if (header.find(" PERF_RECORD_COMM") != std::string_view::npos) return NoteNewName(words.back());
   if (uint32_t lost = 0;
       words[words.size() - 3] == "PERF_RECORD_LOST" && absl::SimpleAtoi(words.back(), &lost)) {
     samples_.lost += lost;
@@ -67,11 +81,10 @@ void StackReader::StartSample(std::string_view header) {
 
 // The threads of a native library work for whatever Python called it.
 const PythonTimeline::Moment* StackReader::PythonMoment() {
-  const bool is_python = thread_name_.starts_with("py-") && IsMadeOf(thread_name_, "-");
-  if (is_python) first_python_threads_.try_emplace(process_, thread_name_);
-  const auto first = first_python_threads_.find(process_);
-  if (first == first_python_threads_.end()) return nullptr;
-  const std::string& name = is_python ? thread_name_ : first->second;
+  const auto main = main_threads_.find(process_);
+  const bool is_python = IsPythonThread(thread_name_);
+  if (!is_python && main == main_threads_.end()) return nullptr;
+  const std::string& name = is_python ? thread_name_ : main->second;
   if (!timelines_.contains(name)) {
     if (timelines_.size() == kMostTimelines) return nullptr;
     timelines_.try_emplace(name, sources_.timeline(name));

@@ -44,6 +44,7 @@ class StackReader {
   };
 
   void StartSample(std::string_view header);
+  void NoteNewName(const std::string& change);
   void EndSample();
   // Null unless the sample is of a Python process.
   const PythonTimeline::Moment* PythonMoment();
@@ -53,7 +54,7 @@ class StackReader {
   Sources sources_;
   ProcessSamples samples_;
   std::map<std::string, PythonTimeline> timelines_;
-  std::map<std::string, std::string> first_python_threads_;  // By process.
+  std::map<std::string, std::string> main_threads_;  // Of the Python processes, by their ids.
   std::map<std::string, StackFrame> frames_by_symbol_;
 
   // Of the sample that is being read.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "controller/jobs/git_dependencies.h"
 
 namespace bench {
 namespace {
@@ -33,8 +34,15 @@ absl::Status AddChangedFiles(const Git& mirror, const std::string& base_tree,
                              const std::string& candidate_tree, v1::Explaining& explaining) {
   std::map<std::string, std::set<std::string>> functions;
   for (const Language& language : Languages()) {
-    std::vector<std::string> diff = {"diff-tree",       "-r",      "-z",           "--name-only",
-                                     "--diff-filter=d", base_tree, candidate_tree, "--"};
+    std::vector<std::string> diff = {"diff-tree",
+                                     "-r",
+                                     "-z",
+                                     "--name-only",
+                                     "--diff-filter=d",
+                                     base_tree,
+                                     candidate_tree,
+                                     "--",
+                                     fmt::format(":(exclude){}", kGitDependencyFolder)};
     for (const std::string& ending : language.endings) diff.push_back("*" + ending);
     ASSIGN_OR_RETURN(const std::string changed, mirror.Run(diff));
     std::vector<std::string> paths = Split(changed, '\0');

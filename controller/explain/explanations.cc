@@ -137,6 +137,12 @@ absl::StatusOr<v1::Receipt> Explanations::Request(const v1::ExplainRequest& requ
         AddChangedFiles(mirror, spec.base().tree(), spec.candidate().tree(), explaining));
 
   ASSIGN_OR_RETURN(const FleetView fleet, queue.Fleet({report.runner()}, absl::Now()));
+  const auto with_level = [&](int least) {
+    return std::ranges::any_of(fleet.runners,
+                               [&](auto& named) { return named.second.level() >= least; });
+  };
+  if (with_level(1) && !with_level(LevelOf(spec)))
+    return Failure("every runner's agent is too old to take profiles. Upgrade one.");
   if (CanProfile(fleet.runners.at(report.runner()))) spec.set_runner(report.runner());
   return queue.Add({std::move(spec), request.key(), request.background(),
                     ContentKey({request.SerializeAsString()})},

@@ -53,8 +53,12 @@ absl::StatusOr<bool> OwnJobs::IsQueueEmpty() const {
 
 absl::StatusOr<bool> OwnJobs::IsQueueIdle() const {
   ASSIGN_OR_RETURN(const v1::QueueListing listing, queue.List(absl::Now()));
-  return std::ranges::all_of(listing.jobs(), [](const v1::JobStatus& job) {
-    return !job.obstacle().empty() && !job.runner().empty();
+  ASSIGN_OR_RETURN(const FleetView view, queue.Fleet({}, absl::Now()));
+  const bool has_idle_runner = std::ranges::any_of(view.runners, [](const auto& named) {
+    return named.second.state() == v1::RunnerStatus::IDLE;
+  });
+  return std::ranges::all_of(listing.jobs(), [&](const v1::JobStatus& job) {
+    return has_idle_runner && !job.obstacle().empty();
   });
 }
 

@@ -18,7 +18,7 @@ struct OwnJobs {
   // failed.
   absl::StatusOr<std::optional<v1::Report>> Outcome(int64_t job, const Cancelled& cancelled) const;
   absl::StatusOr<bool> IsQueueEmpty() const;
-  // The same, but a job that waits for one runner, which can't take it, holds up nobody.
+  // The same, but a job that no runner can take does not keep an idle one from other work.
   absl::StatusOr<bool> IsQueueIdle() const;
   // Removes old artifacts, and from the mirrors what no open or recent job or bisection needs.
   absl::Status Tidy(const Artifacts& artifacts, const Cancelled& cancelled) const;

@@ -92,12 +92,6 @@ absl::Status Watcher::Check() const {
 
 absl::StatusOr<std::optional<v1::Submission>> Watcher::NextCommit(
     Watch& watch, const Cancelled& cancelled) const {
-  if (kind_ == Kind::kLarge) {
-    const std::string night =
-        Night(settings_.night_start.value_or(absl::ZeroDuration()), absl::Now());
-    if (night.empty() || night == watch.night()) return std::nullopt;
-    watch.set_night(night);
-  }
   // An empty ref is the default branch.
   auto commits = jobs_.submitter.RefsBetween(Comparison(watch.tried(), ""), cancelled);
   if (watch.tried().empty() || absl::IsInvalidArgument(commits.status())) {
@@ -129,6 +123,11 @@ absl::StatusOr<bool> Watcher::Skips(const v1::Submission& change,
 
 absl::Status Watcher::SubmitNext(const Cancelled& cancelled) {
   Watch watch = *watch_;
+  const std::string night =
+      kind_ == Kind::kLarge
+          ? Night(settings_.night_start.value_or(absl::ZeroDuration()), absl::Now())
+          : "";
+  if (kind_ == Kind::kLarge && night.empty()) return absl::OkStatus();
   std::optional<v1::Submission> next;
   if (const Trend* trend = Suspected(watch)) {
     next = Comparison(trend->links(trend->suspected_from()).from(), trend->links().rbegin()->to());
@@ -140,6 +139,8 @@ absl::Status Watcher::SubmitNext(const Cancelled& cancelled) {
     next = Comparison(gaps[0].from(), gaps[0].to());
     for (const Watch::Gap& gap : gaps) next->mutable_settings()->add_cases(gap.case_name());
   } else {
+    if (kind_ == Kind::kLarge && night == watch.night()) return absl::OkStatus();
+    watch.set_night(night);
     ASSIGN_OR_RETURN(next, NextCommit(watch, cancelled));
     if (!next) return absl::OkStatus();
     ASSIGN_OR_RETURN(const bool skips, Skips(*next, cancelled));

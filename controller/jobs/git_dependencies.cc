@@ -1,7 +1,6 @@
 #include "controller/jobs/git_dependencies.h"
 
 #include <absl/strings/strip.h>
-#include <absl/time/clock.h>
 
 #include <algorithm>
 #include <set>
@@ -16,7 +15,6 @@
 namespace bench {
 namespace {
 
-constexpr const char* kDependencyFolder = ".git-dependencies";
 constexpr size_t kMostGitDependencies = 20;
 constexpr double kSecondsToListDependencies = 60;
 
@@ -84,7 +82,7 @@ absl::StatusOr<std::set<GitDependency>> ListGitDependencies(const fs::path& mirr
 // Empty if it can't be had. If its host is away, what the mirror has will do.
 std::string PinDependency(const GitDependency& wanted, const std::string& allowed_url,
                           const fs::path& mirror, const v1::Settings& settings,
-                          const Cancelled& cancelled, int64_t unix_seconds) {
+                          const Cancelled& cancelled, v1::Side& side) {
   // The name is the commit's, and must not pass for an option, a range or a pattern.
   if (!IsMadeOf(wanted.name, "._-/+") || wanted.name.starts_with('-') ||
       wanted.name.find("..") != std::string::npos)
@@ -93,8 +91,13 @@ std::string PinDependency(const GitDependency& wanted, const std::string& allowe
   Remote remote(mirror, allowed_url, settings, cancelled);
   const std::string own = "refs/dependencies/" + ContentKey({allowed_url}) + "/";
   if (wanted.kind == "rev" && std::ranges::all_of(wanted.name, absl::ascii_isxdigit)) {
+    // The mirror has the project's commits too, which are no dependency's.
     const auto find = [&] {
-      return git.Ask({"rev-parse", "--verify", "--quiet", wanted.name + "^{commit}"});
+      const auto commit = git.Ask({"rev-parse", "--verify", "--quiet", wanted.name + "^{commit}"});
+      const bool is_theirs =
+          commit &&
+          !git.Ask({"for-each-ref", "--count=1", "--contains", *commit, own}).value_or("").empty();
+      return is_theirs ? commit : std::nullopt;
     };
     // A commit that no branch reaches can still be fetched by its full id.
     for (const std::string& refspec :
@@ -108,13 +111,18 @@ std::string PinDependency(const GitDependency& wanted, const std::string& allowe
   if (wanted.kind != "rev" && wanted.name != "HEAD")
     theirs.insert(0, is_branch ? "refs/heads/" : "refs/tags/");
   const std::string ours = own + "names/" + ContentKey({theirs});
-  remote.Fetch({theirs + ":" + ours}).IgnoreError();
+  const bool is_fresh = remote.Fetch({theirs + ":" + ours}).ok();
   if (!is_branch)
     return git.Ask({"rev-parse", "--verify", "--quiet", ours + "^{commit}"}).value_or("");
-  return git
-      .Ask({"rev-list", "-1", "--first-parent", fmt::format("--min-age={}", unix_seconds), ours,
-            "--"})
-      .value_or("");
+  std::string commit =
+      git.Ask({"rev-list", "-1", "--first-parent",
+               fmt::format("--min-age={}", side.committed_unix_seconds()), ours, "--"})
+          .value_or("");
+  if (!is_fresh && !commit.empty())
+    side.add_left_out(
+        fmt::format("the dependency {} may be too old, since its branch {} could not be fetched",
+                    Quote(wanted.url), Quote(wanted.name)));
+  return commit;
 }
 
 }  // namespace
@@ -126,15 +134,13 @@ absl::Status AddGitDependencies(const fs::path& mirror, const Profile& profile,
   if (allowed.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const std::set<GitDependency> listed,
                    ListGitDependencies(mirror, profile, settings, cancelled, side));
-  const int64_t date =
-      side.uncommitted_edits() ? absl::ToUnixSeconds(absl::Now()) : side.committed_unix_seconds();
 
   std::set<std::string> commits;
   std::string index;
   for (const GitDependency& wanted : listed) {
     const auto url = std::ranges::find(allowed, PlainUrl(wanted.url), PlainUrl);
     if (url == allowed.end()) continue;
-    const std::string commit = PinDependency(wanted, *url, mirror, settings, cancelled, date);
+    const std::string commit = PinDependency(wanted, *url, mirror, settings, cancelled, side);
     if (cancelled && cancelled()) return Interrupted();
     if (commit.empty()) {
       side.add_left_out(
@@ -152,10 +158,10 @@ absl::Status AddGitDependencies(const fs::path& mirror, const Profile& profile,
   RETURN_IF_ERROR(editor.Run({"read-tree", side.tree()}));
   for (const std::string& commit : commits)
     RETURN_IF_ERROR(editor.Run(
-        {"read-tree", "-i", fmt::format("--prefix={}/{}/", kDependencyFolder, commit), commit}));
+        {"read-tree", "-i", fmt::format("--prefix={}/{}/", kGitDependencyFolder, commit), commit}));
   ASSIGN_OR_RETURN(const std::string blob, git.Fed(index).Run({"hash-object", "-w", "--stdin"}));
   RETURN_IF_ERROR(editor.Run({"update-index", "--add", "--cacheinfo", "100644", blob,
-                              fmt::format("{}/list", kDependencyFolder)}));
+                              fmt::format("{}/list", kGitDependencyFolder)}));
   ASSIGN_OR_RETURN(*side.mutable_tree(), editor.Write());
   return git.Run({"update-ref", "refs/pinned/" + side.tree(), side.tree()}).status();
 }

@@ -138,9 +138,6 @@ absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, const Profil
   side.set_ref("no version");
   if (needs_build) {
     ASSIGN_OR_RETURN(side, PinRef(ref, profile, spec, mirror, cancelled));
-    if (side.version().empty())
-      RETURN_IF_ERROR(
-          AddGitDependencies(MirrorFolder(spec), profile, spec.settings(), cancelled, side));
   }
   ASSIGN_OR_RETURN(const SideSteps steps, StepsFor(profile, KindOfRelease(ref), work, needs_build));
   ASSIGN_OR_RETURN(*side.mutable_recipe(), PinSteps(steps.own, mirror));
@@ -187,9 +184,22 @@ absl::StatusOr<bool> Submitter::TouchesPython(const v1::JobSpec& spec, const Pro
   return !changed.empty();
 }
 
+absl::Status Submitter::AddDependencies(const v1::Submission& submission,
+                                        const Cancelled& cancelled, v1::JobSpec& spec) const {
+  ASSIGN_OR_RETURN(const Profile profile, projects_.Load(submission.project()));
+  for (v1::Side* side :
+       {spec.mutable_base(), spec.has_candidate() ? spec.mutable_candidate() : nullptr}) {
+    if (side == nullptr || side->tree().empty() || !side->version().empty()) continue;
+    RETURN_IF_ERROR(
+        AddGitDependencies(MirrorFolder(spec), profile, spec.settings(), cancelled, *side));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<v1::JobSpec> Submitter::Pin(const v1::Submission& submission,
                                            const Cancelled& cancelled) {
   ASSIGN_OR_RETURN(v1::JobSpec spec, PinSides(submission, nullptr, cancelled));
+  RETURN_IF_ERROR(AddDependencies(submission, cancelled, spec));
   // A watcher must get past such a commit, so its report only warns.
   if (!submission.background()) RETURN_IF_ERROR(CheckNoChangeIsMissing(spec));
   return spec;
@@ -228,6 +238,7 @@ absl::StatusOr<v1::JobSpec> Submitter::PinPullRequest(v1::Submission submission,
                     Quote(wanted.base_branch));
   }
   RETURN_IF_ERROR(CheckNoChangeIsMissing(spec));
+  RETURN_IF_ERROR(AddDependencies(submission, cancelled, spec));
   spec.mutable_base()->set_ref(PrintableLine(wanted.base_branch));
   return spec;
 }

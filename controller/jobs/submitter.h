@@ -51,6 +51,8 @@ class Submitter {
   absl::StatusOr<v1::Side> PinSide(const std::string& ref, const Profile& profile,
                                    const v1::JobSpec& spec, Mirrors::Visit& mirror,
                                    const Cancelled& cancelled);
+  absl::Status AddDependencies(const v1::Submission& submission, const Cancelled& cancelled,
+                               v1::JobSpec& spec) const;
   // Chooses the commit whose benchmark code both sides run.
   absl::Status PinBenchmarks(const Profile& profile, Mirrors::Visit& mirror,
                              const Cancelled& cancelled, v1::JobSpec& spec);

@@ -51,7 +51,8 @@ TEST(StackReader, PutsNativeFramesUnderThePythonFramesOfThatMoment) {
   const std::string timeline =
       "1000000100 0\tserve\t/bench/adapter/a.py\tbench\t/w.py\tload\t/bench/out/t.py\tRaw.load\n"
       "1000000200 2\tsorted\n";
-  EXPECT_THAT(ReadAsFolded("py-7 40 1.000000050:\n"
+  EXPECT_THAT(ReadAsFolded("python3 40 0.5: PERF_RECORD_COMM: py-7:40/40\n"
+                           "py-7 40 1.000000050:\n"
                            "\t a1 core::parse::h0123456789abcdef (/bench/out/x.so)\n"
                            "\t a2 _PyEval_EvalFrameDefault (/usr/bin/python3.11)\n"
                            "\t a3 __libc_start_main (/usr/lib/libc.so.6)\n"

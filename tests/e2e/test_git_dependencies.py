@@ -114,6 +114,10 @@ def test_only_what_the_profile_allows_is_fetched_and_what_is_missing_is_named(
     assert report["state"] == "failed"
     assert not list(toy.user.home.glob("state/mirrors/*/refs/dependencies"))
 
-    for pin in ('branch = "gone"', 'branch = "--upload-pack=false"'):
+    for pin in (
+        'branch = "gone"',
+        f'rev = "{toy.git("rev-parse", "main")}"',
+        'branch = "--upload-pack=false"',
+    ):
         report, _ = build(toy, monkeypatch, kernel.url, pin, status=3)
         assert any("is missing, so the runner had to try" in line for line in report["warnings"])

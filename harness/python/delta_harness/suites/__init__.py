@@ -30,7 +30,7 @@ def _rust_only(_: Workspace) -> Outcome:
 _log = partial(upkeep.change_log, fixture=fixtures.LONG_LOG)
 _scan, _ask = read_scan.scan, metadata.ask_loaded_table
 
-_CASES: dict[str, Case] = {
+CASES: dict[str, Case] = {
     "read_full_scan_narrow": partial(_scan, sql=read_scan.EVERYTHING),
     "read_projection_region": partial(_scan, sql=read_scan.SUM_BY_REGION),
     "read_filter_flag_true": partial(_scan, sql=read_scan.COUNT_FLAGGED),
@@ -149,4 +149,4 @@ def find(name: str) -> Case | None:
         return partial(_scan, sql=entry["sql"], fixture=entry["table"])
     if "sql" in entry:
         return partial(read_scan.query_tpcds, sql=entry["sql"])
-    return _CASES.get(name)
+    return CASES.get(name)
