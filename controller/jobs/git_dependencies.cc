@@ -99,11 +99,11 @@ std::string PinDependency(const GitDependency& wanted, const std::string& allowe
           !git.Ask({"for-each-ref", "--count=1", "--contains", *commit, own}).value_or("").empty();
       return is_theirs ? commit : std::nullopt;
     };
-    // A commit that no branch reaches can still be fetched by its full id.
-    for (const std::string& refspec :
-         {"refs/heads/*:" + own + "heads/*", fmt::format("{0}:{1}ids/{0}", wanted.name, own)}) {
-      if (!find()) remote.Fetch({refspec}).IgnoreError();
-    }
+    if (!find()) remote.Fetch({"refs/heads/*:" + own + "heads/*"}).IgnoreError();
+    // One that no branch reaches can be fetched by its full id. If the mirror has it, git would not
+    // ask.
+    if (!git.Ask({"cat-file", "-e", wanted.name}))
+      remote.Fetch({fmt::format("{0}:{1}ids/{0}", wanted.name, own)}).IgnoreError();
     return find().value_or("");
   }
   const bool is_branch = wanted.kind == "branch";
