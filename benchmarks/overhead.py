@@ -42,6 +42,17 @@ def time_pairs(folder: Path, targets: Targets) -> None:
     targets.at_most("added to a pair", 1e3 * each, 30, "ms")
 
 
+def time_counters(folder: Path, targets: Targets) -> None:
+    """A step's counters are read three times: at each of its two marks, and at its end."""
+    script = folder / "marks.py"
+    script.write_text("from bench_adapters.clock import Clock\ndef bench_marks(): Clock().stop()\n")
+    flags = ["--project=any", "--repo", folder / "repo", "--script", script, "--max-pairs=3"]
+    (case,) = compare(folder / "home", "main", "main", *flags).report["cases"]
+    targets.at_most(
+        "the counters' share of a step of 20 ms", 100 * 1.5 * case["time"]["base"] / 20, 1, "%"
+    )
+
+
 def time_repeat(folder: Path, targets: Targets) -> None:
     arguments = ["pypi:1.5.0", "pypi:1.5.1", "--case=read_full_scan_narrow", "--max-pairs=1"]
     first = compare(folder / "home", *arguments)
@@ -96,7 +107,7 @@ def time_reports(folder: Path, targets: Targets) -> None:
 def main() -> None:
     targets = Targets()
     with tempfile.TemporaryDirectory() as folder:
-        for measure in (time_pairs, time_repeat, time_reports):
+        for measure in (time_pairs, time_counters, time_repeat, time_reports):
             measure(Path(folder), targets)
     targets.exit()
 
