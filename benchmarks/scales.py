@@ -30,7 +30,7 @@ def main() -> None:
             figures = {"s of writing fixtures": time.monotonic() - start}
             figures["MB of fixtures"] = sum(file.stat().st_size for file in folder.rglob("*")) / 1e6
             start = time.monotonic()
-            once = ["--max-pairs=1", "--warmup=0", f"--scale={scale}", *flags]
+            once = ["--max-pairs=1", f"--scale={scale}", *flags]
             cases = benchctl(home, "compare", ref, ref, *once)["cases"]
             figures["s of checks and one pair"] = time.monotonic() - start
             broken = [

@@ -50,7 +50,7 @@ std::string WithoutGenerics(std::string_view symbol) {
                                {{"&", ""}, {"mut ", ""}, {"dyn ", ""}});
     const bool is_path = name.find("::") != std::string::npos && IsMadeOf(name, "_:");
     if (!is_path && as < inner.size()) name = WithoutGenerics(inner.substr(as + 4));
-    if (!is_path && as == inner.size()) name = "core::" + name;
+    if (!is_path && as == inner.size()) name.insert(0, "core::");
   }
   return name += symbol;
 }

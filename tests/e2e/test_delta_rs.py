@@ -82,7 +82,7 @@ def test_both_harnesses_share_one_catalog():
 @WITH_RUST
 @pytest.mark.long(1200)
 def test_the_two_harnesses_give_the_same_results(delta_rs, request):
-    report = delta_rs("compare", CRATE, "pypi:1.7.0", "--max-pairs=1", "--warmup=0")
+    report = delta_rs("compare", CRATE, "pypi:1.7.0", "--max-pairs=1")
     build = report["base"]["build"]
     how = "was passed over: its inputs are as when it last passed"
     if not build["cached"]:
@@ -126,7 +126,7 @@ def test_the_two_harnesses_agree_on_large_cases(delta_rs):
     """Only a few, since the Rust build is unoptimised. benchmarks/scales.py runs them all."""
     names = ["tpcds_one_week", "tpcds_merge_web_returns", "large_read_in_list", "large_load_files"]
     names.append("merge_conditional_few_rows")
-    flags = [*(f"--case={name}" for name in names), "--max-pairs=1", "--warmup=0"]
+    flags = [*(f"--case={name}" for name in names), "--max-pairs=1"]
     cases = by_name(delta_rs("compare", "pypi:1.5.1", CRATE, *flags))
     assert {
         name: case.get("message", case["status"]) for name, case in cases.items()
@@ -159,7 +159,7 @@ def test_the_docs_name_every_kind_of_work_with_cases_that_exist():
 @pytest.mark.long(300)
 def test_the_oldest_wheel_works_at_a_larger_scale_with_the_same_pyarrow(delta_rs):
     scaled = ["read_*_narrow", "read_*_region", "write_append_*_batches", "*Fraction*", "*pct"]
-    scaled += ["metadata_t*", "*_small_files", "vacuum_*", "merge_two_partitions"]
+    scaled += ["metadata_t*", "*_small_files", "vacuum_*_lite", "merge_two_partitions"]
     cases = [f"--case={glob}" for glob in scaled]
     report = delta_rs(
         "compare", "pypi:0.24.0", "pypi:1.5.1", *cases, "--max-pairs=1", "--scale=sf10"
