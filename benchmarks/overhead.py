@@ -46,7 +46,7 @@ def time_counters(folder: Path, targets: Targets) -> None:
     """A step's counters are read three times: at each of its two marks, and at its end."""
     script = folder / "marks.py"
     script.write_text("from bench_adapters.clock import Clock\ndef bench_marks(): Clock().stop()\n")
-    flags = ["--project=any", "--repo", folder / "repo", "--script", script, "--max-pairs=3"]
+    flags = ["--project=any", f"--repo={folder}/repo", f"--script={script}", "--max-pairs=3"]
     (case,) = compare(folder / "home", "main", "main", *flags).report["cases"]
     targets.at_most(
         "the counters' share of a step of 20 ms", 100 * 1.5 * case["time"]["base"] / 20, 1, "%"
