@@ -11,6 +11,9 @@ namespace {
 constexpr double kDeviationsOfCounting = 4;
 // A whole process may be slow by chance, which only the few large functions would show.
 constexpr double kChanceOfSlowProcesses = 0.002;
+// A busy machine spreads the differences of a large growth too widely for that test.
+constexpr double kPlainRatio = 1.5;
+constexpr int kPairsForPlainRatio = 5;
 // Code that merely moves in memory changes by this much, in every process alike.
 constexpr double kSmallestShareOfOwnCost = 0.08;
 constexpr double kSmallestShareOfTotal = 0.01;
@@ -46,6 +49,11 @@ bool SampledPairs::IsBeyondNoise(const OwnCost& own) const {
                                         kSmallestShareOfOwnCost * own.sums[0],
                                         kSmallestShareOfTotal * totals_[0]}))
     return false;
+  const auto is_plain = [](const auto& pair) {
+    return pair.second[1] > kPlainRatio * pair.second[0];
+  };
+  if (pairs_ >= kPairsForPlainRatio && std::ranges::count_if(own.by_pair, is_plain) == pairs_)
+    return true;
   const double mean = growth / pairs_;
   double squares = 0;
   for (const auto& [pair, costs] : own.by_pair) squares += std::pow(costs[1] - costs[0], 2);

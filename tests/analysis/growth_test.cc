@@ -54,6 +54,15 @@ TEST(Growth, EqualBuildsSeldomNameAFunction) {
   EXPECT_LE(alarms, 1);
 }
 
+TEST(Growth, ALargeGrowthShowsThoughTheMachinesSpeedSwings) {
+  SampledPairs samples;
+  for (const int slowness : {1, 1, 6, 1, 2}) {
+    samples.StartPair();
+    for (int i = 0; i < 300 * slowness; ++i) samples.Add(i % 4 != 0, {{"parse"}}, 1);
+  }
+  EXPECT_EQ(samples.Grown().size(), 1);
+}
+
 TEST(Growth, TheCallersAreThoseThroughWhichItGrew) {
   SampledPairs samples;
   while (samples.pairs() < 5) {
