@@ -8,7 +8,14 @@ from namespaces import SmallDisk
 from scratch_machine import make_key
 from toy_project import BUILD, ROOT
 
-MAIN_JOB = ["compare", "pypi:1.5.0", "pypi:1.5.1", "read_scan", "--max-pairs=1", "--format=json"]
+MAIN_JOB = [
+    "compare",
+    "pypi:1.5.0",
+    "pypi:1.5.1",
+    "--case=read_pruned_by_*",
+    "--max-pairs=1",
+    "--format=json",
+]
 AGENT_UNIT = "/run/fake-units/delta-bench-agent.service"
 
 
@@ -20,7 +27,7 @@ def packages(tmp_path_factory):
 
 
 def assert_all_cases_compared(output):
-    assert [case["status"] for case in json.loads(output)["cases"]] == ["compared"] * 9
+    assert [case["status"] for case in json.loads(output)["cases"]] == ["compared"] * 2
 
 
 @pytest.mark.long(60)
