@@ -18,21 +18,18 @@ const std::map<std::string, double>& SmallestMoves() {
   return moves;
 }
 
-bool DiffersByMoreThan(double share, const v1::Metric& metric) {
-  const auto smallest = SmallestMoves().find(metric.name());
-  return smallest != SmallestMoves().end() && metric.has_base() && metric.has_candidate() &&
-         std::abs(metric.candidate() - metric.base()) >
-             std::max(smallest->second, share * std::min(metric.base(), metric.candidate()));
-}
-
 }  // namespace
 
 bool IsUsageCounter(const v1::Metric& metric) { return SmallestMoves().contains(metric.name()); }
 
 bool HasMoved(const v1::Metric& metric) {
+  if (!IsUsageCounter(metric) || !metric.has_base() || !metric.has_candidate()) return false;
   // Faults depend on when an allocator gives memory back, which differs from process to process.
   const bool is_erratic = metric.name() == kPageFaultsMetric && !metric.changed();
-  return DiffersByMoreThan(is_erratic ? 0.5 : 0.1, metric);
+  const double share = is_erratic ? 0.5 : 0.1;
+  return std::abs(metric.candidate() - metric.base()) >
+         std::max(SmallestMoves().at(metric.name()),
+                  share * std::min(metric.base(), metric.candidate()));
 }
 
 bool IsNotablyChanged(const v1::Metric& metric) {

@@ -34,8 +34,8 @@ constexpr double kNotableShare = 0.25;
 struct SideRun {
   std::unique_ptr<HarnessProcess> process;
   std::vector<Answer> steps;
-  launcher::Usage before_steps;
-  double seconds = 0;  // Of those steps, with their set-up.
+  int64_t warm_up_nanoseconds = 0;  // Of CPU time. A profile of memory has no warm-up.
+  double seconds = 0;               // Of those steps, with their set-up.
 
   double MeanOf(const std::function<double(const Answer&)>& value) const {
     double sum = 0;
@@ -118,7 +118,7 @@ class Profiler {
         const Stopwatch took;
         ASSIGN_OR_RETURN(Answer answer, run->process->Ask(HarnessRequest::kTime));
         if (step < 0) {
-          run->before_steps.cpu_nanoseconds += answer.usage.whole.cpu_nanoseconds;
+          run->warm_up_nanoseconds += answer.usage.whole.cpu_nanoseconds;
           continue;
         }
         run->seconds += took.Seconds();
@@ -155,7 +155,7 @@ class Profiler {
       const double whole = run.MeanOf([&](auto& step) { return step.usage.whole.*count; });
       period = std::max(
           {period, steps_ * timed * (is_memory_ ? 1 : run.TimedShare()) / kWantedSamples,
-           (static_cast<double>(run.before_steps.*count) + steps_ * whole) / kMostRecordedSamples});
+           (static_cast<double>(run.warm_up_nanoseconds) + steps_ * whole) / kMostRecordedSamples});
       unsampled_cpu_ms_ += run.CpuMs();
     }
     sampling_ = {is_memory_, std::llround(period)};

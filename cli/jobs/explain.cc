@@ -115,7 +115,7 @@ CliCommand ExplainCommand() {
            "Profile a case of a comparison, and say which functions grew",
            {kComparison, kProfiledCase, kProfiledMeasure, kFlameGraph, kFolded, options::kFormat},
            "  benchctl explain 17 metadata_list_partitions\n"
-           "  benchctl explain 17 write_append_small --measure memory --flamegraph why.svg"},
+           "  benchctl explain 17 write_large --measure memory --flamegraph why.svg"},
           Explain};
 }
 
