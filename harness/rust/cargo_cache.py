@@ -169,3 +169,5 @@ def prepare_offline(manifest: Path) -> None:
         if "source" not in package:
             for fingerprint in TARGET.glob(f"*/.fingerprint/{package['name']}-{'?' * 16}"):
                 shutil.rmtree(fingerprint)
+    # Cargo notes a crate as built only once it is whole, so a cancelled build leaves no bad one.
+    (CACHE / "resumable").touch()

@@ -1,10 +1,10 @@
 //! The rows of all tables. Each is a pure function of its id and the seed, the same as in the
 //! Python harness.
 
-use std::sync::Arc;
+use std::{iter::successors, sync::Arc};
 
 use deltalake::arrow::array::{ArrayRef, AsArray, BooleanArray, Int64Array, ListArray};
-use deltalake::arrow::array::{RecordBatch, StringArray, StructArray};
+use deltalake::arrow::array::{RecordBatch, StringArray, StringBuilder, StructArray};
 use deltalake::arrow::datatypes::Int64Type;
 
 use crate::error::Result;
@@ -50,12 +50,21 @@ fn numbers(ids: &[i64], seed: u64, column: u64, bound: u64) -> ArrayRef {
     ))
 }
 
+/// The digits of each draw, the last first.
 fn texts(ids: &[i64], seed: u64, column: u64, width: usize) -> ArrayRef {
-    let digits = |id| format!("{:0width$}", mix(seed, id, column));
-    let reversed = ids
-        .iter()
-        .map(|&id| String::from_iter(digits(id).chars().rev()));
-    Arc::new(StringArray::from_iter_values(reversed))
+    let mut column_of_texts = StringBuilder::with_capacity(ids.len(), ids.len() * width);
+    let mut text = String::new();
+    for &id in ids {
+        text.clear();
+        let rests = successors(Some(mix(seed, id, column)), |rest| Some(rest / 10));
+        text.extend(
+            rests
+                .take(width)
+                .map(|rest| char::from(b'0' + (rest % 10) as u8)),
+        );
+        column_of_texts.append_value(&text);
+    }
+    Arc::new(column_of_texts.finish())
 }
 
 /// A unique key of 32 characters, which no seed changes, four numbers and four texts.
