@@ -5,6 +5,6 @@ add_subdirectory(measure)
 add_subdirectory(profile)
 bench_library(bench_agent COLD
   SOURCES controller_link.cc exchange.cc health.cc job_runner.cc limit_flags.cc runner_setup.cc
-          running_job.cc
+          running_job.cc work_ahead.cc
   USES bench_agent_build bench_agent_measure bench_agent_profile bench_pki)
 bench_program(bench-agent COLD SOURCES main.cc USES bench_agent)

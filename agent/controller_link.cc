@@ -4,7 +4,7 @@
 
 #include "agent/exchange.h"
 #include "agent/health.h"
-#include "agent/running_job.h"
+#include "agent/work_ahead.h"
 #include "base/digest.h"
 #include "base/log.h"
 #include "base/pause.h"
@@ -43,6 +43,7 @@ class Link {
     }
     // So that its job moves on now, and not when the lease ends.
     job_.reset();
+    ahead_.Stop();
     v1::RunnerState farewell = exchange_.state();
     farewell.set_leaving(true);
     Send(farewell, {}, kFarewellTimeoutSeconds).IgnoreError();
@@ -54,6 +55,7 @@ class Link {
     v1::RunnerState state = exchange_.state();
     state.set_clock_skew_seconds(setup_.clock_skew_seconds);
     state.set_level(kNewestLevel);
+    state.set_machine_type(machine_type_);
     if (job_) {
       job_->journal().AddTo(state);
     } else {
@@ -98,6 +100,7 @@ class Link {
             "another agent has started as the runner {}. Give each its own `benchctl runner add`.",
             Quote(settings_.runner));
       case Exchange::Step::kStart:
+        ahead_.Stop();
         job_.emplace(controller_, order, setup_);
         health_.NoteJob();
         break;
@@ -108,6 +111,7 @@ class Link {
         if (!job_->journal().Acknowledge(order.acknowledged())) job_->WaitForEnd(kHeartbeat);
         break;
       case Exchange::Step::kAskAgain:
+        ahead_.Follow(order, setup_);
         break;
     }
     return true;
@@ -124,7 +128,9 @@ class Link {
   ControllerChannel& controller_;
   const LinkSettings& settings_;
   RunnerSetup setup_;
+  std::string machine_type_ = TypeOfRunner(setup_);
   Exchange exchange_;
+  WorkAhead ahead_{controller_};
   std::optional<RunningJob> job_;
   Health health_;
   Stopwatch silence_;

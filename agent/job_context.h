@@ -15,6 +15,10 @@ struct JobContext {
   std::function<absl::Status(const std::string& tree, const fs::path& archive)> download_tree;
   // Has the controller keep a file with the job, and gives its name.
   std::function<absl::StatusOr<std::string>(const std::string& data)> put_artifact;
+  v1::Part part;
+  // These two are as the calls ShareBuilds and PutBuildPiece.
+  std::function<absl::StatusOr<v1::SharedBuilds>(const std::string& side)> share_builds;
+  std::function<absl::Status(const v1::BuildPiece& piece, const fs::path& archive)> put_piece;
 
   const v1::Settings& settings() const { return spec.settings(); }
 };

@@ -1,5 +1,7 @@
 #include "agent/job_runner.h"
 
+#include <gnu/libc-version.h>
+
 #include <set>
 
 #include "agent/health.h"
@@ -52,13 +54,10 @@ class JobRunner {
     RETURN_IF_ERROR(CheckMachine(/*after_measuring=*/false));
     if (job_.spec.kind() == v1::EXPLAIN) RETURN_IF_ERROR(CheckSampling());
     Builder builder(job_, cache_, setup_.limits);
-    ASSIGN_OR_RETURN(const BuiltSide built_base, builder.Build(job_.spec.base(), nullptr));
-    const Harness base(job_, cache_, surroundings, built_base);
+    ASSIGN_OR_RETURN(const Builder::Sides built, builder.BuildSides());
+    const Harness base(job_, cache_, surroundings, built.base);
     std::optional<Harness> candidate;
-    if (job_.spec.has_candidate()) {
-      ASSIGN_OR_RETURN(BuiltSide built, builder.Build(job_.spec.candidate(), &built_base));
-      candidate.emplace(job_, cache_, surroundings, std::move(built));
-    }
+    if (built.candidate) candidate.emplace(job_, cache_, surroundings, *built.candidate);
 
     if (job_.spec.kind() == v1::EXPLAIN) {
       // For the same fixtures as the comparison had.
@@ -177,6 +176,7 @@ class JobRunner {
       event.mutable_selection()->mutable_cases()->Add(selected_.begin(), selected_.end());
       if (const int rule = RuleAskedBy(job_.settings()); rule > 1)
         event.mutable_selection()->set_rule(rule);
+      if (job_.part.count() > 1) *event.mutable_selection()->mutable_part() = job_.part;
     });
     return absl::OkStatus();
   }
@@ -206,7 +206,7 @@ class JobRunner {
   std::vector<v1::Case> selected_;
 };
 
-v1::Machine DescribeRunner(const RunnerSetup& setup) {
+v1::Machine DescribeOwnMachine(const RunnerSetup& setup) {
   v1::Machine machine = DescribeMachine();
   machine.set_clock_skew_seconds(setup.clock_skew_seconds);
   auto& facts = *machine.mutable_facts();
@@ -220,23 +220,24 @@ v1::Machine DescribeRunner(const RunnerSetup& setup) {
   return machine;
 }
 
-absl::Status Attempt(const JobContext& job, const RunnerSetup& setup) {
+absl::Status Attempt(const JobContext& job, const RunnerSetup& setup, std::optional<Cache>& cache) {
   RETURN_IF_ERROR(setup.fault);
   ASSIGN_OR_RETURN(const FileLock mode_held, JobGate(setup.machine_lock).Enter([&] {
     job.journal.SetProgress("waiting", "the machine's mode is being switched");
     return job.cancelled();
   }));
   job.journal.SetProgress("preparing", "");
-  job.journal.Record([&](v1::Event& event) { *event.mutable_machine() = DescribeRunner(setup); });
+  job.journal.Record(
+      [&](v1::Event& event) { *event.mutable_machine() = DescribeOwnMachine(setup); });
   if (job.settings().no_sandbox() && !setup.is_embedded) {
     return BadInput("this runner runs nothing outside the sandbox.");
   }
   RETURN_IF_ERROR(CheckEquipment(setup));
   if (setup.is_embedded && !job.settings().no_sandbox()) RETURN_IF_ERROR(CheckSandbox());
-  ASSIGN_OR_RETURN(const Cache cache, Cache::Open(setup.cache, setup.max_cache_bytes));
-  const absl::Status outcome = JobRunner(job, setup, cache).Run();
+  ASSIGN_OR_RETURN(cache, Cache::Open(setup.cache, setup.max_cache_bytes));
+  const absl::Status outcome = JobRunner(job, setup, *cache).Run();
   // For the next attempt.
-  if (RanOutOfDisk(Message(outcome), setup.cache)) cache.Trim({.max_bytes = 0}).IgnoreError();
+  if (RanOutOfDisk(Message(outcome), setup.cache)) cache->Trim({.max_bytes = 0}).IgnoreError();
   return outcome;
 }
 
@@ -249,13 +250,21 @@ v1::Ending::Cause CauseOf(const absl::Status& status) {
 
 }  // namespace
 
-v1::Ending RunJob(const JobContext& job, const RunnerSetup& setup) {
+std::string TypeOfRunner(const RunnerSetup& setup) {
+  // A build of one runner must run on the other.
+  return fmt::format("{}, glibc {}", MachineType(DescribeOwnMachine(setup)),
+                     gnu_get_libc_version());
+}
+
+void RunJob(const JobContext& job, const RunnerSetup& setup,
+            const std::function<void(const v1::Ending&)>& tell) {
+  std::optional<Cache> cache;
   // Without an ending, the heartbeats would hold the job for ever.
-  const absl::Status status = Contained([&] { return Attempt(job, setup); });
+  const absl::Status status = Contained([&] { return Attempt(job, setup, cache); });
   v1::Ending ending;
   ending.set_cause(CauseOf(status));
   ending.set_message(Printable(Message(status)));
-  return ending;
+  tell(ending);
 }
 
 }  // namespace bench

@@ -7,6 +7,11 @@ namespace bench {
 
 // Does one attempt from start to finish. Gives its ending once its processes and temporary files
 // are gone.
-v1::Ending RunJob(const JobContext& job, const RunnerSetup& setup);
+// It calls `tell` once, and then clears up what the builds have left.
+void RunJob(const JobContext& job, const RunnerSetup& setup,
+            const std::function<void(const v1::Ending&)>& tell);
+
+// Equal for runners that may share a job.
+std::string TypeOfRunner(const RunnerSetup& setup);
 
 }  // namespace bench

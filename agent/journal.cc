@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "proto/rpc.h"
+#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -101,10 +102,30 @@ void Journal::SetProgress(std::string_view phase, std::string_view detail,
   expected_end_ = age_.Seconds() + seconds_left.value_or(0);
 }
 
+void Journal::SetCaseCount(size_t cases) {
+  const std::lock_guard lock(mutex_);
+  progress_.set_cases(static_cast<int>(cases));
+}
+
+void Journal::NoteSettled(v1::CaseReport judged) {
+  // It goes with every heartbeat, so it keeps only what a verdict needs.
+  auto& metrics = *judged.mutable_metrics();
+  metrics.erase(std::remove_if(metrics.begin(), metrics.end(),
+                               [](const v1::Metric& metric) { return !metric.has_verdict(); }),
+                metrics.end());
+  judged.clear_failures();
+  judged.set_message(Shorten(Printable(judged.message()), 300, /*tail=*/0));
+  const std::lock_guard lock(mutex_);
+  progress_.set_cases_done(progress_.cases_done() + 1);
+  settled_.insert(judged.regression() ? settled_.begin() : settled_.end(), std::move(judged));
+  if (settled_.size() > kMostSettledCases) settled_.pop_back();
+}
+
 void Journal::AddTo(v1::RunnerState& state) {
   const std::lock_guard lock(mutex_);
   FlushLog();
   *state.mutable_progress() = progress_;
+  state.mutable_settled()->Add(settled_.begin(), settled_.end());
   if (const double left = expected_end_ - age_.Seconds(); left > 0) {
     state.mutable_progress()->set_seconds_left(left);
   }

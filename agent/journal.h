@@ -22,9 +22,8 @@ class Journal {
   static constexpr size_t kMaxEventBytes = size_t{12} << 20;
   static constexpr size_t kMaxIncidents = 20;
 
-  explicit Journal(int64_t job = 0, const v1::JobSpec& spec = {})
-      : transcript_(job, spec),
-        signature_version_(spec.settings().rule() < 2 ? 1 : kNewestSignatureVersion) {}
+  explicit Journal(int64_t job = 0, const v1::JobSpec& spec = {}, const v1::Part& part = {})
+      : transcript_(job, spec), signature_version_(SignatureVersionOf(spec, part)) {}
 
   // `fill` sets the event's body. One above kMaxEventBytes ends the attempt instead.
   void Record(const std::function<void(v1::Event&)>& fill);
@@ -39,6 +38,10 @@ class Journal {
   // `seconds_left` counts down from now, and is dropped once it has run out.
   void SetProgress(std::string_view phase, std::string_view detail,
                    std::optional<double> seconds_left = std::nullopt);
+  // Of the whole job.
+  void SetCaseCount(size_t cases);
+  // For those who wait. The controller derives the report's verdicts itself.
+  void NoteSettled(v1::CaseReport judged);
 
   // Adds the progress, and as many of the unacknowledged events as fit a message.
   void AddTo(v1::RunnerState& state);
@@ -58,7 +61,8 @@ class Journal {
   std::deque<v1::Event> events_;
   int64_t last_sequence_ = 0;
   v1::Progress progress_;
-  double expected_end_ = 0;  // Of the phase, by `age_`.
+  std::deque<v1::CaseReport> settled_;  // The regressions first.
+  double expected_end_ = 0;             // Of the phase, by `age_`.
   std::string pending_log_;
   size_t log_bytes_ = 0;
 };

@@ -4,6 +4,8 @@
 #include <future>
 
 #include "agent/job_runner.h"
+#include "proto/call.h"
+#include "proto/services.grpc.pb.h"
 #include "security/pki/controller_channel.h"
 
 namespace bench {
@@ -15,10 +17,19 @@ class RunningJob {
   ~RunningJob();
 
   Journal& journal() { return journal_; }
-  void WaitForEnd(std::chrono::milliseconds limit) const { done_.wait_for(limit); }
+  // Gives whether it has ended.
+  bool WaitForEnd(std::chrono::milliseconds limit) const {
+    return done_.wait_for(limit) == std::future_status::ready;
+  }
 
  private:
   void Work(const RunnerSetup& setup);
+  // Repeats the call while the controller is away. If the attempt is over by then, the job gets
+  // stopped. `what` reads on from "cannot".
+  absl::Status Persist(const char* what,
+                       const std::function<absl::Status(Call&, v1::Runners::Stub&)>& call);
+  absl::StatusOr<v1::SharedBuilds> ShareBuilds(const std::string& side);
+  absl::Status PutPiece(const v1::BuildPiece& piece, const fs::path& archive);
   absl::StatusOr<std::string> PutArtifact(const std::string& data);
   absl::Status DownloadTree(const std::string& tree, const fs::path& archive, int64_t max_bytes);
 

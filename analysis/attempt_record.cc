@@ -2,6 +2,7 @@
 
 #include "analysis/case_judge.h"
 #include "analysis/memory_fit.h"
+#include "analysis/selection.h"
 
 namespace bench {
 namespace {
@@ -15,44 +16,78 @@ void JudgeMemory(const std::vector<v1::MemoryPoint>& points, double budget_ratio
   judged.set_regression(!judged.fit().passed());
 }
 
+// The parts have the same builds, whichever each got first.
+void AddBuild(v1::Build build, v1::Report& report) {
+  auto& builds = *report.mutable_builds();
+  if (std::ranges::count(builds, build.of_candidate(), &v1::Build::of_candidate) > 0) return;
+  *builds.Add() = std::move(build);
+  if (builds[0].of_candidate()) builds.SwapElements(0, builds.size() - 1);
+}
+
+// Keeps the worst of each, and the times of the part that took longest.
+void AddConditions(v1::Conditions of_part, v1::Conditions& all) {
+  if (of_part.seconds() >= all.seconds()) all.Swap(&of_part);
+  all.set_steal_share(std::max(all.steal_share(), of_part.steal_share()));
+  all.set_other_busy_cpus(std::max(all.other_busy_cpus(), of_part.other_busy_cpus()));
+  all.set_swapped_pages(std::max(all.swapped_pages(), of_part.swapped_pages()));
+  all.set_budget_ended(all.budget_ended() || of_part.budget_ended());
+}
+
 }  // namespace
 
 void AttemptRecord::Select(v1::CaseList selection) {
-  selection_ = std::move(selection);
+  const std::vector<v1::Case> cases(selection.cases().begin(), selection.cases().end());
+  own_ = CasesOfPart(cases, selection.part());
+  if (!selection_) selection_ = std::move(selection);
+  // Each part has a rule of its own, as its agent had, with the allowance of the whole job.
   const v1::Settings& settings = report_.spec().settings();
-  rule_ = Rule::Create(std::min(selection_.rule(), RuleAskedBy(settings)), settings,
-                       selection_.cases_size());
+  rule_ = Rule::Create(std::min(selection_->rule(), RuleAskedBy(settings)), settings,
+                       selection_->cases_size());
   if (rule_->version() > 1) report_.set_rule(rule_->version());
-  for (const v1::Case& listed : selection_.cases())
-    cases_[listed.name()].series = rule_->NewSeries(listed);
+  for (const v1::Case& listed : cases) {
+    if (own_.contains(listed.name()))
+      cases_[listed.name()] = {.series = rule_->NewSeries(listed), .has_part = true};
+  }
+}
+
+AttemptRecord::CaseEvents* AttemptRecord::Own(const std::string& name) {
+  return own_.contains(name) ? &cases_[name] : nullptr;
 }
 
 void AttemptRecord::Add(v1::Event event) {
-  if (event.has_machine()) *report_.mutable_machine() = event.machine();
+  if (event.has_machine() && !report_.has_machine()) *report_.mutable_machine() = event.machine();
   if (event.has_checks()) *report_.add_checks() = event.checks();
-  if (event.has_incident()) report_.add_incidents(event.incident());
+  if (event.has_incident() && std::ranges::count(report_.incidents(), event.incident()) == 0)
+    report_.add_incidents(event.incident());
   if (event.has_left_in_store()) report_.set_left_in_store(event.left_in_store());
   if (event.has_explanation()) *report_.add_explanations() = event.explanation();
-  if (event.has_build()) *report_.add_builds() = std::move(*event.mutable_build());
+  if (event.has_build()) AddBuild(std::move(*event.mutable_build()), report_);
   if (event.has_fixtures()) *report_.mutable_fixtures() = event.fixtures();
-  if (event.has_conditions()) *report_.mutable_conditions() = event.conditions();
+  if (event.has_conditions()) AddConditions(event.conditions(), *report_.mutable_conditions());
   if (event.has_selection()) Select(std::move(*event.mutable_selection()));
-  if (event.has_trials()) cases_[event.trials().case_name()].trials = event.trials();
-  if (event.has_memory_point())
-    cases_[event.memory_point().case_name()].points.push_back(event.memory_point());
-  if (event.has_pair()) {
-    CaseSeries& series = cases_[event.pair().case_name()].series;
-    if (series.pairs() < report_.spec().settings().max_pairs()) rule_->Add(event.pair(), series);
+  if (CaseEvents* own = Own(event.trials().case_name()); own != nullptr && event.has_trials())
+    own->trials = event.trials();
+  if (CaseEvents* own = Own(event.memory_point().case_name());
+      own != nullptr && event.has_memory_point())
+    own->points.push_back(event.memory_point());
+  if (CaseEvents* own = Own(event.pair().case_name()); own != nullptr && event.has_pair()) {
+    if (own->series.pairs() < report_.spec().settings().max_pairs())
+      rule_->Add(event.pair(), own->series);
     if (!report_.has_first_pair_seconds()) report_.set_first_pair_seconds(event.at_seconds());
   }
 }
 
 Unchecked AttemptRecord::AddCases() {
   Unchecked unchecked;
-  for (const v1::Case& listed : selection_.cases()) {
+  if (!selection_) return unchecked;
+  for (const v1::Case& listed : selection_->cases()) {
     const CaseEvents& events = cases_[listed.name()];
     v1::CaseReport& judged = *report_.add_cases();
-    if (report_.state() == v1::SUCCEEDED) {
+    if (report_.state() == v1::SUCCEEDED && !events.has_part) {
+      judged.set_status(v1::CaseReport::FAILED);
+      judged.set_message("No runner measured it: the harness lists other cases on each of them.");
+      judged.set_regression(true);
+    } else if (report_.state() == v1::SUCCEEDED) {
       judged = JudgeCase(listed, events.trials, events.series, *rule_);
       JudgeMemory(events.points, report_.spec().settings().budget_ratio(), judged);
     } else {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "analysis/rule.h"
 
@@ -12,8 +13,9 @@ struct Unchecked {
   std::vector<std::string> one_sided;  // Only one side gave a hash.
 };
 
-// Turns the events of one attempt into the facts and verdicts of a report. The controller does that
-// to make a report, and `benchctl verify` to check one.
+// Turns a job's events into the facts and verdicts of a report. It takes one attempt of each part,
+// one after the other. The controller does that to make a report, and `benchctl verify` to check
+// one.
 class AttemptRecord {
  public:
   // The report must have its spec and its state.
@@ -30,13 +32,17 @@ class AttemptRecord {
     v1::CaseTrials trials;
     CaseSeries series{{TimeMeasure()}};
     std::vector<v1::MemoryPoint> points;
+    bool has_part = false;
   };
 
   void Select(v1::CaseList selection);
+  // Null for a case of another part.
+  CaseEvents* Own(const std::string& name);
 
   v1::Report& report_;
   std::unique_ptr<Rule> rule_;
-  v1::CaseList selection_;
+  std::optional<v1::CaseList> selection_;
+  std::set<std::string> own_;  // The cases of the present part.
   std::map<std::string, CaseEvents> cases_;
 };
 

@@ -83,4 +83,13 @@ void BridgeGaps(Watch& watch, const v1::Report& report) {
     AddLinks(watch, report, [](const Trend& /*trend*/) { return true; });
 }
 
+void SkipCommit(Watch& watch, const std::string& commit) {
+  for (Trend& trend : *watch.mutable_trends()) {
+    if (!trend.links().empty() && trend.links().rbegin()->to() == watch.measured())
+      trend.mutable_links()->rbegin()->set_to(commit);
+  }
+  watch.set_measured(commit);
+  watch.set_tried(commit);
+}
+
 }  // namespace bench

@@ -13,4 +13,7 @@ std::vector<history_record::Watch::Gap> ClosedGaps(const history_record::Watch& 
 // Takes in that comparison, whatever its state, and forgets those gaps.
 void BridgeGaps(history_record::Watch& watch, const v1::Report& report);
 
+// For a commit that changes nothing which is measured, so that the trends go on across it.
+void SkipCommit(history_record::Watch& watch, const std::string& commit);
+
 }  // namespace bench

@@ -139,4 +139,8 @@ bool IsSettled(const CaseReport& report) {
          report.status() == CaseReport::MISMATCH || report.has_fit();
 }
 
+bool HasAnswer(const v1::Report& report) {
+  return report.spec().is_unaffected() || std::ranges::any_of(report.cases(), IsSettled);
+}
+
 }  // namespace bench

@@ -23,6 +23,9 @@ v1::CaseReport JudgeCase(const v1::Case& listed, const v1::CaseTrials& trials,
 // Whether the case has an answer on time, or one that makes time beside the point.
 bool IsSettled(const v1::CaseReport& report);
 
+// Whether it has such a case, or needs none.
+bool HasAnswer(const v1::Report& report);
+
 // Whether a case that has not regressed looks far worse, and lacks only pairs.
 bool IsSuspect(const v1::CaseReport& report, double threshold);
 

@@ -12,6 +12,7 @@ constexpr double kFalseWorse = 1.0 / 256;
 constexpr double kFalseBetter = 1.0 / 2048;
 // By then the signed ranks have an answer of their own.
 constexpr int kMostPairsForPlain = 12;
+constexpr int kNoisyMeasuresOfCase = 2;  // Time and memory.
 
 double Range(const std::vector<double>& values) {
   return values.empty() ? 0 : std::ranges::max(values) - std::ranges::min(values);
@@ -23,17 +24,20 @@ double WidestRange(const MeasureSeries& series) {
 
 }  // namespace
 
-PlainChanges::PlainChanges(double threshold)
-    : least_(std::log1p(std::max(threshold, kLeastPlainChange))) {}
+PlainChanges::PlainChanges(double threshold, int cases)
+    : least_(std::log1p(std::max(threshold, kLeastPlainChange))), unknown_cases_(cases) {}
 
-void PlainChanges::Before(const MeasureSeries& series) {
-  if (const auto own = ranges_.find(WidestRange(series)); own != ranges_.end()) ranges_.erase(own);
-}
-
-void PlainChanges::After(MeasureSeries& series) {
-  Look(series.measure, series.typical);
-  Look(series.measure, series.total);
-  if (const double range = WidestRange(series); range > least_) ranges_.insert(range);
+void PlainChanges::Add(const v1::Pair& pair, CaseSeries& series) {
+  for (const MeasureSeries& one : series.measures()) {
+    if (const auto own = ranges_.find(WidestRange(one)); own != ranges_.end()) ranges_.erase(own);
+  }
+  series.Add(pair);
+  if (series.pairs() == kFewestPairs - 1) --unknown_cases_;
+  for (MeasureSeries& one : series.measures()) {
+    Look(one.measure, one.typical);
+    Look(one.measure, one.total);
+    if (const double range = WidestRange(one); range > least_) ranges_.insert(range);
+  }
 }
 
 void PlainChanges::Look(const Measure& measure, LogRatios& ratios) const {
@@ -47,6 +51,7 @@ void PlainChanges::Look(const Measure& measure, LogRatios& ratios) const {
   const double allowance = measure.VerdictOn(rise) == v1::WORSE ? kFalseWorse : kFalseBetter;
   // A series whose ratios lie as far apart as this change is large might have faked it.
   double room = std::ldexp(allowance, 2 * pairs) - 1;  // For so many wild series besides this one.
+  room -= kNoisyMeasuresOfCase * std::max(unknown_cases_, 0);
   for (auto other = ranges_.rbegin(); room >= 0 && other != ranges_.rend() && *other > nearest;
        ++other)
     --room;

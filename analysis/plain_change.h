@@ -13,21 +13,23 @@
 namespace bench {
 
 // For all the series of one job. Only those that are wild enough to fake a change share its
-// allowance, so quiet cases don't make a loud change wait.
+// allowance, so quiet cases don't make a loud change wait. A case that has had too few pairs to
+// tell counts as wild, so the allowance holds in whatever order, and wherever, the cases are
+// measured.
 class PlainChanges {
  public:
   static constexpr int kFewestPairs = 4;
 
-  explicit PlainChanges(double threshold);
+  PlainChanges(double threshold, int cases);
 
-  // These two go around each pair that the series gets. The second may set `plain_after`.
-  void Before(const MeasureSeries& series);
-  void After(MeasureSeries& series);
+  // Adds the pair to the series, and may set `plain_after` there.
+  void Add(const v1::Pair& pair, CaseSeries& series);
 
  private:
   void Look(const Measure& measure, LogRatios& ratios) const;
 
   double least_;
+  int unknown_cases_;
   std::multiset<double> ranges_;  // Of each series's log ratios, if that is notable.
 };
 

@@ -31,7 +31,7 @@ bool IsChange(const v1::Estimate& estimate) {
 // Until the last step of Judge, `worse` stands for a rise, whatever the measure's direction.
 class Rule2 final : public Rule {
  public:
-  explicit Rule2(const Terms& terms) : Rule(terms), plain_(terms.threshold) {}
+  explicit Rule2(const Terms& terms) : Rule(terms), plain_(terms.threshold, terms.cases) {}
 
   int version() const override { return 2; }
 
@@ -48,11 +48,7 @@ class Rule2 final : public Rule {
     return CaseSeries(MeasuresOf(listed));
   }
 
-  void Add(const v1::Pair& pair, CaseSeries& series) override {
-    for (const MeasureSeries& one : series.measures()) plain_.Before(one);
-    series.Add(pair);
-    for (MeasureSeries& one : series.measures()) plain_.After(one);
-  }
+  void Add(const v1::Pair& pair, CaseSeries& series) override { plain_.Add(pair, series); }
 
   bool WantsLongPair(const CaseSeries& series) const override {
     return series.pairs() == kLongPair ||

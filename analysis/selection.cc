@@ -93,4 +93,13 @@ absl::StatusOr<std::vector<v1::Case>> SelectCases(std::vector<v1::Case> cases,
   return cases;
 }
 
+// Cases with like names take about as long, and so are dealt out in turn.
+std::set<std::string> CasesOfPart(std::span<const v1::Case> cases, const v1::Part& part) {
+  std::set<std::string> names;
+  for (const v1::Case& listed : cases) names.insert(listed.name());
+  int place = 0;
+  std::erase_if(names, [&](auto&) { return place++ % std::max(part.count(), 1) != part.number(); });
+  return names;
+}
+
 }  // namespace bench

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+#include <span>
 #include <vector>
 
 #include "base/status.h"
@@ -13,5 +15,8 @@ namespace bench {
 // A case of a set is taken only if its set, its suite or a glob of its own names it.
 absl::StatusOr<std::vector<v1::Case>> SelectCases(std::vector<v1::Case> cases,
                                                   const v1::Settings& settings, v1::JobKind kind);
+
+// The names of those that the part measures. They don't depend on the order of `cases`.
+std::set<std::string> CasesOfPart(std::span<const v1::Case> cases, const v1::Part& part);
 
 }  // namespace bench

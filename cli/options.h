@@ -65,6 +65,11 @@ inline const Option kNoSandbox{.names = "--no-sandbox",
                                .help = "Run the code under test with your own rights",
                                .kind = kSwitch};
 inline const Option kForce{.names = "--force", .help = "Write the fixtures again", .kind = kSwitch};
+inline const Option kAffected{.names = "--affected",
+                              .help =
+                                  "Measure nothing if the change touches no\nfile that the build "
+                                  "reads. Otherwise start\nwith the cases that it bears on",
+                              .kind = kSwitch};
 inline const Option kDetach{
     .names = "--detach", .help = "Print the job's number, and don't wait", .kind = kSwitch};
 

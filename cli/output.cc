@@ -90,8 +90,7 @@ absl::StatusOr<int> Output::StatusFor(const v1::Report& report) const {
   }
   if (const std::optional<std::string> suspect = DescribeSuspect(report))
     return Failure("--ci can't pass: {}. Raise --budget or --max-pairs.", WithoutMarks(*suspect));
-  if (std::ranges::none_of(report.cases(), IsSettled))
-    return Failure("--ci can't pass: no case was settled.");
+  if (!HasAnswer(report)) return Failure("--ci can't pass: no case was settled.");
   return 0;
 }
 

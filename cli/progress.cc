@@ -9,6 +9,8 @@
 
 #include "base/folders.h"
 #include "base/text.h"
+#include "report/document.h"
+#include "report/phrases.h"
 #include "report/queue_report.h"
 
 namespace bench {
@@ -40,9 +42,15 @@ ProgressDisplay::~ProgressDisplay() {
 }
 
 void ProgressDisplay::Show(const v1::JobStatus& status) {
+  for (const v1::CaseReport& judged : status.settled()) {
+    if (!judged.regression() || !told_.insert(judged.name()).second) continue;
+    Say(fmt::format("Job {} [{}] regression: {} {}", job_, Clock(std::floor(running_.Seconds())),
+                    PrintableLine(judged.name()), WithoutMarks(DescribeRegression(judged))));
+  }
   const v1::Progress& progress = status.progress();
   std::string phase = Phase(status);
   if (status.place() > 1) phase += fmt::format(" in place {}", status.place());
+  if (status.runners() > 1) phase += fmt::format(", on {} runners", status.runners());
   if (status.attempt() > 1 && status.state() == v1::RUNNING)
     phase += fmt::format(", attempt {}", status.attempt());
   // An agent that has just been started needs a moment.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/stopwatch.h"
@@ -15,7 +16,8 @@ void Say(std::string_view line);
 std::optional<size_t> TerminalColumns(int fd);
 
 // A terminal gets one line, redrawn, and cleared at the end. A pipe gets a plain line for each
-// phase, and one now and then within it.
+// phase, and one now and then within it. Each regression gets a line that stays, once it is
+// settled.
 class ProgressDisplay {
  public:
   explicit ProgressDisplay(int64_t job) : job_(job) {}
@@ -29,6 +31,7 @@ class ProgressDisplay {
   Stopwatch running_;
   Stopwatch since_last_line_;
   std::string last_phase_;
+  std::set<std::string> told_;  // Cases.
   bool had_estimate_ = false;
 };
 

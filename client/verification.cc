@@ -1,5 +1,7 @@
 #include "client/verification.h"
 
+#include <span>
+
 #include "base/folders.h"
 #include "base/text.h"
 #include "proto/transcript.h"
@@ -9,9 +11,23 @@
 namespace bench {
 namespace {
 
-absl::StatusOr<Identity> FindSigner(int64_t job, const v1::Report& report,
-                                    const std::vector<v1::Event>& events,
-                                    const std::string& authority) {
+using Events = std::span<const v1::Event>;
+
+// Each attempt numbers its events from 1.
+std::vector<Events> SplitIntoParts(Events events) {
+  std::vector<Events> parts;
+  while (!events.empty()) {
+    const auto last =
+        std::ranges::adjacent_find(events, std::greater_equal(), &v1::Event::sequence);
+    const size_t size = last == events.end() ? events.size() : last - events.begin() + 1;
+    parts.push_back(events.first(size));
+    events = events.subspan(size);
+  }
+  return parts;
+}
+
+absl::StatusOr<Identity> FindSigner(int64_t job, const v1::Report& report, Events events,
+                                    const std::string& runner, const std::string& authority) {
   const v1::Signature& signature = events.back().signature();
   if (signature.version() < 1 || signature.version() > kNewestSignatureVersion) {
     return Failure("its signature has version {}. If a newer release made it, upgrade Delta Bench",
@@ -24,13 +40,49 @@ absl::StatusOr<Identity> FindSigner(int64_t job, const v1::Report& report,
   if (signer.role != Role::kRunner)
     return Failure("{} signed it, who is no runner", Quote(signer.name));
   // An embedded runner goes by its host's name.
-  const std::string& name = signer.name == LocalSigner::kName ? report.runner() : signer.name;
-  if (report.job() != job || report.runner() != name) {
+  if (report.job() != job || (signer.name != LocalSigner::kName && signer.name != runner)) {
     return Failure("{} signed it, but the report is of job {} on {}", Quote(signer.name),
-                   report.job(), Quote(report.runner()));
+                   report.job(), Quote(runner));
+  }
+  return signer;
+}
+
+// That none is missing or there twice, and that all measured the same builds.
+absl::Status CheckPlaceOfPart(const v1::Report& report, Events events, int number, int count) {
+  for (const v1::Event& event : events) {
+    const v1::Part& part = event.selection().part();
+    if (event.has_selection() && (part.number() != number || std::max(part.count(), 1) != count)) {
+      return Failure("part {} of {} was signed as part {} of {}", number + 1, count,
+                     part.number() + 1, std::max(part.count(), 1));
+    }
+    const auto is_same = [&](const v1::Build& build) {
+      return build.of_candidate() == event.build().of_candidate() &&
+             build.digest() == event.build().digest();
+    };
+    if (count > 1 && event.has_build() && std::ranges::none_of(report.builds(), is_same))
+      return Failure("part {} measured another build than the report names", number + 1);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<std::string>> FindSigners(int64_t job, const v1::Report& report,
+                                                     const std::vector<v1::Event>& events,
+                                                     const std::string& authority) {
+  const std::vector<Events> parts = SplitIntoParts(events);
+  const int count = std::max(report.part_runners_size(), 1);
+  if (std::ssize(parts) != count)
+    return Failure("its report names {}, but its events are of {}", Count(count, "part"),
+                   parts.size());
+  std::vector<std::string> signers;
+  for (int number = 0; number < count; ++number) {
+    const std::string& runner = count > 1 ? report.part_runners(number) : report.runner();
+    ASSIGN_OR_RETURN(const Identity signer,
+                     FindSigner(job, report, parts[number], runner, authority));
+    RETURN_IF_ERROR(CheckPlaceOfPart(report, parts[number], number, count));
+    signers.push_back(signer.name);
   }
   RETURN_IF_ERROR(AuditReport(report, events));
-  return signer;
+  return signers;
 }
 
 }  // namespace
@@ -42,14 +94,17 @@ absl::StatusOr<VerifiedJob> VerifyJob(
   request.set_as_stored(true);
   ASSIGN_OR_RETURN(v1::Report report, session.Report(request));
   ASSIGN_OR_RETURN(const std::vector<v1::Event> events, session.Events(job));
-  if (events.empty() || !events.back().has_signature()) {
+  if (report.spec().is_unaffected())
+    return Failure("job {} has no signature, since it measured nothing.", job);
+  const bool is_cut_short = report.part_runners_size() > 1 && report.state() != v1::SUCCEEDED;
+  if (events.empty() || is_cut_short || !events.back().has_signature()) {
     return Failure("job {} has no signature. A runner signs only a job that it has finished.", job);
   }
   ASSIGN_OR_RETURN(const std::string trusted, authority());
-  const absl::StatusOr<Identity> signer = FindSigner(job, report, events, trusted);
-  if (signer.ok()) return VerifiedJob{std::move(report), signer->name};
+  const auto signers = FindSigners(job, report, events, trusted);
+  if (signers.ok()) return VerifiedJob{std::move(report), *signers};
   return Failure("job {} does not verify: {}. Don't rely on its result.", job,
-                 Message(signer.status()));
+                 Message(signers.status()));
 }
 
 absl::StatusOr<std::string> ReadEmbeddedAuthority() {

@@ -7,10 +7,10 @@ namespace bench {
 
 struct VerifiedJob {
   v1::Report report;
-  std::string runner;  // As its certificate names it.
+  std::vector<std::string> runners;  // One for each part, as its certificate names it.
 };
 
-// Fails unless a runner of the CA signed the job's events, and the report follows from them.
+// Fails unless a runner of the CA signed the events of each part, and the report follows from them.
 // `authority` gives the CA's certificate, and is asked only if there is a signature.
 absl::StatusOr<VerifiedJob> VerifyJob(
     Session& session, int64_t job, const std::function<absl::StatusOr<std::string>()>& authority);

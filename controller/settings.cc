@@ -1,5 +1,6 @@
 #include "controller/settings.h"
 
+#include "base/text.h"
 #include "controller/jobs/projects.h"
 #include "controller/store/connection.h"
 
@@ -27,6 +28,7 @@ const Option kStateDir{.names = "state_dir"};
 const Option kPublicUrl{.names = "public_url"};
 const Option kGithub{.names = "github", .kind = kSection};
 const Option kWatch{.names = "watch", .kind = kSection};
+const Option kBuildAhead{.names = "build_ahead", .fallback = "1m"};
 const Option kPages{.names = "pages", .fallback = "private"};
 const Option kPagesTokenFile{.names = "pages_token_file"};
 const Option kArchiveDir{.names = "archive_dir"};
@@ -61,10 +63,11 @@ absl::StatusOr<QueuePolicy> ReadPolicy(const Arguments& arguments) {
 absl::StatusOr<ControllerSettings> ReadShared(Arguments& arguments) {
   ASSIGN_OR_RETURN(const fs::path file, arguments.Path(kConfig));
   RETURN_IF_ERROR(arguments.AddFile(
-      file, {kGrpc,          kHttp,         kLease,        kMaxRunningJobs, kMaxAttempts,
-             kDatabase,      kProjects,     kAuthority,    kStateDir,       kPublicUrl,
-             kGithub,        kArchiveDir,   kArchiveEvery, kArchiveAfter,   kArchiveThreads,
-             kArchiveMemory, kArchiveSpill, kWatch,        kPages,          kPagesTokenFile}));
+      file,
+      {kGrpc,         kHttp,           kLease,          kMaxRunningJobs, kMaxAttempts,  kDatabase,
+       kProjects,     kAuthority,      kStateDir,       kPublicUrl,      kGithub,       kArchiveDir,
+       kArchiveEvery, kArchiveAfter,   kArchiveThreads, kArchiveMemory,  kArchiveSpill, kWatch,
+       kPages,        kPagesTokenFile, kBuildAhead}));
   const auto path = [&](const Option& option, const fs::path& usual) {
     return arguments.Has(option) ? arguments.Paths(option).back() : usual;
   };
@@ -86,6 +89,11 @@ absl::StatusOr<ControllerSettings> ReadShared(Arguments& arguments) {
   settings.pages.is_public = pages == "public";
   if (arguments.Has(kPagesTokenFile)) {
     ASSIGN_OR_RETURN(settings.pages.token, github::ReadSecret(path(kPagesTokenFile, {})));
+  }
+  if (Lowercase(arguments.Text(kBuildAhead)) != "never") {
+    const absl::StatusOr<double> seconds = arguments.Seconds(kBuildAhead, 0.2);
+    if (!seconds.ok()) return arguments.Refuse(kBuildAhead, "a time such as 1m, or never");
+    settings.seconds_between_builds_ahead = *seconds;
   }
   if (arguments.Has(kWatch)) {
     ASSIGN_OR_RETURN(settings.watch, WatchSettings::Read(arguments, kWatch));

@@ -24,6 +24,7 @@ struct ControllerSettings {
   QueuePolicy policy;
   archive::Settings archive;
   PageAccess pages;
+  std::optional<double> seconds_between_builds_ahead;
   std::optional<WatchSettings> watch;
   std::optional<github::Settings> github;
 };

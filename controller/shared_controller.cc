@@ -2,6 +2,8 @@
 
 #include <absl/time/clock.h>
 
+#include <cmath>
+
 #include "base/log.h"
 #include "base/pause.h"
 #include "base/signals.h"
@@ -107,9 +109,21 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
                             return outcome;
                           });
 
+  Heads heads(submitter, settings.seconds_between_builds_ahead.value_or(INFINITY));
+  if (settings.github) heads.Follow(settings.github->project, settings.github->job);
+  for (const std::string& project : watch.projects) heads.Follow(project, watch.job);
+  const Routine looking("finding the heads to build in advance", kTickSeconds,
+                        [&](const Cancelled& is_over) { return heads.Step(is_over); });
+  BuildPieces build_pieces(queue, settings.state / "shared-builds");
+  const Routine sweeping("removing shared builds", 1, [&](const Cancelled& /*is_over*/) {
+    build_pieces.Sweep();
+    return absl::OkStatus();
+  });
+
   const ServiceContext context{
-      *store,   queue,     submitter,  dataset,       maintenance,
-      bisector, artifacts, &authority, StopRequested, [] { return false; }};
+      *store,        queue,     submitter,  dataset,       maintenance,
+      bisector,      artifacts, &authority, StopRequested, [] { return false; },
+      &build_pieces, &heads};
   ASSIGN_OR_RETURN(const auto rpc, RpcServer::Start(context, settings.grpc.Text()));
   HttpServer::Routes routes = vitals.Routes();
   routes.merge(PageRoutes(

@@ -6,6 +6,7 @@
 
 #include "analysis/rule.h"
 #include "base/text.h"
+#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -60,6 +61,8 @@ absl::StatusOr<v1::Settings> ReadMeasuring(const Arguments& arguments) {
   settings.set_noise_threshold(threshold);
   ASSIGN_OR_RETURN(const int max_pairs, arguments.Count(kMaxPairs, 1, kMostPairs));
   settings.set_max_pairs(max_pairs);
+  ASSIGN_OR_RETURN(const int runners, arguments.Count(kRunners, 1, kMostParts));
+  if (runners > 1) settings.set_runners(runners);
   // A pair needs a warm-up: until its first answer, a process is starting, and can't be stopped.
   ASSIGN_OR_RETURN(const int warmup,
                    arguments.Count(kWarmup, arguments.command() == "run" ? 0 : 1, 1000));

@@ -13,6 +13,8 @@ inline const Option kSeed{"--seed", "N", "The random seed of the test tables", "
 inline const Option kMaxPairs{"--max-pairs", "N",
                               "Measure each case at most this many times\non each side", "40"};
 inline const Option kBudget{"--budget", "TIME", "Stop measuring after this long", "45m"};
+inline const Option kRunners{"--runners", "N",
+                             "Spread the cases over as many as N idle\nrunners of one type", "1"};
 inline const Option kWarmup{"--warmup", "N",
                             "How many steps each process takes before\nits timings count", "1"};
 inline const Option kIterations{"--iterations,--iters", "N", "How many times to time each case",

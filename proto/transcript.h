@@ -8,9 +8,14 @@
 
 namespace bench {
 
-// Version 2 covers the same bytes as 1. It marks a job of rule 2, so that a client which knows only
-// rule 1 asks for an upgrade, and does not take the verdicts for forged.
-inline constexpr int kNewestSignatureVersion = 2;
+// All versions cover the same bytes. 2 marks a job of rule 2, and 3 a job with several parts, so
+// that an older client asks for an upgrade, and does not take the verdicts for forged.
+inline constexpr int kNewestSignatureVersion = 3;
+
+inline int SignatureVersionOf(const v1::JobSpec& spec, const v1::Part& part) {
+  if (part.count() > 1) return 3;
+  return spec.settings().rule() < 2 ? 1 : 2;
+}
 
 // A hash chain over a job and the events of one attempt, in their order.
 class Transcript {

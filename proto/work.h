@@ -5,9 +5,14 @@
 
 namespace bench {
 
-// An agent is given only jobs of its own level or below. Level 2 added a user's own work, and
-// level 3 profiles and sets of cases.
-inline constexpr int kNewestLevel = 3;
+// An agent is given only jobs of its own level or below. Level 2 added a user's own work, level 3
+// profiles and sets of cases, and level 4 jobs with several parts.
+inline constexpr int kLevelOfParts = 4;
+inline constexpr int kNewestLevel = 4;
+
+inline constexpr int kMostParts = 64;
+// Of those that have settled, an agent tells of so many.
+inline constexpr int kMostSettledCases = 200;
 
 // The shipped profile for a repository that has none.
 inline constexpr const char* kAnyProject = "any";

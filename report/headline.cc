@@ -59,31 +59,6 @@ Tally& AddUncompared(const v1::Report& report, Tally& tally) {
       .AddAre(CountStatus(report, CaseReport::UNSUPPORTED), "unsupported");
 }
 
-std::string DescribeRegression(const CaseReport& judged) {
-  if (judged.status() == CaseReport::MISMATCH) return "gives a different result";
-  if (judged.status() == CaseReport::REMOVED) return "was removed";
-  if (judged.status() != CaseReport::COMPARED) return "fails on the candidate";
-  std::vector<std::string> parts;
-  for (const Measure& measure : ListedMeasures()) {
-    const v1::Estimate estimate = measure.Of(judged);
-    if (estimate.verdict() == v1::WORSE)
-      parts.push_back(measure.words.is + " " + ChangeInWords(estimate.ratio(), measure));
-  }
-  // One counter, and of a store's the most telling.
-  std::optional<Measure> cost;
-  for (const Measure& measure : MeasuresIn(judged)) {
-    if (IsCost(measure) && measure.Of(judged).verdict() == v1::WORSE &&
-        (!cost || measure.metric == "store_requests"))
-      cost = measure;
-  }
-  if (cost) {
-    const v1::Estimate estimate = cost->Of(judged);
-    parts.push_back(fmt::format("takes {} from {} to {}", Literal(cost->metric),
-                                Number(estimate.base()), Number(estimate.candidate())));
-  }
-  return Join(parts, " and ");
-}
-
 std::string Regressed(const v1::Report& report, size_t regressions) {
   const auto cases = WorstFirst(report);
   const CaseReport& worst = **std::ranges::find_if(cases, &CaseReport::regression);
@@ -93,6 +68,15 @@ std::string Regressed(const v1::Report& report, size_t regressions) {
                      regressions == 1 ? ":" : "; the worst,",
                      Literal(worst.name()) + (regressions == 1 ? "" : ","),
                      DescribeRegression(worst), rest.After("; also, "));
+}
+
+std::string RegressedSoFar(const v1::Report& report) {
+  const size_t regressions = CountCases(report, &CaseReport::regression);
+  if (regressions == 0) return "";
+  const auto cases = WorstFirst(report);
+  const CaseReport& worst = **std::ranges::find_if(cases, &CaseReport::regression);
+  return fmt::format(" So far {} regressed: {} {}.", Count(regressions, "case"),
+                     Literal(worst.name()), DescribeRegression(worst));
 }
 
 // What the report's one case showed, with each finding once.
@@ -185,6 +169,31 @@ std::string Calibrated(const v1::Report& report) {
 
 }  // namespace
 
+std::string DescribeRegression(const CaseReport& judged) {
+  if (judged.status() == CaseReport::MISMATCH) return "gives a different result";
+  if (judged.status() == CaseReport::REMOVED) return "was removed";
+  if (judged.status() != CaseReport::COMPARED) return "fails on the candidate";
+  std::vector<std::string> parts;
+  for (const Measure& measure : ListedMeasures()) {
+    const v1::Estimate estimate = measure.Of(judged);
+    if (estimate.verdict() == v1::WORSE)
+      parts.push_back(measure.words.is + " " + ChangeInWords(estimate.ratio(), measure));
+  }
+  // One counter, and of a store's the most telling.
+  std::optional<Measure> cost;
+  for (const Measure& measure : MeasuresIn(judged)) {
+    if (IsCost(measure) && measure.Of(judged).verdict() == v1::WORSE &&
+        (!cost || measure.metric == "store_requests"))
+      cost = measure;
+  }
+  if (cost) {
+    const v1::Estimate estimate = cost->Of(judged);
+    parts.push_back(fmt::format("takes {} from {} to {}", Literal(cost->metric),
+                                Number(estimate.base()), Number(estimate.candidate())));
+  }
+  return Join(parts, " and ");
+}
+
 std::optional<std::string> DescribeSuspect(const v1::Report& report) {
   const double threshold = report.spec().settings().noise_threshold();
   for (const CaseReport* judged : WorstFirst(report)) {
@@ -209,9 +218,11 @@ std::string Headline(const v1::Report& report) {
   if (report.state() == v1::CANCELLED) return fmt::format("Job {} was cancelled.", report.job());
   if (report.state() != v1::SUCCEEDED) {
     const std::string& phase = report.progress().phase();
-    return fmt::format("Job {} is {}{}{}.", report.job(), Word(report.state()),
-                       phase.empty() ? "" : ": ", Literal(phase));
+    return fmt::format("Job {} is {}{}{}.{}", report.job(), Word(report.state()),
+                       phase.empty() ? "" : ": ", Literal(phase), RegressedSoFar(report));
   }
+  if (report.spec().is_unaffected())
+    return "Nothing was measured: the change touches no file that the build reads.";
   if (report.spec().kind() == v1::COMPARE) return Compared(report);
   if (report.spec().kind() == v1::CALIBRATE) return Calibrated(report);
   if (report.spec().kind() == v1::MEMORY) return MemoryHeadline(report);

@@ -141,6 +141,7 @@ Json MeasuringJson(const v1::Report& report) {
   const v1::Conditions& conditions = report.conditions();
   return {
       {"seconds", conditions.seconds()},
+      {"timed_seconds", Known(conditions.timed_seconds() > 0, conditions.timed_seconds())},
       {"first_pair_seconds", Known(report.has_first_pair_seconds(), report.first_pair_seconds())},
       {"budget_ended", conditions.budget_ended()},
       {"steal_share", conditions.steal_share()},
@@ -239,6 +240,9 @@ std::string ToJson(const v1::Report& report) {
                {"measuring", Known(report.has_conditions(), MeasuringJson(report))},
                {"dependency_differences", Json::array()},
                {"cases", Json::array()}};
+  if (report.spec().is_unaffected()) json["unaffected"] = true;
+  for (const std::string& runner : report.part_runners())
+    json["parts"].push_back({{"runner", runner}});
   if (report.spec().has_work()) json["work"] = WorkJson(report.spec());
   for (const v1::DependencyDifference& change : report.dependency_differences()) {
     json["dependency_differences"].push_back({{"name", change.name()},

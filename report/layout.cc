@@ -24,7 +24,9 @@ std::string DescribeSide(const v1::Side& side) {
 
 std::string DescribeRunner(const v1::Report& report) {
   const auto& facts = report.machine().facts();
-  std::string text = Literal(report.runner());
+  const auto& several = report.part_runners();
+  std::string text = several.empty() ? Literal(report.runner())
+                                     : Literal(Join({several.begin(), several.end()}, " + "));
   if (report.machine().cpus() > 0) text += ", " + Count(report.machine().cpus(), "CPU");
   for (const auto& [name, lead] : {std::pair{"cpu_model", " of "},
                                    {"pinned_cpus", ", pinned to "},

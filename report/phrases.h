@@ -34,6 +34,8 @@ double CandidateToShow(const v1::Report& report, const v1::Estimate& estimate);
 bool HasChangedMetric(const v1::CaseReport& judged);
 std::vector<const v1::CaseReport*> WorstFirst(const v1::Report& report);
 
+// Reads on from the case's name, as in "is 31% slower". With the marks of document.h.
+std::string DescribeRegression(const v1::CaseReport& judged);
 // Of the first case that looks far worse and lacks only pairs, as in "x looks 90% slower and needs
 // more pairs". With the marks of document.h.
 std::optional<std::string> DescribeSuspect(const v1::Report& report);

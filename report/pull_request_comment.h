@@ -15,7 +15,7 @@ struct CommentFacts {
     bool is_of_same_command = false;  // Or else it is an earlier one.
   };
 
-  v1::Report report;  // Without cases, unless it has succeeded.
+  v1::Report report;  // While it runs, with only the cases that have regressed.
   v1::JobStatus status;
   std::string page;
   std::string newer_head;  // If the pull request has moved on.

@@ -11,6 +11,10 @@ absl::Status AuditReport(const v1::Report& report, const std::vector<v1::Event>&
   v1::Report derived;
   *derived.mutable_spec() = report.spec();
   *derived.mutable_ending() = events.back().ending();
+  // No part may pass for a success that its runner did not call one.
+  for (const v1::Event& event : events) {
+    if (event.ending().cause() != v1::Ending::SUCCESS) *derived.mutable_ending() = event.ending();
+  }
   derived.set_state(derived.ending().cause() == v1::Ending::SUCCESS ? v1::SUCCEEDED : v1::FAILED);
   derived.set_paired(report.spec().has_candidate());
   AttemptRecord record(derived);
@@ -30,7 +34,7 @@ absl::Status AuditReport(const v1::Report& report, const std::vector<v1::Event>&
     util::MessageDifferencer differencer;
     differencer.set_field_comparator(&numbers);
     for (const char* name :
-         {"job", "runner", "submitted_at", "warnings", "dependency_differences"}) {
+         {"job", "runner", "part_runners", "submitted_at", "warnings", "dependency_differences"}) {
       differencer.IgnoreField(v1::Report::descriptor()->FindFieldByName(name));
     }
     differencer.IgnoreField(v1::CaseReport::descriptor()->FindFieldByName("message"));

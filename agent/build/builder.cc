@@ -16,6 +16,8 @@ constexpr const char* kBuilds = "builds";
 constexpr const char* kBorrowed = "borrowed";
 // Its `build` makes this if it had to do without that code.
 constexpr const char* kOwnBenchmarks = "own-benchmarks";
+// A `build` makes this in $BENCH_CACHE if what it has there is sound at any moment.
+constexpr const char* kResumable = "resumable";
 
 // Changes when a toolchain or a system program is installed or replaced.
 std::string ToolchainStamp(std::vector<fs::path> toolchains) {
@@ -36,6 +38,13 @@ std::string SourceId(const v1::Side& side) {
 
 std::string NameOf(const BuiltSide& built) {
   return fmt::format("the {} ({})", built.role, built.side->ref());
+}
+
+// Stands for a base that another runner builds.
+BuiltSide Unbuilt(const v1::Side& base) {
+  BuiltSide built{.role = "base", .side = &base, .recipe = &base.recipe()};
+  built.added = std::make_shared<BuiltSide>(BuiltSide{built.role, &base, &base.adapter()});
+  return built;
 }
 
 // Only measured processes are pinned.
@@ -68,20 +77,12 @@ absl::StatusOr<std::string> ReadManifest(const fs::path& deps) {
 
 }  // namespace
 
-absl::Status Builder::Unpack(const std::string& tree, const fs::path& folder) {
-  ASSIGN_OR_RETURN(const TemporaryFolder download, cache_.NewFolder());
-  RETURN_IF_ERROR(job_.download_tree(tree, download.path() / "tree.tar"));
-  // With --touch, no build tool can take a file for older than another commit's objects.
-  const Script untar{"unpacking the sources",
-                     R"(tar --extract --touch --no-same-owner --file "$BENCH_ARCHIVE/tree.tar")",
-                     {},
-                     job_.settings().step_timeout_seconds()};
-  const Sandbox sandbox{
-      .isolated = !job_.settings().no_sandbox(),
-      .folders = {{"BENCH_SRC", folder, true}, {"BENCH_ARCHIVE", download.path()}},
-      .limits = OnAnyCpu(limits_)};
-  return RunScript(sandbox, untar, job_.cancelled, [](const auto&) { return absl::OkStatus(); });
-}
+Builder::Builder(const JobContext& job, const Cache& cache, const Limits& limits)
+    : job_(job),
+      cache_(cache),
+      limits_(limits),
+      archives_(job, cache, OnAnyCpu(limits)),
+      share_(job, cache, archives_, limits.disk_bytes) {}
 
 absl::Status Builder::ShareFilesAndToolchain(BuiltSide& built) {
   const v1::Recipe& recipe = *built.recipe;
@@ -94,7 +95,7 @@ absl::Status Builder::ShareFilesAndToolchain(BuiltSide& built) {
   fs::path files;
   if (!recipe.files_tree().empty()) {
     ASSIGN_OR_RETURN(files, cache_.FindOrMake("files", recipe.files_tree(), [&](auto& folder) {
-      return Unpack(recipe.files_tree(), folder);
+      return archives_.Unpack(recipe.files_tree(), folder);
     }));
     built.sandbox.folders.push_back({"BENCH_FILES", files});
   }
@@ -117,10 +118,10 @@ absl::Status Builder::ShareHistory(const v1::Side& side, const fs::path& checkou
   const SharedFolder& shared =
       sandbox.folders.emplace_back(SharedFolder{"BENCH_GIT", history, true});
   RETURN_IF_ERROR(WriteFile(checkout / ".git", "gitdir: " + InsidePath(sandbox, shared) + "\n"));
-  return Unpack(side.commit(), history);
+  return archives_.Unpack(side.commit(), history);
 }
 
-// A copy, so that a failed, interrupted or untrusted build leaves nothing for the next one.
+// A copy, so that a failed or untrusted build leaves nothing for the next one.
 absl::StatusOr<fs::path> Builder::Intermediates() {
   if (intermediates_) return intermediates_->path();
   ASSIGN_OR_RETURN(TemporaryFolder copy, cache_.NewFolder());
@@ -131,6 +132,12 @@ absl::StatusOr<fs::path> Builder::Intermediates() {
     if (!copied.succeeded()) return Outage("cannot copy the build cache: {}", copied.errors);
   }
   return intermediates_.emplace(std::move(copy)).path();
+}
+
+absl::Status Builder::KeepIntermediates() {
+  std::optional<TemporaryFolder> used = std::exchange(intermediates_, std::nullopt);
+  return used ? cache_.Keep(kIntermediates, job_.spec.scope(), *std::move(used)).status()
+              : absl::OkStatus();
 }
 
 absl::Status Builder::RunStep(const BuiltSide& built, const std::string& step,
@@ -149,7 +156,8 @@ absl::Status Builder::RunStep(const BuiltSide& built, const std::string& step,
                                                    {"BENCH_CACHE", intermediates, true}});
   sandbox.folders.insert(sandbox.folders.end(), folders.begin(), folders.end());
   RETURN_IF_ERROR(ShareHistory(*built.side, checkout.path(), history.path(), sandbox));
-  if (!built.side->tree().empty()) RETURN_IF_ERROR(Unpack(built.side->tree(), checkout.path()));
+  if (!built.side->tree().empty())
+    RETURN_IF_ERROR(archives_.Unpack(built.side->tree(), checkout.path()));
   const Script command{fmt::format("the {} of {}", step, name),
                        script,
                        {},
@@ -175,8 +183,8 @@ absl::Status Builder::Fetch(const BuiltSide& built, const BuiltSide* base, const
   std::vector<SharedFolder> folders = {{"BENCH_DEPS", deps, true}};
   if (base != nullptr && base->deps) folders.push_back({"BENCH_BASE_DEPS", *base->deps});
   ASSIGN_OR_RETURN(const TemporaryFolder benchmarks, cache_.NewFolder());
-  if (built.recipe == &built.side->adapter() && job_.spec.has_benchmarks()) {
-    RETURN_IF_ERROR(Unpack(job_.spec.benchmarks().tree(), benchmarks.path()));
+  if (built.is_of_adapter() && job_.spec.has_benchmarks()) {
+    RETURN_IF_ERROR(archives_.Unpack(job_.spec.benchmarks().tree(), benchmarks.path()));
     folders.push_back({"BENCH_CANDIDATE", benchmarks.path()});
   }
   for (int attempt = 1;; ++attempt) {
@@ -221,8 +229,13 @@ absl::StatusOr<Inventory> Builder::FindOrBuild(BuiltSide& built) {
   ASSIGN_OR_RETURN(TemporaryFolder out, cache_.NewFolder());
   std::vector<SharedFolder> folders = {{"BENCH_OUT", out.path(), true}};
   if (built.deps) folders.push_back({"BENCH_DEPS", *built.deps});
-  if (!built.recipe->build().empty())
-    RETURN_IF_ERROR(RunStep(built, "build", built.recipe->build(), folders));
+  if (!built.recipe->build().empty()) {
+    const absl::Status ran = RunStep(built, "build", built.recipe->build(), folders);
+    if (absl::IsCancelled(ran) && built.trusted && intermediates_ &&
+        Exists(intermediates_->path() / kResumable))
+      KeepIntermediates().IgnoreError();
+    RETURN_IF_ERROR(ran);
+  }
   ASSIGN_OR_RETURN(Inventory inventory, Inventory::Take(out.path(), "the build of " + NameOf(built),
                                                         limits_.disk_bytes, job_.cancelled));
   if (IsStampedWith(*built.side, out.path(), job_.cancelled)) built.key = stamped_key;
@@ -248,7 +261,14 @@ absl::Status Builder::BuildStage(BuiltSide& built, const BuiltSide* base,
     benchmarks = job_.spec.benchmarks().tree();
   }
   const std::string stamp = ToolchainStamp(built.sandbox.toolchains);
+  ASSIGN_OR_RETURN(const bool is_built_elsewhere, share_.Take(BuildShare::Piece::kBuild, built));
+  if (is_built_elsewhere) return absl::OkStatus();
   const bool is_twin = base != nullptr && SourceId(*base->side) == SourceId(side);
+  BuiltSide base_elsewhere;
+  if (base != nullptr && !base->deps && !base->recipe->fetch().empty() && !is_twin) {
+    RETURN_IF_ERROR(share_.AwaitDependencies(base_elsewhere = *base));
+    base = &base_elsewhere;
+  }
   const bool is_seeded = base != nullptr && base->deps && !recipe.fetch().empty() && !is_twin;
   std::string untrusted_seed = is_seeded && !base->trusted ? base->deps_key : "";
   built.trusted =
@@ -260,15 +280,21 @@ absl::Status Builder::BuildStage(BuiltSide& built, const BuiltSide* base,
   if (!recipe.fetch().empty()) {
     const std::string seed = is_seeded ? "seeded by\n" + base->manifest : "";
     built.deps_key = ContentKey({inputs, stamp, seed + benchmarks, untrusted_seed});
-    ASSIGN_OR_RETURN(built.deps, cache_.FindOrMake("deps", built.deps_key, [&](auto& folder) {
-      return Fetch(built, base, folder);
-    }));
+    // A runner that takes over the base must keep to what the candidate has started from.
+    ASSIGN_OR_RETURN(const bool are_given, share_.Take(BuildShare::Piece::kDependencies, built));
+    if (!are_given) {
+      ASSIGN_OR_RETURN(built.deps, cache_.FindOrMake("deps", built.deps_key, [&](auto& folder) {
+        return Fetch(built, base, folder);
+      }));
+    }
     ASSIGN_OR_RETURN(built.manifest, ReadManifest(*built.deps));
     if (!benchmarks.empty() && !job_.spec.benchmarks().trusted() &&
         Exists(*built.deps / kBorrowed)) {
       built.trusted = false;
       untrusted_seed = built.deps_key;
     }
+    if (base == nullptr && !are_given)
+      RETURN_IF_ERROR(share_.Give(BuildShare::Piece::kDependencies, built));
   }
 
   // A manifest names the toolchain exactly. Without one, any change to the system counts.
@@ -279,13 +305,14 @@ absl::Status Builder::BuildStage(BuiltSide& built, const BuiltSide* base,
   if (!inventory.incident.empty()) {
     job_.journal.NoteIncident(fmt::format("the build of {} {}", NameOf(built), inventory.incident));
   }
-  if (auto used = std::exchange(intermediates_, std::nullopt); used && built.trusted) {
-    RETURN_IF_ERROR(cache_.Keep(kIntermediates, job_.spec.scope(), *std::move(used)).status());
-  } else if (is_own_code_trusted) {
+  if (built.trusted) RETURN_IF_ERROR(KeepIntermediates());
+  if (auto used = std::exchange(intermediates_, std::nullopt);
+      is_own_code_trusted && !built.trusted) {
     left_for_candidate_ = std::move(used);
+  } else if (used) {
+    cache_.Discard(*std::move(used));
   }
-
-  return absl::OkStatus();
+  return share_.Give(BuildShare::Piece::kBuild, built);
 }
 
 absl::StatusOr<BuiltSide> Builder::Build(const v1::Side& side, const BuiltSide* base) {
@@ -313,6 +340,45 @@ absl::StatusOr<BuiltSide> Builder::Build(const v1::Side& side, const BuiltSide* 
   job_.journal.Log("agent", fmt::format("the {} is {}", role, build.cached() ? "cached" : "built"));
   job_.journal.Record([&](v1::Event& event) { *event.mutable_build() = build; });
   return built;
+}
+
+absl::Status Builder::Advance(std::optional<BuiltSide>& base, std::optional<BuiltSide>& candidate) {
+  const v1::JobSpec& spec = job_.spec;
+  const BuiltSide unbuilt = Unbuilt(spec.base());
+  const auto build_base = [&] {
+    ASSIGN_OR_RETURN(base, Build(spec.base(), nullptr));
+    return absl::OkStatus();
+  };
+  const auto build_candidate = [&] {
+    ASSIGN_OR_RETURN(candidate, Build(spec.candidate(), base ? &*base : &unbuilt));
+    return absl::OkStatus();
+  };
+  // Whatever nobody is building comes before what only has to be downloaded.
+  if (!base) {
+    ASSIGN_OR_RETURN(const bool is_ours, share_.Claim("base"));
+    if (is_ours && !share_.IsComplete("base", spec.base())) return build_base();
+  }
+  if (!candidate && spec.has_candidate()) {
+    // Equal sources are one build.
+    const bool is_twin = SourceId(spec.base()) == SourceId(spec.candidate());
+    ASSIGN_OR_RETURN(const bool is_ours, share_.Claim(is_twin ? "base" : "candidate"));
+    if (is_ours || share_.IsComplete("candidate", spec.candidate())) return build_candidate();
+  }
+  if (!base && share_.IsComplete("base", spec.base())) return build_base();
+  job_.journal.SetProgress("waiting for another runner's build", "");
+  return Pause(BuildShare::kSecondsBetweenClaims, job_.cancelled);
+}
+
+absl::StatusOr<Builder::Sides> Builder::BuildSides() {
+  std::optional<BuiltSide> base;
+  std::optional<BuiltSide> candidate;
+  while (!base || (job_.spec.has_candidate() && !candidate)) {
+    const absl::Status advanced = Advance(base, candidate);
+    if (!absl::IsAborted(advanced)) RETURN_IF_ERROR(advanced);
+    // They may be an untrusted candidate's.
+    intermediates_.reset();
+  }
+  return Sides{*std::move(base), std::move(candidate)};
 }
 
 }  // namespace bench

@@ -6,43 +6,31 @@
 #include <optional>
 #include <string>
 
-#include "agent/build/cache.h"
+#include "agent/build/build_share.h"
 #include "agent/build/inventory.h"
-#include "agent/job_context.h"
-#include "security/sandbox/sandbox.h"
 
 namespace bench {
 
-// What one recipe has made of a side.
-struct BuiltSide {
-  std::string role;  // "base" or "candidate".
-  const v1::Side* side = nullptr;
-  const v1::Recipe* recipe = nullptr;
-  // Whether nothing untrusted had a hand in it: neither its commit, nor the base that seeded it.
-  bool trusted = false;
-  Sandbox sandbox;  // What all of its commands get: the profile's files, toolchain and limits.
-  std::string deps_key;
-  std::optional<fs::path> deps;
-  std::string manifest;
-  std::string key;
-  fs::path out;  // Empty of files if the recipe has no `build`.
-  std::string digest;
-  bool is_cached = true;
-  std::shared_ptr<const BuiltSide> added;  // By the side's adapter, if it has one.
-};
-
 class Builder {
  public:
-  Builder(const JobContext& job, const Cache& cache, const Limits& limits)
-      : job_(job), cache_(cache), limits_(limits) {}
+  struct Sides {
+    BuiltSide base;
+    std::optional<BuiltSide> candidate;
+  };
 
-  // For the candidate, `base` is the other side, whose dependencies it starts from.
-  absl::StatusOr<BuiltSide> Build(const v1::Side& side, const BuiltSide* base);
+  Builder(const JobContext& job, const Cache& cache, const Limits& limits);
+
+  // What it gives may lie in folders of this object.
+  absl::StatusOr<Sides> BuildSides();
 
  private:
+  // Takes the next step that there is, or waits a moment. Aborted if it should just be called
+  // again.
+  absl::Status Advance(std::optional<BuiltSide>& base, std::optional<BuiltSide>& candidate);
+  // For the candidate, `base` is the other side, whose dependencies it starts from.
+  absl::StatusOr<BuiltSide> Build(const v1::Side& side, const BuiltSide* base);
   // `library` is the first stage, if this is the second. `base` is the same stage of the base.
   absl::Status BuildStage(BuiltSide& built, const BuiltSide* base, const BuiltSide* library);
-  absl::Status Unpack(const std::string& tree, const fs::path& folder);
   absl::Status ShareFilesAndToolchain(BuiltSide& built);
   // Lets the commands in `checkout` ask git, or two variables, for their commit. `history` must
   // last as long as they run.
@@ -53,6 +41,8 @@ class Builder {
   absl::Status RunStep(const BuiltSide& built, const std::string& step, const std::string& script,
                        const std::vector<SharedFolder>& folders);
   absl::StatusOr<fs::path> Intermediates();
+  // After a stage, or one that was cancelled.
+  absl::Status KeepIntermediates();
   // Of the cached build, unless there is none, or it is no longer what was built.
   std::optional<Inventory> RecallInventory(const BuiltSide& built);
   // Sets `built.out` and `built.is_cached`, and may narrow `built.key`.
@@ -61,6 +51,8 @@ class Builder {
   const JobContext& job_;
   const Cache& cache_;
   const Limits& limits_;
+  Archives archives_;
+  BuildShare share_;
   std::map<std::string, std::vector<fs::path>> toolchains_;  // By files and command.
   std::optional<TemporaryFolder> intermediates_;             // This side's copy of $BENCH_CACHE.
   // The base's, if only the candidate's benchmarks have made it untrusted.

@@ -149,6 +149,14 @@ absl::StatusOr<TemporaryFolder> Cache::NewFolder() const {
   return TemporaryFolder::Create(root_ / kWork);
 }
 
+void Cache::Discard(TemporaryFolder folder) const {
+  constexpr uintmax_t kAmpleBytes = uintmax_t{30} << 30;
+  std::error_code unknown;
+  const fs::space_info disk = fs::space(root_, unknown);
+  discarded_.push_back(std::move(folder));
+  if (unknown || disk.available < std::max(kAmpleBytes, disk.capacity / 8)) discarded_.clear();
+}
+
 absl::StatusOr<fs::path> Cache::Keep(const std::string& kind, const std::string& key,
                                      TemporaryFolder folder) const {
   fs::path entry = root_ / kind / key;
@@ -158,10 +166,11 @@ absl::StatusOr<fs::path> Cache::Keep(const std::string& kind, const std::string&
   // An entry must survive a power cut whole, and its write-back must not disturb a measurement.
   const UniqueFd disk(open(root_.c_str(), O_RDONLY | O_CLOEXEC));
   if (syncfs(disk.get()) != 0) return SystemError("flush " + root_.string());
-  ASSIGN_OR_RETURN(const TemporaryFolder bin, NewFolder());
+  ASSIGN_OR_RETURN(TemporaryFolder bin, NewFolder());
   if (Exists(entry)) RETURN_IF_ERROR(Rename(entry, bin.path() / "old"));
   fs::remove(root_ / kSizes / SizeKey(entry), ignored);
   RETURN_IF_ERROR(Rename(folder.path(), entry));
+  Discard(std::move(bin));
   MarkUsed(entry);
   in_use_.insert(entry);
   RETURN_IF_ERROR(MakeRoom());

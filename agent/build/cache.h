@@ -41,6 +41,9 @@ class Cache {
   // Replaces an entry that is there. Returns the entry's path.
   absl::StatusOr<fs::path> Keep(const std::string& kind, const std::string& key,
                                 TemporaryFolder folder) const;
+  // Removing a large build takes a minute, for which no verdict should wait. So if the disk has
+  // room, the folder stays until this object ends.
+  void Discard(TemporaryFolder folder) const;
   // The entry, made by `fill` in an empty folder if it is missing.
   absl::StatusOr<fs::path> FindOrMake(
       const std::string& kind, const std::string& key,
@@ -71,6 +74,7 @@ class Cache {
   uint64_t max_bytes_ = UINT64_MAX;
   std::optional<FileLock> lock_;
   mutable std::set<fs::path> in_use_;
+  mutable std::vector<TemporaryFolder> discarded_;  // After the lock, so that they go before it.
 };
 
 }  // namespace bench

@@ -1,5 +1,7 @@
 #include "agent/measure/compared_case.h"
 
+#include <unistd.h>
+
 #include "analysis/case_judge.h"
 
 namespace bench {
@@ -9,6 +11,13 @@ namespace {
 constexpr int kChecksToTrustBase = 8;
 
 bool Works(const v1::Trial& trial) { return trial.result() == v1::Trial::WORKED; }
+
+// Neither side may run out of memory or time for the other's sake. Outside a sandbox they could
+// also meet on a port or a file.
+bool CanWorkAtOnce(const v1::Settings& settings, int64_t bytes, double seconds) {
+  return !settings.no_sandbox() && bytes < sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4 &&
+         seconds < settings.answer_timeout_seconds() / 4;
+}
 
 }  // namespace
 
@@ -24,17 +33,17 @@ absl::Status ComparedCase::Prepare(std::mt19937_64& random) {
     return absl::OkStatus();
   }
   for (std::optional<v1::Pair> pair; is_open_ && !pair;) {
-    ASSIGN_OR_RETURN(pair, is_new ? TryCandidateAlone() : TryPair(/*is_long=*/false, random));
+    ASSIGN_OR_RETURN(pair, is_new ? TryCandidateAlone() : TryPair(/*least_steps=*/1, random));
   }
   is_open_ = false;
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::optional<v1::Pair>> ComparedCase::TryPair(bool is_long,
+absl::StatusOr<std::optional<v1::Pair>> ComparedCase::TryPair(int least_steps,
                                                               std::mt19937_64& random) {
   const Stopwatch took;
   ASSIGN_OR_RETURN(Observation seen,
-                   MeasurePair(base_, candidate_, Work(is_long), step_seconds_, random));
+                   MeasurePair(base_, candidate_, Work(least_steps), step_seconds_, random));
   return Conclude(std::move(seen), took);
 }
 
@@ -72,9 +81,14 @@ absl::Status ComparedCase::Check(bool with_candidate) {
   for (bool has_worked = false; is_open_ && !has_worked;) {
     const Stopwatch took;
     Observation seen;
-    if (Works(trials_.base())) RETURN_IF_ERROR(CheckResult(base_, Work(), seen.base));
-    if (with_candidate && Works(trials_.candidate()))
-      RETURN_IF_ERROR(CheckResult(candidate_, Work(), seen.candidate));
+    std::array<int64_t, 2> peaks{};
+    if (Works(trials_.base())) {
+      ASSIGN_OR_RETURN(peaks[0], CheckResult(base_, Work(), seen.base));
+    }
+    if (with_candidate && Works(trials_.candidate())) {
+      ASSIGN_OR_RETURN(peaks[1], CheckResult(candidate_, Work(), seen.candidate));
+      has_room_for_both_ = CanWorkAtOnce(job_.settings(), peaks[0] + peaks[1], took.Seconds());
+    }
     has_worked = Count(seen, took);
   }
   return absl::OkStatus();

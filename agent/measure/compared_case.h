@@ -22,17 +22,18 @@ class ComparedCase {
 
   bool is_open() const { return is_open_; }
   bool seems_to_fail_more() const { return SeemsToFailMore(trials_.failures()); }
+  const v1::CaseTrials& trials() const { return trials_; }
   double step_seconds() const { return step_seconds_; }
 
   // Checks the results, once. A case that can't be compared is then measured as far as it can be,
   // and closed.
   absl::Status Prepare(std::mt19937_64& random);
   // Nothing if a side failed.
-  absl::StatusOr<std::optional<v1::Pair>> TryPair(bool is_long, std::mt19937_64& random);
+  absl::StatusOr<std::optional<v1::Pair>> TryPair(int least_steps, std::mt19937_64& random);
 
  private:
-  Workload Work(bool is_long = false) const {
-    return {listed_.name(), job_.settings().warmup(), is_long};
+  Workload Work(int least_steps = 1) const {
+    return {listed_.name(), job_.settings().warmup(), least_steps, has_room_for_both_};
   }
   absl::StatusOr<std::optional<v1::Pair>> TryCandidateAlone();
   std::optional<v1::Pair> Conclude(Observation seen, const Stopwatch& took);
@@ -51,6 +52,7 @@ class ComparedCase {
   FailureTally tally_;
   bool is_prepared_ = false;
   bool is_open_ = true;
+  bool has_room_for_both_ = false;  // To work at once, by what their checks took.
   double step_seconds_ = std::numeric_limits<double>::infinity();
 };
 

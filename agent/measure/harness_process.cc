@@ -111,19 +111,23 @@ absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<Harness
   return *std::move(best.answer);
 }
 
-absl::StatusOr<Answer> HarnessProcess::Ask(HarnessRequest request) {
-  if (!works()) return Answer();
-  const Stopwatch step;
+void HarnessProcess::Send(HarnessRequest request) {
+  if (!works()) return;
+  since_request_ = {};
   if (proxy_ && request == HarnessRequest::kTime) proxy_->StartMeter();
   process_->Resume();
   process_->WriteLine(request == HarnessRequest::kTime ? "time" : "check");
+}
+
+absl::StatusOr<Answer> HarnessProcess::Receive(HarnessRequest request) {
+  if (!works()) return Answer();
   ASSIGN_OR_RETURN(std::optional<Answer> answer, Read(request));
   if (!answer) return Answer();
   if (proxy_) {
     for (const auto& [name, count] : proxy_->StopMeter())
       (*answer->sample.mutable_metrics())[name] = count;
   }
-  const double wall_ms = 1000 * step.Seconds();
+  const double wall_ms = 1000 * since_request_.Seconds();
   if (OutlastsWallClock(answer->sample.elapsed_ms(), wall_ms)) {
     RETURN_IF_ERROR(
         Fail(fmt::format("claimed {:g} ms for a step that took {:.3f} ms by the wall clock.",

@@ -30,7 +30,13 @@ class HarnessProcess {
   std::optional<int64_t> peak_at_cap() const { return peak_at_cap_; }
 
   // The process runs only until it has answered, and is then stopped until the next request.
-  absl::StatusOr<Answer> Ask(HarnessRequest request);
+  absl::StatusOr<Answer> Ask(HarnessRequest request) {
+    Send(request);
+    return Receive(request);
+  }
+  // The two halves of that, for processes that may work at once.
+  void Send(HarnessRequest request);
+  absl::StatusOr<Answer> Receive(HarnessRequest request);
   // From here on, its peak memory is that of the work alone.
   void EndWarmUp();
   // Lets the process end by itself. Both sides of a pair can do that at once.
@@ -56,6 +62,7 @@ class HarnessProcess {
   std::unique_ptr<RunningCommand> process_;
   AnswerHabits& habits_;
   StepCounters counters_;
+  Stopwatch since_request_;
   std::optional<int64_t> peak_at_cap_;
   OutputTail tail_{12, !job_.settings().no_sandbox()};
   v1::Trial trial_;

@@ -6,14 +6,15 @@
 
 namespace bench {
 
-absl::Status CheckResult(const StartCase& start, const Workload& workload, v1::Trial& trial) {
+absl::StatusOr<int64_t> CheckResult(const StartCase& start, const Workload& workload,
+                                    v1::Trial& trial) {
   ASSIGN_OR_RETURN(const auto process, start(workload.case_name));
   ASSIGN_OR_RETURN(const Answer answer, process->Ask(HarnessRequest::kCheck));
   process->EndInput();
-  RETURN_IF_ERROR(process->AwaitExit().status());
+  ASSIGN_OR_RETURN(const int64_t peak_bytes, process->AwaitExit());
   trial.MergeFrom(process->trial());
   if (answer.result_hash) trial.add_result_hashes(*answer.result_hash);
-  return absl::OkStatus();
+  return peak_bytes;
 }
 
 absl::StatusOr<Observation> MeasurePair(const StartCase& base, const StartCase& candidate,
@@ -40,17 +41,24 @@ absl::StatusOr<Observation> MeasurePair(const StartCase& base, const StartCase& 
     for (const bool in_order : DrawTurnOrder(turns, random)) {
       if (!sides[0].process->works() || !sides[1].process->works()) break;
       const Stopwatch turn;
-      for (Runner* side : {&sides[in_order ? 0 : 1], &sides[in_order ? 1 : 0]}) {
-        ASSIGN_OR_RETURN(Answer answer, side->process->Ask(HarnessRequest::kTime));
+      const std::array order = {&sides[in_order ? 0 : 1], &sides[in_order ? 1 : 0]};
+      const bool at_once = !timed && workload.warms_up_at_once;
+      for (Runner* side : order) {
+        if (at_once) side->process->Send(HarnessRequest::kTime);
+      }
+      for (Runner* side : order) {
+        if (!at_once) side->process->Send(HarnessRequest::kTime);
+        ASSIGN_OR_RETURN(Answer answer, side->process->Receive(HarnessRequest::kTime));
         if (timed) *side->record->add_samples() = std::move(answer.sample);
       }
-      step_seconds = std::min(step_seconds, turn.Seconds() / 2);
+      step_seconds = std::min(step_seconds, turn.Seconds() / (at_once ? 1 : 2));
     }
     return absl::OkStatus();
   };
   RETURN_IF_ERROR(take_turns(workload.warmup_steps, false));
   for (Runner& side : sides) side.process->EndWarmUp();
-  RETURN_IF_ERROR(take_turns(StepsPerPair(step_seconds, workload.wants_long_pair), true));
+  RETURN_IF_ERROR(take_turns(
+      std::max(StepsPerPair(step_seconds, /*is_long=*/false), workload.least_steps), true));
 
   for (Runner& side : sides) side.process->EndInput();
   for (Runner& side : sides) {

@@ -11,7 +11,8 @@ namespace bench {
 struct Workload {
   const std::string& case_name;
   int warmup_steps;
-  bool wants_long_pair = false;
+  int least_steps = 1;  // Of a pair.
+  bool warms_up_at_once = false;
 };
 
 // `pair` is whole only if both trials worked.
@@ -21,8 +22,10 @@ struct Observation {
   v1::Trial candidate;
 };
 
-// Does the work once in a process of its own, and adds the outcome to `trial`.
-absl::Status CheckResult(const StartCase& start, const Workload& workload, v1::Trial& trial);
+// Does the work once in a process of its own, adds the outcome to `trial`, and gives its peak
+// memory.
+absl::StatusOr<int64_t> CheckResult(const StartCase& start, const Workload& workload,
+                                    v1::Trial& trial);
 
 // Two fresh processes take turns while the other is stopped. `step_seconds` is the least that one
 // step of this case has taken so far, set-up included; it decides the number of turns.

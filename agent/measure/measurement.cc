@@ -4,7 +4,9 @@
 
 #include "agent/measure/compared_case.h"
 #include "agent/measure/lockstep.h"
+#include "analysis/case_judge.h"
 #include "analysis/schedule.h"
+#include "analysis/selection.h"
 #include "security/preflight/machine_load.h"
 
 namespace bench {
@@ -12,10 +14,11 @@ namespace {
 
 class LoadWatch {
  public:
-  void Report(Journal& journal, bool budget_ended) const {
+  void Report(Journal& journal, bool budget_ended, double timed_seconds = 0) const {
     journal.Record([&](v1::Event& event) {
       *event.mutable_conditions() = MachineLoad::Read().Since(start_, watched_.Seconds());
       event.mutable_conditions()->set_budget_ended(budget_ended);
+      event.mutable_conditions()->set_timed_seconds(timed_seconds);
     });
   }
 
@@ -24,19 +27,39 @@ class LoadWatch {
   Stopwatch watched_;
 };
 
+double TimedSeconds(const v1::Pair& pair) {
+  double ms = 0;
+  for (const v1::Process* side : {&pair.base(), &pair.candidate()}) {
+    for (const v1::Sample& sample : side->samples()) ms += sample.elapsed_ms();
+  }
+  return ms / 1000;
+}
+
 }  // namespace
 
 absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
-                              const StartCase& candidate, const std::vector<v1::Case>& cases,
+                              const StartCase& candidate, const std::vector<v1::Case>& all_cases,
                               std::vector<v1::CaseTrials> trials) {
   const v1::Settings& settings = job.settings();
-  const auto rule = Rule::Create(RuleAskedBy(settings), settings, static_cast<int>(cases.size()));
-  Schedule schedule(*rule, cases, settings.budget_seconds(), job.spec.kind() != v1::CALIBRATE);
+  const auto rule =
+      Rule::Create(RuleAskedBy(settings), settings, static_cast<int>(all_cases.size()));
+  const std::set<std::string> own = CasesOfPart(all_cases, job.part);
+  std::vector<v1::Case> cases;
   std::deque<ComparedCase> compared;
-  for (size_t i = 0; i < cases.size(); ++i)
-    compared.emplace_back(job, base, candidate, *rule, cases[i], std::move(trials[i]));
+  for (size_t i = 0; i < all_cases.size(); ++i) {
+    if (!own.contains(all_cases[i].name())) continue;
+    cases.push_back(all_cases[i]);
+    compared.emplace_back(job, base, candidate, *rule, all_cases[i], std::move(trials[i]));
+  }
+  Schedule schedule(*rule, cases, settings.budget_seconds(), job.spec.kind() != v1::CALIBRATE);
+  const std::set<std::string> first(job.spec.first_cases().begin(), job.spec.first_cases().end());
+  for (size_t i = 0; i < cases.size(); ++i) {
+    if (first.contains(cases[i].name())) schedule.PutFirst(i);
+  }
   std::mt19937_64 random(std::random_device{}());
   const LoadWatch load;
+  double timed_seconds = 0;
+  job.journal.SetCaseCount(all_cases.size());
 
   while (const std::optional<size_t> next = schedule.Next()) {
     const size_t index = *next;
@@ -50,13 +73,19 @@ absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
     if (one.is_open()) {
       const Stopwatch took;
       ASSIGN_OR_RETURN(const std::optional<v1::Pair> pair,
-                       one.TryPair(schedule.WantsLongPair(index, one.step_seconds()), random));
+                       one.TryPair(schedule.StepsFor(index, one.step_seconds()), random));
       pair ? schedule.Record(index, *pair, took.Seconds(), one.seems_to_fail_more())
            : schedule.Charge(took.Seconds());
+      if (pair) timed_seconds += TimedSeconds(*pair);
     }
     if (!one.is_open()) schedule.Drop(index);
+    if (schedule.IsOpen(index)) continue;
+    v1::CaseReport judged = JudgeCase(cases[index], one.trials(), schedule.Series(index), *rule);
+    judged.set_suite(cases[index].suite());
+    judged.set_name(cases[index].name());
+    job.journal.NoteSettled(std::move(judged));
   }
-  load.Report(job.journal, schedule.OpenCases() > 0);
+  load.Report(job.journal, schedule.OpenCases() > 0, timed_seconds);
   return absl::OkStatus();
 }
 

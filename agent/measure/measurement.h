@@ -7,9 +7,10 @@
 
 namespace bench {
 
-// For each case, `trials` says beforehand whether a side lacks it.
+// Measures those of the job's cases that are its part's. For each case, `trials` says beforehand
+// whether a side lacks it.
 absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
-                              const StartCase& candidate, const std::vector<v1::Case>& cases,
+                              const StartCase& candidate, const std::vector<v1::Case>& all_cases,
                               std::vector<v1::CaseTrials> trials);
 
 absl::Status MeasureOneSide(const JobContext& job, const StartCase& base,

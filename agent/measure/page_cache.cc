@@ -1,6 +1,7 @@
 #include "agent/measure/page_cache.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "base/unique_fd.h"
 
@@ -17,6 +18,7 @@ void DropFromPageCache(const fs::path& folder) {
       continue;
     }
     const UniqueFd file(open(entry->path().c_str(), O_RDONLY | O_CLOEXEC));
+    fdatasync(file.get());  // Pages that are still to be written would stay.
     posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED);
   }
 }

@@ -93,6 +93,9 @@ absl::StatusOr<v1::Settings> ReadSettings(const Arguments& arguments) {
   }
   settings.set_suite(Lowercase(PrintableLine(suite)));
   for (const std::string& glob : arguments.List(kCase)) settings.add_cases(PrintableLine(glob));
+  settings.set_affected(arguments.Has(kAffected));
+  if (settings.runners() > 1 && arguments.Has(kRemoteRunner))
+    return BadInput("--remote-runner names one runner, so it can't go with --runners.");
   settings.set_no_sandbox(arguments.Has(kNoSandbox));
   settings.set_fresh_fixtures(arguments.Has(kForce));
   return settings;

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
 #include "cli/jobs/job_flags.h"
@@ -34,11 +35,12 @@ absl::StatusOr<int> Verify(const Arguments& arguments) {
 
   const v1::Report& report = verified.report;
   const v1::JobSpec& spec = report.spec();
-  std::string text =
-      fmt::format("Job {} is as the runner {} signed it: its commits, builds, checks and samples.",
-                  job, verified.runner);
+  std::string text = fmt::format(
+      "Job {} is as the runner{} {} signed it: its commits, builds, checks and samples.", job,
+      verified.runners.size() > 1 ? "s" : "", Join(verified.runners, ", "));
   nlohmann::ordered_json fields = {
-      {"job", std::to_string(job)}, {"verified", true}, {"runner", verified.runner}};
+      {"job", std::to_string(job)}, {"verified", true}, {"runner", verified.runners.front()}};
+  if (verified.runners.size() > 1) fields["runners"] = verified.runners;
   for (const v1::Build& build : report.builds()) {
     const v1::Side& side = build.of_candidate() ? spec.candidate() : spec.base();
     const char* role = build.of_candidate() ? "candidate" : "base";

@@ -18,6 +18,7 @@ git_dependencies:
   manifests: [Cargo.toml, crates/core/Cargo.toml, python/Cargo.toml]
   list: /usr/bin/python3 -B "$BENCH_FILES/git_sources.py"
 
+inputs: [Cargo.toml, Cargo.lock, crates/*/Cargo.toml, crates/*/build.rs, crates/*/src]
 files: &rust_files ../../harness/rust
 toolchain: &rust_toolchain '"$BENCH_FILES/toolchain"'
 fetch: &rust_fetch /usr/bin/python3 -B "$BENCH_FILES/cargo_steps.py" fetch
@@ -49,6 +50,8 @@ releases:
 
 python:
   paths: [python/src, python/deltalake, python/Cargo.toml, python/pyproject.toml]
+  inputs: [Cargo.toml, Cargo.lock, crates/*/Cargo.toml, crates/*/build.rs, crates/*/src,
+           python/src, python/deltalake, python/*.toml, python/build.rs]
   releases: [pypi, wheel]
   files: *python_files
   toolchain: *rust_toolchain

@@ -2,6 +2,7 @@
 
 #include <google/protobuf/arena.h>
 
+#include <span>
 #include <unordered_map>
 
 #include "controller/archive/packing.h"
@@ -41,7 +42,9 @@ absl::Status ReadHotJob(Store& store, int64_t job, stored::PackedJob& rows) {
   }));
   if (packed)
     return packed->Open(rows, kPackedJobs.encoding) ? absl::OkStatus() : absl::DataLossError("");
-  record.set_last_attempt(queued.attempt);
+  record.set_last_attempt(queued.parts.front().attempt);
+  for (const Part& part : std::span(queued.parts).subspan(1))
+    record.add_last_attempts_of_other_parts(part.attempt);
   RETURN_IF_ERROR(FillOutline(store, queued, *record.mutable_report()));
   stored::Record log;
   RETURN_IF_ERROR(ReadEvents(store, job, Tables::Events::kResults, record));

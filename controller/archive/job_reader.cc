@@ -48,6 +48,11 @@ absl::StatusOr<bool> JobReader::ReadInTables(const std::function<void(Tables&, c
   RETURN_IF_ERROR(dataset_.store().Transact([&](Tables& tables) {
     const std::optional<Job> job = tables.FindJob(job_);
     has_ended_ = !job || job->has_ended();
+    first_running_attempt_ = INT32_MAX;
+    for (const Part& part : job ? job->parts : std::vector<Part>()) {
+      if (part.state == v1::RUNNING)
+        first_running_attempt_ = std::min(first_running_attempt_, part.attempt);
+    }
     is_there = job && (!has_ended_ || ArchiveTables(tables).IsHot(job_));
     if (has_ended_ && ArchiveTables(tables).IsDeleted(job_)) return Deleted(job_);
     if (is_there) read(tables, *job);
@@ -153,28 +158,32 @@ absl::StatusOr<std::vector<StoredEvent>> JobReader::EventsAfter(Tables::Events k
   return page;
 }
 
-absl::StatusOr<int> JobReader::LatestAttempt() {
-  return dataset_.store().Get(
-      [&](Tables& tables) { return tables.FindJob(job_).value_or(Job()).attempt; });
+absl::StatusOr<Job> JobReader::FindJob() {
+  return dataset_.store().Get([&](Tables& tables) { return tables.FindJob(job_).value_or(Job()); });
 }
 
 absl::StatusOr<std::vector<v1::Event>> JobReader::NextResults() {
-  if (!results_read_) {
-    ASSIGN_OR_RETURN(const int latest, LatestAttempt());
-    results_read_ = {latest, 0};
+  if (!attempts_to_read_) {
+    ASSIGN_OR_RETURN(const Job job, FindJob());
+    attempts_to_read_.emplace();
+    for (const Part& part : job.parts) attempts_to_read_->push_back(part.attempt);
   }
-  auto& [attempt, sequence] = *results_read_;
-  ASSIGN_OR_RETURN(std::vector<StoredEvent> page, EventsAfter(kResults, attempt, sequence));
   std::vector<v1::Event> events;
-  for (StoredEvent& stored : page) {
-    if (stored.attempt == attempt)
-      sequence = events.emplace_back(std::move(stored.event)).sequence();
+  for (; !attempts_to_read_->empty(); attempts_to_read_->pop_front(), sequence_read_ = 0) {
+    const int attempt = attempts_to_read_->front();
+    ASSIGN_OR_RETURN(std::vector<StoredEvent> page, EventsAfter(kResults, attempt, sequence_read_));
+    for (StoredEvent& stored : page) {
+      if (stored.attempt == attempt)
+        sequence_read_ = events.emplace_back(std::move(stored.event)).sequence();
+    }
+    if (!events.empty()) break;
   }
   return events;
 }
 
 absl::StatusOr<std::vector<std::string>> JobReader::LastLogLines(size_t most) {
-  ASSIGN_OR_RETURN(const int attempt, LatestAttempt());
+  ASSIGN_OR_RETURN(const Job job, FindJob());
+  const int attempt = job.Lead().attempt;
   std::vector<std::string> lines;
   for (int64_t sequence = 0;;) {
     const auto read = EventsAfter(kLog, attempt, sequence);

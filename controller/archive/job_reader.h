@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "controller/archive/dataset.h"
 
 namespace bench::archive {
@@ -23,12 +25,14 @@ class JobReader {
   // As Tables::EventsAfter.
   absl::StatusOr<std::vector<StoredEvent>> EventsAfter(Tables::Events kind, int attempt,
                                                        int64_t sequence);
-  // The next few of the latest attempt, as it was at the first call, or none at its end.
+  // The next few of each part's latest attempt, as it was at the first call, or none at the end.
   absl::StatusOr<std::vector<v1::Event>> NextResults();
-  // The end of the latest attempt's log, in whole lines.
+  // The end of the log of the attempt that speaks for the job, in whole lines.
   absl::StatusOr<std::vector<std::string>> LastLogLines(size_t most);
   // As of the last call.
   bool has_ended() const { return has_ended_; }
+  // Those after it can't be followed yet, since a reader's place would move past its next events.
+  int first_running_attempt() const { return first_running_attempt_; }
 
  private:
   // Calls `read` if the job is in the queue's tables, and returns whether it was.
@@ -37,14 +41,17 @@ class JobReader {
   absl::StatusOr<v1::Report> FindReport(
       const std::function<v1::Report(Tables&, const Job&)>& in_tables);
   absl::StatusOr<const stored::Record*> Packed(Tables::Events kind);
-  absl::StatusOr<int> LatestAttempt();
+  // An imported job has one part, whose attempt is 0.
+  absl::StatusOr<Job> FindJob();
 
   Dataset& dataset_;
   int64_t job_;
   Cancelled cancelled_;
   bool has_ended_ = false;
+  int first_running_attempt_ = INT32_MAX;
   std::map<Tables::Events, stored::Record> packed_;
-  std::optional<std::pair<int, int64_t>> results_read_;
+  std::optional<std::deque<int>> attempts_to_read_;
+  int64_t sequence_read_ = 0;  // Of the first of those.
 };
 
 }  // namespace bench::archive

@@ -16,12 +16,17 @@ using stored::Record;
 using stored::Result;
 using Results = std::map<std::pair<std::string, bool>, const Result*>;  // By case and side.
 
-// What the last attempt's events say of its cases and builds.
+bool IsOfLastAttempt(const Record& record, const Record::Entry& entry) {
+  return entry.attempt() == record.last_attempt() ||
+         std::ranges::count(record.last_attempts_of_other_parts(), entry.attempt()) > 0;
+}
+
+// What the last attempts' events say of its cases and builds.
 struct Attempt {
   explicit Attempt(const Record& record) {
     for (const Record::Entry& entry : record.entries()) {
       const v1::Event& event = entry.event();
-      if (entry.attempt() != record.last_attempt()) continue;
+      if (!IsOfLastAttempt(record, entry)) continue;
       if (event.has_pair()) pairs[event.pair().case_name()].push_back(&event);
       for (const v1::Case& listed : event.selection().cases()) {
         versions[listed.name()] = {listed.version(), listed.has_candidate_version()
@@ -121,7 +126,7 @@ Record Slim(Record record) {
   record.set_form(Record::SLIM);
   auto& entries = *record.mutable_entries();
   const auto is_in_results = [&](const Record::Entry& entry) {
-    return entry.attempt() == record.last_attempt() && entry.event().has_pair();
+    return IsOfLastAttempt(record, entry) && entry.event().has_pair();
   };
   entries.erase(std::remove_if(entries.begin(), entries.end(), is_in_results), entries.end());
   for (v1::CaseReport& judged : *record.mutable_report()->mutable_cases()) {
@@ -155,13 +160,13 @@ void RestoreEstimate(const Measure& measure, const Result& base, const Result* c
   measure.Record(estimate, judged);
 }
 
-void RestorePairs(const std::string& name, const Result& base, const Result* candidate,
+void RestorePairs(const std::string& name, int attempt, const Result& base, const Result* candidate,
                   Record& record) {
   std::vector<v1::Process> bases = UnpackProcesses(base);
   auto candidates = candidate == nullptr ? std::vector<v1::Process>() : UnpackProcesses(*candidate);
   for (int i = 0; i < base.sequences_size(); ++i) {
     Record::Entry& entry = *record.add_entries();
-    entry.set_attempt(record.last_attempt());
+    entry.set_attempt(attempt);
     v1::Event& event = *entry.mutable_event();
     event.set_sequence(base.sequences(i));
     event.set_at_seconds(base.at_seconds().at(i));
@@ -178,12 +183,18 @@ Record Restore(Record record, const stored::PackedJob& packed) {
   Results results;
   for (const Result& result : packed.results())
     results[{names.at(result.series()), result.is_candidate()}] = &result;
+  std::map<std::string, int> attempts;  // By case.
+  for (const Record::Entry& entry : record.entries()) {
+    if (IsOfLastAttempt(record, entry))
+      attempts[entry.event().trials().case_name()] = entry.attempt();
+  }
 
   for (v1::CaseReport& judged : *record.mutable_report()->mutable_cases()) {
     const Result* base = results[{judged.name(), false}];
     const Result* candidate = results[{judged.name(), true}];
     if (base == nullptr) continue;
-    RestorePairs(judged.name(), *base, candidate, record);
+    const int attempt = attempts.try_emplace(judged.name(), record.last_attempt()).first->second;
+    RestorePairs(judged.name(), attempt, *base, candidate, record);
     for (const Measure& measure : MeasuresWithColumns(judged))
       RestoreEstimate(measure, *base, candidate, judged);
   }

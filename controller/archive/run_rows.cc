@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "report/document.h"
 #include "report/phrases.h"
+#include "security/preflight/machine.h"
 
 namespace bench::archive {
 namespace {
@@ -18,14 +19,6 @@ constexpr int kBitsWithinCase = 40;
 
 uint64_t FirstBits(const std::string& hex, int bits) {
   return std::stoull(hex.substr(0, 16), nullptr, 16) >> (64 - bits);
-}
-
-std::string MachineType(const v1::Machine& machine) {
-  const auto& facts = machine.facts();
-  std::string type = facts.contains("cpu_model") ? facts.at("cpu_model") : machine.host();
-  if (machine.cpus() > 0) type += ", " + Count(machine.cpus(), "CPU");
-  if (facts.contains("pinned_cpus")) type += ", pinned to " + facts.at("pinned_cpus");
-  return type;
 }
 
 void DescribeSides(const v1::JobSpec& spec, stored::Run& run) {

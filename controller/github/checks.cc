@@ -16,7 +16,7 @@ Check::State StateOf(const v1::Report& report) {
   if (report.state() == v1::CANCELLED) return kCancelled;
   if (std::ranges::any_of(report.cases(), &v1::CaseReport::regression)) return kRegressed;
   if (DescribeSuspect(report)) return kNoVerdict;
-  return std::ranges::any_of(report.cases(), IsSettled) ? kPassed : kNoVerdict;
+  return HasAnswer(report) ? kPassed : kNoVerdict;
 }
 
 }  // namespace

@@ -43,6 +43,12 @@ absl::StatusOr<CommentFacts> FactsOf(const Context& context, const v1::JobStatus
   }
   ASSIGN_OR_RETURN(facts.report, std::move(report));
   RETURN_IF_ERROR(AttachExplanations(context.dataset, facts.report, context.is_stopping));
+  // The comment is not edited for the others, so they would soon be out of date.
+  if (auto& cases = *facts.report.mutable_cases(); status.state() == v1::RUNNING) {
+    cases.erase(
+        std::remove_if(cases.begin(), cases.end(), std::not_fn(&v1::CaseReport::regression)),
+        cases.end());
+  }
   if (status.state() == v1::FAILED) {
     facts.report.clear_cases();
     ASSIGN_OR_RETURN(facts.log_end, reader.LastLogLines(kLogLines));

@@ -107,7 +107,7 @@ absl::StatusOr<Settings> Settings::Read(const Arguments& file, const Option& sec
                    {kApiUrl, kRepository, kProject, kWebhook, kWebhookSecretFile, kTokenFile,
                     kAppId, kPrivateKeyFile, kPollInterval, kCheck, kExplain, kStorageBackend,
                     kStorageOptions, options::kScale, options::kNoiseThreshold, options::kMaxPairs,
-                    options::kBudget, options::kTimeout}));
+                    options::kBudget, options::kTimeout, options::kRunners}));
   Settings settings;
   ASSIGN_OR_RETURN(settings.api_url, ReadBaseUrl(arguments, kApiUrl));
   if (!Origin::Of(settings.api_url)->IsFitForSecrets())
@@ -128,6 +128,7 @@ absl::StatusOr<Settings> Settings::Read(const Arguments& file, const Option& sec
   }
   ASSIGN_OR_RETURN(settings.job, ReadMeasuring(arguments));
   settings.job.set_suite("all");
+  settings.job.set_affected(true);
   RETURN_IF_ERROR(ReadStorage(arguments, settings.job));
   return settings;
 }

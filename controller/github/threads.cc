@@ -1,5 +1,7 @@
 #include "controller/github/threads.h"
 
+#include <bit>
+
 #include "controller/explain/explanations.h"
 #include "controller/github/command.h"
 #include "controller/github/run_state.h"
@@ -21,7 +23,10 @@ bool HasRegression(const v1::Report& report) {
 // What is worth an edit when it changes.
 std::string Stage(const v1::JobStatus& status) {
   const std::string& phase = status.progress().phase();
-  return fmt::format("{} {} {} {}", phase.substr(0, phase.find(" (")),
+  // The first, and then each time that they have doubled.
+  const size_t regressions = std::ranges::count_if(status.settled(), &v1::CaseReport::regression);
+  return fmt::format("{} {} {} {} {}", std::bit_width(regressions),
+                     phase.substr(0, phase.find(" (")),
                      std::min(status.place(), kLastPlaceFollowed + 1), status.obstacle().empty(),
                      status.has_seconds_to_start());
 }

@@ -39,6 +39,7 @@ bool IsBaseBroken(const v1::Report& report, Watch& watch) {
 }
 
 void Follow(const v1::Report& report, Watch& watch) {
+  if (report.spec().is_unaffected()) return SkipCommit(watch, report.spec().candidate().commit());
   if (report.spec().has_candidate()) watch.set_tried(report.spec().candidate().commit());
   if (report.state() == v1::SUCCEEDED) {
     FollowCommit(watch, report);
@@ -106,9 +107,10 @@ absl::StatusOr<std::optional<v1::Submission>> Watcher::NextCommit(
   RETURN_IF_ERROR(commits.status());
   const auto behind = std::ssize(*commits) - 1;
   if (behind == 0) return std::nullopt;
-  return Comparison(watch.measured(), behind > settings_.max_behind || kind_ == Kind::kLarge
-                                          ? commits->back()
-                                          : commits->at(1));
+  const bool takes_all = behind > settings_.max_behind || kind_ == Kind::kLarge;
+  v1::Submission next = Comparison(watch.measured(), takes_all ? commits->back() : commits->at(1));
+  next.mutable_settings()->set_affected(true);
+  return next;
 }
 
 absl::StatusOr<bool> Watcher::Skips(const v1::Submission& change,
@@ -145,8 +147,7 @@ absl::Status Watcher::SubmitNext(const Cancelled& cancelled) {
     if (!next) return absl::OkStatus();
     ASSIGN_OR_RETURN(const bool skips, Skips(*next, cancelled));
     if (skips) {
-      watch.set_measured(next->candidate_ref());
-      watch.set_tried(next->candidate_ref());
+      SkipCommit(watch, next->candidate_ref());
       return Save(std::move(watch));
     }
   }

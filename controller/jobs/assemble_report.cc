@@ -47,8 +47,16 @@ v1::Report ReportOfStatus(Tables& tables, Job job, const v1::JobStatus& status) 
   report.clear_is_outline();
   if (status.state() != v1::RUNNING) return report;
   report.set_runner(status.runner());
-  report.mutable_progress()->set_phase(status.progress().phase());
+  AddHeadway(status, report);
   return report;
+}
+
+void AddHeadway(const v1::JobStatus& status, v1::Report& report) {
+  *report.mutable_progress() = status.progress();
+  std::map<std::string, v1::CaseReport*> listed;
+  for (v1::CaseReport& judged : *report.mutable_cases()) listed[judged.name()] = &judged;
+  for (const v1::CaseReport& judged : status.settled())
+    *(listed.contains(judged.name()) ? listed[judged.name()] : report.add_cases()) = judged;
 }
 
 }  // namespace bench

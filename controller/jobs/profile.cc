@@ -1,5 +1,7 @@
 #include "controller/jobs/profile.h"
 
+#include <absl/strings/strip.h>
+
 #include <nlohmann/json.hpp>
 
 #include "base/folders.h"
@@ -27,11 +29,32 @@ absl::Status Override(const YamlMap& map, const std::string& key, std::vector<st
   return absl::OkStatus();
 }
 
+// From the repository's top, as git has its paths.
+std::string PlainGlob(const std::string& typed) {
+  const std::string glob = fs::path(PrintableLine(Trim(typed))).lexically_normal().relative_path();
+  return glob == "." ? "*" : std::string(absl::StripSuffix(glob, "/"));
+}
+
+absl::Status ReadInputs(const YamlMap& map, Steps& steps) {
+  // Those that are inherited say nothing of another build.
+  if (map.Has("build")) steps.inputs.clear();
+  RETURN_IF_ERROR(Override(map, "inputs", steps.inputs));
+  for (std::string& glob : steps.inputs) {
+    glob = PlainGlob(glob);
+    if (glob.empty() || glob.starts_with("..") || glob.find_first_of("!{") != std::string::npos) {
+      return map.Error(
+          "inputs", "must be globs of paths in the repository, such as src/**, without ! or {}.");
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadSteps(const YamlMap& map, bool must_build, Steps& steps) {
   ASSIGN_OR_RETURN(const fs::path files, map.Path("files"));
   if (!files.empty() && !IsFolder(files))
     return map.Error("files", fmt::format("must name a folder, and {} is none.", files.string()));
   if (!files.empty()) steps.files = files;
+  RETURN_IF_ERROR(ReadInputs(map, steps));
   v1::Recipe& recipe = steps.recipe;
   RETURN_IF_ERROR(Override(map, "resolve", steps.resolve));
   RETURN_IF_ERROR(Override(map, "tag_prefix", steps.tag_prefix));
@@ -63,8 +86,8 @@ absl::Status ReadReleases(const YamlMap& root, Profile& profile) {
 absl::Status ReadPython(const YamlMap& root, Profile& profile) {
   if (!root.Has("python")) return absl::OkStatus();
   ASSIGN_OR_RETURN(const YamlMap map, root.Map("python"));
-  RETURN_IF_ERROR(
-      map.AllowOnly({"paths", "releases", "files", "toolchain", "fetch", "build", "harness"}));
+  RETURN_IF_ERROR(map.AllowOnly(
+      {"paths", "releases", "inputs", "files", "toolchain", "fetch", "build", "harness"}));
   RETURN_IF_ERROR(Override(map, "paths", profile.python_paths));
   RETURN_IF_ERROR(Override(map, "releases", profile.python_releases));
   if (!profile.python) profile.python = Steps{profile.commits.files};
@@ -167,6 +190,10 @@ absl::Status ReadCatalog(const YamlMap& root, v1::ProjectDescription& descriptio
     listed.set_description(field("description"));
     listed.set_set(field("set"));
     listed.set_data(field("data"));
+    for (const nlohmann::json& glob : Member(line, "paths")) {
+      if (!glob.is_string()) return BadInput(R"("paths" must be a list of globs)");
+      listed.add_paths(PlainGlob(glob.get<std::string>()));
+    }
     // Only whether it has any counts here.
     if (!Member(line, "input_mb").empty()) listed.add_input_mb(1);
     const bool named = !listed.suite().empty() && !listed.name().empty();
@@ -180,7 +207,7 @@ absl::Status ReadProfile(const fs::path& file, int depth, Profile& profile) {
   RETURN_IF_ERROR(
       root.AllowOnly({"name", "extends", "repository", "trusted_refs", "scales", "catalog", "needs",
                       "files", "toolchain", "fetch", "build", "harness", "releases", "python",
-                      "benchmarks", "git_dependencies"}));
+                      "benchmarks", "git_dependencies", "inputs"}));
   ASSIGN_OR_RETURN(const std::string parent, root.Text("extends"));
   if (!parent.empty()) {
     if (depth == kMostExtensions)

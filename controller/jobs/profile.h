@@ -14,10 +14,11 @@ namespace bench {
 // How one kind of ref is built.
 struct Steps {
   fs::path files;
-  std::string resolve;     // Of releases.
-  std::string tag_prefix;  // Before a release's version, in its git tag.
-  v1::Recipe recipe;       // Without `files_tree`.
-  bool is_file = false;    // The ref names a file on this machine, in place of a version.
+  std::string resolve;              // Of releases.
+  std::string tag_prefix;           // Before a release's version, in its git tag.
+  v1::Recipe recipe;                // Without `files_tree`.
+  bool is_file = false;             // The ref names a file on this machine, in place of a version.
+  std::vector<std::string> inputs;  // Globs of the files that the build reads. Empty for all.
 };
 
 // How a commit's dependencies on other git repositories are found, and which may be fetched.

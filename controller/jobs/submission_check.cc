@@ -29,6 +29,7 @@ absl::Status CheckRanges(const v1::Settings& settings) {
   for (const Range& range : std::initializer_list<Range>{
            {"noise_threshold", settings.noise_threshold(), 0, 1},
            {"max_pairs", count(settings.max_pairs()), 1, kMostPairs},
+           {"runners", count(settings.runners()), 0, kMostParts},
            {"budget_seconds", settings.budget_seconds(), 0.001, kMostSeconds},
            {"warmup", count(settings.warmup()), 0, 1000},
            {"iterations", count(settings.iterations()), 1, 10000},

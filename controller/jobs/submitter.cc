@@ -4,6 +4,7 @@
 #include "analysis/selection.h"
 #include "base/digest.h"
 #include "base/text.h"
+#include "controller/jobs/affected.h"
 #include "controller/jobs/checkout.h"
 #include "controller/jobs/git_dependencies.h"
 #include "controller/jobs/own_work.h"
@@ -184,22 +185,22 @@ absl::StatusOr<bool> Submitter::TouchesPython(const v1::JobSpec& spec, const Pro
   return !changed.empty();
 }
 
-absl::Status Submitter::AddDependencies(const v1::Submission& submission,
-                                        const Cancelled& cancelled, v1::JobSpec& spec) const {
-  ASSIGN_OR_RETURN(const Profile profile, projects_.Load(submission.project()));
+absl::Status Submitter::Complete(const Profile& profile, const Cancelled& cancelled,
+                                 v1::JobSpec& spec) const {
   for (v1::Side* side :
        {spec.mutable_base(), spec.has_candidate() ? spec.mutable_candidate() : nullptr}) {
     if (side == nullptr || side->tree().empty() || !side->version().empty()) continue;
     RETURN_IF_ERROR(
         AddGitDependencies(MirrorFolder(spec), profile, spec.settings(), cancelled, *side));
   }
-  return absl::OkStatus();
+  return FindAffected(Git(MirrorFolder(spec), cancelled), profile, spec);
 }
 
 absl::StatusOr<v1::JobSpec> Submitter::Pin(const v1::Submission& submission,
                                            const Cancelled& cancelled) {
-  ASSIGN_OR_RETURN(v1::JobSpec spec, PinSides(submission, nullptr, cancelled));
-  RETURN_IF_ERROR(AddDependencies(submission, cancelled, spec));
+  ASSIGN_OR_RETURN(const Profile profile, projects_.Load(submission.project()));
+  ASSIGN_OR_RETURN(v1::JobSpec spec, PinSides(submission, profile, nullptr, cancelled));
+  RETURN_IF_ERROR(Complete(profile, cancelled, spec));
   // A watcher must get past such a commit, so its report only warns.
   if (!submission.background()) RETURN_IF_ERROR(CheckNoChangeIsMissing(spec));
   return spec;
@@ -208,8 +209,8 @@ absl::StatusOr<v1::JobSpec> Submitter::Pin(const v1::Submission& submission,
 absl::StatusOr<std::vector<std::string>> Submitter::RefsBetween(
     const v1::Submission& submission, const Cancelled& cancelled,
     std::map<std::string, std::string>* reverts) {
-  ASSIGN_OR_RETURN(const v1::JobSpec spec, PinSides(submission, nullptr, cancelled));
   ASSIGN_OR_RETURN(const Profile profile, projects_.Load(submission.project()));
+  ASSIGN_OR_RETURN(const v1::JobSpec spec, PinSides(submission, profile, nullptr, cancelled));
   const std::string kind = KindOfRelease(spec.base().ref());
   if (kind != KindOfRelease(spec.candidate().ref()) || spec.base().uncommitted_edits() ||
       spec.candidate().uncommitted_edits())
@@ -232,21 +233,22 @@ absl::StatusOr<v1::JobSpec> Submitter::PinPullRequest(v1::Submission submission,
                                                       const Cancelled& cancelled) {
   submission.set_base_ref("refs/heads/" + wanted.base_branch);
   submission.set_candidate_ref(fmt::format("pr:{}", wanted.pull));
-  ASSIGN_OR_RETURN(v1::JobSpec spec, PinSides(submission, &wanted, cancelled));
+  ASSIGN_OR_RETURN(const Profile profile, projects_.Load(submission.project()));
+  ASSIGN_OR_RETURN(v1::JobSpec spec, PinSides(submission, profile, &wanted, cancelled));
   if (spec.base().commit() == spec.candidate().commit()) {
     return BadInput("the commit is on {} already, so there is nothing to compare.",
                     Quote(wanted.base_branch));
   }
   RETURN_IF_ERROR(CheckNoChangeIsMissing(spec));
-  RETURN_IF_ERROR(AddDependencies(submission, cancelled, spec));
+  RETURN_IF_ERROR(Complete(profile, cancelled, spec));
   spec.mutable_base()->set_ref(PrintableLine(wanted.base_branch));
   return spec;
 }
 
 absl::StatusOr<v1::JobSpec> Submitter::PinSides(const v1::Submission& submission,
+                                                const Profile& profile,
                                                 const PullRequestCommit* wanted,
                                                 const Cancelled& cancelled) {
-  ASSIGN_OR_RETURN(const Profile profile, projects_.Load(submission.project()));
   RETURN_IF_ERROR(CheckSubmission(submission, profile, projects_.is_shared()));
   v1::JobSpec spec;
   spec.set_kind(submission.kind());

@@ -42,7 +42,7 @@ class Submitter {
   }
 
  private:
-  absl::StatusOr<v1::JobSpec> PinSides(const v1::Submission& submission,
+  absl::StatusOr<v1::JobSpec> PinSides(const v1::Submission& submission, const Profile& profile,
                                        const PullRequestCommit* wanted, const Cancelled& cancelled);
   absl::StatusOr<v1::Side> PinRef(const std::string& ref, const Profile& profile,
                                   const v1::JobSpec& spec, Mirrors::Visit& mirror,
@@ -51,8 +51,9 @@ class Submitter {
   absl::StatusOr<v1::Side> PinSide(const std::string& ref, const Profile& profile,
                                    const v1::JobSpec& spec, Mirrors::Visit& mirror,
                                    const Cancelled& cancelled);
-  absl::Status AddDependencies(const v1::Submission& submission, const Cancelled& cancelled,
-                               v1::JobSpec& spec) const;
+  // Adds the git dependencies, and what follows from the files that differ.
+  absl::Status Complete(const Profile& profile, const Cancelled& cancelled,
+                        v1::JobSpec& spec) const;
   // Chooses the commit whose benchmark code both sides run.
   absl::Status PinBenchmarks(const Profile& profile, Mirrors::Visit& mirror,
                              const Cancelled& cancelled, v1::JobSpec& spec);

@@ -1,6 +1,20 @@
 #include "controller/queue/board.h"
 
+#include "proto/work.h"
+
 namespace bench {
+namespace {
+
+// No runner has a newline in its name.
+std::string NeedForType(const std::string& machine_type) { return "\n" + machine_type; }
+
+auto NeedOf(const Job& job) {
+  const std::pair place(job.background, job.id);
+  return job.parts.size() > 1 ? std::tuple(NeedForType(job.machine_type), kLevelOfParts, place)
+                              : std::tuple(job.wanted_runner, job.level, place);
+}
+
+}  // namespace
 
 Board Board::Load(Tables& tables) {
   Board board;
@@ -13,31 +27,34 @@ Board Board::Load(Tables& tables) {
 }
 
 void Board::Put(const Job& job) {
-  if (const Job* old = Find(job.id); old != nullptr && old->state == v1::RUNNING) {
-    running_.erase(old->runner);
-  } else if (old != nullptr) {
-    const Place place{old->background, old->id};
-    waiting_.erase(place);
-    by_wanted_runner_.erase({old->wanted_runner, old->level, place});
+  if (const Job* old = Find(job.id)) {
+    running_.erase(old->id);
+    waiting_.erase({old->background, old->id});
+    by_need_.erase(NeedOf(*old));
     by_digest_.erase({old->digest, old->id});
+    for (const Part& part : old->parts) {
+      if (part.state != v1::RUNNING) continue;
+      by_runner_.erase(part.runner);
+      if (!job.PartOn(part.runner)) lease_starts.erase(part.runner);
+    }
   }
 
-  if (job.state == v1::RUNNING) {
-    running_[job.runner] = job.id;
-  } else {
-    lease_starts.erase(job.id);
-  }
-  if (job.state == v1::QUEUED) {
-    const Place place{job.background, job.id};
-    waiting_.insert(place);
-    by_wanted_runner_.emplace(job.wanted_runner, job.level, place);
-    by_digest_.emplace(job.digest, job.id);
-  }
   if (job.has_ended()) {
     open_.erase(job.id);
-  } else {
-    open_[job.id] = job;
+    headway.erase(job.id);
+    return;
   }
+  for (const Part& part : job.parts) {
+    if (part.state == v1::RUNNING) by_runner_[part.runner] = job.id;
+  }
+  if (job.state == v1::RUNNING) {
+    running_.insert(job.id);
+  } else {
+    waiting_.emplace(job.background, job.id);
+    by_need_.insert(NeedOf(job));
+    by_digest_.emplace(job.digest, job.id);
+  }
+  open_[job.id] = job;
 }
 
 const Job* Board::Find(int64_t id) const {
@@ -46,8 +63,8 @@ const Job* Board::Find(int64_t id) const {
 }
 
 const Job* Board::JobOf(const std::string& runner) const {
-  const auto found = running_.find(runner);
-  return found == running_.end() ? nullptr : Find(found->second);
+  const auto found = by_runner_.find(runner);
+  return found == by_runner_.end() ? nullptr : Find(found->second);
 }
 
 const Job* Board::WaitingTwin(const std::string& digest) const {
@@ -55,12 +72,12 @@ const Job* Board::WaitingTwin(const std::string& digest) const {
   return found != by_digest_.end() && found->first == digest ? Find(found->second) : nullptr;
 }
 
-const Job* Board::NextFor(const std::string& runner, int level) const {
+const Job* Board::NextFor(const std::string& runner, const Presence& own) const {
   std::set<Place> firsts;
-  for (const std::string& wanted : {std::string(), runner}) {
-    for (int needed = 1; needed <= level; ++needed) {
-      const auto first = by_wanted_runner_.lower_bound({wanted, needed, Place()});
-      if (first != by_wanted_runner_.end() && get<0>(*first) == wanted && get<1>(*first) == needed)
+  for (const std::string& wanted : {std::string(), runner, NeedForType(own.machine_type)}) {
+    for (int needed = 1; needed <= own.level; ++needed) {
+      const auto first = by_need_.lower_bound({wanted, needed, Place()});
+      if (first != by_need_.end() && get<0>(*first) == wanted && get<1>(*first) == needed)
         firsts.insert(get<Place>(*first));
     }
   }
@@ -70,7 +87,7 @@ const Job* Board::NextFor(const std::string& runner, int level) const {
 std::vector<const Job*> Board::Running() const {
   std::vector<const Job*> jobs;
   jobs.reserve(running_.size());
-  for (const auto& [runner, id] : running_) jobs.push_back(Find(id));
+  for (const int64_t id : running_) jobs.push_back(Find(id));
   return jobs;
 }
 
@@ -84,8 +101,8 @@ std::vector<const Job*> Board::FirstWaiting(size_t most) const {
 
 std::vector<int64_t> Board::WaitingOnlyFor(const std::string& runner) const {
   std::vector<int64_t> ids;
-  for (auto entry = by_wanted_runner_.lower_bound({runner, 0, Place()});
-       entry != by_wanted_runner_.end() && get<0>(*entry) == runner; ++entry) {
+  for (auto entry = by_need_.lower_bound({runner, 0, Place()});
+       entry != by_need_.end() && get<0>(*entry) == runner; ++entry) {
     ids.push_back(get<Place>(*entry).second);
   }
   return ids;

@@ -13,9 +13,14 @@ struct Presence {
   absl::Time heard;
   std::string problem;
   double clock_skew_seconds = 0;
-  int64_t job = 0;
   int level = 1;
+  std::string machine_type;
+};
+
+// How far an attempt has come, by its runner's word.
+struct Headway {
   v1::Progress progress;
+  std::vector<v1::CaseReport> settled;
 };
 
 // The open jobs and the fleet, in memory and indexed, so that no call's cost grows with the queue.
@@ -30,7 +35,7 @@ class Board {
   const Job* Find(int64_t id) const;
   const Job* JobOf(const std::string& runner) const;
   const Job* WaitingTwin(const std::string& digest) const;
-  const Job* NextFor(const std::string& runner, int level) const;
+  const Job* NextFor(const std::string& runner, const Presence& own) const;
 
   std::vector<const Job*> Running() const;
   // People's jobs first, then by age.
@@ -47,15 +52,18 @@ class Board {
   // Not stored. So after a restart or an outage, in which no runner could be heard, leases start
   // anew.
   std::map<std::string, Presence> presence;
-  std::map<int64_t, absl::Time> lease_starts;
+  std::map<std::string, absl::Time> lease_starts;     // By runner.
+  std::map<int64_t, std::map<int, Headway>> headway;  // By open job, and then by attempt.
 
  private:
   using Place = std::pair<bool, int64_t>;
 
   std::map<int64_t, Job> open_;
-  std::map<std::string, int64_t> running_;
+  std::set<int64_t> running_;
+  std::map<std::string, int64_t> by_runner_;
   std::set<Place> waiting_;
-  std::set<std::tuple<std::string, int, Place>> by_wanted_runner_;  // Then by level.
+  // By the runner or the type of machine that it must have, if any, and then by level.
+  std::set<std::tuple<std::string, int, Place>> by_need_;
   std::set<std::pair<std::string, int64_t>> by_digest_;
 };
 

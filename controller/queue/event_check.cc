@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "base/text.h"
+
 namespace bench {
 namespace {
 
@@ -28,7 +30,24 @@ bool IsSoundExplanation(const v1::Explanation& explanation) {
   return is_finite(explanation) && std::ranges::all_of(explanation.functions(), is_finite);
 }
 
+bool IsSoundEstimate(const v1::Estimate& estimate) {
+  return v1::Verdict_IsValid(estimate.verdict()) && estimate.ratio() >= 0 &&
+         std::isfinite(estimate.base() + estimate.candidate() + estimate.ratio() + estimate.low() +
+                       estimate.high() + estimate.noise());
+}
+
 }  // namespace
+
+bool IsFitToShow(const v1::CaseReport& judged) {
+  constexpr size_t kMostBytes = 8192;
+  const auto is_sound = [](const v1::Metric& metric) {
+    return v1::Verdict_IsValid(metric.verdict()) && IsSoundEstimate(metric.estimate()) &&
+           std::isfinite(metric.base() + metric.candidate());
+  };
+  return judged.ByteSizeLong() <= kMostBytes && v1::CaseReport::Status_IsValid(judged.status()) &&
+         Printable(judged.message()) == judged.message() && IsSoundEstimate(judged.time()) &&
+         IsSoundEstimate(judged.memory()) && std::ranges::all_of(judged.metrics(), is_sound);
+}
 
 bool IsWellFormed(const v1::Event& event) {
   if (event.has_pair()) return IsSoundPair(event.pair());

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "base/utc.h"
+#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -31,8 +33,12 @@ class Timetable {
     for (const Job* job : board.Running()) {
       const absl::Duration phase_left =
           absl::Seconds(Describe(board, *job).progress().seconds_left());
-      const absl::Time end = std::max(job->started + UsualDuration(board, *job), now + phase_left);
-      if (runners_.contains(job->runner)) runners_[job->runner] = end;
+      const absl::Time end =
+          std::max(job->started() + UsualDuration(board, *job), now + phase_left);
+      for (const Part& part : job->parts) {
+        if (part.state == v1::RUNNING && runners_.contains(part.runner))
+          runners_[part.runner] = end;
+      }
       slots_.insert(end);
     }
     const size_t slots = std::min<size_t>(policy.max_running_jobs, slots_.size() + runners_.size());
@@ -44,8 +50,10 @@ class Timetable {
   std::optional<absl::Time> Book(const Job& job, absl::Duration duration) {
     auto runner = runners_.end();
     for (auto other = runners_.begin(); other != runners_.end(); ++other) {
+      const Presence& presence = board_.presence.at(other->first);
       const bool may = (job.wanted_runner.empty() || job.wanted_runner == other->first) &&
-                       board_.presence.at(other->first).level >= job.level;
+                       presence.level >= job.level &&
+                       (job.parts.size() == 1 || presence.machine_type == job.machine_type);
       if (may && (runner == runners_.end() || other->second < runner->second)) runner = other;
     }
     if (runner == runners_.end()) return std::nullopt;
@@ -64,7 +72,42 @@ class Timetable {
   std::multiset<absl::Time> slots_;
 };
 
+// Of the parts that have been heard from.
+std::vector<std::pair<const Part*, const Headway*>> HeadwayOf(const Board& board, const Job& job) {
+  std::vector<std::pair<const Part*, const Headway*>> all;
+  const auto attempts = board.headway.find(job.id);
+  for (const Part& part : job.parts) {
+    if (attempts != board.headway.end() && part.state != v1::QUEUED &&
+        attempts->second.contains(part.attempt))
+      all.emplace_back(&part, &attempts->second.at(part.attempt));
+  }
+  return all;
+}
+
+// The part that is furthest from its end speaks for all.
+v1::Progress ProgressOf(const Board& board, const Job& job) {
+  const auto delay = [](const v1::Progress& progress) {
+    return std::tuple(!progress.phase().empty() && !progress.phase().starts_with("waiting"),
+                      progress.seconds_left());
+  };
+  v1::Progress slowest;
+  int done = 0;
+  for (const auto& [part, headway] : HeadwayOf(board, job)) {
+    done += headway->progress.cases_done();
+    if (part->state == v1::RUNNING && delay(headway->progress) >= delay(slowest))
+      slowest = headway->progress;
+  }
+  slowest.set_cases_done(std::min(done, slowest.cases()));
+  if (job.parts.size() > 1 && slowest.cases() > 0)
+    slowest.set_detail(fmt::format("{}/{} cases done", slowest.cases_done(), slowest.cases()));
+  return slowest;
+}
+
 std::string Obstacle(const Board& board, const Job& job) {
+  if (job.parts.size() > 1) {
+    return fmt::format("it has begun on machines of the type {}, and none takes jobs just now",
+                       Quote(job.machine_type));
+  }
   for (const auto& [name, presence] : board.presence) {
     if (!job.wanted_runner.empty() && job.wanted_runner != name) continue;
     if (presence.level < job.level)
@@ -88,13 +131,16 @@ v1::JobStatus Describe(const Board& board, const Job& job) {
   status.set_candidate_ref(job.candidate_ref);
   status.set_background(job.background);
   status.set_submitted_at(UtcText(job.submitted));
-  status.set_runner(job.state == v1::QUEUED ? job.wanted_runner : job.runner);
-  status.set_attempt(job.attempt);
-  const auto heard = board.presence.find(job.runner);
-  if (job.state == v1::RUNNING && heard != board.presence.end() && heard->second.job == job.id) {
-    *status.mutable_progress() = heard->second.progress;
-  }
+  status.set_runner(job.state == v1::QUEUED ? job.wanted_runner : job.Lead().runner);
+  status.set_attempt(std::ranges::max(job.parts, {}, &Part::tries).tries);
+  status.set_runners(static_cast<int>(std::ranges::count(job.parts, v1::RUNNING, &Part::state)));
+  if (job.state == v1::RUNNING) *status.mutable_progress() = ProgressOf(board, job);
   return status;
+}
+
+void AddSettledCases(const Board& board, const Job& job, v1::JobStatus& status) {
+  for (const auto& [part, headway] : HeadwayOf(board, job))
+    status.mutable_settled()->Add(headway->settled.begin(), headway->settled.end());
 }
 
 RunnerStatus DescribeRunner(const Board& board, const std::string& name, const QueuePolicy& policy,

@@ -11,6 +11,7 @@ inline constexpr size_t kListedWaitingJobs = 200;
 
 // Without what only a waiting job has.
 v1::JobStatus Describe(const Board& board, const Job& job);
+void AddSettledCases(const Board& board, const Job& job, v1::JobStatus& status);
 v1::RunnerStatus DescribeRunner(const Board& board, const std::string& name,
                                 const QueuePolicy& policy, absl::Time now);
 

@@ -41,6 +41,9 @@ Job JobFor(const NewJob& request, absl::Time now) {
                                   spec.work().SerializeAsString()}),
       .wanted_runner = spec.runner(),
       .level = LevelOf(spec),
+      .most_parts = spec.kind() == v1::COMPARE && spec.runner().empty()
+                        ? std::clamp(settings.runners(), 1, kMostParts)
+                        : 1,
       .submitted = now,
       .background = request.background};
 }
@@ -65,6 +68,16 @@ absl::StatusOr<v1::Receipt> AddOrJoin(Transition& step, const NewJob& request) {
   if (!request.key.empty()) step.tables.PutSubmission(request.key, {job.id, false, request.digest});
   receipt.set_job(job.id);
   return receipt;
+}
+
+// It needs no runner, and so waits for none.
+void EndUnmeasured(Transition& step, int64_t id, const v1::JobSpec& spec,
+                   const ReportMaker& make_report) {
+  Job job = *step.board.Find(id);
+  job.state = v1::SUCCEEDED;
+  const std::optional report = make_report(job, spec, [] { return std::vector<v1::Event>(); });
+  Transition{step.board, step.tables, step.policy, step.now, step.effects, report}.End(
+      std::move(job), v1::SUCCEEDED, {});
 }
 
 }  // namespace
@@ -96,8 +109,9 @@ void Queue::Publish(const Effects& effects) {
   totals_.samples += effects.totals.samples;
   for (const std::string& line : effects.log_lines) log_(line);
   for (const int64_t job : effects.changed_jobs) BellOf(job).Ring();
-  if (effects.may_start_work && board_->waiting_count() > 0 &&
-      std::cmp_less(board_->running_count(), policy_.max_running_jobs)) {
+  if (effects.has_parts_for_idle_runners ||
+      (effects.may_start_work && board_->waiting_count() > 0 &&
+       std::cmp_less(board_->running_count(), policy_.max_running_jobs))) {
     work_bell_.Ring();
   }
 }
@@ -127,6 +141,8 @@ absl::StatusOr<v1::Receipt> Queue::Add(const NewJob& request, absl::Time now) {
       receipt.set_job(earlier->job);
     } else {
       ASSIGN_OR_RETURN(receipt, AddOrJoin(step, request));
+      if (request.spec.is_unaffected())
+        EndUnmeasured(step, receipt.job(), request.spec, make_report_);
     }
     return absl::OkStatus();
   }));
@@ -182,7 +198,7 @@ absl::StatusOr<v1::RunnerOrder> Queue::Synchronize(const Identity& runner,
   // Another try would fail in the same way.
   RETURN_IF_ERROR(Apply(now, [&](Transition& step) {
     const Job* job = step.board.Find(awaits_verdicts->id);
-    if (job != nullptr && job->attempt == awaits_verdicts->attempt)
+    if (job != nullptr && job->attempts() == awaits_verdicts->attempts())
       step.Fail(*job, Message(verdicts.status()));
     order = Reconcile(step, runner.name, state);
     return absl::OkStatus();
@@ -192,6 +208,7 @@ absl::StatusOr<v1::RunnerOrder> Queue::Synchronize(const Identity& runner,
 
 absl::StatusOr<v1::Report> Queue::DeriveVerdicts(Job job) {
   job.state = v1::SUCCEEDED;
+  for (Part& part : job.parts) part.state = v1::SUCCEEDED;
   ASSIGN_OR_RETURN(const v1::JobSpec spec,
                    store_.Get([&](Tables& tables) { return tables.Spec(job.id); }));
   absl::Status read;
@@ -221,6 +238,15 @@ absl::Status Queue::Drain(const std::string& runner, bool drained, absl::Time no
   });
 }
 
+absl::StatusOr<bool> Queue::IsDrained(const std::string& runner) {
+  bool is_drained = false;
+  RETURN_IF_ERROR(Apply(kAnyTime, [&](Transition& step) {
+    is_drained = step.board.runners[runner].drained;
+    return absl::OkStatus();
+  }));
+  return is_drained;
+}
+
 absl::Status Queue::Revoke(const Identity& identity, absl::Time now) {
   RETURN_IF_ERROR(Apply(now, [&](Transition& step) {
     const std::string holder = Holder(identity.role, identity.name);
@@ -232,7 +258,8 @@ absl::Status Queue::Revoke(const Identity& identity, absl::Time now) {
 
     step.board.presence.erase(identity.name);
     step.SaveRunner(identity.name, {step.board.runners[identity.name].session, /*drained=*/false});
-    if (const Job* job = step.board.JobOf(identity.name)) step.LoseAttempt(*job, "was revoked");
+    if (const Job* job = step.board.JobOf(identity.name))
+      step.LoseAttempt(*job, identity.name, "was revoked");
     for (const int64_t id : step.board.WaitingOnlyFor(identity.name)) {
       step.Fail(*step.board.Find(id),
                 fmt::format("its runner, {}, was revoked. Submit it to another.", identity.name));
@@ -261,6 +288,7 @@ absl::StatusOr<v1::JobStatus> Queue::Status(int64_t id, absl::Time now) {
   RETURN_IF_ERROR(Apply(now, [&](Transition& step) {
     ASSIGN_OR_RETURN(const Job job, Require(step, id));
     status = Describe(step.board, job);
+    if (job.state == v1::RUNNING) AddSettledCases(step.board, job, status);
     if (job.state != v1::QUEUED) return absl::OkStatus();
     const v1::QueueListing listing = Forecast(step.board, policy_, now);
     const auto listed = std::ranges::find(listing.jobs(), id, &v1::JobStatus::job);

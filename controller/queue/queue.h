@@ -56,6 +56,7 @@ class Queue {
   absl::Status Tick(absl::Time now);
 
   absl::Status Drain(const std::string& runner, bool drained, absl::Time now);
+  absl::StatusOr<bool> IsDrained(const std::string& runner);
   // Refuses the name's holders that were enrolled up to `identity.enrolled`. A runner's job goes
   // back to the queue, and jobs that only it may run fail.
   absl::Status Revoke(const Identity& identity, absl::Time now);

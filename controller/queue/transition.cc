@@ -30,6 +30,9 @@ void Transition::SaveRunner(const std::string& name, const Runner& runner) {
 
 void Transition::End(Job job, v1::JobState state, const v1::Ending& ending) {
   job.state = state;
+  for (Part& part : job.parts) {
+    if (part.state == v1::RUNNING) part.state = v1::CANCELLED;
+  }
   Save(job);
   v1::Report report = state == v1::SUCCEEDED ? verdicts.value() : tables.Outline(job);
   *report.mutable_ending() = ending;
@@ -37,12 +40,12 @@ void Transition::End(Job job, v1::JobState state, const v1::Ending& ending) {
   const auto results = std::ssize(ResultsOf(report));
   ArchiveTables(tables).AddHot({job.id, job.submitted, now, results});
   if (results > 0) ArchiveTables(tables).AddMethod(report);
-  if (state == v1::SUCCEEDED && now > job.started) {
-    NoteDuration(*this, job.workload, now - job.started);
-    NoteDuration(*this, "", now - job.started);
+  if (state == v1::SUCCEEDED && job.attempts() > 0 && now > job.started()) {
+    NoteDuration(*this, job.workload, now - job.started());
+    NoteDuration(*this, "", now - job.started());
   }
   ++effects.totals.ended[state];
-  effects.log_lines.push_back(fmt::format("job {} attempt {}: {} {}", job.id, job.attempt,
+  effects.log_lines.push_back(fmt::format("job {} attempt {}: {} {}", job.id, job.attempts(),
                                           v1::JobState_Name(state),
                                           Shorten(ending.message(), 300)));
 }
@@ -54,29 +57,40 @@ void Transition::Fail(Job job, const std::string& why) {
   End(std::move(job), v1::FAILED, ending);
 }
 
-void Transition::EndAttempt(Job job, const v1::Ending& ending) {
-  if (ending.cause() != v1::Ending::INFRASTRUCTURE || job.attempt >= policy.max_attempts) {
-    End(std::move(job), ending.cause() == v1::Ending::SUCCESS ? v1::SUCCEEDED : v1::FAILED, ending);
-    return;
+void Transition::EndAttempt(Job job, const std::string& runner, const v1::Ending& ending) {
+  Part& part = job.parts[job.PartOn(runner).value()];
+  const auto count = [&](v1::JobState state) {
+    return std::ranges::count(job.parts, state, &Part::state);
+  };
+  if (ending.cause() == v1::Ending::SUCCESS) {
+    part.state = v1::SUCCEEDED;
+    if (count(v1::SUCCEEDED) == std::ssize(job.parts))
+      return End(std::move(job), v1::SUCCEEDED, ending);
+  } else if (ending.cause() != v1::Ending::INFRASTRUCTURE || part.tries >= policy.max_attempts) {
+    part.state = v1::FAILED;
+    return End(std::move(job), v1::FAILED, ending);
+  } else {
+    v1::Event note;
+    note.set_sequence(part.last_sequence + 1);
+    note.set_log(fmt::format("[attempt {} failed: {}]\n[attempt {}]\n", part.attempt,
+                             Shorten(PrintableLine(ending.message()), 300), part.attempt + 1));
+    tables.AddEvents(job.id, part.attempt, {&note});
+    part.state = v1::QUEUED;
+    ++effects.totals.retries;
+    effects.log_lines.push_back(fmt::format("job {} attempt {}: queued again, because {}", job.id,
+                                            part.attempt, Shorten(ending.message(), 300)));
   }
-  v1::Event note;
-  note.set_sequence(job.last_sequence + 1);
-  note.set_log(fmt::format("[attempt {} failed: {}]\n[attempt {}]\n", job.attempt,
-                           Shorten(PrintableLine(ending.message()), 300), job.attempt + 1));
-  tables.AddEvents(job, {&note});
-  job.state = v1::QUEUED;
+  job.state = count(v1::RUNNING) > 0 ? v1::RUNNING : v1::QUEUED;
+  effects.has_parts_for_idle_runners |= job.state == v1::RUNNING && count(v1::QUEUED) > 0;
   Save(job);
-  ++effects.totals.retries;
-  effects.log_lines.push_back(fmt::format("job {} attempt {}: queued again, because {}", job.id,
-                                          job.attempt, Shorten(ending.message(), 300)));
 }
 
-void Transition::LoseAttempt(Job job, const std::string& why) {
+void Transition::LoseAttempt(Job job, const std::string& runner, const std::string& why) {
   v1::Ending ending;
   ending.set_cause(v1::Ending::INFRASTRUCTURE);
-  ending.set_message(fmt::format("the runner {} {}, in attempt {} of {}.", job.runner, why,
-                                 job.attempt, policy.max_attempts));
-  EndAttempt(std::move(job), ending);
+  ending.set_message(fmt::format("the runner {} {}, in attempt {} of {}.", runner, why,
+                                 job.parts[job.PartOn(runner).value()].tries, policy.max_attempts));
+  EndAttempt(std::move(job), runner, ending);
 }
 
 }  // namespace bench

@@ -17,6 +17,7 @@ struct Effects {
   Totals totals;
   std::set<int64_t> changed_jobs;
   bool may_start_work = false;
+  bool has_parts_for_idle_runners = false;
   std::vector<std::string> log_lines;
   // A job that has stored all but its successful ending, which waits for its verdicts.
   std::optional<Job> awaits_verdicts;
@@ -32,10 +33,11 @@ struct Transition {
   void End(Job job, v1::JobState state, const v1::Ending& ending);
   // For a fault of the controller's own, such as a damaged row.
   void Fail(Job job, const std::string& why);
-  // Only a failure of the infrastructure sends the job back to the queue.
-  void EndAttempt(Job job, const v1::Ending& ending);
+  // Of the part that the runner has. Only a failure of the infrastructure has that tried again, and
+  // any other ends the whole job.
+  void EndAttempt(Job job, const std::string& runner, const v1::Ending& ending);
   // `why` reads on from the runner's name.
-  void LoseAttempt(Job job, const std::string& why);
+  void LoseAttempt(Job job, const std::string& runner, const std::string& why);
 
   Board& board;
   Tables& tables;

@@ -4,6 +4,7 @@
 #include "base/stopwatch.h"
 #include "controller/archive/job_reader.h"
 #include "controller/explain/explanations.h"
+#include "controller/jobs/assemble_report.h"
 #include "controller/jobs/submission_check.h"
 #include "controller/rpc/services.h"
 #include "proto/job_state.h"
@@ -111,7 +112,7 @@ class JobsService final : public v1::Jobs::Service {
             AttachExplanations(context_.dataset, *reply, [&] { return call->IsCancelled(); }));
       if (reply->state() != v1::RUNNING) return absl::OkStatus();
       ASSIGN_OR_RETURN(const v1::JobStatus status, queue_.Status(request->job(), absl::Now()));
-      *reply->mutable_progress() = status.progress();
+      AddHeadway(status, *reply);
       return absl::OkStatus();
     });
   }
@@ -170,7 +171,7 @@ class JobsService final : public v1::Jobs::Service {
     return {context_.dataset, job, [&call] { return call.IsCancelled(); }};
   }
 
-  // Of the last attempt. `send` returns whether the client is still there.
+  // Of each part's last attempt. `send` returns whether the client is still there.
   absl::Status SendResults(const Caller& caller, int64_t id,
                            const std::function<bool(const v1::Event&)>& send) {
     for (archive::JobReader reader = ReaderOf(caller.call, id);;) {
@@ -190,8 +191,11 @@ class JobsService final : public v1::Jobs::Service {
     for (Stopwatch silence;;) {
       const uint64_t heard = bell.Rings();
       RETURN_IF_ERROR(gate_.Recheck(caller));
-      ASSIGN_OR_RETURN(const auto page,
+      ASSIGN_OR_RETURN(auto page,
                        reader.EventsAfter(Tables::Events::kLog, end.attempt(), end.sequence()));
+      std::erase_if(page, [&](const StoredEvent& stored) {
+        return request.follow() && stored.attempt > reader.first_running_attempt();
+      });
       if (page.empty() && (reader.has_ended() || !request.follow())) return absl::OkStatus();
       piece.clear_text();
       for (const auto& [attempt, event] : page) {

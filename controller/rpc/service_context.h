@@ -3,7 +3,9 @@
 #include "controller/archive/maintenance.h"
 #include "controller/explain/artifacts.h"
 #include "controller/history/bisector.h"
+#include "controller/history/heads.h"
 #include "controller/jobs/submitter.h"
+#include "controller/queue/build_pieces.h"
 #include "controller/queue/queue.h"
 #include "security/pki/authority.h"
 
@@ -24,6 +26,9 @@ struct ServiceContext {
   std::function<bool()> is_stopping;
   // Called when a client leaves. Returns whether the controller is now ending.
   std::function<bool()> stop_if_unneeded;
+  // These two are null for an embedded controller, which has one runner.
+  BuildPieces* build_pieces = nullptr;
+  const Heads* heads = nullptr;
 
   bool is_shared() const { return authority != nullptr; }
   // The runner that a submission asks for, if it does.

@@ -1,4 +1,5 @@
-// The stored events of a job's latest attempt, without its log, a few at a time.
+// The stored events of the latest attempt of each of a job's parts, without its log, a few at a
+// time.
 #pragma once
 
 #include "controller/store/store.h"

@@ -137,6 +137,22 @@ std::vector<std::vector<const char*>> Migrations() {
                comparison BIGINT NOT NULL,
                job BIGINT NOT NULL,
                PRIMARY KEY (comparison, job)))",
+      },
+      {
+          "ALTER TABLE jobs ADD COLUMN most_parts INTEGER NOT NULL DEFAULT 1",
+          "ALTER TABLE jobs ADD COLUMN machine_type TEXT NOT NULL DEFAULT ''",
+          R"(CREATE TABLE parts (
+           job BIGINT NOT NULL REFERENCES jobs (id),
+           number INTEGER NOT NULL,
+           state TEXT NOT NULL,
+           tries INTEGER NOT NULL,
+           attempt INTEGER NOT NULL,
+           runner TEXT NOT NULL,
+           started_us BIGINT NOT NULL,
+           last_sequence BIGINT NOT NULL,
+           log_bytes BIGINT NOT NULL,
+           result_bytes BIGINT NOT NULL,
+           PRIMARY KEY (job, number)))",
       }};
 }
 

@@ -37,8 +37,61 @@ std::map<std::string, Value> SelectTimes(soci::session& sql, const char* query, 
 
 }  // namespace
 
+const Part& Job::Lead() const {
+  for (const v1::JobState wanted : {v1::FAILED, v1::RUNNING}) {
+    const auto found = std::ranges::find(parts, wanted, &Part::state);
+    if (found != parts.end()) return *found;
+  }
+  return parts.front();
+}
+
+std::optional<size_t> Job::PartOn(const std::string& runner) const {
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (parts[i].state == v1::RUNNING && parts[i].runner == runner) return i;
+  }
+  return std::nullopt;
+}
+
+std::map<int64_t, std::vector<Part>> Tables::SelectParts(const std::string& condition) {
+  int64_t job = 0;
+  Part part;
+  std::string state;
+  int64_t started = 0;
+  soci::statement select =
+      (Sql().prepare
+           << "SELECT job, state, tries, attempt, runner, started_us, last_sequence, "
+              "log_bytes, result_bytes FROM parts WHERE job IN (SELECT id FROM jobs WHERE " +
+                  condition + ") ORDER BY job, number",
+       into(job), into(state), into(part.tries), into(part.attempt), into(part.runner),
+       into(started), into(part.last_sequence), into(part.log_bytes), into(part.result_bytes));
+  std::map<int64_t, std::vector<Part>> parts;
+  for (select.execute(); select.fetch();) {
+    // A damaged one is measured again.
+    if (!v1::JobState_Parse(state, &part.state)) part.state = v1::QUEUED;
+    part.runner = PrintableLine(part.runner);
+    part.started = absl::FromUnixMicros(started);
+    parts[job].push_back(part);
+  }
+  return parts;
+}
+
+void Tables::PutParts(const Job& job) {
+  Sql() << "DELETE FROM parts WHERE job = :job", use(job.id);
+  for (int number = 0; const Part& part : job.parts) {
+    const int64_t started = absl::ToUnixMicros(part.started);
+    Sql()
+        << "INSERT INTO parts VALUES (:job, :number, :state, :tries, :attempt, :runner, :started, "
+           ":sequence, :log, :results)",
+        use(job.id), use(number), use(v1::JobState_Name(part.state)), use(part.tries),
+        use(part.attempt), use(part.runner), use(started), use(part.last_sequence),
+        use(part.log_bytes), use(part.result_bytes);
+    ++number;
+  }
+}
+
 std::vector<Job> Tables::SelectJobs(const std::string& condition) {
   Job job;
+  Part& part = job.parts.front();
   std::string state;
   int background = 0;
   int64_t submitted = 0;
@@ -47,31 +100,41 @@ std::vector<Job> Tables::SelectJobs(const std::string& condition) {
       (Sql().prepare
            << "SELECT id, project, base_ref, candidate_ref, digest, workload, "
               "wanted_runner, submitted_us, state, background, submissions, attempt, runner, "
-              "started_us, last_sequence, log_bytes, result_bytes, level FROM jobs WHERE " +
+              "started_us, last_sequence, log_bytes, result_bytes, level, most_parts, machine_type "
+              "FROM jobs WHERE " +
                   condition,
        into(job.id), into(job.project), into(job.base_ref), into(job.candidate_ref),
        into(job.digest), into(job.workload), into(job.wanted_runner), into(submitted), into(state),
-       into(background), into(job.submissions), into(job.attempt), into(job.runner), into(started),
-       into(job.last_sequence), into(job.log_bytes), into(job.result_bytes), into(job.level));
+       into(background), into(job.submissions), into(part.attempt), into(part.runner),
+       into(started), into(part.last_sequence), into(part.log_bytes), into(part.result_bytes),
+       into(job.level), into(job.most_parts), into(job.machine_type));
   std::vector<Job> jobs;
   for (select.execute(); select.fetch();) {
     job.has_lost_state = !v1::JobState_Parse(state, &job.state);
     // A changed byte may not be UTF-8, which would spoil every message that lists the job.
-    for (std::string* text :
-         {&job.project, &job.base_ref, &job.candidate_ref, &job.wanted_runner, &job.runner})
+    for (std::string* text : {&job.project, &job.base_ref, &job.candidate_ref, &job.wanted_runner,
+                              &part.runner, &job.machine_type})
       *text = PrintableLine(*text);
     job.background = background != 0;
     job.level = std::clamp(job.level, 1, kNewestLevel);
     job.submitted = absl::FromUnixMicros(submitted);
-    job.started = absl::FromUnixMicros(started);
+    job.most_parts = std::clamp(job.most_parts, 1, kMostParts);
+    part.started = absl::FromUnixMicros(started);
+    part.tries = part.attempt;
     jobs.push_back(job);
   }
+  std::map<int64_t, std::vector<Part>> parts;
+  if (std::ranges::any_of(jobs, [](const Job& found) { return found.most_parts > 1; }))
+    parts = SelectParts(condition);
   for (Job& found : jobs) {
-    if (!found.has_lost_state) continue;
-    const std::optional<Sealed> saved = SealedRows(*this, kReports).OfJob(found.id);
-    found.has_lost_state = !saved && SealedRows(*this, kSpecs).OfJob(found.id);
-    found.state = found.has_lost_state ? v1::QUEUED : v1::FAILED;
-    if (v1::Report report; saved && saved->Open(report)) found.state = report.state();
+    if (found.has_lost_state) {
+      const std::optional<Sealed> saved = SealedRows(*this, kReports).OfJob(found.id);
+      found.has_lost_state = !saved && SealedRows(*this, kSpecs).OfJob(found.id);
+      found.state = found.has_lost_state ? v1::QUEUED : v1::FAILED;
+      if (v1::Report report; saved && saved->Open(report)) found.state = report.state();
+    }
+    found.parts.front().state = found.state;
+    if (parts.contains(found.id)) found.parts = std::move(parts[found.id]);
   }
   return jobs;
 }
@@ -84,7 +147,10 @@ v1::Report BlankReport(const Job& job) {
   report.mutable_spec()->mutable_base()->set_ref(job.base_ref);
   if (!job.candidate_ref.empty())
     report.mutable_spec()->mutable_candidate()->set_ref(job.candidate_ref);
-  if (job.state != v1::QUEUED) report.set_runner(job.runner);
+  if (job.state != v1::QUEUED) report.set_runner(job.Lead().runner);
+  if (job.parts.size() > 1) {
+    for (const Part& part : job.parts) report.add_part_runners(part.runner);
+  }
   report.set_submitted_at(UtcTextWithMicroseconds(job.submitted));
   return report;
 }
@@ -117,9 +183,10 @@ void Tables::AddJob(Job& job, const v1::JobSpec& spec) {
   const int background = job.background ? 1 : 0;
   Sql()
       << "INSERT INTO jobs VALUES (:id, :project, :base, :candidate, :digest, :workload, :wanted, "
-         ":submitted, 'QUEUED', :background, 1, 0, '', 0, 0, 0, 0, :level)",
+         ":submitted, 'QUEUED', :background, 1, 0, '', 0, 0, 0, 0, :level, :parts, '')",
       use(job.id), use(job.project), use(job.base_ref), use(job.candidate_ref), use(job.digest),
-      use(job.workload), use(job.wanted_runner), use(submitted), use(background), use(job.level);
+      use(job.workload), use(job.wanted_runner), use(submitted), use(background), use(job.level),
+      use(job.most_parts);
   const Sealed row = Sealed::Of(spec);
   Sql() << "INSERT INTO specs VALUES (:job, :body, :checksum)", use(job.id), use(row.body),
       use(row.checksum);
@@ -139,15 +206,17 @@ std::vector<int64_t> Tables::ExplainingJobs(int64_t comparison, int most) {
 }
 
 void Tables::UpdateJob(const Job& job) {
-  const int64_t started = absl::ToUnixMicros(job.started);
+  const Part& first = job.parts.front();
+  const int64_t started = absl::ToUnixMicros(first.started);
   const int background = job.background ? 1 : 0;
   Sql()
       << "UPDATE jobs SET state = :state, background = :background, submissions = :submissions, "
          "attempt = :attempt, runner = :runner, started_us = :started, last_sequence = :sequence, "
-         "log_bytes = :log, result_bytes = :results WHERE id = :id",
-      use(v1::JobState_Name(job.state)), use(background), use(job.submissions), use(job.attempt),
-      use(job.runner), use(started), use(job.last_sequence), use(job.log_bytes),
-      use(job.result_bytes), use(job.id);
+         "log_bytes = :log, result_bytes = :results, machine_type = :type WHERE id = :id",
+      use(v1::JobState_Name(job.state)), use(background), use(job.submissions), use(first.attempt),
+      use(first.runner), use(started), use(first.last_sequence), use(first.log_bytes),
+      use(first.result_bytes), use(job.machine_type), use(job.id);
+  if (job.parts.size() > 1) PutParts(job);
 }
 
 std::optional<Job> Tables::FindJob(int64_t id) {
@@ -208,14 +277,14 @@ std::optional<SubmissionRecord> Tables::FindSubmission(const std::string& key) {
   return SubmissionRecord{job, withdrawn != 0, digest};
 }
 
-void Tables::AddEvents(const Job& job, const std::vector<const v1::Event*>& events) {
+void Tables::AddEvents(int64_t job, int attempt, const std::vector<const v1::Event*>& events) {
   std::string kind;
   int64_t sequence = 0;
   Sealed row;
   soci::statement insert =
       (Sql().prepare
            << "INSERT INTO events VALUES (:job, :kind, :attempt, :sequence, :body, :checksum)",
-       use(job.id), use(kind), use(job.attempt), use(sequence), use(row.body), use(row.checksum));
+       use(job), use(kind), use(attempt), use(sequence), use(row.body), use(row.checksum));
   for (const v1::Event* event : events) {
     kind = KindName(event->has_log() ? Events::kLog : Events::kResults);
     sequence = event->sequence();
@@ -248,11 +317,14 @@ std::vector<StoredEvent> Tables::EventsAfter(int64_t job, Events kind, int attem
 }
 
 void Tables::CheckEventCount(const Job& job) {
-  int64_t events = 0;
-  Sql() << "SELECT COUNT(*) FROM events WHERE job = :job AND kind IN ('log', 'result') AND "
-           "attempt = :attempt AND sequence BETWEEN 1 AND :last",
-      into(events), use(job.id), use(job.attempt), use(job.last_sequence);
-  if (events == job.last_sequence) return;
+  const auto is_whole = [&](const Part& part) {
+    int64_t events = 0;
+    Sql() << "SELECT COUNT(*) FROM events WHERE job = :job AND kind IN ('log', 'result') AND "
+             "attempt = :attempt AND sequence BETWEEN 1 AND :last",
+        into(events), use(job.id), use(part.attempt), use(part.last_sequence);
+    return events == part.last_sequence;
+  };
+  if (std::ranges::all_of(job.parts, is_whole)) return;
   // It may have been archived since the caller looked.
   if (!FindJob(job.id).value_or(job).has_ended() || ArchiveTables(*this).IsHot(job.id))
     throw Note({job.id, "one of its results"});

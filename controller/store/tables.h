@@ -2,6 +2,7 @@
 
 #include <absl/time/time.h>
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
@@ -18,6 +19,20 @@ class session;
 
 namespace bench {
 
+// Some of a job's cases, on one runner at a time.
+struct Part {
+  v1::JobState state = v1::QUEUED;
+  int tries = 0;
+
+  // Of its latest attempt. Attempts are numbered through the whole job, from 1.
+  int attempt = 0;
+  std::string runner;
+  absl::Time started;
+  int64_t last_sequence = 0;
+  int64_t log_bytes = 0;
+  int64_t result_bytes = 0;
+};
+
 // All that the queue needs of a job. Its spec is kept apart.
 struct Job {
   // These never change.
@@ -29,24 +44,28 @@ struct Job {
   std::string workload;  // Equal for jobs that take about as long.
   std::string wanted_runner;
   int level = 1;  // That an agent needs for it.
+  int most_parts = 1;
   absl::Time submitted;
 
   v1::JobState state = v1::QUEUED;
   bool background = false;
   int submissions = 1;  // That have not been withdrawn.
 
-  // Of the latest attempt, which is number 0 until one has started.
-  int attempt = 0;
-  std::string runner;
-  absl::Time started;
-  int64_t last_sequence = 0;
-  int64_t log_bytes = 0;
-  int64_t result_bytes = 0;
+  // It has one until it starts. It is running while any of them is.
+  std::vector<Part> parts = std::vector<Part>(1);
+  std::string machine_type;  // That its runners must have, if it has several parts.
 
   // Its row was damaged while it was open. It counts as waiting, until the queue fails it.
   bool has_lost_state = false;
 
   bool has_ended() const { return state != v1::QUEUED && state != v1::RUNNING; }
+  // The number of the latest, or 0.
+  int attempts() const { return std::ranges::max(parts, {}, &Part::attempt).attempt; }
+  absl::Time started() const { return std::ranges::min(parts, {}, &Part::started).started; }
+  // The part that speaks for it: one that has failed, or else one that runs, or else the first.
+  const Part& Lead() const;
+  // The place in `parts` of the one that this runner has now.
+  std::optional<size_t> PartOn(const std::string& runner) const;
 };
 
 struct Runner {
@@ -93,11 +112,10 @@ class Tables {
   void PutSubmission(const std::string& key, const SubmissionRecord& record);
   std::optional<SubmissionRecord> FindSubmission(const std::string& key);
 
-  // To the job's latest attempt.
-  void AddEvents(const Job& job, const std::vector<const v1::Event*>& events);
+  void AddEvents(int64_t job, int attempt, const std::vector<const v1::Event*>& events);
   // The next few, in order, through all attempts. None once there are no more.
   std::vector<StoredEvent> EventsAfter(int64_t job, Events kind, int attempt, int64_t sequence);
-  // Throws if the job's latest attempt has lost one.
+  // Throws if the latest attempt of a part has lost one.
   void CheckEventCount(const Job& job);
   // The running and the hot ones.
   std::vector<int64_t> JobsWithEvents();
@@ -136,6 +154,9 @@ class Tables {
 
   soci::session& Sql() { return session_(); }
   std::vector<Job> SelectJobs(const std::string& condition);
+  // By job, of those that have several. Any other has its part in its own row.
+  std::map<int64_t, std::vector<Part>> SelectParts(const std::string& condition);
+  void PutParts(const Job& job);
 
   std::function<soci::session&()> session_;
   std::vector<Damage> damage_;

@@ -55,8 +55,10 @@ Body EventsJson(const Visitor& visitor, Tables::Events kind, const char* key,
   Json items = Json::array();
   bool has_more = true;
   while (has_more && std::ssize(items) < limit) {
-    ASSIGN_OR_RETURN(const auto page,
-                     reader.EventsAfter(kind, static_cast<int>(attempt), sequence));
+    ASSIGN_OR_RETURN(auto page, reader.EventsAfter(kind, static_cast<int>(attempt), sequence));
+    std::erase_if(page, [&](const StoredEvent& stored) {
+      return stored.attempt > reader.first_running_attempt();
+    });
     has_more = !page.empty();
     for (auto stored = page.begin(); stored != page.end() && std::ssize(items) < limit; ++stored) {
       if (Json item = describe(*stored); !item.is_null()) items.push_back(std::move(item));

@@ -117,4 +117,12 @@ v1::Machine DescribeMachine() {
   return machine;
 }
 
+std::string MachineType(const v1::Machine& machine) {
+  const auto& facts = machine.facts();
+  std::string type = facts.contains("cpu_model") ? facts.at("cpu_model") : machine.host();
+  if (machine.cpus() > 0) type += ", " + Count(machine.cpus(), "CPU");
+  if (facts.contains("pinned_cpus")) type += ", pinned to " + facts.at("pinned_cpus");
+  return type;
+}
+
 }  // namespace bench

@@ -8,4 +8,7 @@ namespace bench {
 // (docs/migrating.md); the ones that cannot be found are left out.
 v1::Machine DescribeMachine();
 
+// Equal for machines whose timings are alike.
+std::string MachineType(const v1::Machine& machine);
+
 }  // namespace bench

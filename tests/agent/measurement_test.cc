@@ -17,6 +17,7 @@ TEST(Measurement, SidesTakeTurnsInFreshProcesses) {
   EXPECT_EQ(judged.time().verdict(), v1::WORSE);
   EXPECT_NEAR(judged.time().ratio(), 1.2, 1e-9);
   EXPECT_EQ(job.machine.most_running, 1);
+  EXPECT_EQ(job.machine.most_starting, 2);
   EXPECT_EQ(job.base_processes, 1 + judged.pairs());
   EXPECT_EQ(job.candidate_processes, 1 + judged.pairs());
 }

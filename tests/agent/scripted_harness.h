@@ -26,6 +26,7 @@ inline std::vector<std::string> AnswerTo(const ScriptedStep& step, double ms,
 // What the two sides of a job did.
 struct ScriptedMachine {
   int running = 0;
+  int most_starting = 0;
   int most_running = 0;  // Of the processes that had answered before.
 };
 
@@ -35,7 +36,8 @@ class ScriptedCommand final : public RunningCommand {
       : script_(std::move(script)), process_(process), machine_(machine) {}
 
   void WriteLine(const std::string& line) override {
-    machine_.most_running = std::max(machine_.most_running, ++machine_.running);
+    int& most = steps_ == 0 ? machine_.most_starting : machine_.most_running;
+    most = std::max(most, ++machine_.running);
     const std::vector<std::string> lines = script_({process_, steps_++, line == "check"});
     output_.insert(output_.end(), lines.begin(), lines.end());
     has_crashed_ = lines.empty();

@@ -157,7 +157,7 @@ CaseSeries RunCase(Rule& rule, const std::function<std::pair<double, int>(int pa
 int NearTheThreshold(int pair) { return pair % 2 == 0 ? 1030 : 1068; }
 
 TEST(Rule2, ARegressionDoesNotWaitForOtherMeasures) {
-  const auto rule = Rule::Create(2, {0.05, 40, 12});
+  const auto rule = Rule::Create(2, {0.05, 40, 1});
   const CaseSeries series =
       RunCase(*rule, [](int pair) { return std::pair(3.5, NearTheThreshold(pair)); });
   EXPECT_EQ(series.pairs(), 4);

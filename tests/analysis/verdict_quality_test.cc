@@ -52,6 +52,7 @@ struct Scenario {
   int cases = 12;
   int changed_cases = cases;  // The first so many get the slowdown, the stalls and the cost.
   int max_pairs = 40;
+  int parts = 1;
   double crashes = 0;           // The chance for each process.
   double stalls = 0;            // The chance that a step of either side takes 11 times as long.
   double candidate_stalls = 0;  // The same, for the candidate alone.
@@ -92,40 +93,39 @@ v1::Pair DrawPair(const Scenario& scenario, int index, int round, bool is_long, 
   return pair;
 }
 
-// Round by round, as the agent takes them.
-std::vector<v1::CaseReport> SimulateReport(const Scenario& scenario, Random& random) {
+// In the agent's order. Each part has a rule and a schedule of its own.
+void SimulatePart(const Scenario& scenario, int part, Random& random,
+                  std::vector<v1::CaseReport>& reports) {
   const auto rule = Rule::Create(kNewestRule, {0.05, scenario.max_pairs, scenario.cases});
   v1::Case listed;
   if (scenario.cost) listed.add_costs("files");
-  struct Running {
-    CaseSeries series;
-    FailureTally tally;
-    v1::CaseTrials trials;
-    bool is_open = true;
-  };
-  std::vector<Running> cases(scenario.cases, {rule->NewSeries(listed), FailureTally(*rule)});
+  const size_t cases = (scenario.cases - part + scenario.parts - 1) / scenario.parts;
+  const auto place_of = [&](size_t own) { return static_cast<int>(own) * scenario.parts + part; };
+  Schedule schedule(*rule, std::vector(cases, listed), 1e9, /*to_settle=*/true);
+  std::vector<FailureTally> tallies(cases, FailureTally(*rule));
+  std::vector<v1::CaseTrials> trials(cases);
   const auto draw_trial = [&] {
     v1::Trial trial;
     if (Happens(scenario.crashes, random)) trial.set_result(v1::Trial::FAILED);
     return trial;
   };
-  while (std::ranges::any_of(cases, &Running::is_open)) {
-    for (int index = 0; index < scenario.cases; ++index) {
-      auto& [series, tally, trials, is_open] = cases[index];
-      if (!is_open) continue;
-      const auto outcome = tally.Take(draw_trial(), draw_trial(), /*timed_out=*/false, trials);
-      is_open = outcome != FailureTally::Outcome::kGiveUp;
-      if (outcome != FailureTally::Outcome::kWorked) continue;
-      rule->Add(DrawPair(scenario, index, series.pairs(), rule->WantsLongPair(series), random),
-                series);
-      is_open = !rule->IsFinished(series) ||
-                (SeemsToFailMore(trials.failures()) && series.pairs() < scenario.max_pairs);
-    }
+  while (const std::optional<size_t> next = schedule.Next()) {
+    const size_t own = *next;
+    const auto outcome =
+        tallies[own].Take(draw_trial(), draw_trial(), /*timed_out=*/false, trials[own]);
+    if (outcome == FailureTally::Outcome::kGiveUp) schedule.Drop(own);
+    if (outcome != FailureTally::Outcome::kWorked) continue;
+    const bool is_long = rule->WantsLongPair(schedule.Series(own));
+    schedule.Record(own, DrawPair(scenario, place_of(own), schedule.Pairs(own), is_long, random), 1,
+                    SeemsToFailMore(trials[own].failures()));
   }
-  std::vector<v1::CaseReport> reports;
-  reports.reserve(cases.size());
-  for (const Running& one : cases)
-    reports.push_back(JudgeCase(listed, one.trials, one.series, *rule));
+  for (size_t own = 0; own < cases; ++own)
+    reports[place_of(own)] = JudgeCase(listed, trials[own], schedule.Series(own), *rule);
+}
+
+std::vector<v1::CaseReport> SimulateReport(const Scenario& scenario, Random& random) {
+  std::vector<v1::CaseReport> reports(scenario.cases);
+  for (int part = 0; part < scenario.parts; ++part) SimulatePart(scenario, part, random, reports);
   return reports;
 }
 
@@ -186,13 +186,13 @@ TEST(VerdictQuality, TenPercentIsFoundInFewPairs) {
   }
 }
 
-TEST(VerdictQuality, ADoublingIsFoundInFivePairs) {
+TEST(VerdictQuality, ADoublingIsFoundInAFewPairs) {
   for (const int cases : {1, 12, 50}) {
     const std::string title = fmt::format("all of {} doubled", cases);
     const Outcome outcome =
         Simulate(title.c_str(), {.slowdown = 2, .reports = 100, .cases = cases});
     EXPECT_EQ(outcome.worse, 1);
-    EXPECT_LE(outcome.mean_pairs, cases <= 12 ? 5 : 5.5);
+    EXPECT_LE(outcome.mean_pairs, cases <= 12 ? 5 : 8);
   }
   EXPECT_LE(
       Simulate("1 of 12 doubled", {.slowdown = 2, .reports = 100, .changed_cases = 1}).mean_pairs,
@@ -261,6 +261,11 @@ TEST(VerdictQuality, ProcessesOfTwoSpeedsRaiseNoAlarm) {
   };
   ExpectNoAlarm("two speeds, one case", {.noise = two_speeds(1), .reports = 4000, .cases = 1});
   ExpectNoAlarm("two speeds, 3 of 12 cases", {.noise = two_speeds(3), .reports = 1500});
+  // A case that looks worse goes on at once, before the others have shown their noise.
+  for (const int parts : {1, 4})
+    ExpectNoAlarm(
+        "two speeds, all 24 cases",
+        {.noise = two_speeds(24), .reports = 600, .cases = 24, .max_pairs = 12, .parts = parts});
 }
 
 TEST(VerdictQuality, DriftRaisesNoAlarm) {

@@ -1,5 +1,5 @@
 // The real queue, store, exchange and journal, with a fake clock and network. Messages are lost,
-// repeated and late, commits fail, clocks jump, and either side crashes.
+// repeated and late, commits fail, clocks jump, and either side crashes. Some jobs have parts.
 // To replay one seed: SIMULATION_SEED=17 build/bin/unit-tests --gtest_filter='QueueSimulation.*'
 #include <gtest/gtest.h>
 
@@ -10,6 +10,7 @@
 #include "base/folders.h"
 #include "controller/jobs/assemble_report.h"
 #include "controller/queue/queue.h"
+#include "proto/work.h"
 #include "tests/check.h"
 
 namespace bench {
@@ -46,6 +47,7 @@ class FlakyStore final : public Store {
 
 struct Agent {
   std::string name;
+  std::string machine_type;
   std::optional<Exchange> exchange;
   std::optional<Journal> journal;  // Until the attempt is over.
   int awaited_call = 0;
@@ -62,6 +64,8 @@ struct Truth {
   std::vector<std::string> lines;
   std::optional<v1::Ending::Cause> ending;
   int64_t acknowledged = 0;
+  v1::Part part;
+  std::string machine_type;
 };
 
 class Simulation {
@@ -71,6 +75,7 @@ class Simulation {
     CrashController();
     for (size_t i = 0; i < agents_.size(); ++i) {
       agents_[i].name = fmt::format("runner-{}", i);
+      agents_[i].machine_type = i == 0 && seed % 2 == 0 ? "other" : "usual";
       CrashAgent(agents_[i]);
     }
   }
@@ -131,6 +136,7 @@ class Simulation {
   void Submit(size_t key) {
     NewJob job{.key = std::to_string(key), .background = key % 3 == 0};
     job.spec.mutable_settings()->set_max_pairs(1);
+    job.spec.mutable_settings()->set_runners(static_cast<int>(key % 4) + 1);
     job.spec.set_project(std::to_string(key % 4));
     if (key == 3) job.spec.set_runner(agents_[0].name);
     const absl::StatusOr<v1::Receipt> receipt = queue_->Add(job, now_);
@@ -176,6 +182,8 @@ class Simulation {
     Agent& agent = agents_[index];
     v1::RunnerState state = agent.exchange->state();
     state.set_clock_skew_seconds(static_cast<double>(Pick(2400)) - 1200);
+    state.set_level(kNewestLevel);
+    state.set_machine_type(agent.machine_type);
     if (agent.journal) agent.journal->AddTo(state);
     agent.awaited_call = ++last_number_;
     if (!Fault(0.1)) network_.push_back({index, agent.awaited_call, std::move(state)});
@@ -200,6 +208,8 @@ class Simulation {
       Require(truths_.try_emplace({order.attempt().job(), order.attempt().number()}).second,
               "an attempt starts once");
       agent.journal.emplace();
+      TruthOf(agent).part = order.part();
+      TruthOf(agent).machine_type = agent.machine_type;
     } else if (step == Exchange::Step::kCarryOn) {
       Require(order.acknowledged() >= TruthOf(agent).acknowledged,
               "no acknowledgement is taken back");
@@ -211,13 +221,20 @@ class Simulation {
 
   void CheckRunningJobs() {
     std::set<std::string> busy;
+    int running = 0;
     for (const Job& job : OpenJobs()) {
-      if (job.state != v1::RUNNING) continue;
-      Require(busy.insert(job.runner).second, "no runner has two jobs");
-      Require(job.wanted_runner.empty() || job.wanted_runner == job.runner,
-              "a job runs where it was sent");
+      const bool has_running_part = std::ranges::count(job.parts, v1::RUNNING, &Part::state) > 0;
+      Require(has_running_part == (job.state == v1::RUNNING), "a job runs while a part does");
+      Require(std::ssize(job.parts) <= job.most_parts, "a job has no more runners than it may");
+      running += has_running_part ? 1 : 0;
+      for (const Part& part : job.parts) {
+        if (part.state != v1::RUNNING) continue;
+        Require(busy.insert(part.runner).second, "no runner has two parts");
+        Require(job.wanted_runner.empty() || job.wanted_runner == part.runner,
+                "a job runs where it was sent");
+      }
     }
-    Require(std::cmp_less_equal(busy.size(), policy_.max_running_jobs), "the fleet's limit holds");
+    Require(running <= policy_.max_running_jobs, "the fleet's limit holds");
   }
 
   void Audit(Tables& tables) {
@@ -228,17 +245,36 @@ class Simulation {
     for (const int64_t id : ids) {
       const Job job = tables.FindJob(id).value();
       Require(tables.Report(id).state() == job.state, "an ended job has its report");
-      Require(job.attempt <= policy_.max_attempts, "attempts are bounded");
       Require(job.state != v1::CANCELLED || cancelled_.contains(id), "only a user cancels");
-      const auto last_ending = truths_[{id, job.attempt}].ending;
-      Require(job.state != v1::SUCCEEDED || last_ending == v1::Ending::SUCCESS,
-              "success is the agent's");
-      Require(job.state != v1::FAILED || last_ending == v1::Ending::BROKEN_CODE ||
-                  job.attempt == policy_.max_attempts,
-              "a lost job is tried again");
-      for (int attempt = 1; attempt <= job.attempt; ++attempt) AuditAttempt(tables, job, attempt);
-      ++outcomes_[v1::JobState_Name(job.state) + (job.attempt > 1 ? " after a retry" : "")];
+      AuditParts(job);
+      for (int attempt = 1; attempt <= job.attempts(); ++attempt)
+        AuditAttempt(tables, job, attempt);
+      ++outcomes_[v1::JobState_Name(job.state) + (job.parts.size() > 1 ? " in parts" : "") +
+                  (job.attempts() > std::ssize(job.parts) ? " after a retry" : "")];
     }
+  }
+
+  void AuditParts(const Job& job) {
+    const Part& lead = job.Lead();
+    Require(job.state != v1::FAILED ||
+                truths_[{job.id, lead.attempt}].ending == v1::Ending::BROKEN_CODE ||
+                lead.tries == policy_.max_attempts,
+            "a lost part is tried again");
+    int tries = 0;
+    for (int number = 0; number < std::ssize(job.parts); ++number) {
+      const Part& part = job.parts[number];
+      tries += part.tries;
+      Require(part.tries <= policy_.max_attempts, "attempts are bounded");
+      if (job.state != v1::SUCCEEDED) continue;
+      const Truth& truth = truths_[{job.id, part.attempt}];
+      Require(truth.ending == v1::Ending::SUCCESS, "success is that of every part's agent");
+      Require(
+          truth.part.number() == number && std::max(truth.part.count(), 1) == std::ssize(job.parts),
+          "each part is measured, as that part");
+      Require(job.parts.size() == 1 || truth.machine_type == job.machine_type,
+              "the parts run on machines of one type");
+    }
+    Require(tries == job.attempts(), "each attempt is of one part");
   }
 
   void AuditAttempt(Tables& tables, const Job& job, int attempt) {
@@ -259,8 +295,9 @@ class Simulation {
     const auto endings = tables.EventsAfter(job.id, Tables::Events::kResults, attempt, 0);
     if (endings.empty() || endings[0].attempt != attempt) return;
     Require(stored == truth.lines.size(), "an attempt that ended is whole");
-    Require(truth.ending == v1::Ending::INFRASTRUCTURE || attempt == job.attempt,
-            "a broken commit is not tried again");
+    Require(truth.ending == v1::Ending::INFRASTRUCTURE ||
+                std::ranges::count(job.parts, attempt, &Part::attempt) == 1,
+            "neither a broken commit nor a finished part is tried again");
   }
 
   std::mt19937 random_;
@@ -272,7 +309,7 @@ class Simulation {
   QueuePolicy policy_;
   std::optional<Queue> queue_;
   absl::Time now_ = absl::UnixEpoch() + absl::Hours(1000);
-  std::array<Agent, 3> agents_;
+  std::array<Agent, 4> agents_;
   std::vector<Request> network_;
   int last_number_ = 0;
 
@@ -298,7 +335,8 @@ TEST(QueueSimulation, LosesNothingAndRepeatsNothing) {
   if (!chosen.empty()) return;
   // Else the faults were too mild, or too harsh, to prove anything.
   for (const char* outcome :
-       {"SUCCEEDED", "SUCCEEDED after a retry", "FAILED", "FAILED after a retry", "CANCELLED"}) {
+       {"SUCCEEDED", "SUCCEEDED after a retry", "FAILED", "FAILED after a retry", "CANCELLED",
+        "SUCCEEDED in parts after a retry", "FAILED in parts"}) {
     EXPECT_GT(outcomes[outcome], kSeeds / 20) << outcome;
   }
 }

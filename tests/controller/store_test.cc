@@ -29,7 +29,7 @@ TEST_P(StoreTest, AJobComesBackWholeAfterReopening) {
   Change(*Open(), [&](Tables& tables) {
     tables.AddJob(job, spec);
     job.state = v1::RUNNING;
-    job.result_bytes = int64_t{1} << 40;
+    job.parts[0].result_bytes = int64_t{1} << 40;
     tables.UpdateJob(job);
   });
   Change(*Open(), [&](Tables& tables) {
@@ -38,7 +38,7 @@ TEST_P(StoreTest, AJobComesBackWholeAfterReopening) {
     EXPECT_EQ(found.base_ref, job.base_ref);
     EXPECT_EQ(found.candidate_ref, "");
     EXPECT_EQ(found.submitted, job.submitted);
-    EXPECT_EQ(found.result_bytes, job.result_bytes);
+    EXPECT_EQ(found.parts[0].result_bytes, job.parts[0].result_bytes);
     EXPECT_EQ(tables.OpenJobs().size(), 1U);
     EXPECT_FALSE(tables.FindJob(job.id + 1));
   });
@@ -50,11 +50,11 @@ TEST_P(StoreTest, EventsComeBackExactlyAndInOrderThroughPagesAndAttempts) {
   std::string written;
   Change(*store, [&](Tables& tables) {
     tables.AddJob(job, {});
-    for (job.attempt = 1; job.attempt <= 2; ++job.attempt) {
+    for (int attempt = 1; attempt <= 2; ++attempt) {
       for (int sequence = 1; sequence <= 100; ++sequence) {
         const auto event = FromText<v1::Event>(
-            fmt::format(R"(sequence: {0} log: "\0'{1}.{0}ü")", sequence, job.attempt));
-        tables.AddEvents(job, {&event});
+            fmt::format(R"(sequence: {0} log: "\0'{1}.{0}ü")", sequence, attempt));
+        tables.AddEvents(job.id, attempt, {&event});
         written += event.log();
       }
     }
@@ -76,7 +76,7 @@ TEST_P(StoreTest, AFailedTransactionLeavesNoTraceAndTheNextOneWorks) {
   const absl::Status failed = store->Transact([](Tables& tables) {
     tables.AddRelease("pypi:1", "digest");
     const v1::Event event;
-    tables.AddEvents({.id = 99}, {&event});  // There is no such job.
+    tables.AddEvents(99, 1, {&event});  // There is no such job.
     return absl::OkStatus();
   });
   EXPECT_THAT(Message(failed), testing::ContainsRegex("FOREIGN KEY|foreign key"));
