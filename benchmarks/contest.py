@@ -3,11 +3,13 @@
 
 All three measure the same files of one real wheel, with a threshold of 5% and otherwise their
 defaults. Each trial compares two commits that differ at most in a planted busy-wait. The tools take
-turns, trial by trial, so that each meets the same moods of the machine.
+turns, trial by trial, so that each meets the same moods of the machine. Then asv's rounds are
+doubled until it has no more false alarms than Delta Bench.
 """
 
 import argparse
 import json
+import math
 import os
 import re
 import shutil
@@ -17,13 +19,15 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from measuring import BENCHCTL, ROOT, git
+from measuring import BENCHCTL, ROOT, git, released_benchctl
 
 WHEEL = "deltalake==1.5.1"
 CASES = ["read_projection_region", "read_filter_flag_true", "metadata_table_load"]
 SLOWDOWNS = [0.10, 0.25]
+ASV_ROUNDS = 2  # Its default.
 
 Verdicts = dict[str, str]
 """`worse` or `better`, for each case that a tool flagged."""
@@ -102,12 +106,14 @@ class Arena:
             sys.exit(f"{command} failed:\n{done.stdout}{done.stderr}")
         return done.stdout
 
-    def benchctl(self, *arguments: str) -> str:
-        return self.run(BENCHCTL, "--project=contest.yaml", *arguments)
+    def benchctl(self, *arguments: str, program: Path = BENCHCTL) -> str:
+        return self.run(program, "--project=contest.yaml", *arguments)
 
-    def delta_bench(self, branch: str) -> Verdicts:
+    def delta_bench(self, branch: str, program: Path = BENCHCTL) -> Verdicts:
         cases = [f"--case={name}" for name in CASES]
-        report = json.loads(self.benchctl("compare", "main", branch, *cases, "--format=json"))
+        report = json.loads(
+            self.benchctl("compare", "main", branch, *cases, "--format=json", program=program)
+        )
         return {
             case["case"]: verdict
             for case in report["cases"]
@@ -126,8 +132,9 @@ class Arena:
             if abs(case["time"]["ratio"] - 1) > 0.05  # The ratio of the two fastest samples.
         }
 
-    def asv(self, branch: str) -> Verdicts:
-        command = ["asv", "continuous", "--factor=1.05", "--interleave-rounds", "main", branch]
+    def asv(self, branch: str, rounds: int = ASV_ROUNDS) -> Verdicts:
+        command = ["asv", "continuous", "--factor=1.05", "--interleave-rounds"]
+        command += [f"--attribute=rounds={rounds}", "main", branch]
         output = self.run(*command, home=self.folder, most_status=1)  # 1 means "slower".
         if "failed" in output or not re.search("PERFORMANCE|BENCHMARKS", output):
             sys.exit(f"asv gave no comparison:\n{output}")
@@ -138,24 +145,46 @@ class Arena:
 @dataclass
 class Score:
     judge: Callable[[str], Verdicts]
+    equal: int = 0
+    planted: int = 0
     false_alarms: int = 0
     found: dict[float, int] = field(default_factory=lambda: dict.fromkeys(SLOWDOWNS, 0))
     seconds: float = 0
 
-    def play(self, branch: str, planted: dict[str, float]) -> Verdicts:
+    def play(self, tool: str, number: int, planted: dict[str, float]) -> None:
         start = time.monotonic()
-        verdicts = self.judge(branch)
+        verdicts = self.judge(f"trial-{number}")
         self.seconds += time.monotonic() - start
+        self.planted += bool(planted)
+        self.equal += not planted
         self.false_alarms += bool(verdicts and not planted)
         for name, share in planted.items():
             self.found[share] += verdicts.get(name) == "worse"
-        return verdicts
+        print(f"{number} {planted} {tool}: {verdicts}", file=sys.stderr, flush=True)
+
+    def row(self, tool: str) -> str:
+        found = " | ".join(f"{self.found[share]} of {self.planted}" for share in SLOWDOWNS)
+        seconds = self.seconds / (self.equal + self.planted)
+        return f"| {tool} | {self.false_alarms} of {self.equal} | {found} | {seconds:.0f} s |"
+
+
+def match_false_alarms(arena: Arena, trials: list[dict[str, float]], most: int) -> None:
+    """A number of rounds is given up at its first false alarm too many."""
+    for rounds in (ASV_ROUNDS * 2**doublings for doublings in range(1, 5)):
+        tool, score = f"asv, {rounds} rounds", Score(partial(arena.asv, rounds=rounds))
+        for number, planted in enumerate(trials):
+            if score.false_alarms <= most:
+                score.play(tool, number, planted)
+        print(score.row(tool), flush=True)
+        if score.false_alarms <= most:
+            return
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--equal", type=int, default=20, help="comparisons of equal builds")
     parser.add_argument("--planted", type=int, default=9, help="comparisons with both slowdowns")
+    parser.add_argument("--released", type=int, default=3, help="how many 5c32e4a takes part in")
     counts = parser.parse_args()
     trials: list[dict[str, float]] = [{}] * counts.equal
     for turn in range(counts.planted):
@@ -163,8 +192,10 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         arena = Arena(Path(folder))
+        released = Score(partial(arena.delta_bench, program=released_benchctl(arena.folder)))
         scores = {
             "Delta Bench": Score(arena.delta_bench),
+            "Delta Bench at 5c32e4a": released,
             "Best of 5": Score(arena.best_of_five),
             "asv": Score(arena.asv),
         }
@@ -172,15 +203,14 @@ def main() -> None:
         for number, planted in enumerate(trials):
             arena.commit(f"trial-{number}", planted)
             for tool, score in scores.items():
-                verdicts = score.play(f"trial-{number}", planted)
-                print(f"{number} {planted} {tool}: {verdicts}", file=sys.stderr, flush=True)
+                if score is not released or number % math.ceil(len(trials) / counts.released) == 0:
+                    score.play(tool, number, planted)
 
-    print("| Tool | Equal builds with a false alarm | 10% found | 25% found | Time for each |")
-    print("|---|---|---|---|---|")
-    for tool, score in scores.items():
-        found = " | ".join(f"{score.found[share]} of {counts.planted}" for share in SLOWDOWNS)
-        seconds = score.seconds / len(trials)
-        print(f"| {tool} | {score.false_alarms} of {counts.equal} | {found} | {seconds:.0f} s |")
+        print("| Tool | Equal builds with a false alarm | 10% found | 25% found | Time for each |")
+        print("|---|---|---|---|---|")
+        print(*(score.row(tool) for tool, score in scores.items()), sep="\n", flush=True)
+        if scores["asv"].false_alarms > scores["Delta Bench"].false_alarms:
+            match_false_alarms(arena, trials, scores["Delta Bench"].false_alarms)
 
 
 if __name__ == "__main__":

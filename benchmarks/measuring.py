@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -62,6 +63,14 @@ def benchctl(home: Path, *arguments: str | Path) -> dict[str, Any]:
     environment = {**os.environ, "DELTA_BENCH_HOME": str(home)}
     output = subprocess.check_output([BENCHCTL, *arguments, "--format=json"], env=environment)
     return dict(json.loads(output))
+
+
+def released_benchctl(folder: Path) -> Path:
+    """That of the release 5c32e4a, with its agent, which does the measuring, and our controller."""
+    programs = subprocess.check_output([ROOT / "scripts/released-programs"], text=True).strip()
+    copy = shutil.copytree(Path(programs).parent, folder / "released", symlinks=True) / "bin"
+    (copy / "bench-controller").symlink_to(ROOT / "build/bin/bench-controller")
+    return copy / "benchctl"
 
 
 def free_port() -> int:
