@@ -5,9 +5,8 @@
 
 namespace bench {
 
-// Does one attempt from start to finish. Gives its ending once its processes and temporary files
-// are gone.
-// It calls `tell` once, and then clears up what the builds have left.
+// Does one attempt from start to finish. It tells its ending once its processes are gone, and then
+// removes what the builds have discarded.
 void RunJob(const JobContext& job, const RunnerSetup& setup,
             const std::function<void(const v1::Ending&)>& tell);
 

@@ -26,6 +26,11 @@ Probe Make(double log_ratio, double error, v1::Verdict verdict) {
 
 }  // namespace
 
+double StandardError(std::optional<double> noise, int pairs) {
+  if (!noise || pairs < 1) return kUnknownError;
+  return std::max(kErrorMargin * std::log1p(*noise) / std::sqrt(pairs), kLeastError);
+}
+
 std::map<std::string, Probe> ProbesOf(const v1::CaseReport& judged) {
   if (judged.versions_differ() && judged.status() != v1::CaseReport::FAILED) return {};
   if (judged.status() != v1::CaseReport::COMPARED) {
@@ -36,9 +41,8 @@ std::map<std::string, Probe> ProbesOf(const v1::CaseReport& judged) {
   for (const Measure& measure : MeasuresIn(judged)) {
     const v1::Estimate estimate = measure.Of(judged);
     if (estimate.has_ratio()) {
-      const double error = estimate.has_noise() ? kErrorMargin * std::log1p(estimate.noise()) /
-                                                      std::sqrt(judged.pairs())
-                                                : kUnknownError;
+      const double error = StandardError(
+          estimate.has_noise() ? std::optional(estimate.noise()) : std::nullopt, judged.pairs());
       probes[measure.name] = Make(std::log(estimate.ratio()), error, estimate.verdict());
     } else if (measure.kind == Measure::Kind::kCounter) {
       // So that a count of none has a ratio too.

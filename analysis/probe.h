@@ -12,6 +12,9 @@ namespace history_record = v1::history;
 
 inline constexpr const char* kFailure = "failure";
 
+// Of a log ratio, from one pair's noise, if that is known.
+double StandardError(std::optional<double> noise, int pairs);
+
 // By measure. A case that fails on the candidate alone has only `failure`, with a log ratio of 1.
 // One that starts a new series has none.
 std::map<std::string, history_record::Probe> ProbesOf(const v1::CaseReport& judged);

@@ -24,6 +24,7 @@ CliCommand WatchCommand();
 CliCommand LogsCommand();
 CliCommand CancelCommand();
 CliCommand QueueCommand();
+CliCommand JobsCommand();
 CliCommand InitCommand();
 CliCommand VerifyCommand();
 CliCommand RunnerInstallCommand();

@@ -27,8 +27,8 @@ std::vector<CliCommand> AllCommands() {
                             CacheCommands()});
   add("Measuring one version",
       {{RunCommand(), MemoryCommand(), CalibrateCommand(), DataCommand()}});
-  add("Following jobs",
-      {{QueueCommand(), WatchCommand(), LogsCommand(), CancelCommand(), VerifyCommand()}});
+  add("Following jobs", {{QueueCommand(), JobsCommand(), WatchCommand(), LogsCommand(),
+                          CancelCommand(), VerifyCommand()}});
   add("Past results", {{HistoryCommand(), ChangesCommand(), ExpectCommand(), QueryCommand(),
                         ImportCommand(), AnnotateCommand(), DeleteCommand()}});
   add("Running a shared service", {{InitCommand()},

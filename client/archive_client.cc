@@ -45,6 +45,13 @@ absl::StatusOr<stored::History> ArchiveClient::History(const stored::HistoryRequ
   return Ask(connection_, kBrief, &Archive::GetHistory, request);
 }
 
+absl::StatusOr<stored::RunListing> ArchiveClient::Runs(const stored::RunsRequest& request) {
+  ASSIGN_OR_RETURN(stored::RunListing listing,
+                   Ask(connection_, kBrief, &Archive::ListRuns, request));
+  if (listing.owners_size() == listing.runs_size()) return listing;
+  return Failure("the controller is from an older release, which can't search jobs. Upgrade it.");
+}
+
 absl::StatusOr<stored::QueryRows> ArchiveClient::Query(const stored::QueryRequest& request) {
   stored::QueryRows all;
   const auto keep = [&](const stored::QueryRows& rows) {

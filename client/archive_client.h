@@ -18,6 +18,7 @@ class ArchiveClient {
   absl::StatusOr<stored::AmendReceipt> Amend(const stored::AmendRequest& request);
   absl::StatusOr<stored::ImportReceipts> Import(const stored::ImportRequest& request);
   absl::StatusOr<stored::History> History(const stored::HistoryRequest& request);
+  absl::StatusOr<stored::RunListing> Runs(const stored::RunsRequest& request);
   // All of the rows, in one message.
   absl::StatusOr<stored::QueryRows> Query(const stored::QueryRequest& request);
 

@@ -126,8 +126,16 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
       &build_pieces, &heads};
   ASSIGN_OR_RETURN(const auto rpc, RpcServer::Start(context, settings.grpc.Text()));
   HttpServer::Routes routes = vitals.Routes();
-  routes.merge(PageRoutes(
-      {dataset, maintenance, queue, submitter.projects(), artifacts, &authority}, settings.pages));
+  const auto troubles = [&] {
+    std::vector<std::string> sentences;
+    for (const Watcher& watcher : watchers) {
+      if (const std::optional<std::string> trouble = watcher.Trouble())
+        sentences.push_back(*trouble);
+    }
+    return sentences;
+  };
+  routes.merge(PageRoutes({dataset, maintenance, queue, submitter, artifacts, &authority, troubles},
+                          settings.pages));
   std::unique_ptr<github::Bot> bot;
   if (settings.github) {
     ASSIGN_OR_RETURN(bot, github::Bot::Start(*settings.github, dataset, queue, submitter));

@@ -1,5 +1,6 @@
 #include "report/archive_report.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/time/time.h>
 #include <fmt/core.h>
 
@@ -81,6 +82,32 @@ std::string DescribeLine(const stored::History& history, const stored::History::
       !std::ranges::all_of(history.lines(), &stored::History::Line::memory_is_of_work))
     parts.emplace_back("memory without start-up");
   return Join(parts, ", ");
+}
+
+std::string DescribeTrack(const stored::Series& series) {
+  const std::string kind = series.toolchain().substr(0, series.toolchain().find(' '));
+  return PrintableLine(series.scale() + ", " + series.backend() +
+                       (kind.empty() ? "" : ", " + kind));
+}
+
+std::vector<Link> LinksOfSkips(std::span<const stored::Skip> skips,
+                               const std::set<std::string>& harnesses) {
+  std::vector<Link> links;
+  for (const stored::Skip& skip : skips) {
+    if (harnesses.contains(skip.harness()))
+      links.push_back(
+          {.from = skip.from(), .to = skip.to(), .verdict = v1::SAME, .job = skip.job()});
+  }
+  return links;
+}
+
+std::string ShortRef(const std::string& ref) {
+  return ref.size() == 40 && std::ranges::all_of(ref, absl::ascii_isxdigit) ? ShortCommit(ref)
+                                                                            : Shorten(ref, 80);
+}
+
+std::string DescribeRefs(const std::string& base, const std::string& candidate) {
+  return ShortRef(base) + (candidate.empty() ? "" : " → " + ShortRef(candidate));
 }
 
 std::string Minute(int64_t unix_microseconds) {

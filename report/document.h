@@ -33,11 +33,15 @@ struct Table {
 
 // Its parts come in this order. Those that are empty are left out.
 struct Section {
+  // For a format that shows some of them in a way of its own.
+  enum class Topic { kOther, kAlert, kEstimates, kCauses, kProfile, kAdvice };
+
   std::string title;
   std::string paragraph;
   Table table;
   std::vector<Note> notes;
   bool folded = false;  // Where the format can fold.
+  Topic topic = Topic::kOther;
 };
 
 struct Document {

@@ -90,7 +90,7 @@ std::string DescribeOnlyCase(const CaseReport& judged, double threshold) {
     } else if (estimate.verdict() == v1::INCONCLUSIVE && !IsCost(measure)) {
       open.Add(measure.name);
     } else if (measure.name == TimeMeasure().name) {
-      findings.Add(fmt::format("is within {:g}% in time", 100 * threshold));
+      findings.Add(fmt::format("is within {:.3g}% in time", 100 * threshold));
     }
   }
   findings.Add(open.After("is inconclusive in "));
@@ -112,7 +112,7 @@ std::string NotRegressed(const v1::Report& report) {
   const double threshold = 100 * report.spec().settings().noise_threshold();
   Tally tally;
   tally.AddAre(with(TimeMeasure(), v1::BETTER), "faster")
-      .AddAre(with(TimeMeasure(), v1::SAME), fmt::format("within {:g}% in time", threshold))
+      .AddAre(with(TimeMeasure(), v1::SAME), fmt::format("within {:.3g}% in time", threshold))
       .AddAre(with(TimeMeasure(), v1::INCONCLUSIVE),
               report.rule() >= 2 ? "inconclusive in time" : "inconclusive");
   // The same cases come up again here. Rule 1 counted them in the same breath.
@@ -221,8 +221,7 @@ std::string Headline(const v1::Report& report) {
     return fmt::format("Job {} is {}{}{}.{}", report.job(), Word(report.state()),
                        phase.empty() ? "" : ": ", Literal(phase), RegressedSoFar(report));
   }
-  if (report.spec().is_unaffected())
-    return "Nothing was measured: the change touches no file that the build reads.";
+  if (report.spec().is_unaffected()) return kUnaffectedHeadline;
   if (report.spec().kind() == v1::COMPARE) return Compared(report);
   if (report.spec().kind() == v1::CALIBRATE) return Calibrated(report);
   if (report.spec().kind() == v1::MEMORY) return MemoryHeadline(report);

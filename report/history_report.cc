@@ -65,6 +65,13 @@ std::string Conclusion(const Bisection& bisection) {
           "From {} to {}, it seems that {}, but that was not settled. Raise --max-pairs or "
           "--budget.",
           good, Name(bisection, bisection.refs_size() - 1), what);
+    case Bisection::CONFIRMING_ENDS:
+      return fmt::format("Bisection {} is confirming that its ends differ.", bisection.id());
+    case Bisection::SEARCHING:
+      return fmt::format("Bisection {} is searching, with {} left after {} and up to {}.",
+                         bisection.id(), bisection.bad() - bisection.good(), good, bad);
+    case Bisection::CONFIRMING_CULPRIT:
+      return fmt::format("Bisection {} is confirming that it is {}.", bisection.id(), bad);
     default:
       return fmt::format("Bisection {} {}.", bisection.id(),
                          bisection.stage() == Bisection::FAILED ? "failed" : "was cancelled");

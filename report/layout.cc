@@ -95,7 +95,7 @@ Section Provenance(const v1::Report& report) {
   if (spec.has_explaining()) {
     parts.push_back(fmt::format("a profile of job {}", spec.explaining().job()));
   } else if (report.paired()) {
-    parts.push_back(fmt::format("{}hreshold {:g}%, at most {} pairs", parts.empty() ? "T" : "t",
+    parts.push_back(fmt::format("{}hreshold {:.3g}%, at most {} pairs", parts.empty() ? "T" : "t",
                                 100 * spec.settings().noise_threshold(),
                                 spec.settings().max_pairs()));
   }
@@ -171,14 +171,15 @@ Section RareSlowSteps(const Cases& cases) {
 Section Estimates(const v1::Report& report, const Cases& cases, const Measure& measure, bool same) {
   Section section{
       .table = {{"Case", "Base", "Candidate", "Change", "Interval", "Verdict"}, "lrrrll"},
-      .folded = same};
+      .folded = same,
+      .topic = Section::Topic::kEstimates};
   for (const CaseReport* judged : cases) {
     const v1::Estimate estimate = measure.Of(*judged);
     if (!estimate.has_ratio() || (estimate.verdict() == v1::SAME) != same) continue;
     section.table.rows.push_back(
         {Literal(judged->name()), Amount(estimate.base(), measure),
          Amount(CandidateToShow(report, estimate), measure), Change(estimate.ratio()),
-         estimate.has_low() ? Change(estimate.low()) + ".." + Change(estimate.high()) : "-",
+         estimate.has_low() ? IntervalOfChange(estimate.low(), estimate.high()) : "-",
          Word(estimate.verdict())});
   }
   section.title = measure.words.title;
@@ -205,7 +206,7 @@ std::string WhatWouldSettle(const v1::Report& report, const CaseReport& judged,
 }
 
 Section Inconclusive(const v1::Report& report, const Cases& cases) {
-  Section section{.title = "Inconclusive"};
+  Section section{.title = "Inconclusive", .topic = Section::Topic::kAdvice};
   for (const CaseReport* judged : cases) {
     // From rule 2 on, a case that has regressed does not wait for its other measures.
     if (judged->regression() && report.rule() >= 2) continue;
@@ -299,7 +300,7 @@ Section OneSide(const Cases& cases) {
 }
 
 Section Warnings(const v1::Report& report) {
-  Section section{.title = "Warnings"};
+  Section section{.title = "Warnings", .topic = Section::Topic::kAlert};
   for (const std::string& warning : report.warnings())
     section.notes.push_back({MarkQuoted(warning)});
   return section;
@@ -325,7 +326,9 @@ Document LayOut(const v1::Report& report, bool include_metrics, size_t most_case
   };
   add(Provenance(report));
   if (report.state() == v1::FAILED)
-    add({.title = "Why", .notes = {{"The job ended with:", report.ending().message()}}});
+    add({.title = "Why",
+         .notes = {{"The job ended with:", report.ending().message()}},
+         .topic = Section::Topic::kAlert});
   add(Warnings(report));
   add(NotMeasured(cases));
   add(NotCompared(cases));

@@ -1,5 +1,6 @@
 #include "report/phrases.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -86,6 +87,14 @@ std::string Number(double value) {
 std::string Word(v1::Verdict verdict) { return Lowercase(v1::Verdict_Name(verdict)); }
 std::string Word(CaseReport::Status status) { return Lowercase(CaseReport::Status_Name(status)); }
 std::string Word(v1::JobState state) { return Lowercase(v1::JobState_Name(state)); }
+
+v1::Verdict VerdictNamed(const std::string& word) {
+  v1::Verdict verdict = v1::INCONCLUSIVE;
+  v1::Verdict_Parse(absl::AsciiStrToUpper(word), &verdict);
+  return verdict;
+}
+
+std::string IntervalOfChange(double low, double high) { return Change(low) + ".." + Change(high); }
 
 std::string DescribeBackend(const v1::Settings& settings) {
   std::string backend = settings.storage_backend().empty() ? "local" : settings.storage_backend();

@@ -16,6 +16,8 @@ std::string Bytes(double value);
 std::string Percent(double share);
 // A ratio of 1.31 is "+31%".
 std::string Change(double ratio);
+// "+22%..+39%".
+std::string IntervalOfChange(double low, double high);
 // A ratio of 0.98 is "2.0% faster".
 std::string ChangeInWords(double ratio, const Measure& measure);
 // Whole numbers in full, others to six digits.
@@ -24,6 +26,11 @@ std::string Number(double value);
 std::string Word(v1::Verdict verdict);
 std::string Word(v1::CaseReport::Status status);
 std::string Word(v1::JobState state);
+v1::Verdict VerdictNamed(const std::string& word);
+
+inline constexpr const char* kUnaffectedHeadline =
+    "Nothing was measured: the change touches no file that the build reads.";
+
 // "local", "s3, 20 ms away".
 std::string DescribeBackend(const v1::Settings& settings);
 

@@ -6,24 +6,12 @@
 #include "report/layout.h"
 #include "report/phrases.h"
 #include "report/queue_report.h"
+#include "report/repeat.h"
 
 namespace bench {
 namespace {
 
 constexpr size_t kLogLineLength = 240;
-
-std::string LocalCommand(const v1::JobSpec& spec) {
-  const v1::Settings& settings = spec.settings();
-  std::string command = fmt::format("./benchctl compare {} {} {}", spec.base().commit(),
-                                    spec.candidate().commit(), ShellWord(settings.suite()));
-  for (const std::string& glob : settings.cases()) command += " --case=" + ShellWord(glob);
-  if (spec.work().python()) command += " --python";
-  return command +
-         fmt::format(
-             " --project {} --scale {} --noise-threshold {:g} --max-pairs {} --budget {:g}s",
-             ShellWord(spec.project()), ShellWord(settings.scale()), settings.noise_threshold(),
-             settings.max_pairs(), settings.budget_seconds());
-}
 
 std::string Short(const std::string& commit) { return Literal(commit.substr(0, 12)); }
 
@@ -84,7 +72,7 @@ std::string RenderComment(const CommentFacts& facts) {
   const v1::Report& report = facts.report;
   const std::string footer =
       fmt::format("\n[Job {}]({}) has all the details. To reproduce it:\n\n{}\n{}", report.job(),
-                  facts.page, CodeBlock(LocalCommand(report.spec())), facts.ending);
+                  facts.page, CodeBlock(CommandToRepeat(report.spec())), facts.ending);
   std::string text = FitComment(report.cases_size(), [&](size_t shown) {
     return ToMarkdown(Arrange(facts, shown)) + footer;
   });

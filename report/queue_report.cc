@@ -27,6 +27,7 @@ Json JobJson(const v1::JobStatus& job) {
           {"place", job.has_place() ? Json(job.place()) : Json()},
           {"phase", Phase(job)},
           {"project", job.project()},
+          {"owner", OrNull(job.owner())},
           {"base", job.base_ref()},
           {"candidate", OrNull(job.candidate_ref())},
           {"runner", OrNull(job.runner())},

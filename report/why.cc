@@ -8,6 +8,7 @@
 #include "analysis/usage.h"
 #include "base/text.h"
 #include "report/phrases.h"
+#include "report/repeat.h"
 
 namespace bench {
 namespace {
@@ -79,30 +80,14 @@ std::string DescribeGrowth(const Function& function, const v1::Explanation& expl
 }
 
 std::string CommandForTags(const v1::JobSpec& spec, const std::string& case_name) {
-  const v1::Work& work = spec.work();
-  std::string command = fmt::format("benchctl compare {} {}", ShellWord(spec.base().tag()),
-                                    ShellWord(spec.candidate().tag()));
-  const auto add = [&](const char* flag, const auto& values) {
-    for (const std::string& value : values)
-      command += fmt::format(" {} {}", flag, ShellWord(value));
-  };
-  if (work.suite().empty()) {
-    for (const v1::Work::Script& script : work.scripts())
-      add("--script", std::array{script.path()});
-    add("--command", work.commands());
-    add("--pytest", work.pytest());
-    add("--table", work.tables());
-    add("--mount", work.mounts());
-    add("--with", work.requirements());
-    add("--env", work.env());
-    if (!work.prepare().empty()) add("--prepare", std::array{work.prepare()});
-  } else {
-    add("--suite", std::array{work.suite()});
-  }
+  std::string command = fmt::format("benchctl compare {} {}{}", ShellWord(spec.base().tag()),
+                                    ShellWord(spec.candidate().tag()), FlagsOfWork(spec));
+  if (!spec.work().suite().empty()) command += " --suite " + ShellWord(spec.work().suite());
   if (spec.base().is_python_of_tag()) command += " --python";
-  if (spec.settings().scale() != "sf1") add("--scale", std::array{spec.settings().scale()});
+  if (spec.settings().scale() != "sf1") command += " --scale " + ShellWord(spec.settings().scale());
   // A name with a bracket or a star would be taken for a pattern.
-  if (case_name.find_first_of("[*?") == std::string::npos) add("--case", std::array{case_name});
+  if (case_name.find_first_of("[*?") == std::string::npos)
+    command += " --case " + ShellWord(case_name);
   return command + " --explain";
 }
 
@@ -122,7 +107,7 @@ void AddBrief(const v1::JobSpec& spec, const v1::Explanation& explanation,
 }  // namespace
 
 Section WhySection(const v1::Report& report, const std::vector<const v1::CaseReport*>& cases) {
-  Section section{.title = "Why"};
+  Section section{.title = "Why", .topic = Section::Topic::kCauses};
   for (const v1::CaseReport* judged : cases) {
     const std::string said =
         HasVerdict(*judged, v1::WORSE) ? ComputingOrWaiting(*judged) + MovedCounters(*judged) : "";
@@ -195,7 +180,8 @@ std::vector<Note> LimitsOfProfile(const v1::JobSpec& spec, const v1::Explanation
 Section ProfileSection(const v1::JobSpec& spec, const v1::Explanation& explanation) {
   const bool is_memory = explanation.measure() == MemoryMeasure().name;
   Section section{.title = is_memory ? "Profile of memory" : "Profile of time",
-                  .table = {{"Function", "Base", "Candidate", "Growth", "File changed"}, "lrrrl"}};
+                  .table = {{"Function", "Base", "Candidate", "Growth", "File changed"}, "lrrrl"},
+                  .topic = Section::Topic::kProfile};
   if (explanation.problem().empty()) {
     section.paragraph = fmt::format(
         "{}: {} goes from {} to {}, over {}.", Literal(explanation.case_name()),

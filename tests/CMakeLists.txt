@@ -10,7 +10,7 @@ bench_program(unit-tests
           agent/stack_reader_test.cc
           agent/write_guard_test.cc
           analysis/case_judge_test.cc
-          analysis/growth_test.cc
+          analysis/chain_test.cc analysis/growth_test.cc
           analysis/history_quality_test.cc
           analysis/measures_test.cc
           analysis/memory_fit_test.cc

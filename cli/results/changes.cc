@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "client/history_client.h"
 #include "report/history_report.h"
+#include "report/moves_report.h"
 #include "report/rows.h"
 
 namespace bench {
@@ -18,13 +19,32 @@ using namespace options;
 const Option kOfCase{"CASE", "", "Show only the changes of this case"};
 const Option kLimit{"--limit", "N", "Show only the newest N changes", "50"};
 const Option kBefore{"--before", "CHANGE", "Show only changes older than this one", "0"};
+const Option kSince{
+    "--since", "REF",
+    "Show instead how far each case has moved since\nthis tag or commit of the default branch"};
+const Option kUntil{"--until", "REF", "With --since: up to this one, and not the head"};
 const Option kChange{
     .names = "CHANGE", .help = "Its number in `benchctl changes`", .kind = kRequired};
 const Option kReason{
     .names = "NOTE", .help = "Why it was expected. '' takes the mark off", .kind = kRequired};
 
+absl::StatusOr<int> ShowMoves(const Arguments& arguments, const Output& output) {
+  if (arguments.Has(kOfCase) || arguments.HasFlag(kLimit) || arguments.HasFlag(kBefore))
+    return BadInput("--since shows all cases at once. Leave out CASE, --limit and --before.");
+  v1::history::MovesRequest request;
+  request.set_since(PrintableLine(Trim(arguments.Text(kSince))));
+  request.set_until(PrintableLine(Trim(arguments.Text(kUntil))));
+  if (arguments.Has(kProject) || arguments.Has(kRepo))
+    *request.mutable_project() = ReadProject(arguments);
+  ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
+  ASSIGN_OR_RETURN(const auto moves, HistoryClient(session).Moves(request));
+  session.WarnOf(moves.damage());
+  return output.Show(LayOutMoves(moves), moves);
+}
+
 absl::StatusOr<int> ListChanges(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
+  if (arguments.Has(kSince) || arguments.Has(kUntil)) return ShowMoves(arguments, output);
   v1::history::ChangesRequest request;
   request.set_case_name(PrintableLine(arguments.Text(kOfCase)));
   ASSIGN_OR_RETURN(const int limit, arguments.Count(kLimit, 1, 1000));
@@ -56,8 +76,9 @@ absl::StatusOr<int> Expect(const Arguments& arguments) {
 CliCommand ChangesCommand() {
   return {{"changes",
            "List the changes found on the watched branch",
-           {kOfCase, kLimit, kBefore, kFormat},
-           "  benchctl changes"},
+           {kOfCase, kLimit, kBefore, kSince, kUntil, kRepo, kFormat},
+           "  benchctl changes\n"
+           "  benchctl changes --since rust-v0.31.1 --format markdown"},
           ListChanges};
 }
 

@@ -1,7 +1,9 @@
 #include "controller/archive/history.h"
 
+#include "analysis/probe.h"
 #include "base/text.h"
 #include "base/versions.h"
+#include "controller/archive/moves.h"
 #include "controller/archive/samples.h"
 #include "controller/store/history_tables.h"
 
@@ -36,6 +38,13 @@ stored::Point PointOf(const stored::Result& result, const stored::Run& run) {
   if (result.has_time_ratio()) point.set_time_ratio(result.time_ratio());
   if (result.has_memory_verdict()) point.set_memory_verdict(result.memory_verdict());
   if (result.has_memory_ratio()) point.set_memory_ratio(result.memory_ratio());
+  const auto error = [&](bool has_noise, double noise) {
+    return StandardError(has_noise ? std::optional(noise) : std::nullopt, result.steps_size());
+  };
+  if (result.has_time_ratio())
+    point.set_time_error(error(result.has_time_noise(), result.time_noise()));
+  if (result.has_memory_ratio())
+    point.set_memory_error(error(result.has_memory_noise(), result.memory_noise()));
   for (const auto& [name, value] : TypicalMetrics(result)) {
     stored::Point::Counter& counter = *point.add_metrics();
     counter.set_name(name);
@@ -102,23 +111,69 @@ absl::StatusOr<std::string> PageSql(Snapshot& snapshot, const stored::HistoryReq
   return fmt::format(
       "SELECT struct_pack(series, job := r.job, is_candidate, status, samples_us, extra_ns, "
       "extra_ms, metrics, steps, peak_bytes, time_verdict, time_ratio, memory_verdict, "
-      "memory_ratio) AS result, struct_pack(submitted_at, runner, note, base_ref, base_commit, "
+      "memory_ratio, time_noise, memory_noise) AS result, struct_pack(submitted_at, runner, note, "
+      "base_ref, base_commit, "
       "base_committed_at, base_subject, base_trusted, candidate_ref, candidate_commit, "
       "candidate_committed_at, candidate_subject, candidate_trusted) AS run {} OFFSET {}",
       PointsSql(snapshot, request, series, jobs, count), request.offset());
 }
 
-// A release has no date, so the places of those that were measured go to them by version.
-void OrderReleases(stored::History::Line& line) {
+// The points that `is_among` picks get their places in that order.
+void OrderSome(stored::History::Line& line, const auto& is_among, const auto& is_before) {
   std::vector<stored::Point*> places;
-  std::vector<stored::Point> releases;
+  std::vector<stored::Point> points;
   for (stored::Point& point : *line.mutable_points()) {
-    if (point.has_committed_at() || point.ref().find(':') == std::string::npos) continue;
+    if (!is_among(point)) continue;
     places.push_back(&point);
-    releases.push_back(std::move(point));
+    points.push_back(std::move(point));
   }
-  std::ranges::stable_sort(releases, IsOlderVersion, &stored::Point::ref);
-  for (size_t i = 0; i < places.size(); ++i) *places[i] = std::move(releases[i]);
+  std::ranges::stable_sort(points, is_before);
+  for (size_t i = 0; i < places.size(); ++i) *places[i] = std::move(points[i]);
+}
+
+// A release has no date.
+void OrderReleases(stored::History::Line& line) {
+  OrderSome(
+      line,
+      [](auto& point) {
+        return !point.has_committed_at() && point.ref().find(':') != std::string::npos;
+      },
+      [](auto& a, auto& b) { return IsOlderVersion(a.ref(), b.ref()); });
+}
+
+// Commits' dates can be equal, or out of order, as after a rebase.
+absl::Status PlaceOnBranch(Store& store, Snapshot& snapshot, const Branch& branch,
+                           const std::string& project, stored::History& history) {
+  int first = INT32_MAX;
+  int last = -1;
+  for (stored::History::Line& line : *history.mutable_lines()) {
+    if (line.series().project() != project) continue;
+    for (stored::Point& point : *line.mutable_points()) {
+      const std::optional<int> place = branch.PlaceOf(point.commit());
+      point.set_is_off_branch(!place && point.has_committed_at() &&
+                              line.series().fixtures() != "imported");
+      if (!place) continue;
+      point.set_place(*place);
+      if (const auto of_base = branch.PlaceOf(point.base_commit())) point.set_base_place(*of_base);
+      first = std::min(first, *place);
+      last = std::max(last, *place);
+    }
+    OrderSome(line, std::mem_fn(&stored::Point::has_place),
+              [](auto& a, auto& b) { return a.place() < b.place(); });
+  }
+  if (last < 0) return absl::OkStatus();
+  for (int place = first; place <= last; ++place) {
+    if (branch.commits[place].tag.empty()) continue;
+    stored::History::Release& release = *history.add_releases();
+    release.set_project(project);
+    release.set_place(place);
+    release.set_tag(branch.commits[place].tag);
+  }
+  // Up to the head, since the commits after the last point may all have been skipped.
+  ASSIGN_OR_RETURN(const auto skips, ReadSkips(store, snapshot, branch, first,
+                                               static_cast<int>(branch.commits.size()) - 1));
+  history.mutable_skips()->Add(skips.begin(), skips.end());
+  return absl::OkStatus();
 }
 
 // Nobody can tell which cases an edit to the harness touches. So it breaks no series, and is
@@ -152,7 +207,7 @@ absl::StatusOr<std::vector<std::string>> CaseNames(Snapshot& snapshot) {
                              " ORDER BY 1");
 }
 
-absl::StatusOr<stored::History> ReadHistory(Store& store, Snapshot& snapshot,
+absl::StatusOr<stored::History> ReadHistory(Store& store, Snapshot& snapshot, Branches& branches,
                                             const stored::HistoryRequest& request) {
   if (request.limit() < 1 || request.limit() > kMostPoints || request.offset() < 0)
     return BadInput("limit must be from 1 to {}, and offset 0 or more.", kMostPoints);
@@ -185,26 +240,14 @@ absl::StatusOr<stored::History> ReadHistory(Store& store, Snapshot& snapshot,
     std::reverse(line->mutable_points()->pointer_begin(), line->mutable_points()->pointer_end());
     OrderReleases(*line);
   }
+  std::set<std::string> projects;
+  for (const auto& line : history.lines()) projects.insert(line.series().project());
+  for (const std::string& project : projects) {
+    if (const auto branch = project.empty() ? nullptr : branches.Of(project))
+      RETURN_IF_ERROR(PlaceOnBranch(store, snapshot, *branch, project, history));
+  }
   RETURN_IF_ERROR(AddMethods(store, history));
   return history;
-}
-
-absl::StatusOr<stored::RunListing> ListRuns(Snapshot& snapshot,
-                                            const stored::RunsRequest& request) {
-  if (request.limit() < 1 || request.limit() > kMostRuns)
-    return BadInput("limit must be from 1 to {}.", kMostRuns);
-  const int64_t before = request.before_job() > 0 ? request.before_job() : INT64_MAX;
-  ASSIGN_OR_RETURN(auto runs, snapshot.sql->All<stored::Run>(
-                                  fmt::format("FROM {} WHERE job < {} ORDER BY job DESC LIMIT {}",
-                                              snapshot.Runs(), before, request.limit() + 1)));
-  stored::RunListing listing;
-  listing.mutable_damage()->Add(snapshot.damage.begin(), snapshot.damage.end());
-  if (std::ssize(runs) > request.limit()) {
-    runs.pop_back();
-    listing.set_next_before(runs.back().job());
-  }
-  for (stored::Run& run : runs) *listing.add_runs() = std::move(run);
-  return listing;
 }
 
 absl::StatusOr<v1::history::ChangeListing> ListChanges(Dataset& dataset,

@@ -1,19 +1,18 @@
-// Lists of runs, of changes, and of one case's results.
+// Lists of changes, and of one case's results.
 #pragma once
 
 #include "controller/archive/dataset.h"
+#include "controller/jobs/branch.h"
 #include "proto/archive_service.pb.h"
 #include "proto/history.pb.h"
 
 namespace bench::archive {
 
 inline constexpr int kMostPoints = 100'000;
-inline constexpr int kMostRuns = 1000;
 
-// A request that no series fits is bad input.
-absl::StatusOr<stored::History> ReadHistory(Store& store, Snapshot& snapshot,
+// A request that no series fits is bad input. The commits of a default branch come in its order.
+absl::StatusOr<stored::History> ReadHistory(Store& store, Snapshot& snapshot, Branches& branches,
                                             const stored::HistoryRequest& request);
-absl::StatusOr<stored::RunListing> ListRuns(Snapshot& snapshot, const stored::RunsRequest& request);
 absl::StatusOr<std::vector<std::string>> CaseNames(Snapshot& snapshot);
 // A case without results is bad input, since "no changes" would pass for good news.
 absl::StatusOr<v1::history::ChangeListing> ListChanges(Dataset& dataset,

@@ -1,6 +1,7 @@
 #include "controller/github/bot.h"
 
 #include "base/pause.h"
+#include "controller/github/announcer.h"
 #include "controller/github/checks.h"
 #include "controller/github/dispatcher.h"
 #include "controller/github/poller.h"
@@ -11,11 +12,13 @@
 #include "controller/github/webhook.h"
 #include "controller/github/worklist.h"
 #include "controller/jobs/submission_check.h"
+#include "controller/routine.h"
 
 namespace bench::github {
 namespace {
 
 constexpr double kSecondsBetweenRounds = 0.2;
+constexpr double kSecondsBetweenAnnouncements = 2;
 // With many jobs open, the rounds must leave the database to deliveries and runners.
 constexpr double kRestPerWork = 10;
 
@@ -55,6 +58,10 @@ class ThreadedBot final : public Bot {
       open_threads_.Round();
       runs_.Round();
     });
+    if (context_.settings.announces) {
+      announcing_.emplace("telling pull requests of regressions", kSecondsBetweenAnnouncements,
+                          [this](const Cancelled& /*is_over*/) { return announcer_.Round(); });
+    }
     return absl::OkStatus();
   }
 
@@ -92,7 +99,10 @@ class ThreadedBot final : public Bot {
   Worklist<record::Reply> replies_{context_, std::bind_front(PostReply, std::cref(context_))};
   Worklist<record::Thread> open_threads_{context_, std::bind_front(&Threads::Publish, &threads_)};
   Worklist<record::Run> runs_{context_, std::bind_front(&Checks::Publish, &checks_)};
-  std::vector<std::jthread> workers_;  // Last, so that they end first.
+  Announcer announcer_{context_};
+  // Last, so that they end first.
+  std::optional<Routine> announcing_;
+  std::vector<std::jthread> workers_;
 };
 
 }  // namespace

@@ -44,6 +44,13 @@ struct Context {
   std::string Page(int64_t job) const {
     return fmt::format("{}/jobs/{}", settings.public_url, job);
   }
+  // Of the comment that a record stands for.
+  absl::StatusOr<std::string> AuthorOf(int64_t id) const {
+    std::optional<record::Comment> comment;
+    RETURN_IF_ERROR(Transact(
+        [&](GithubRecords& records) { comment = records.Find<record::Comment>(CommentOf(id)); }));
+    return comment ? PrintableLine(comment->author()) : "";
+  }
   absl::StatusOr<Profile> LoadProfile() const {
     v1::ProjectChoice choice;
     choice.set_project(settings.project);

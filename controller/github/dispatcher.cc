@@ -87,8 +87,10 @@ absl::Status Dispatch(const Context& context, const record::Order& order) {
       submission, {order.pull(), order.base_branch(), order.head(), command.commit},
       context.is_stopping);
   if (context.is_stopping()) return Interrupted();
+  ASSIGN_OR_RETURN(const std::string author, context.AuthorOf(order.id()));
   const absl::StatusOr<v1::Receipt> receipt =
-      spec.ok() ? context.queue.Add({*spec, key}, absl::Now()) : spec.status();
+      spec.ok() ? context.queue.Add({.spec = *spec, .key = key, .owner = author}, absl::Now())
+                : spec.status();
   if (receipt.ok()) return Follow(context, order, receipt->job());
   if (absl::IsUnavailable(receipt.status())) return receipt.status();
   const bool is_patient =

@@ -30,8 +30,11 @@ absl::Status Cancel(const Context& context, QueueCommand asked) {
   }));
   if (asked.targets().empty())
     return Answer(context, asked, "**This pull request has no job that waits or runs.**\n");
+  ASSIGN_OR_RETURN(const std::string author, context.AuthorOf(asked.id()));
+  const std::string how =
+      fmt::format("by {}, in a comment on pull request {}", author, asked.pull());
   for (const int64_t order : asked.targets()) {
-    RETURN_IF_ERROR(context.queue.Withdraw(context.QueueKey(order), absl::Now()).status());
+    RETURN_IF_ERROR(context.queue.Withdraw(context.QueueKey(order), absl::Now(), how).status());
   }
   return context.Save(asked, State::kClosed);
 }

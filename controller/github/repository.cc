@@ -65,6 +65,17 @@ absl::StatusOr<PullRequest> Repository::FindPull(int64_t number) {
   return Failure("GitHub names no head or base of pull request {}", number);
 }
 
+absl::StatusOr<int64_t> Repository::FindMergedPull(const std::string& commit) {
+  ASSIGN_OR_RETURN(const json pulls, Ask({"GET", Url("commits/" + commit + "/pulls")}));
+  // A fork's commit also lists the pull requests of the repository that it was forked from.
+  for (const json& pull : pulls) {
+    if (!TextAt(pull, "merged_at").empty() &&
+        Lowercase(TextAt(pull, "base.repo.full_name")) == Lowercase(settings_.repository))
+      return NumberAt(pull, "number");
+  }
+  return 0;
+}
+
 absl::Status Repository::CheckIssueIsVisible(int64_t number) {
   return Ask({"GET", Url(fmt::format("issues/{}/comments?per_page=1", number))}).status();
 }

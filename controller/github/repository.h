@@ -35,6 +35,8 @@ class Repository {
   bool IsKeepingQuiet() const { return api_.IsKeepingQuiet(); }
 
   absl::StatusOr<PullRequest> FindPull(int64_t number);
+  // The one that brought the commit into this repository, or 0.
+  absl::StatusOr<int64_t> FindMergedPull(const std::string& commit);
   absl::Status CheckIssueIsVisible(int64_t number);
   absl::StatusOr<bool> MayWrite(const std::string& login);
   // Of all issues and pull requests. With the `etag` of the last time, it visits none if none

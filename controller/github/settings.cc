@@ -25,6 +25,7 @@ const Option kPrivateKeyFile{.names = "private_key_file"};
 const Option kPollInterval{.names = "poll_interval", .fallback = "20s"};
 const Option kCheck{.names = "check", .fallback = "advisory"};
 const Option kExplain{.names = "explain", .kind = kSwitch};
+const Option kAnnounce{.names = "announce", .kind = kSwitch};
 const Option kStorageBackend{
     .names = "storage_backend", .fallback = "local", .variable = "BENCH_STORAGE_BACKEND"};
 const Option kStorageOptions{
@@ -101,13 +102,26 @@ absl::StatusOr<std::string> ReadToken(const fs::path& file) {
 }
 
 absl::StatusOr<Settings> Settings::Read(const Arguments& file, const Option& section) {
-  ASSIGN_OR_RETURN(
-      const Arguments arguments,
-      file.Section(section,
-                   {kApiUrl, kRepository, kProject, kWebhook, kWebhookSecretFile, kTokenFile,
-                    kAppId, kPrivateKeyFile, kPollInterval, kCheck, kExplain, kStorageBackend,
-                    kStorageOptions, options::kScale, options::kNoiseThreshold, options::kMaxPairs,
-                    options::kBudget, options::kTimeout, options::kRunners}));
+  ASSIGN_OR_RETURN(const Arguments arguments, file.Section(section, {kApiUrl,
+                                                                     kRepository,
+                                                                     kProject,
+                                                                     kWebhook,
+                                                                     kWebhookSecretFile,
+                                                                     kTokenFile,
+                                                                     kAppId,
+                                                                     kPrivateKeyFile,
+                                                                     kPollInterval,
+                                                                     kCheck,
+                                                                     kExplain,
+                                                                     kStorageBackend,
+                                                                     kStorageOptions,
+                                                                     options::kScale,
+                                                                     options::kNoiseThreshold,
+                                                                     options::kMaxPairs,
+                                                                     options::kBudget,
+                                                                     options::kTimeout,
+                                                                     options::kRunners,
+                                                                     kAnnounce}));
   Settings settings;
   ASSIGN_OR_RETURN(settings.api_url, ReadBaseUrl(arguments, kApiUrl));
   if (!Origin::Of(settings.api_url)->IsFitForSecrets())
@@ -126,6 +140,7 @@ absl::StatusOr<Settings> Settings::Read(const Arguments& file, const Option& sec
   if (arguments.Has(kExplain)) {
     ASSIGN_OR_RETURN(settings.explains, arguments.IsOn(kExplain));
   }
+  ASSIGN_OR_RETURN(settings.announces, arguments.IsOn(kAnnounce));
   ASSIGN_OR_RETURN(settings.job, ReadMeasuring(arguments));
   settings.job.set_suite("all");
   settings.job.set_affected(true);

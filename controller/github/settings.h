@@ -21,6 +21,7 @@ struct Settings {
   double poll_seconds = 0;
   bool is_blocking = false;
   bool explains = true;
+  bool announces = false;
   v1::Settings job;  // For commands that don't say otherwise.
 };
 

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "controller/store/history_tables.h"
 #include "proto/work.h"
+#include "report/history_report.h"
 
 namespace bench {
 namespace {
@@ -30,12 +31,43 @@ std::string Purpose(Bisection bisection) {
   return submission.SerializeAsString();
 }
 
+// A person's bisection may have found the commit of a change that the watcher had left as a span.
+void NarrowKnownChanges(HistoryTables& history, const Bisection& bisection) {
+  history_record::ChangesRequest request;
+  request.set_case_name(bisection.case_name());
+  request.set_limit(1000);
+  const auto place = [&](const std::string& commit) {
+    return std::ranges::find(bisection.refs(), commit) - bisection.refs().begin();
+  };
+  const auto outside = bisection.refs_size();
+  history_record::ChangeListing listing = history.Changes(request);
+  for (history_record::Change& change : *listing.mutable_changes()) {
+    const auto from = place(change.from_commit());
+    const auto to = place(change.to_commit());
+    const bool has_culprit =
+        (from < bisection.bad() || (from == outside && to != outside)) && to >= bisection.bad();
+    if (change.has_first_bad() || change.measure() != bisection.measure() || !has_culprit ||
+        (change.has_ratio() && (change.ratio() > 1) != (bisection.effect() > 0)))
+      continue;
+    change.set_bisection(bisection.id());
+    // If the commit has only a part of it, the span still stands.
+    const double rest = std::log(
+        change.has_ratio() && bisection.has_ratio() ? change.ratio() / bisection.ratio() : 1);
+    if (std::abs(rest) <= std::abs(bisection.effect()) / 3) {
+      change.set_first_bad(bisection.refs(bisection.bad()));
+      change.set_subject(bisection.subject());
+    }
+    history.PutChange(change);
+  }
+}
+
 void Save(Tables& tables, Bisection& bisection) {
   HistoryTables history(tables);
   history.PutBisection(bisection, !HasEnded(bisection));
   const bool is_found = bisection.stage() == Bisection::FOUND;
   const bool is_spread = bisection.is_for_rest() && (bisection.stage() == Bisection::RANGE ||
                                                      bisection.stage() == Bisection::UNCONFIRMED);
+  if (is_found && bisection.change() == 0) NarrowKnownChanges(history, bisection);
   std::optional<history_record::Change> change;
   if (is_found || is_spread) change = history.FindChange(bisection.change());
   if (!change) return;
@@ -139,13 +171,17 @@ absl::StatusOr<Bisection> Bisector::Cancel(int64_t id) {
   ASSIGN_OR_RETURN(Bisection bisection, Find(id));
   // The second is one that may be on its way into the queue just now.
   for (const int number : {bisection.jobs_size(), bisection.jobs_size() + 1})
-    RETURN_IF_ERROR(jobs_.queue.Withdraw(KeyOfJob(bisection, number), absl::Now()).status());
+    RETURN_IF_ERROR(
+        jobs_.queue
+            .Withdraw(KeyOfJob(bisection, number), absl::Now(), "together with its bisection")
+            .status());
   return bisection;
 }
 
 absl::Status Bisector::SubmitNext(Bisection& bisection, const Cancelled& cancelled) const {
-  const absl::StatusOr<int64_t> job = jobs_.Submit(
-      NextComparison(bisection), KeyOfJob(bisection, bisection.jobs_size() + 1), cancelled);
+  const absl::StatusOr<int64_t> job =
+      jobs_.Submit(NextComparison(bisection), KeyOfJob(bisection, bisection.jobs_size() + 1),
+                   fmt::format("{}{}", kBisectionAsOwner, bisection.id()), cancelled);
   if (absl::IsUnavailable(job.status()) || absl::IsCancelled(job.status())) return job.status();
   if (job.ok()) {
     bisection.add_jobs(*job);

@@ -8,11 +8,13 @@
 namespace bench {
 
 absl::StatusOr<int64_t> OwnJobs::Submit(const v1::Submission& submission, const std::string& key,
+                                        const std::string& owner,
                                         const Cancelled& cancelled) const {
   const Mirrors::Hold hold = submitter.HoldMirrors();
   ASSIGN_OR_RETURN(v1::JobSpec spec, submitter.Pin(submission, cancelled));
-  ASSIGN_OR_RETURN(const v1::Receipt receipt,
-                   queue.Add({std::move(spec), key, submission.background()}, absl::Now()));
+  ASSIGN_OR_RETURN(
+      const v1::Receipt receipt,
+      queue.Add({std::move(spec), key, submission.background(), "", owner}, absl::Now()));
   return receipt.job();
 }
 

@@ -13,7 +13,7 @@ inline constexpr double kSecondsBetweenOwnJobs = 0.1;
 struct OwnJobs {
   // A repeat of the key gives the first one's job, so a crash just after this does no harm.
   absl::StatusOr<int64_t> Submit(const v1::Submission& submission, const std::string& key,
-                                 const Cancelled& cancelled) const;
+                                 const std::string& owner, const Cancelled& cancelled) const;
   // Nothing until the job has ended. One that was deleted counts as cancelled, and a damaged one as
   // failed.
   absl::StatusOr<std::optional<v1::Report>> Outcome(int64_t job, const Cancelled& cancelled) const;

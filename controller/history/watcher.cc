@@ -5,9 +5,11 @@
 #include "analysis/branch_trends.h"
 #include "analysis/change_points.h"
 #include "base/digest.h"
+#include "base/text.h"
 #include "controller/explain/explanations.h"
 #include "controller/jobs/submission_check.h"
 #include "controller/store/history_tables.h"
+#include "report/archive_report.h"
 
 namespace bench {
 namespace {
@@ -152,8 +154,9 @@ absl::Status Watcher::SubmitNext(const Cancelled& cancelled) {
     }
   }
   watch.set_jobs(watch.jobs() + 1);
-  const absl::StatusOr<int64_t> job = jobs_.Submit(
-      *next, fmt::format("watch {} job {}", ContentKey({name_}), watch.jobs()), cancelled);
+  const absl::StatusOr<int64_t> job =
+      jobs_.Submit(*next, fmt::format("watch {} job {}", ContentKey({name_}), watch.jobs()),
+                   "the watcher", cancelled);
   const bool is_gone = absl::IsInvalidArgument(job.status());  // A case, or a commit.
   if (Trend* trend = Suspected(watch); trend != nullptr && is_gone) {
     Confirm(*trend, std::nullopt);
@@ -225,6 +228,27 @@ absl::Status Watcher::Save(Watch watch, const std::function<void(Tables&)>& more
 }
 
 absl::Status Watcher::Step(const Cancelled& cancelled) {
+  absl::Status outcome = Contained([&] { return TryStep(cancelled); });
+  failing_since_ =
+      outcome.ok() ? std::nullopt : std::optional(failing_since_.value_or(absl::Now()));
+  const std::lock_guard lock(trouble_mutex_);
+  trouble_.reset();
+  if (outcome.ok()) return outcome;
+  const std::string last = watch_ ? ShortCommit(watch_->tried()) : "";
+  trouble_ =
+      fmt::format("The watcher of {} has been stuck since {}. {} Its error is: {}", name_,
+                  Minute(absl::ToUnixMicros(*failing_since_)),
+                  last.empty() ? "It has measured nothing." : "Its last commit is " + last + ".",
+                  Shorten(Printable(Message(outcome)), 500));
+  return outcome;
+}
+
+std::optional<std::string> Watcher::Trouble() const {
+  const std::lock_guard lock(trouble_mutex_);
+  return trouble_;
+}
+
+absl::Status Watcher::TryStep(const Cancelled& cancelled) {
   // One that has submitted nothing may be overtaken by a restore.
   if (!watch_ || watch_->jobs() == 0) {
     ASSIGN_OR_RETURN(watch_, jobs_.store().Get([&](Tables& tables) {

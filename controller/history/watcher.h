@@ -1,6 +1,8 @@
 // Follows a project's default branch, and records where it changed (docs/history.md).
 #pragma once
 
+#include <mutex>
+
 #include "base/stopwatch.h"
 #include "controller/history/bisector.h"
 #include "controller/history/watch_settings.h"
@@ -33,10 +35,13 @@ class Watcher {
   // Takes in its job if that has ended, or else submits one if the queue is empty. To be called
   // again and again.
   absl::Status Step(const Cancelled& cancelled);
+  // A sentence, if its last step failed. Any thread may ask.
+  std::optional<std::string> Trouble() const;
 
  private:
   using Watch = history_record::Watch;
 
+  absl::Status TryStep(const Cancelled& cancelled);
   v1::Submission Comparison(const std::string& base, const std::string& candidate) const;
   // Nothing if the branch has not moved.
   absl::StatusOr<std::optional<v1::Submission>> NextCommit(Watch& watch,
@@ -59,6 +64,9 @@ class Watcher {
   std::optional<Watch> watch_;  // As it is stored.
   std::optional<Stopwatch> since_poll_;
   absl::Status last_poll_;
+  std::optional<absl::Time> failing_since_;
+  mutable std::mutex trouble_mutex_;
+  std::optional<std::string> trouble_;
 };
 
 }  // namespace bench

@@ -16,8 +16,6 @@ namespace {
 // The repository's HEAD, which may be on no branch.
 constexpr const char* kTheirHead = "refs/their/HEAD";
 
-constexpr const char* kDefaultBranchFile = "default-branch";
-
 // A commit can claim any date. This is the end of the year 9999.
 constexpr int64_t kLatestUnixSeconds = 253402300799;
 

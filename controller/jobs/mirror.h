@@ -16,6 +16,9 @@ namespace bench {
 // threads may each have a Mirror of one folder.
 class Mirror {
  public:
+  // In its folder, once it has fetched.
+  static constexpr const char* kDefaultBranchFile = "default-branch";
+
   struct Source {
     std::string repository;
     v1::Settings settings;  // For the timeout and the retries of a fetch.

@@ -185,6 +185,20 @@ absl::StatusOr<bool> Submitter::TouchesPython(const v1::JobSpec& spec, const Pro
   return !changed.empty();
 }
 
+absl::StatusOr<std::string> Submitter::Refresh(const v1::ProjectChoice& project,
+                                               const Cancelled& cancelled) {
+  ASSIGN_OR_RETURN(const Profile profile, projects_.Load(project));
+  const std::string& name = profile.description.name();
+  const std::string scope = ContentKey({name, profile.repository});
+  v1::Settings once;
+  once.set_fetch_attempts(1);
+  once.set_step_timeout_seconds(60);
+  Mirrors::Visit mirror(mirrors_, scope, {profile.repository, once, cancelled});
+  if (!profile.repository.empty() && mirror.Pin("", profile.trusted_refs).ok())
+    RETURN_IF_ERROR(Branches::NoteProject(mirrors_.Folder(scope), name));
+  return name;
+}
+
 absl::Status Submitter::Complete(const Profile& profile, const Cancelled& cancelled,
                                  v1::JobSpec& spec) const {
   for (v1::Side* side :
@@ -268,6 +282,7 @@ absl::StatusOr<v1::JobSpec> Submitter::PinSides(const v1::Submission& submission
     return PinSide(ref, profile, spec, mirror, cancelled);
   };
   ASSIGN_OR_RETURN(*spec.mutable_base(), pin(submission.base_ref()));
+  RETURN_IF_ERROR(Branches::NoteProject(MirrorFolder(spec), spec.project()));
   if (spec.kind() == v1::CALIBRATE) *spec.mutable_candidate() = spec.base();
   if (spec.kind() == v1::COMPARE) {
     ASSIGN_OR_RETURN(*spec.mutable_candidate(), pin(submission.candidate_ref()));

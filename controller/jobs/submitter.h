@@ -1,5 +1,6 @@
 #pragma once
 
+#include "controller/jobs/branch.h"
 #include "controller/jobs/mirrors.h"
 #include "controller/jobs/projects.h"
 #include "controller/store/store.h"
@@ -18,9 +19,10 @@ struct PullRequestCommit {
 class Submitter {
  public:
   Submitter(Store& store, const fs::path& mirrors, Projects projects)
-      : store_(store), mirrors_(mirrors), projects_(std::move(projects)) {}
+      : store_(store), mirrors_(mirrors), branches_(mirrors), projects_(std::move(projects)) {}
 
   const Projects& projects() const { return projects_; }
+  Branches& branches() { return branches_; }
   absl::StatusOr<v1::JobSpec> Pin(const v1::Submission& submission, const Cancelled& cancelled);
   // As Pin of the base branch and `pr:N`, but with that commit, whatever has been pushed since.
   absl::StatusOr<v1::JobSpec> PinPullRequest(v1::Submission submission,
@@ -31,6 +33,8 @@ class Submitter {
   absl::StatusOr<std::vector<std::string>> RefsBetween(
       const v1::Submission& submission, const Cancelled& cancelled,
       std::map<std::string, std::string>* reverts = nullptr);
+  // Fetches the project's default branch, if it can. Gives the project's name.
+  absl::StatusOr<std::string> Refresh(const v1::ProjectChoice& project, const Cancelled& cancelled);
   // Whether the two commits differ where the profile says that its Python package is.
   absl::StatusOr<bool> TouchesPython(const v1::JobSpec& spec, const Profile& profile,
                                      const Cancelled& cancelled) const;
@@ -60,6 +64,7 @@ class Submitter {
 
   Store& store_;
   Mirrors mirrors_;
+  Branches branches_;
   Projects projects_;
 };
 

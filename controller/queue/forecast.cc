@@ -129,6 +129,9 @@ v1::JobStatus Describe(const Board& board, const Job& job) {
   status.set_project(job.project);
   status.set_base_ref(job.base_ref);
   status.set_candidate_ref(job.candidate_ref);
+  status.set_owner(job.owner);
+  if (job.attempts() > 0) status.set_started_at(UtcText(job.started()));
+  if (job.ended > absl::UnixEpoch()) status.set_ended_at(UtcText(job.ended));
   status.set_background(job.background);
   status.set_submitted_at(UtcText(job.submitted));
   status.set_runner(job.state == v1::QUEUED ? job.wanted_runner : job.Lead().runner);

@@ -27,6 +27,12 @@ absl::Status RefuseRevoked(const Board& board, const Identity& identity) {
       RoleName(identity.role), Quote(identity.name)));
 }
 
+v1::Ending Cancellation(const std::string& how) {
+  v1::Ending ending;
+  if (!how.empty()) ending.set_message("It was cancelled " + PrintableLine(how) + ".");
+  return ending;
+}
+
 Job JobFor(const NewJob& request, absl::Time now) {
   const v1::JobSpec& spec = request.spec;
   const v1::Settings& settings = spec.settings();
@@ -40,6 +46,7 @@ Job JobFor(const NewJob& request, absl::Time now) {
                               Join({settings.cases().begin(), settings.cases().end()}, "\n") +
                                   spec.work().SerializeAsString()}),
       .wanted_runner = spec.runner(),
+      .owner = request.owner,
       .level = LevelOf(spec),
       .most_parts = spec.kind() == v1::COMPARE && spec.runner().empty()
                         ? std::clamp(settings.runners(), 1, kMostParts)
@@ -149,7 +156,8 @@ absl::StatusOr<v1::Receipt> Queue::Add(const NewJob& request, absl::Time now) {
   return receipt;
 }
 
-absl::StatusOr<int64_t> Queue::Withdraw(const std::string& key, absl::Time now) {
+absl::StatusOr<int64_t> Queue::Withdraw(const std::string& key, absl::Time now,
+                                        const std::string& how) {
   SubmissionRecord record;
   RETURN_IF_ERROR(Apply(now, [&](Transition& step) {
     record = step.tables.FindSubmission(key).value_or(SubmissionRecord());
@@ -161,17 +169,17 @@ absl::StatusOr<int64_t> Queue::Withdraw(const std::string& key, absl::Time now) 
     if (--job.submissions > 0) {
       step.Save(job);
     } else {
-      step.End(std::move(job), v1::CANCELLED, {});
+      step.End(std::move(job), v1::CANCELLED, Cancellation(how));
     }
     return absl::OkStatus();
   }));
   return record.job;
 }
 
-absl::Status Queue::Cancel(int64_t id, absl::Time now) {
+absl::Status Queue::Cancel(int64_t id, absl::Time now, const std::string& how) {
   return Apply(now, [&](Transition& step) {
     ASSIGN_OR_RETURN(Job job, Require(step, id));
-    if (!job.has_ended()) step.End(std::move(job), v1::CANCELLED, {});
+    if (!job.has_ended()) step.End(std::move(job), v1::CANCELLED, Cancellation(how));
     return absl::OkStatus();
   });
 }

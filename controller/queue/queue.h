@@ -21,6 +21,7 @@ struct NewJob {
   std::string key;  // May be empty.
   bool background = false;
   std::string digest;  // Of what was asked for, which a repeat of the key must match. May be empty.
+  std::string owner;
 };
 
 struct FleetView {
@@ -45,9 +46,11 @@ class Queue {
   absl::StatusOr<v1::Receipt> Add(const NewJob& request, absl::Time now);
 
   // Gives the submission's job, or 0. A submission that arrives later with this key is refused.
-  absl::StatusOr<int64_t> Withdraw(const std::string& key, absl::Time now);
+  // Here and in the next, `how` reads on from "it was cancelled".
+  absl::StatusOr<int64_t> Withdraw(const std::string& key, absl::Time now,
+                                   const std::string& how = "");
   // Does nothing to a job that has ended.
-  absl::Status Cancel(int64_t id, absl::Time now);
+  absl::Status Cancel(int64_t id, absl::Time now, const std::string& how = "");
 
   absl::StatusOr<v1::RunnerOrder> Synchronize(const Identity& runner, const v1::RunnerState& state,
                                               absl::Time now);

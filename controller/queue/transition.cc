@@ -30,6 +30,7 @@ void Transition::SaveRunner(const std::string& name, const Runner& runner) {
 
 void Transition::End(Job job, v1::JobState state, const v1::Ending& ending) {
   job.state = state;
+  job.ended = now;
   for (Part& part : job.parts) {
     if (part.state == v1::RUNNING) part.state = v1::CANCELLED;
   }
@@ -39,7 +40,7 @@ void Transition::End(Job job, v1::JobState state, const v1::Ending& ending) {
   tables.AddReport(report);
   const auto results = std::ssize(ResultsOf(report));
   ArchiveTables(tables).AddHot({job.id, job.submitted, now, results});
-  if (results > 0) ArchiveTables(tables).AddMethod(report);
+  if (results > 0 || report.spec().is_unaffected()) ArchiveTables(tables).AddMethod(report);
   if (state == v1::SUCCEEDED && job.attempts() > 0 && now > job.started()) {
     NoteDuration(*this, job.workload, now - job.started());
     NoteDuration(*this, "", now - job.started());

@@ -6,6 +6,7 @@
 #include "controller/archive/edits.h"
 #include "controller/archive/history.h"
 #include "controller/archive/imports.h"
+#include "controller/archive/job_search.h"
 #include "controller/archive/query_process.h"
 #include "controller/rpc/services.h"
 #include "proto/archive_service.grpc.pb.h"
@@ -79,7 +80,8 @@ class ArchiveService final : public stored::Archive::Service {
                           stored::History* reply) override {
     return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
       ASSIGN_OR_RETURN(archive::Snapshot snapshot, dataset_.Read(cancelled));
-      ASSIGN_OR_RETURN(*reply, archive::ReadHistory(dataset_.store(), snapshot, *request));
+      ASSIGN_OR_RETURN(*reply, archive::ReadHistory(dataset_.store(), snapshot,
+                                                    context_.submitter.branches(), *request));
       return absl::OkStatus();
     });
   }
@@ -88,7 +90,9 @@ class ArchiveService final : public stored::Archive::Service {
                         stored::RunListing* reply) override {
     return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
       ASSIGN_OR_RETURN(archive::Snapshot snapshot, dataset_.Read(cancelled));
-      ASSIGN_OR_RETURN(*reply, archive::ListRuns(snapshot, *request));
+      const auto listing = archive::ListRuns(dataset_.store(), snapshot, *request);
+      if (absl::IsOutOfRange(listing.status())) return BadInput("{}", Message(listing.status()));
+      ASSIGN_OR_RETURN(*reply, listing);
       return absl::OkStatus();
     });
   }

@@ -3,6 +3,8 @@
 #include <map>
 #include <mutex>
 
+#include "base/folders.h"
+#include "base/text.h"
 #include "controller/rpc/service_context.h"
 
 namespace grpc {
@@ -16,6 +18,11 @@ struct Caller {
   grpc::ServerContext& call;
   std::string pem;  // This and the certificate are empty on an embedded controller.
   Certificate certificate;
+
+  // The operator's, or on an embedded controller the user's.
+  std::string Name() const {
+    return pem.empty() ? PrintableLine(Variable("USER")) : certificate.identity.name;
+  }
 };
 
 // Every call goes through here. TLS has already proved that the installation's CA signed the

@@ -1,6 +1,7 @@
 #include "base/pause.h"
 #include "base/text.h"
 #include "controller/archive/history.h"
+#include "controller/archive/moves.h"
 #include "controller/rpc/services.h"
 #include "controller/store/history_tables.h"
 #include "controller/web/pages.h"
@@ -53,6 +54,19 @@ class HistoryService final : public history_record::History::Service {
     });
   }
 
+  grpc::Status GetMoves(ServerContext* call, const history_record::MovesRequest* request,
+                        history_record::Moves* reply) override {
+    return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
+      std::string project;
+      if (request->has_project()) {
+        ASSIGN_OR_RETURN(project, context_.submitter.Refresh(request->project(), cancelled));
+      }
+      return Give(archive::ReadMoves(context_.dataset, context_.submitter.branches(), project,
+                                     *request, cancelled),
+                  reply);
+    });
+  }
+
   grpc::Status Expect(ServerContext* call, const history_record::Expectation* request,
                       history_record::Change* reply) override {
     return gate_.ServeOperator(call, [&](const Cancelled& /*cancelled*/) {
@@ -77,9 +91,8 @@ class HistoryService final : public history_record::History::Service {
       if (context_.is_shared())
         return BadInput(
             "a shared controller serves its pages itself, at `http` in controller.yaml.");
-      const PageSources sources{context_.dataset,   context_.maintenance,
-                                context_.queue,     context_.submitter.projects(),
-                                context_.artifacts, nullptr};
+      const PageSources sources{context_.dataset,   context_.maintenance, context_.queue,
+                                context_.submitter, context_.artifacts,   nullptr};
       ASSIGN_OR_RETURN(const auto server, HttpServer::Start({request->host(), request->port()},
                                                             PageRoutes(sources, {})));
       writer->Write({});

@@ -18,6 +18,10 @@ using grpc::ServerWriter;
 
 constexpr double kSecondsBetweenSignsOfLife = 1;
 
+std::string By(const Caller& caller) {
+  return caller.Name().empty() ? "" : "by " + caller.Name() + ", ";
+}
+
 class JobsService final : public v1::Jobs::Service {
  public:
   explicit JobsService(Gate& gate)
@@ -45,7 +49,7 @@ class JobsService final : public v1::Jobs::Service {
       content.mutable_settings()->clear_storage_credentials();  // It is new each time.
       content.mutable_settings()->clear_rule();  // A repeat may come from an upgraded client.
       const NewJob job{*std::move(spec), submission->key(), submission->background(),
-                       ContentKey({content.SerializeAsString()})};
+                       ContentKey({content.SerializeAsString()}), caller.Name()};
       ASSIGN_OR_RETURN(*reply, queue_.Add(job, absl::Now()));
       return absl::OkStatus();
     });
@@ -70,9 +74,10 @@ class JobsService final : public v1::Jobs::Service {
 
   grpc::Status Withdraw(ServerContext* call, const v1::Withdrawal* request,
                         v1::JobStatus* reply) override {
-    return Serve(call, [&](const Caller& /*caller*/) {
+    return Serve(call, [&](const Caller& caller) {
       RETURN_IF_ERROR(CheckKey("key", request->key()));
-      ASSIGN_OR_RETURN(const int64_t job, queue_.Withdraw(request->key(), absl::Now()));
+      ASSIGN_OR_RETURN(const int64_t job,
+                       queue_.Withdraw(request->key(), absl::Now(), By(caller) + "with Ctrl-C"));
       return job == 0 ? absl::OkStatus() : Describe(job, *reply);
     });
   }
@@ -140,10 +145,10 @@ class JobsService final : public v1::Jobs::Service {
   }
 
   grpc::Status Cancel(ServerContext* call, const v1::JobId* job, v1::JobStatus* reply) override {
-    return Serve(call, [&](const Caller& /*caller*/) {
+    return Serve(call, [&](const Caller& caller) {
       ASSIGN_OR_RETURN(const Job found, queue_.Find(job->id()));
       RETURN_IF_ERROR(CheckProject(found.id, found.project, job->project()));
-      RETURN_IF_ERROR(queue_.Cancel(job->id(), absl::Now()));
+      RETURN_IF_ERROR(queue_.Cancel(job->id(), absl::Now(), By(caller) + "with `benchctl cancel`"));
       return Describe(job->id(), *reply);
     });
   }

@@ -35,6 +35,14 @@ void HistoryTables::PutWatch(const std::string& project, const v1::history::Watc
       use(project), use(row.body), use(row.checksum);
 }
 
+bool HistoryTables::HasSuspicion(const std::string& project) {
+  // Not the nightly one, which may leave its suspicions until the next night.
+  return std::ranges::any_of(
+      std::array{project, project + " (Python)"}, [&](const std::string& name) {
+        return std::ranges::any_of(WatchOf(name).trends(), &v1::history::Trend::has_suspected_from);
+      });
+}
+
 void HistoryTables::PutChange(Change& change) {
   if (change.id() == 0) change.set_id(NextId("changes"));
   const int64_t id = change.id();
@@ -96,6 +104,11 @@ std::optional<Bisection> HistoryTables::FindBisection(int64_t id) {
 
 std::vector<Bisection> HistoryTables::OpenBisections() {
   return SealedRows(tables_, kBisections).All<Bisection>("is_open = 1 ORDER BY id");
+}
+
+std::vector<Bisection> HistoryTables::LatestBisections(int most) {
+  return SealedRows(tables_, kBisections)
+      .All<Bisection>(fmt::format("1 = 1 ORDER BY id DESC LIMIT {}", most));
 }
 
 }  // namespace bench

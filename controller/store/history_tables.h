@@ -15,6 +15,9 @@ class HistoryTables {
   v1::history::Watch WatchOf(const std::string& project);
   void PutWatch(const std::string& project, const v1::history::Watch& watch);
 
+  // Whether one of the project's watchers is still confirming a change.
+  bool HasSuspicion(const std::string& project);
+
   void PutChange(v1::history::Change& change);
   std::optional<v1::history::Change> FindChange(int64_t id);
   // Whether that change has been found at its last commit before, as after a force-push.
@@ -24,6 +27,8 @@ class HistoryTables {
   void PutBisection(v1::history::Bisection& bisection, bool is_open);
   std::optional<v1::history::Bisection> FindBisection(int64_t id);
   std::vector<v1::history::Bisection> OpenBisections();
+  // The newest first.
+  std::vector<v1::history::Bisection> LatestBisections(int most);
 
  private:
   int64_t NextId(const char* table);

@@ -153,6 +153,10 @@ std::vector<std::vector<const char*>> Migrations() {
            log_bytes BIGINT NOT NULL,
            result_bytes BIGINT NOT NULL,
            PRIMARY KEY (job, number)))",
+      },
+      {
+          "ALTER TABLE jobs ADD COLUMN owner TEXT NOT NULL DEFAULT ''",
+          "ALTER TABLE jobs ADD COLUMN ended_us BIGINT NOT NULL DEFAULT 0",
       }};
 }
 

@@ -1,5 +1,6 @@
 #include "controller/store/tables.h"
 
+#include <fmt/format.h>
 #include <soci/soci.h>
 
 #include <algorithm>
@@ -95,29 +96,32 @@ std::vector<Job> Tables::SelectJobs(const std::string& condition) {
   std::string state;
   int background = 0;
   int64_t submitted = 0;
+  int64_t ended = 0;
   int64_t started = 0;
   soci::statement select =
       (Sql().prepare
            << "SELECT id, project, base_ref, candidate_ref, digest, workload, "
               "wanted_runner, submitted_us, state, background, submissions, attempt, runner, "
-              "started_us, last_sequence, log_bytes, result_bytes, level, most_parts, machine_type "
+              "started_us, last_sequence, log_bytes, result_bytes, level, most_parts, "
+              "machine_type, owner, ended_us "
               "FROM jobs WHERE " +
                   condition,
        into(job.id), into(job.project), into(job.base_ref), into(job.candidate_ref),
        into(job.digest), into(job.workload), into(job.wanted_runner), into(submitted), into(state),
        into(background), into(job.submissions), into(part.attempt), into(part.runner),
        into(started), into(part.last_sequence), into(part.log_bytes), into(part.result_bytes),
-       into(job.level), into(job.most_parts), into(job.machine_type));
+       into(job.level), into(job.most_parts), into(job.machine_type), into(job.owner), into(ended));
   std::vector<Job> jobs;
   for (select.execute(); select.fetch();) {
     job.has_lost_state = !v1::JobState_Parse(state, &job.state);
     // A changed byte may not be UTF-8, which would spoil every message that lists the job.
     for (std::string* text : {&job.project, &job.base_ref, &job.candidate_ref, &job.wanted_runner,
-                              &part.runner, &job.machine_type})
+                              &part.runner, &job.machine_type, &job.owner})
       *text = PrintableLine(*text);
     job.background = background != 0;
     job.level = std::clamp(job.level, 1, kNewestLevel);
     job.submitted = absl::FromUnixMicros(submitted);
+    job.ended = absl::FromUnixMicros(ended);
     job.most_parts = std::clamp(job.most_parts, 1, kMostParts);
     part.started = absl::FromUnixMicros(started);
     part.tries = part.attempt;
@@ -183,10 +187,10 @@ void Tables::AddJob(Job& job, const v1::JobSpec& spec) {
   const int background = job.background ? 1 : 0;
   Sql()
       << "INSERT INTO jobs VALUES (:id, :project, :base, :candidate, :digest, :workload, :wanted, "
-         ":submitted, 'QUEUED', :background, 1, 0, '', 0, 0, 0, 0, :level, :parts, '')",
+         ":submitted, 'QUEUED', :background, 1, 0, '', 0, 0, 0, 0, :level, :parts, '', :owner, 0)",
       use(job.id), use(job.project), use(job.base_ref), use(job.candidate_ref), use(job.digest),
       use(job.workload), use(job.wanted_runner), use(submitted), use(background), use(job.level),
-      use(job.most_parts);
+      use(job.most_parts), use(job.owner);
   const Sealed row = Sealed::Of(spec);
   Sql() << "INSERT INTO specs VALUES (:job, :body, :checksum)", use(job.id), use(row.body),
       use(row.checksum);
@@ -207,15 +211,17 @@ std::vector<int64_t> Tables::ExplainingJobs(int64_t comparison, int most) {
 
 void Tables::UpdateJob(const Job& job) {
   const Part& first = job.parts.front();
+  const int64_t ended = absl::ToUnixMicros(job.ended);
   const int64_t started = absl::ToUnixMicros(first.started);
   const int background = job.background ? 1 : 0;
   Sql()
       << "UPDATE jobs SET state = :state, background = :background, submissions = :submissions, "
          "attempt = :attempt, runner = :runner, started_us = :started, last_sequence = :sequence, "
-         "log_bytes = :log, result_bytes = :results, machine_type = :type WHERE id = :id",
+         "log_bytes = :log, result_bytes = :results, machine_type = :type, ended_us = :ended WHERE "
+         "id = :id",
       use(v1::JobState_Name(job.state)), use(background), use(job.submissions), use(first.attempt),
       use(first.runner), use(started), use(first.last_sequence), use(first.log_bytes),
-      use(first.result_bytes), use(job.machine_type), use(job.id);
+      use(first.result_bytes), use(job.machine_type), use(ended), use(job.id);
   if (job.parts.size() > 1) PutParts(job);
 }
 
@@ -229,6 +235,27 @@ std::vector<Job> Tables::OpenJobs() {
   std::vector<Job> jobs = SelectJobs(kIsOpen);
   std::erase_if(jobs, std::mem_fn(&Job::has_ended));
   return jobs;
+}
+
+std::vector<int64_t> Tables::JobsOfOwner(const std::string& text) {
+  constexpr size_t kMostJobs = 5000;
+  std::vector<int64_t> jobs(kMostJobs);
+  const std::string lower = Lowercase(text);
+  // Both databases have `replace`, in which no character is special.
+  Sql() << fmt::format(
+      "SELECT id FROM jobs WHERE replace(lower(owner), :text, '') <> lower(owner) "
+      "ORDER BY id DESC LIMIT {}",
+      kMostJobs),
+      into(jobs), use(lower);
+  return jobs;
+}
+
+std::map<int64_t, std::string> Tables::Owners(const std::vector<int64_t>& jobs) {
+  std::map<int64_t, std::string> owners;
+  if (jobs.empty()) return owners;
+  for (const Job& job : SelectJobs(fmt::format("id IN ({})", fmt::join(jobs, ","))))
+    owners[job.id] = job.owner;
+  return owners;
 }
 
 v1::JobSpec Tables::Spec(int64_t job) {

@@ -43,11 +43,13 @@ struct Job {
   std::string digest;    // Equal for identical jobs.
   std::string workload;  // Equal for jobs that take about as long.
   std::string wanted_runner;
-  int level = 1;  // That an agent needs for it.
+  std::string owner;  // Who first submitted it. Empty if that is not known.
+  int level = 1;      // That an agent needs for it.
   int most_parts = 1;
   absl::Time submitted;
 
   v1::JobState state = v1::QUEUED;
+  absl::Time ended;  // The epoch until it has, or if that is not known.
   bool background = false;
   int submissions = 1;  // That have not been withdrawn.
 
@@ -103,6 +105,9 @@ class Tables {
   std::optional<Job> FindJob(int64_t id);
   // Those that wait or run.
   std::vector<Job> OpenJobs();
+  // The latest few thousand whose owner has that text, in any letter case.
+  std::vector<int64_t> JobsOfOwner(const std::string& text);
+  std::map<int64_t, std::string> Owners(const std::vector<int64_t>& jobs);
   v1::JobSpec Spec(int64_t job);
   // The latest of those that profile the comparison, the newest first.
   std::vector<int64_t> ExplainingJobs(int64_t comparison, int most);

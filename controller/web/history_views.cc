@@ -2,8 +2,10 @@
 
 #include "base/http_client.h"
 #include "controller/archive/history.h"
+#include "controller/archive/moves.h"
 #include "controller/web/views.h"
 #include "report/html/history_page.h"
+#include "report/html/page.h"
 #include "report/html/site_pages.h"
 #include "report/json_report.h"
 #include "report/rows.h"
@@ -13,6 +15,8 @@ namespace {
 
 constexpr int kPointsOnPage = 300;
 constexpr int kMostInPage = 10'000;
+constexpr int kCommitsInSmallPlot = 60;
+constexpr size_t kBisectionsOfCase = 20;
 
 absl::StatusOr<stored::History> ReadHistory(const Visitor& visitor) {
   stored::HistoryRequest request;
@@ -26,7 +30,8 @@ absl::StatusOr<stored::History> ReadHistory(const Visitor& visitor) {
   ASSIGN_OR_RETURN(const int64_t offset, visitor.Number("offset", 0, INT32_MAX));
   request.set_offset(offset);
   ASSIGN_OR_RETURN(archive::Snapshot snapshot, visitor.Read());
-  return archive::ReadHistory(visitor.sources.dataset.store(), snapshot, request);
+  return archive::ReadHistory(visitor.sources.dataset.store(), snapshot,
+                              visitor.sources.submitter.branches(), request);
 }
 
 struct CaseNames {
@@ -44,6 +49,34 @@ absl::StatusOr<CaseNames> ReadCases(const Visitor& visitor) {
                    end < std::ssize(all) ? std::optional(end) : std::nullopt};
 }
 
+Body CasesView(const Visitor& visitor) {
+  ASSIGN_OR_RETURN(const CaseNames listed, ReadCases(visitor));
+  std::vector<CaseOverview> cases;
+  cases.reserve(listed.names.size());
+  for (const std::string& name : listed.names) cases.push_back({name});
+  if (const auto branch = visitor.sources.submitter.branches().Of(visitor.Text("project"))) {
+    const int last = static_cast<int>(branch->commits.size()) - 1;
+    const int first = std::max(last - kCommitsInSmallPlot, 0);
+    ASSIGN_OR_RETURN(archive::Snapshot snapshot, visitor.Read());
+    ASSIGN_OR_RETURN(const auto tracks, archive::ReadTracks(visitor.sources.dataset.store(),
+                                                            snapshot, *branch, first, last));
+    // Of a case's tracks, the one with the most comparisons.
+    std::map<std::string, const archive::Track*> busiest;
+    for (const archive::Track& track : tracks) {
+      const archive::Track*& kept = busiest[track.series.case_name()];
+      if (kept == nullptr || track.time.size() > kept->time.size()) kept = &track;
+    }
+    for (CaseOverview& one : cases) {
+      const archive::Track* track = busiest[one.name];
+      if (track == nullptr) continue;
+      int start = last;
+      for (const Link& link : track->time) start = std::min({start, link.from, link.to});
+      one = {one.name, Chain(track->time, start, last), track->is_failing};
+    }
+  }
+  return CasesPage(cases, visitor.Number("offset", 0).value_or(0), listed.next_offset);
+}
+
 }  // namespace
 
 absl::StatusOr<v1::history::ChangeListing> ReadChanges(const Visitor& visitor, int limit,
@@ -57,26 +90,22 @@ absl::StatusOr<v1::history::ChangeListing> ReadChanges(const Visitor& visitor, i
 }
 
 Body HistoryView(const Visitor& visitor) {
-  if (visitor.Text("case").empty()) {
-    ASSIGN_OR_RETURN(const CaseNames cases, ReadCases(visitor));
-    return CasesPage(cases.names, cases.next_offset);
-  }
-  ASSIGN_OR_RETURN(const stored::History history, ReadHistory(visitor));
-  ASSIGN_OR_RETURN(const auto changes, ReadChanges(visitor, kPointsOnPage));
-  std::map<std::string, std::string> repositories;
-  for (const auto& line : history.lines()) {
-    v1::ProjectChoice choice;
-    choice.set_project(line.series().project());
-    if (repositories.contains(choice.project())) continue;
-    repositories[choice.project()] =
-        visitor.sources.projects.Load(choice).value_or(Profile()).repository;
-  }
-  std::string address = HistoryAddress(history.case_name());
+  if (visitor.Text("case").empty()) return CasesView(visitor);
+  HistoryFacts facts{.offset = visitor.Number("offset", 0).value_or(0),
+                     .shows_raw_values = visitor.Text("view") == "raw"};
+  ASSIGN_OR_RETURN(facts.history, ReadHistory(visitor));
+  ASSIGN_OR_RETURN(facts.changes, ReadChanges(visitor, kPointsOnPage));
+  ASSIGN_OR_RETURN(facts.bisections,
+                   ReadBisections(visitor, facts.history.case_name(), kBisectionsOfCase));
+  std::set<std::string> projects;
+  for (const auto& line : facts.history.lines()) projects.insert(line.series().project());
+  facts.repositories = visitor.RepositoriesOf(projects);
+  facts.address = HistoryAddress(facts.history.case_name());
   for (const char* filter : {"project", "scale", "series", "limit"}) {
     if (!visitor.Text(filter).empty())
-      address += fmt::format("&{}={}", filter, EscapeForUrl(visitor.Text(filter)));
+      facts.address += fmt::format("&{}={}", filter, EscapeForUrl(visitor.Text(filter)));
   }
-  return HistoryPage(history, changes, repositories, address);
+  return HistoryPage(facts);
 }
 
 Body HistoryJson(const Visitor& visitor) {

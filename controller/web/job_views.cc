@@ -1,4 +1,5 @@
 #include <absl/strings/numbers.h>
+#include <absl/strings/strip.h>
 #include <absl/time/clock.h>
 
 #include <nlohmann/json.hpp>
@@ -7,6 +8,7 @@
 #include "controller/archive/job_reader.h"
 #include "controller/explain/explanations.h"
 #include "controller/web/views.h"
+#include "proto/job_state.h"
 #include "report/html/job_page.h"
 #include "report/html/sweep_page.h"
 #include "report/json_report.h"
@@ -35,6 +37,14 @@ absl::StatusOr<v1::Report> ReadReport(const Visitor& visitor, int64_t job,
   RETURN_IF_ERROR(reader.AddNotices(report));
   RETURN_IF_ERROR(AttachExplanations(visitor.sources.dataset, report, visitor.gave_up));
   return report;
+}
+
+absl::StatusOr<std::string> NoteOf(const Visitor& visitor, int64_t job) {
+  ASSIGN_OR_RETURN(archive::Snapshot snapshot, visitor.Read());
+  ASSIGN_OR_RETURN(
+      const std::vector<std::string> notes,
+      snapshot.sql->Texts(fmt::format("SELECT note FROM {} WHERE job = {}", snapshot.Runs(), job)));
+  return Join(notes, "");
 }
 
 Json SideJson(const v1::Process& process) {
@@ -79,6 +89,10 @@ Body JobView(const Visitor& visitor) {
   archive::JobReader reader(visitor.sources.dataset, job, visitor.gave_up);
   ASSIGN_OR_RETURN(const v1::Report report, ReadReport(visitor, job, reader));
   JobFacts facts{report};
+  facts.status = visitor.sources.queue.Status(job, absl::Now()).value_or(v1::JobStatus());
+  facts.repository = visitor.RepositoriesOf({report.spec().project()})[report.spec().project()];
+  facts.filter = {visitor.Text("case"), visitor.Text("show"), visitor.Text("sort")};
+  if (!IsOpen(report.state())) facts.note = NoteOf(visitor, job).value_or("");
   facts.read_artifact = std::bind_front(&Artifacts::Get, &visitor.sources.artifacts);
   for (bool has_more = report.state() == v1::SUCCEEDED;
        has_more && facts.pairs.size() < kMostPairsOnPage;) {
@@ -91,6 +105,20 @@ Body JobView(const Visitor& visitor) {
   ASSIGN_OR_RETURN(const std::vector<std::string> lines, reader.LastLogLines(kLogLines));
   facts.log = Join(lines, "\n");
   return JobPage(facts, Links::kServed);
+}
+
+Body LogText(const Visitor& visitor) {
+  ASSIGN_OR_RETURN(const int64_t job,
+                   JobNumber(std::string(absl::StripSuffix(visitor.request.subpath, "/log"))));
+  archive::JobReader reader(visitor.sources.dataset, job, visitor.gave_up);
+  std::string log;
+  for (std::pair<int, int64_t> after;;) {
+    ASSIGN_OR_RETURN(const auto page,
+                     reader.EventsAfter(Tables::Events::kLog, after.first, after.second));
+    if (page.empty()) return log;
+    for (const StoredEvent& stored : page) log += stored.event.log();
+    after = {page.back().attempt, page.back().event.sequence()};
+  }
 }
 
 Body JobJson(const Visitor& visitor) {

@@ -3,7 +3,7 @@
 
 #include "controller/archive/maintenance.h"
 #include "controller/explain/artifacts.h"
-#include "controller/jobs/projects.h"
+#include "controller/jobs/submitter.h"
 #include "controller/queue/queue.h"
 #include "controller/web/page_access.h"
 #include "security/pki/authority.h"
@@ -15,9 +15,11 @@ struct PageSources {
   archive::Dataset& dataset;
   archive::Maintenance& maintenance;
   Queue& queue;
-  const Projects& projects;
+  Submitter& submitter;
   const Artifacts& artifacts;
   const Authority* authority;  // Null for an embedded controller.
+  // What is wrong with the watchers, if there are any.
+  std::function<std::vector<std::string>()> troubles;
 };
 
 HttpServer::Routes PageRoutes(const PageSources& sources, const PageAccess& access);

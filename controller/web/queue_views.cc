@@ -2,7 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "controller/archive/history.h"
+#include "base/text.h"
+#include "controller/archive/job_search.h"
 #include "controller/queue/roster.h"
 #include "controller/web/views.h"
 #include "report/html/site_pages.h"
@@ -16,6 +17,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kRowsAtHome = 15;
+constexpr int kRowsOfSearch = 50;
+constexpr int kChangesReadForHome = 300;
+constexpr size_t kBisectionsAtHome = 5;
 
 struct Page {
   int64_t offset;
@@ -52,18 +56,29 @@ absl::StatusOr<stored::RunListing> ReadRuns(const Visitor& visitor, int usual_li
   request.set_limit(limit);
   ASSIGN_OR_RETURN(const int64_t before, visitor.Number("before", 0));
   request.set_before_job(before);
+  ASSIGN_OR_RETURN(const int64_t after, visitor.Number("after", 0));
+  request.set_after_job(after);
+  request.set_text(visitor.Text("q"));
+  request.set_with_open(!Trim(request.text()).empty());
   ASSIGN_OR_RETURN(archive::Snapshot snapshot, visitor.Read());
-  return archive::ListRuns(snapshot, request);
+  return archive::ListRuns(visitor.sources.dataset.store(), snapshot, request);
 }
 
 }  // namespace
 
 Body HomeView(const Visitor& visitor) {
-  HomeFacts facts{.runs = ReadRuns(visitor, kRowsAtHome)};
+  HomeFacts facts;
+  facts.search = Trim(visitor.Text("q"));
+  facts.is_first_page = visitor.Text("before").empty() && visitor.Text("after").empty();
+  const bool is_overview = facts.search.empty() && facts.is_first_page;
+  facts.runs = ReadRuns(visitor, is_overview ? kRowsAtHome : kRowsOfSearch);
   if (absl::IsOutOfRange(facts.runs.status())) return facts.runs.status();
+  if (!is_overview) return HomePage(facts);
   ASSIGN_OR_RETURN(facts.queue, visitor.sources.queue.List(absl::Now()));
   ASSIGN_OR_RETURN(facts.runners, ReadRunners(visitor.sources));
-  ASSIGN_OR_RETURN(facts.changes, ReadChanges(visitor, kRowsAtHome));
+  ASSIGN_OR_RETURN(facts.changes, ReadChanges(visitor, kChangesReadForHome));
+  ASSIGN_OR_RETURN(facts.bisections, ReadBisections(visitor, "", kBisectionsAtHome));
+  facts.repositories = visitor.RepositoriesOf(ProjectsIn(facts.changes));
   return HomePage(facts);
 }
 

@@ -1,8 +1,9 @@
-// What answers each page. One that ends in Json gives JSON, and the others HTML.
+// What answers each page. Its name ends in what it gives: Json, Text, or for HTML, View.
 #pragma once
 
 #include "controller/web/pages.h"
 #include "proto/history.pb.h"
+#include "report/html/branch_pages.h"
 
 namespace bench {
 
@@ -16,6 +17,8 @@ struct Visitor {
   // `limit`, from 1.
   absl::StatusOr<int> Limit(int usual, int most) const;
   absl::StatusOr<archive::Snapshot> Read() const { return sources.dataset.Read(gave_up); }
+  // Of those that have a profile.
+  Repositories RepositoriesOf(const std::set<std::string>& projects) const;
 
   const PageSources& sources;
   const HttpRequest& request;
@@ -31,6 +34,7 @@ Body RunnersJson(const Visitor& visitor);
 Body RunsJson(const Visitor& visitor);
 
 Body JobView(const Visitor& visitor);
+Body LogText(const Visitor& visitor);
 Body JobJson(const Visitor& visitor);
 Body SweepView(const Visitor& visitor);
 Body SamplesJson(const Visitor& visitor);
@@ -39,11 +43,21 @@ Body LogJson(const Visitor& visitor);
 Body HistoryView(const Visitor& visitor);
 Body HistoryJson(const Visitor& visitor);
 Body CasesJson(const Visitor& visitor);
+Body MovesView(const Visitor& visitor);
+Body MovesJson(const Visitor& visitor);
+Body BisectionView(const Visitor& visitor);
+Body BisectionAsJson(const Visitor& visitor);
 Body ChangesJson(const Visitor& visitor);
 Body StorageView(const Visitor& visitor);
 Body StorageJson(const Visitor& visitor);
 
 absl::StatusOr<v1::history::ChangeListing> ReadChanges(const Visitor& visitor, int limit,
                                                        int64_t before = 0);
+
+std::set<std::string> ProjectsIn(const v1::history::ChangeListing& changes);
+// Among the latest few hundred. `case_name` may be empty.
+absl::StatusOr<std::vector<v1::history::Bisection>> ReadBisections(const Visitor& visitor,
+                                                                   const std::string& case_name,
+                                                                   size_t most);
 
 }  // namespace bench

@@ -1,17 +1,20 @@
 #pragma once
 
-#include <map>
-
 #include "proto/archive_service.pb.h"
-#include "report/html/page.h"
+#include "report/html/branch_pages.h"
 
 namespace bench {
 
-// `repositories` has each project's URL. Commits are linked where that is on the web.
-// `address` is the page's own, without an offset.
-std::string HistoryPage(const v1::archive::History& history,
-                        const v1::history::ChangeListing& changes,
-                        const std::map<std::string, std::string>& repositories,
-                        const std::string& address);
+struct HistoryFacts {
+  v1::archive::History history;
+  v1::history::ChangeListing changes;
+  std::vector<v1::history::Bisection> bisections;
+  Repositories repositories;
+  std::string address;  // The page's own, without an offset or a view.
+  int64_t offset = 0;
+  bool shows_raw_values = false;
+};
+
+std::string HistoryPage(const HistoryFacts& facts);
 
 }  // namespace bench

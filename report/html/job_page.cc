@@ -1,15 +1,21 @@
 #include "report/html/job_page.h"
 
+#include <absl/time/time.h>
 #include <fmt/core.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "base/text.h"
 #include "proto/job_state.h"
+#include "report/archive_report.h"
+#include "report/history_report.h"
 #include "report/html/flame_graph.h"
 #include "report/layout.h"
 #include "report/phrases.h"
+#include "report/queue_report.h"
+#include "report/repeat.h"
 #include "report/why.h"
 
 namespace bench {
@@ -22,58 +28,108 @@ constexpr size_t kMostCases = 1000;
 constexpr size_t kMostCasesWithSamples = 200;
 constexpr size_t kMostDotsInStrip = 200;
 constexpr size_t kMostProfiles = 8;
-// Beyond it, a line runs to the edge, so that one wild case does not flatten the others.
-constexpr double kWidestRatio = 8;
+// More would push the other regressions off the screen, so theirs are folded.
+constexpr size_t kOpenExplanations = 3;
 
-json IntervalPlot(const v1::Report& report, const Cases& cases, const Measure& measure,
-                  Links links) {
-  const double band = std::log1p(report.spec().settings().noise_threshold());
-  double least = -std::max(2 * band, 0.02);
-  double most = -least;
-  for (const v1::CaseReport* judged : cases) {
-    const v1::Estimate estimate = measure.Of(*judged);
-    if (!estimate.has_ratio()) continue;
-    least =
-        std::min(least, std::log(std::max(estimate.has_low() ? estimate.low() : estimate.ratio(),
-                                          1 / kWidestRatio)));
-    most = std::max(
-        most,
-        std::log(std::min(estimate.has_high() ? estimate.high() : estimate.ratio(), kWidestRatio)));
+// "time +22%..+39%", for each measure that is worse.
+std::string Intervals(const v1::CaseReport& judged) {
+  std::vector<std::string> parts;
+  for (const Measure& measure : MeasuresIn(judged)) {
+    const v1::Estimate estimate = measure.Of(judged);
+    if (estimate.verdict() != v1::WORSE || !estimate.has_low()) continue;
+    parts.push_back(fmt::format("{} {}", IsCost(measure) ? measure.metric : measure.name,
+                                IntervalOfChange(estimate.low(), estimate.high())));
   }
-  const auto share = [&](double log_ratio) { return (log_ratio - least) / (most - least); };
-  const auto place = [&](double ratio) { return Across(share(std::log(ratio))); };
+  return Join(parts, ", ");
+}
 
-  json ticks = json::array({{{"x", place(1)}, {"label", "0"}}});
-  for (const double end : {least, most}) {
-    const bool has_room = std::abs(share(end) - share(0)) > 0.25;
-    if (has_room) ticks.push_back({{"x", Across(share(end))}, {"label", Change(std::exp(end))}});
-  }
-  json rows = json::array();
+json Findings(const v1::Report& report, const Cases& cases, Links links) {
+  json findings = json::array();
+  const size_t regressions = std::ranges::count_if(cases, &v1::CaseReport::regression);
   for (const v1::CaseReport* judged : cases) {
-    const v1::Estimate estimate = measure.Of(*judged);
-    if (!estimate.has_ratio()) continue;
-    const double low = estimate.has_low() ? estimate.low() : estimate.ratio();
-    const double high = estimate.has_high() ? estimate.high() : estimate.ratio();
-    rows.push_back({{"case", judged->name()},
-                    {"history", links == Links::kServed ? HistoryAddress(judged->name()) : ""},
-                    {"verdict", Word(estimate.verdict())},
-                    {"mark", Mark(Word(estimate.verdict()))},
-                    {"is_open", estimate.verdict() == v1::INCONCLUSIVE},
-                    {"change", Change(estimate.ratio())},
-                    {"x", place(estimate.ratio())},
-                    {"low", place(low)},
-                    {"high", place(high)},
-                    {"description",
-                     fmt::format("{} to {}; between {} and {}", Amount(estimate.base(), measure),
-                                 Amount(CandidateToShow(report, estimate), measure), Change(low),
-                                 Change(high))}});
+    if (!judged->regression()) continue;
+    Section why = WhySection(report, {judged});
+    const std::string& message = judged->message();
+    if (!message.empty()) why.notes.push_back({message.substr(0, message.find('\n'))});
+    json notes = json::array();
+    for (const Note& note : why.notes) {
+      const std::string lead = Literal(judged->name()) + ": ";
+      notes.push_back(
+          {{"text", note.text.starts_with(lead) ? note.text.substr(lead.size()) : note.text},
+           {"output", Trim(note.output)}});
+    }
+    findings.push_back({{"case", judged->name()},
+                        {"history", links == Links::kServed ? HistoryAddress(judged->name()) : ""},
+                        {"what", DescribeRegression(*judged)},
+                        {"intervals", Intervals(*judged)},
+                        {"has_notes", !notes.empty()},
+                        {"is_folded", regressions > kOpenExplanations},
+                        {"notes", notes}});
   }
-  return {{"name", measure.words.title},
-          {"ticks", ticks},
-          {"rows", rows},
-          {"zero", place(1)},
-          {"band_x", Across(share(-band))},
-          {"band_width", Across(share(band) - share(-band))}};
+  return findings;
+}
+
+std::optional<absl::Time> TimeOf(const std::string& text) {
+  absl::Time time;
+  return absl::ParseTime(absl::RFC3339_full, text, &time, nullptr) ? std::optional(time)
+                                                                   : std::nullopt;
+}
+
+std::string RoughDuration(absl::Duration duration) {
+  return absl::FormatDuration(absl::Ceil(duration, absl::Seconds(1)));
+}
+
+// Who asked for it and when, and how long it took.
+std::string Timeline(const JobFacts& facts) {
+  const v1::JobStatus& status = facts.status;
+  const auto submitted = TimeOf(facts.report.submitted_at());
+  if (!submitted) return "";
+  std::string text = "Submitted " + Minute(absl::ToUnixMicros(*submitted));
+  if (!status.owner().empty()) text += " by " + status.owner();
+  const auto started = TimeOf(status.started_at());
+  const auto ended = TimeOf(status.ended_at());
+  if (ended && facts.report.state() == v1::CANCELLED)
+    text += ", and cancelled " + Minute(absl::ToUnixMicros(*ended));
+  if (started && ended) {
+    text += ". It ran for " + RoughDuration(std::max(*ended - *started, absl::Seconds(1)));
+  } else if (facts.report.has_conditions()) {
+    text +=
+        ". It measured for " + RoughDuration(absl::Seconds(facts.report.conditions().seconds()));
+  }
+  return text + ".";
+}
+
+// What `benchctl watch` shows.
+json ProgressValues(const v1::JobStatus& status) {
+  const v1::Progress& progress = status.progress();
+  if (status.state() == v1::QUEUED) {
+    const std::string place =
+        status.has_place() ? fmt::format("It is in place {}. ", status.place()) : "";
+    return {{"text", place + (status.obstacle().empty()
+                                  ? "Expected start: " + ExpectedStart(status) + "."
+                                  : "It can't start, because " + status.obstacle() + ".")},
+            {"cases", false}};
+  }
+  std::string text =
+      status.runners() > 1 ? "On " + Count(status.runners(), "runner") : "On " + status.runner();
+  if (progress.has_seconds_left())
+    text += ", with about " + RoughDuration(absl::Seconds(progress.seconds_left())) +
+            " left of this phase";
+  if (!progress.detail().empty()) text += ": " + progress.detail();
+  return {{"text", text},
+          {"cases", progress.cases() > 0 ? json(progress.cases()) : json()},
+          {"done", progress.cases_done()}};
+}
+
+json NextStep(const v1::Report& report) {
+  const v1::JobSpec& spec = report.spec();
+  if ((report.state() != v1::FAILED && report.state() != v1::CANCELLED) ||
+      spec.kind() != v1::COMPARE || !spec.has_candidate() || !spec.has_settings())
+    return false;
+  const bool is_code = report.ending().cause() == v1::Ending::BROKEN_CODE;
+  return {{"advice", is_code ? "The log shows what broke. To see it again on your own machine, run:"
+                             : "To run it again:"},
+          {"command", CommandToRepeat(spec)}};
 }
 
 json SampleStrips(const Cases& cases, const std::vector<v1::Pair>& pairs) {
@@ -115,7 +171,7 @@ json Profiles(const JobFacts& facts) {
     if (!explanation.problem().empty() || profiles.size() == kMostProfiles) continue;
     const auto stacks = ReadStacks(explanation, facts.report.job(), facts.read_artifact);
     profiles.push_back(
-        {{"details", SectionValues({ProfileSection(facts.report.spec(), explanation)})},
+        {{"functions", SectionValues({ProfileSection(facts.report.spec(), explanation)})},
          {"graph", stacks.ok()
                        ? FlameValues(*stacks, explanation, static_cast<int>(profiles.size()))
                        : json()},
@@ -145,54 +201,64 @@ std::vector<Section> Environment(const v1::Report& report, Section provenance) {
 }  // namespace
 
 std::string JobPage(const JobFacts& facts, Links links) {
+  using enum Section::Topic;
   const v1::Report& report = facts.report;
   const v1::JobSpec& spec = report.spec();
   Cases cases = WorstFirst(report);
   cases.resize(std::min(cases.size(), kMostCases));
-  Document document = LayOut(report, /*include_metrics=*/true, cases.size());
-  // A profile stands beside its graph.
-  std::erase_if(document.sections, [](const Section& section) {
-    return section.title.starts_with("Profile of") && !section.paragraph.empty();
-  });
-
-  json plots = json::array();
-  for (const Measure& measure : ListedMeasures()) {
-    json plot = IntervalPlot(report, cases, measure, links);
-    if (!plot["rows"].empty()) plots.push_back(std::move(plot));
-  }
-  // What went wrong comes before the plots. The tables that they stand for are folded.
-  const auto first_table =
-      std::find_if(document.sections.begin() + 1, document.sections.end(),
-                   [](const Section& section) { return !section.table.rows.empty(); });
-  std::vector<Section> after(first_table, document.sections.end());
-  for (Section& section : after) {
-    if (plots.empty() || section.title.empty() || section.title.starts_with("Counters") ||
-        section.title.starts_with("Rare") || section.title == "Why")
+  const Document document = LayOut(report, /*include_metrics=*/true, cases.size());
+  const bool has_table = spec.kind() == v1::COMPARE && std::ranges::any_of(cases, [](auto* judged) {
+                           return judged->status() != v1::CaseReport::PENDING;
+                         });
+  std::vector<Section> alerts;
+  std::vector<Section> details;
+  for (Section section : std::span(document.sections).subspan(1)) {
+    // These stand in the table, under the regressions, and beside the flame graphs.
+    if (section.topic == kEstimates || section.topic == kCauses ||
+        (section.topic == kProfile && !section.paragraph.empty()))
       continue;
-    if (!section.folded && !section.table.rows.empty()) section.title += ", as a table";
-    section.folded = true;
+    section.folded |= section.topic == kAdvice;
+    (section.topic == kAlert ? alerts : details).push_back(std::move(section));
   }
 
   const json strips = SampleStrips(cases, facts.pairs);
   const bool is_served = links == Links::kServed;
+  const bool is_live = is_served && IsOpen(report.state());
   const std::string title = report.job() == 0 ? "Report" : fmt::format("Job {}", report.job());
-  std::string subtitle = title + ": " + ShortRef(spec.base().ref());
-  if (spec.has_candidate()) subtitle += " → " + ShortRef(spec.candidate().ref());
+  json sides = json::array();
+  for (const v1::Side* side : {&spec.base(), &spec.candidate()}) {
+    if (side->ref().empty() || report.job() == 0) continue;
+    const bool has_own_name = side->ref() != side->commit();
+    const bool is_commit = side->version().empty() && !side->commit().empty();
+    sides.push_back(
+        {{"lead", sides.empty() ? title + ": " : " → "},
+         {"ref", has_own_name ? ShortRef(side->ref()) : ""},
+         {"commit", is_commit ? CommitValues(facts.repository, side->commit()) : json()}});
+  }
+  const std::string& owner = facts.status.owner();
   return FillPage(
       "job.html", title,
-      {{"is_live", is_served && IsOpen(report.state())},
+      {{"is_live", is_live},
        {"headline", document.headline},
-       {"subtitle", report.job() == 0 ? "" : subtitle},
-       {"before", SectionValues({document.sections.begin() + 1, first_table})},
-       {"plots", plots},
-       {"after", SectionValues(after)},
+       {"sides", sides},
+       {"timeline", Timeline(facts)},
+       {"note", facts.note},
+       {"bisection",
+        owner.starts_with(kBisectionAsOwner) ? owner.substr(kBisectionAsOwner.size()) : ""},
+       {"cancellation", report.state() == v1::CANCELLED ? report.ending().message() : ""},
+       {"progress", is_live ? ProgressValues(facts.status) : json()},
+       {"findings", has_table ? Findings(report, cases, links) : json::array()},
+       {"alerts", SectionValues(alerts)},
+       {"next_step", NextStep(report)},
+       {"table", has_table ? CaseTableValues(report, facts.filter, links) : json()},
+       {"details", SectionValues(details)},
        {"profiles", Profiles(facts)},
        {"has_samples", !strips.empty()},
        {"samples", strips},
        {"omitted", strips.size() < kMostCasesWithSamples ? "" : "Only the cases that matter most."},
        {"environment", SectionValues(Environment(report, document.sections[0]))},
        {"log", facts.log},
-       {"whole_log", is_served ? fmt::format("/api/log?job={}", report.job()) : ""}},
+       {"whole_log", is_served ? fmt::format("/jobs/{}/log", report.job()) : ""}},
       links);
 }
 

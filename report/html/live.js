@@ -1,19 +1,41 @@
-// Keeps the parts of a page that have data-live current. The page works without it.
+// Keeps a page that has data-live current. The page works without it.
+
+// Changes only what differs, so that the focus, a selection, open details and typed text stay.
+function patch(old, fresh) {
+  if (old.nodeName !== fresh.nodeName || old.id !== fresh.id) return old.replaceWith(fresh);
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  if (old.nodeName === "FORM") return;
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    if (name === "open" || value === old.getAttribute(name)) continue;
+    value === null ? old.removeAttribute(name) : old.setAttribute(name, value);
+  }
+  const [own, theirs] = [[...old.childNodes], [...fresh.childNodes]];
+  theirs.forEach((child, i) => (own[i] ? patch(own[i], child) : old.append(child)));
+  own.slice(theirs.length).forEach((child) => child.remove());
+}
+
+let updated = new Date();
+
 async function refresh() {
   if (!document.querySelector("[data-live]")) return;
+  const stale = document.getElementById("stale");
   try {
-    const reply = document.hidden ? null : await fetch(location.pathname + location.search);
-    if (reply?.ok) {
+    if (!document.hidden) {
+      const address = location.pathname + location.search;
+      const reply = await fetch(address, { signal: AbortSignal.timeout(10000) });
+      if (!reply.ok) throw new Error(reply.statusText);
       const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
-      for (const part of document.querySelectorAll("[data-live]")) {
-        const next = fresh.getElementById(part.id);
-        const isSelected = !getSelection().isCollapsed && part.contains(getSelection().anchorNode);
-        const isInUse = isSelected || part.contains(document.activeElement);
-        if (next && !isInUse && !next.isEqualNode(part)) part.replaceWith(next);
-      }
+      patch(document.querySelector("main"), fresh.querySelector("main"));
+      updated = new Date();
+      stale.hidden = true;
     }
   } catch {
-    // The controller is restarting.
+    stale.textContent = `Not updated since ${updated.toLocaleTimeString()}: the controller does not answer.`;
+    stale.hidden = false;
   }
   setTimeout(refresh, 2000);
 }

@@ -2,6 +2,8 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
+#include <absl/strings/strip.h>
+#include <absl/time/clock.h>
 
 #include <kainjow/mustache.hpp>
 #include <nlohmann/json.hpp>
@@ -10,7 +12,6 @@
 #include "base/http_client.h"
 #include "base/text.h"
 #include "report/archive_report.h"
-#include "report/history_report.h"
 #include "report/phrases.h"
 
 namespace bench {
@@ -62,7 +63,7 @@ json Cells(const std::vector<std::string>& texts, const std::string& alignment) 
 const std::string& ContentSecurityPolicy() {
   static const std::string policy = fmt::format(
       "default-src 'none'; style-src {}; script-src {}; connect-src 'self'; img-src data:; "
-      "base-uri 'none'; form-action 'none'",
+      "base-uri 'none'; form-action 'self'",
       Digest("style.css"), Digest("live.js") + " " + Digest("flame.js"));
   return policy;
 }
@@ -70,17 +71,27 @@ const std::string& ContentSecurityPolicy() {
 std::string FillPage(const std::string& name, const std::string& title, const json& values,
                      Links links) {
   Data data = DataOf(values);
-  for (const char* part : {"sections.html", "changes.html", "flame.svg"})
+  for (const char* part : {"sections.html", "changes.html", "bisections.html", "commit.html",
+                           "curve.html", "flame.svg"})
     data.set(part, kainjow::mustache::partial([part] { return Asset(part); }));
   Data frame = DataOf({{"title", title},
                        {"policy", ContentSecurityPolicy()},
-                       {"damage", values.value("damage", json())},
+                       {"now", Minute(absl::ToUnixMicros(absl::Now()))},
                        {"is_served", links == Links::kServed}});
   frame.set("body", kainjow::mustache::mustache(Asset(name)).render(data));
   frame.set("style", Asset("style.css"));
   frame.set("script", Asset("live.js"));
   if (!values.value("profiles", json()).empty()) frame.set("flame_script", Asset("flame.js"));
   return kainjow::mustache::mustache(Asset("page.html")).render(frame);
+}
+
+std::string WithAlerts(std::string page, const std::vector<std::string>& alerts) {
+  // A user's text can't hold it, since that is escaped.
+  const size_t place = page.find("<!--alerts-->");
+  if (place == std::string::npos) return page;
+  return page.insert(
+      place,
+      kainjow::mustache::mustache(Asset("alerts.html")).render(DataOf({{"alerts", alerts}})));
 }
 
 std::string FillFlameFile(const json& values) {
@@ -110,23 +121,18 @@ json SectionValues(const std::vector<Section>& sections) {
   return {{"sections", all}};
 }
 
-json ChangeValues(const v1::history::ChangeListing& listing) {
-  json changes = json::array();
-  for (const v1::history::Change& change : listing.changes()) {
-    changes.push_back({{"id", change.id()},
-                       {"case", change.case_name()},
-                       {"history", HistoryAddress(change.case_name())},
-                       {"verdict", Word(change.verdict())},
-                       {"mark", Mark(Word(change.verdict()))},
-                       {"shift", DescribeShift(change.measure(), change.ratio())},
-                       {"expected", change.expected()},
-                       {"kind", change.kind()},
-                       {"place", DescribePlace(change)},
-                       {"subject", change.subject()},
-                       {"job", change.job()},
-                       {"found", Minute(change.found_at())}});
-  }
-  return {{"has_changes", !changes.empty()}, {"changes", changes}};
+json CommitValues(const std::string& repository, const std::string& commit) {
+  const bool is_on_web =
+      repository.starts_with("https://") && repository.find('@') == std::string::npos;
+  const bool is_commit = commit.size() == 40 && std::ranges::all_of(commit, absl::ascii_isxdigit);
+  return {{"short", ShortRef(commit)},
+          {"url", is_on_web && is_commit
+                      ? std::string(absl::StripSuffix(repository, ".git")) + "/commit/" + commit
+                      : ""}};
+}
+
+std::string MarkedChange(double ratio, const std::string& verdict) {
+  return fmt::format("{} {} {}", Mark(verdict), Change(ratio), verdict);
 }
 
 std::string Mark(const std::string& verdict) {
@@ -141,11 +147,6 @@ std::string Across(double share) {
 
 std::string HistoryAddress(const std::string& case_name) {
   return "/history?case=" + EscapeForUrl(case_name);
-}
-
-std::string ShortRef(const std::string& ref) {
-  return ref.size() == 40 && std::ranges::all_of(ref, absl::ascii_isxdigit) ? ShortCommit(ref)
-                                                                            : Shorten(ref, 80);
 }
 
 }  // namespace bench

@@ -3,7 +3,6 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "proto/history.pb.h"
 #include "report/document.h"
 
 namespace bench {
@@ -14,24 +13,27 @@ enum class Links { kNone, kServed };
 // Allows our own style and script, by their digests, and nothing from anywhere else.
 const std::string& ContentSecurityPolicy();
 
-// Fills that template of this folder, and frames it. Null and empty text count as false. The
-// frame shows the sentences under "damage".
+// Fills that template of this folder, and frames it. Null and empty text count as false.
 std::string FillPage(const std::string& name, const std::string& title,
                      const nlohmann::json& values, Links links = Links::kServed);
+
+// Puts them at the top of a page that FillPage has made.
+std::string WithAlerts(std::string page, const std::vector<std::string>& alerts);
 
 // flame.svg alone, with its script.
 std::string FillFlameFile(const nlohmann::json& values);
 
-// For sections.html and changes.html.
+// For sections.html.
 nlohmann::json SectionValues(const std::vector<Section>& sections);
-nlohmann::json ChangeValues(const v1::history::ChangeListing& listing);
+// For commit.html. It is a link if the repository is on the web.
+nlohmann::json CommitValues(const std::string& repository, const std::string& commit);
 
 // A shape for each verdict's word, so that none rests on colour.
 std::string Mark(const std::string& verdict);
 // From 0 to 1, as an SVG length.
 std::string Across(double share);
 std::string HistoryAddress(const std::string& case_name);
-// A ref as it is, but a commit's id cut short.
-std::string ShortRef(const std::string& ref);
+// "▲ +31% worse".
+std::string MarkedChange(double ratio, const std::string& verdict);
 
 }  // namespace bench

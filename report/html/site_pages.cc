@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/http_client.h"
 #include "base/text.h"
 #include "report/archive_report.h"
 #include "report/queue_report.h"
@@ -11,16 +12,16 @@ namespace {
 
 using nlohmann::json;
 
-std::string Refs(const std::string& base, const std::string& candidate) {
-  return ShortRef(base) + (candidate.empty() ? "" : " → " + ShortRef(candidate));
-}
+constexpr size_t kCommitsAtHome = 5;
 
 void AddQueue(const v1::QueueListing& queue, json& values) {
   for (const v1::JobStatus& job : queue.jobs()) {
     values["jobs"].push_back({{"job", job.job()},
-                              {"refs", Refs(job.base_ref(), job.candidate_ref())},
+                              {"refs", DescribeRefs(job.base_ref(), job.candidate_ref())},
                               {"phase", Phase(job) + (job.background() ? " (background)" : "")},
                               {"obstacle", job.obstacle()},
+                              {"project", job.project()},
+                              {"owner", job.owner()},
                               {"runner", job.runner()},
                               {"start", ExpectedStart(job)}});
   }
@@ -44,23 +45,31 @@ void AddRunners(const v1::RunnerListing& listing, json& values) {
 }
 
 void AddRuns(const v1::archive::RunListing& listing, json& values) {
-  for (const v1::archive::Run& run : listing.runs()) {
-    values["runs"].push_back({{"job", run.job()},
-                              {"summary", run.summary()},
-                              {"regressed", run.regressions() > 0},
-                              {"note", run.note()},
-                              {"refs", Refs(run.base_ref(), run.candidate_ref())},
-                              {"submitted", Minute(run.submitted_at())}});
+  for (int i = 0; i < listing.runs_size(); ++i) {
+    const v1::archive::Run& run = listing.runs(i);
+    values["runs"].push_back(
+        {{"job", run.job()},
+         {"summary", run.summary().empty() ? "It is " + run.state() + "." : run.summary()},
+         {"project", run.project()},
+         {"owner", listing.owners(i)},
+         {"regressed", run.regressions() > 0},
+         {"note", run.note()},
+         {"refs", DescribeRefs(run.base_ref(), run.candidate_ref())},
+         {"submitted", Minute(run.submitted_at())}});
   }
   values["has_runs"] = !listing.runs().empty();
-  values["damage"] = listing.damage();
+  if (listing.has_newest_job()) values["newer"] = listing.newest_job();
   if (listing.has_next_before()) values["older"] = listing.next_before();
 }
 
 }  // namespace
 
 std::string HomePage(const HomeFacts& facts) {
-  json values = ChangeValues(facts.changes);
+  json values = ChangeValues(facts.changes, facts.repositories, kCommitsAtHome);
+  values.update(BisectionValues(facts.bisections));
+  values.update({{"search", facts.search},
+                 {"query", EscapeForUrl(facts.search)},
+                 {"is_overview", facts.search.empty() && facts.is_first_page}});
   AddQueue(facts.queue, values);
   AddRunners(facts.runners, values);
   AddRuns(facts.runs.value_or(v1::archive::RunListing()), values);
@@ -68,12 +77,8 @@ std::string HomePage(const HomeFacts& facts) {
   return FillPage("home.html", "Queue", values);
 }
 
-std::string CasesPage(const std::vector<std::string>& names, std::optional<int64_t> next_offset) {
-  json values = {{"has_cases", !names.empty()}};
-  for (const std::string& name : names)
-    values["cases"].push_back({{"case", name}, {"history", HistoryAddress(name)}});
-  if (next_offset) values["next"] = *next_offset;
-  return FillPage("cases.html", "History", values);
+std::string ErrorPage(const std::string& title, const std::string& message) {
+  return FillPage("error.html", title, {{"title", title}, {"message", message}});
 }
 
 std::string StoragePage(const v1::archive::Storage& storage) {

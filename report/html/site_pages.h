@@ -5,6 +5,7 @@
 
 #include "base/status.h"
 #include "proto/archive_service.pb.h"
+#include "report/html/branch_pages.h"
 #include "report/html/page.h"
 
 namespace bench {
@@ -14,10 +15,14 @@ struct HomeFacts {
   v1::RunnerListing runners;
   v1::history::ChangeListing changes;
   absl::StatusOr<v1::archive::RunListing> runs;  // The rest is shown also if the archive is broken.
+  std::vector<v1::history::Bisection> bisections;
+  Repositories repositories;
+  std::string search;
+  bool is_first_page = true;
 };
 
 std::string HomePage(const HomeFacts& facts);
-std::string CasesPage(const std::vector<std::string>& names, std::optional<int64_t> next_offset);
+std::string ErrorPage(const std::string& title, const std::string& message);
 std::string StoragePage(const v1::archive::Storage& storage);
 
 }  // namespace bench

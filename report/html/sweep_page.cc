@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "report/archive_report.h"
 #include "report/phrases.h"
 
 namespace bench {

@@ -58,8 +58,9 @@ class ArchiveTest : public DatabaseTest {
   Visible Read(Snapshot& snapshot) {
     Visible visible;
     auto request = FromText<stored::HistoryRequest>("case_name: 'scan' limit: 16");
+    Branches none("/nonexistent");
     for (bool has_more = true; has_more;) {
-      const auto history = ReadHistory(dataset_->store(), snapshot, request);
+      const auto history = ReadHistory(dataset_->store(), snapshot, none, request);
       if (absl::IsInvalidArgument(history.status())) break;
       Must(history.status());
       for (const auto& line : history->lines()) {

@@ -110,6 +110,15 @@ class FakeGithub:
         }
         return head
 
+    def merge(self, number, subject):
+        """Squashes it into main, and gives that commit."""
+        pull = self.pulls[number]
+        self.toy.git("merge", "--squash", pull["head"]["sha"])
+        self.toy.git("commit", f"--message={subject}")
+        commit = self.toy.git("rev-parse", "HEAD")
+        pull.update(state="closed", merged_at=self.stamp(), merge_commit_sha=commit)
+        return commit
+
     def comment(self, number, body, user):
         with self.lock:
             comment_id = next(self.ids)
@@ -174,6 +183,7 @@ class FakeGithub:
             ("POST", "/app/installations/77/access_tokens", self.make_token),
             ("GET", "/user", self.get_user),
             ("GET", rf"{repo}/pulls/(\d+)", self.get_pull),
+            ("GET", f"{repo}/commits/([0-9a-f]{{40}})/pulls", self.list_pulls_of),
             ("GET", rf"{repo}/collaborators/([\w-]+)/permission", self.get_permission),
             ("GET", rf"{repo}/issues/(?:(\d+)/)?comments", self.list_comments),
             ("POST", rf"{repo}/issues/(\d+)/comments", self.post_comment),
@@ -225,6 +235,9 @@ class FakeGithub:
     def get_pull(self, call, number):
         require(int(number) in self.pulls, 404, "Not Found")
         return 200, self.pulls[int(number)]
+
+    def list_pulls_of(self, call, commit):
+        return 200, [pull for pull in self.pulls.values() if pull.get("merge_commit_sha") == commit]
 
     def get_permission(self, call, login):
         role = self.roles.get(login, "read")

@@ -6,34 +6,13 @@ import signal
 from http.client import HTTPConnection
 
 import pytest
+from browsing import HOSTILE, assert_fits_a_phone_in_light_and_dark, tab_to
 from installation import Installation
 from namespaces import cabled_networks
 from playwright.sync_api import expect
 from result_files import write_result
 from scratch_ports import free_port
 from toy_project import wait_until
-
-HOSTILE = "<img/src=x/onerror=alert(1)>{{log}}&'"
-
-
-def assert_fits_a_phone_in_light_and_dark(page):
-    page.set_viewport_size({"width": 360, "height": 700})
-    backgrounds = set()
-    for scheme in ("light", "dark"):
-        page.emulate_media(color_scheme=scheme)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, page.url
-        backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
-    assert len(backgrounds) == 2
-    assert page.locator("img").count() == 0
-
-
-def tab_to(page, text):
-    for _ in range(50):
-        page.keyboard.press("Tab")
-        if page.evaluate("document.activeElement.textContent") == text:
-            with page.expect_navigation():
-                return page.keyboard.press("Enter")
-    pytest.fail(f"the keyboard does not reach {text}")
 
 
 @pytest.mark.long(60)
@@ -103,7 +82,7 @@ def test_a_history_shows_its_change_point_and_links_each_point(site, page):
         page.locator(f"a[href='https://example.org/toy/commit/{change['to_commit']}']").count() > 0
     )
     assert_fits_a_phone_in_light_and_dark(page)
-    page.locator("svg").first.locator("a").last.click()
+    page.locator("svg").first.locator("a[href]").last.click()
     expect(page.locator("h1")).to_contain_text("steady is 100% slower")
 
 
@@ -178,7 +157,18 @@ def ask(site, path, **headers):
     return connection.getresponse()
 
 
-PAGES = ["/", "/jobs/1", "/history", "/storage", "/api/jobs/1", "/api/storage", "/api/log?job=1"]
+PAGES = [
+    "/",
+    "/jobs/1",
+    "/history",
+    "/storage",
+    "/api/jobs/1",
+    "/api/storage",
+    "/api/log?job=1",
+    "/jobs/1/log",
+    "/?q=main",
+    "/changes",
+]
 
 
 def test_a_proxy_on_the_same_machine_does_not_open_the_pages(site):

@@ -1,0 +1,108 @@
+#include "controller/jobs/branch.h"
+
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+
+#include "base/git.h"
+#include "base/text.h"
+#include "controller/jobs/mirror.h"
+
+namespace bench {
+namespace {
+
+constexpr const char* kProjectFile = "project";
+constexpr std::string_view kTagsFolder = "refs/tags/";
+
+// Each line of `refs` has a ref's name, its object, and for an annotated tag its commit.
+std::shared_ptr<const Branch> ReadBranch(const fs::path& mirror, const std::string& name,
+                                         const std::string& refs) {
+  std::string head;
+  std::map<std::string, std::string> tags;
+  for (const std::string& line : Split(refs, '\n')) {
+    const std::vector<std::string> words = Split(line, ' ');
+    if (words[0].starts_with(kTagsFolder)) {
+      tags[words.back()] = PrintableLine(words[0].substr(kTagsFolder.size()));
+    } else if (head.empty()) {
+      head = words.back();
+    }
+  }
+  const std::optional<std::string> log =
+      Git(mirror).Ask({"log", "--first-parent", "--reverse", "--format=%H %ct %s",
+                       fmt::format("--max-count={}", Branch::kMostCommits), head, "--"});
+  if (head.empty() || !log) return nullptr;
+  Branch branch{PrintableLine(ReadSystemFile(mirror / kProjectFile)), PrintableLine(name), mirror};
+  for (const std::string& line : Split(*log, '\n')) {
+    std::vector<std::string> words = absl::StrSplit(line, absl::MaxSplits(' ', 2));
+    words.resize(3);
+    Branch::Commit commit{.id = words[0], .subject = Shorten(PrintableLine(words[2]), 200)};
+    std::ignore = absl::SimpleAtoi(words[1], &commit.unix_seconds);
+    if (tags.contains(commit.id)) commit.tag = tags[commit.id];
+    branch.places[commit.id] = static_cast<int>(branch.commits.size());
+    branch.commits.push_back(std::move(commit));
+  }
+  return branch.commits.empty() ? nullptr : std::make_shared<Branch>(std::move(branch));
+}
+
+}  // namespace
+
+std::optional<int> Branch::PlaceOf(const std::string& commit) const {
+  const auto found = places.find(commit);
+  return found == places.end() ? std::nullopt : std::optional(found->second);
+}
+
+absl::StatusOr<int> Branch::Find(const std::string& ref) const {
+  const Git git(mirror);
+  const std::optional<std::string> commit =
+      IsMadeOf(ref, "._-/+~^")
+          ? git.Ask({"rev-parse", "--verify", "--quiet", "--end-of-options", ref + "^{commit}"})
+          : std::nullopt;
+  if (!commit) {
+    std::vector<std::string> tags;
+    for (const Commit& other : commits) {
+      if (!other.tag.empty()) tags.push_back(other.tag);
+    }
+    return BadInput("unknown ref {}. Name a tag or a commit of {}.{}", Quote(ref), Quote(name),
+                    Suggestion(ref, tags));
+  }
+  if (const std::optional<int> place = PlaceOf(*commit)) return *place;
+  const std::optional<std::string> fork = git.Ask({"merge-base", *commit, commits.back().id});
+  return BadInput("{} is not on {}.{}", Quote(ref), Quote(name),
+                  fork && PlaceOf(*fork) ? " It branched off at " + *fork + ", so name that." : "");
+}
+
+std::optional<int> Branch::ReleaseBefore(int place) const {
+  while (--place >= 0) {
+    if (!commits[place].tag.empty()) return place;
+  }
+  return std::nullopt;
+}
+
+absl::Status Branches::NoteProject(const fs::path& mirror, const std::string& project) {
+  if (!IsFolder(mirror) || Exists(mirror / kProjectFile)) return absl::OkStatus();
+  return WriteFile(mirror / kProjectFile, project);
+}
+
+std::shared_ptr<const Branch> Branches::Of(const std::string& project) {
+  std::map<fs::file_time_type, fs::path> by_last_use;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(mirrors_, ignored)) {
+    const std::string noted = ReadSystemFile(entry.path() / kProjectFile);
+    if (!noted.empty() && (project.empty() || Lowercase(noted) == Lowercase(project)) &&
+        Exists(entry.path() / Mirror::kDefaultBranchFile))
+      by_last_use[entry.last_write_time(ignored)] = entry.path();
+  }
+  if (by_last_use.empty()) return nullptr;
+  const fs::path& mirror = by_last_use.rbegin()->second;
+  const std::string name = ReadSystemFile(mirror / Mirror::kDefaultBranchFile);
+  const std::string refs =
+      Git(mirror)
+          .Ask({"for-each-ref", "--format=%(refname) %(objectname) %(*objectname)",
+                std::string(kTagsFolder), "refs/heads/" + name, "refs/remotes/" + name})
+          .value_or("");
+  const std::lock_guard lock(mutex_);
+  auto& [known_refs, branch] = known_[mirror];
+  if (std::exchange(known_refs, refs) != refs) branch = ReadBranch(mirror, name, refs);
+  return branch;
+}
+
+}  // namespace bench

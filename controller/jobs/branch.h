@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "base/files.h"
+
+namespace bench {
+
+// A project's default branch by first parents, as its mirror last saw it. A commit's index is its
+// place.
+struct Branch {
+  static constexpr int kMostCommits = 20'000;
+
+  struct Commit {
+    std::string id;
+    int64_t unix_seconds = 0;
+    std::string subject;
+    std::string tag;  // One of them, if it has any.
+  };
+
+  std::optional<int> PlaceOf(const std::string& commit) const;
+  // Of a tag, a commit or the branch's name. Bad input if that is not on the branch.
+  absl::StatusOr<int> Find(const std::string& ref) const;
+  // The last place before that one which has a tag.
+  std::optional<int> ReleaseBefore(int place) const;
+
+  std::string project;
+  std::string name;
+  fs::path mirror;
+  std::vector<Commit> commits;  // The oldest first. Never empty.
+  std::unordered_map<std::string, int> places;
+};
+
+// Reads them from the mirrors, and never fetches. Any thread may call it.
+class Branches {
+ public:
+  explicit Branches(fs::path mirrors) : mirrors_(std::move(mirrors)) {}
+
+  // So that the mirror can be found by that name.
+  static absl::Status NoteProject(const fs::path& mirror, const std::string& project);
+  // From the mirror of that project, or if it is empty of any, that was used last. Null if there is
+  // none with commits.
+  std::shared_ptr<const Branch> Of(const std::string& project);
+
+ private:
+  fs::path mirrors_;
+  std::mutex mutex_;
+  // By mirror, with the refs that each was read from.
+  std::map<fs::path, std::pair<std::string, std::shared_ptr<const Branch>>> known_;
+};
+
+}  // namespace bench

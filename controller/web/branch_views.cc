@@ -1,0 +1,99 @@
+#include <absl/strings/numbers.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "controller/archive/moves.h"
+#include "controller/store/history_tables.h"
+#include "controller/web/views.h"
+#include "report/history_report.h"
+#include "report/json_report.h"
+#include "report/rows.h"
+
+namespace bench {
+namespace {
+
+using v1::history::Bisection;
+
+constexpr int kBisectionsSearched = 200;
+constexpr int kChangesOnPage = 500;
+
+v1::history::MovesRequest MovesRequestOf(const Visitor& visitor) {
+  v1::history::MovesRequest request;
+  request.set_since(std::string(Trim(visitor.Text("since"))));
+  request.set_until(std::string(Trim(visitor.Text("until"))));
+  return request;
+}
+
+absl::StatusOr<v1::history::Moves> FindMoves(const Visitor& visitor) {
+  return archive::ReadMoves(visitor.sources.dataset, visitor.sources.submitter.branches(),
+                            std::string(Trim(visitor.Text("project"))), MovesRequestOf(visitor),
+                            visitor.gave_up);
+}
+
+absl::StatusOr<Bisection> FindBisection(const Visitor& visitor) {
+  int64_t id = 0;
+  if (!absl::SimpleAtoi(visitor.request.subpath, &id))
+    return BadInput("name a bisection by its number, as in /bisections/3.");
+  ASSIGN_OR_RETURN(const std::optional<Bisection> found,
+                   visitor.sources.dataset.store().Get(
+                       [&](Tables& tables) { return HistoryTables(tables).FindBisection(id); }));
+  if (found) return *found;
+  return BadInput("there is no bisection {}. `benchctl bisect` starts one.", id);
+}
+
+}  // namespace
+
+std::set<std::string> ProjectsIn(const v1::history::ChangeListing& changes) {
+  std::set<std::string> projects;
+  for (const v1::history::Change& change : changes.changes()) projects.insert(change.project());
+  return projects;
+}
+
+absl::StatusOr<std::vector<Bisection>> ReadBisections(const Visitor& visitor,
+                                                      const std::string& case_name, size_t most) {
+  ASSIGN_OR_RETURN(
+      std::vector<Bisection> latest, visitor.sources.dataset.store().Get([&](Tables& tables) {
+        return HistoryTables(tables).LatestBisections(case_name.empty() ? static_cast<int>(most)
+                                                                        : kBisectionsSearched);
+      }));
+  std::erase_if(latest, [&](const Bisection& other) {
+    return !case_name.empty() && other.case_name() != case_name;
+  });
+  latest.resize(std::min(latest.size(), most));
+  return latest;
+}
+
+Body MovesView(const Visitor& visitor) {
+  ASSIGN_OR_RETURN(const v1::history::Moves moves, FindMoves(visitor));
+  ASSIGN_OR_RETURN(const auto changes, ReadChanges(visitor, kChangesOnPage));
+  std::set<std::string> projects = ProjectsIn(changes);
+  projects.insert(moves.project());
+  return MovesPage(moves, MovesRequestOf(visitor), changes, visitor.RepositoriesOf(projects));
+}
+
+Body MovesJson(const Visitor& visitor) {
+  ASSIGN_OR_RETURN(const v1::history::Moves moves, FindMoves(visitor));
+  return RowToJson(moves);
+}
+
+Body BisectionView(const Visitor& visitor) {
+  ASSIGN_OR_RETURN(const Bisection bisection, FindBisection(visitor));
+  std::vector<stored::Run> runs;
+  if (!bisection.jobs().empty()) {
+    ASSIGN_OR_RETURN(archive::Snapshot snapshot, visitor.Read());
+    ASSIGN_OR_RETURN(runs,
+                     snapshot.sql->All<stored::Run>(fmt::format(
+                         "FROM {} WHERE job IN {}", snapshot.Runs(),
+                         archive::SqlList({bisection.jobs().begin(), bisection.jobs().end()}))));
+  }
+  return BisectionPage(bisection, runs,
+                       visitor.RepositoriesOf({runs.empty() ? "" : runs[0].project()}));
+}
+
+Body BisectionAsJson(const Visitor& visitor) {
+  ASSIGN_OR_RETURN(const Bisection bisection, FindBisection(visitor));
+  return Dump(BisectionJson(bisection));
+}
+
+}  // namespace bench

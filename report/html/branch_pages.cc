@@ -1,0 +1,216 @@
+#include "report/html/branch_pages.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "analysis/bisection.h"
+#include "base/http_client.h"
+#include "base/text.h"
+#include "report/archive_report.h"
+#include "report/history_report.h"
+#include "report/html/page.h"
+#include "report/moves_report.h"
+#include "report/phrases.h"
+
+namespace bench {
+namespace {
+
+using nlohmann::json;
+using v1::history::Moves;
+
+constexpr size_t kChangesOpenInGroup = 5;
+
+json LinkedCommit(const Repositories& repositories, const std::string& project,
+                  const std::string& commit) {
+  const auto found = repositories.find(project);
+  return CommitValues(found == repositories.end() ? "" : found->second, commit);
+}
+
+json GroupValues(std::vector<const v1::history::Change*> group, const Repositories& repositories) {
+  std::ranges::stable_sort(group, std::greater(), [](const v1::history::Change* change) {
+    return std::pair(change->verdict() == v1::WORSE,
+                     change->has_ratio() ? std::abs(std::log(change->ratio())) : INFINITY);
+  });
+  const v1::history::Change& worst = *group.front();
+  const auto commit = [&](const std::string& id) {
+    return LinkedCommit(repositories, worst.project(), id);
+  };
+  json values = {{"from", worst.has_first_bad() ? json() : commit(worst.from_commit())},
+                 {"to", commit(worst.has_first_bad() ? worst.first_bad() : worst.to_commit())},
+                 {"subject", worst.subject()},
+                 {"found", Minute(worst.found_at())},
+                 {"lists", json::array()}};
+  for (size_t i = 0; i < group.size(); ++i) {
+    const v1::history::Change& change = *group[i];
+    if (i == 0 || i == kChangesOpenInGroup)
+      values["lists"].push_back({{"more", i == 0 ? "" : fmt::format("{} more", group.size() - i)}});
+    values["lists"].back()["changes"].push_back(
+        {{"id", change.id()},
+         {"case", change.case_name()},
+         {"history", HistoryAddress(change.case_name())},
+         {"verdict", Word(change.verdict())},
+         {"mark", Mark(Word(change.verdict()))},
+         {"shift", DescribeShift(change.measure(), change.ratio())},
+         {"expected", change.expected()},
+         {"kind", change.kind()},
+         {"job", change.job()},
+         {"bisection", change.has_bisection() ? json(change.bisection()) : json()}});
+  }
+  return values;
+}
+
+json MoveValues(const Moves& moves, const Moves::Move* move, const Measure& measure,
+                const Repositories& repositories, json& causes) {
+  if (move == nullptr) return {{"change", ""}};
+  for (const Moves::Cause& cause : move->causes()) {
+    causes.push_back(
+        {{"shift", fmt::format("{} {}", measure.name, Change(cause.ratio()))},
+         {"from", cause.commits() == 1 ? json()
+                                       : LinkedCommit(repositories, moves.project(), cause.from())},
+         {"to", LinkedCommit(repositories, moves.project(), cause.to().commit())},
+         {"subject",
+          cause.commits() == 1 ? cause.to().subject() : Count(cause.commits(), "commit")},
+         {"job", cause.job()}});
+  }
+  return {{"label", measure.words.title},
+          {"verdict", Word(move->verdict())},
+          {"change", MarkedChange(move->ratio(), Word(move->verdict()))},
+          {"interval", IntervalOfChange(move->low(), move->high())}};
+}
+
+json Sparkline(const Chain& chain) {
+  constexpr double kHeight = 24;
+  double least = -0.1;
+  double most = 0.1;
+  for (const auto& [place, level] : chain.levels()) {
+    least = std::min(least, level.log_ratio);
+    most = std::max(most, level.log_ratio);
+  }
+  const int first = chain.levels().begin()->first;
+  const double width = std::max(chain.levels().rbegin()->first - first, 1);
+  json segments = json::array();
+  for (auto to = std::next(chain.levels().begin()); to != chain.levels().end(); ++to) {
+    const auto from = std::prev(to);
+    const auto y = [&](const Chain::Level& level) {
+      return std::lround(kHeight * (most - level.log_ratio) / (most - least));
+    };
+    segments.push_back({{"x1", Across((from->first - first) / width)},
+                        {"y1", y(from->second)},
+                        {"x2", Across((to->first - first) / width)},
+                        {"y2", y(to->second)},
+                        {"is_gap", from->second.start != to->second.start}});
+  }
+  const std::string verdict = Word(chain.Judge(kUsualThreshold));
+  return {{"segments", segments},
+          {"verdict", verdict},
+          {"change", MarkedChange(std::exp(chain.total().log_ratio), verdict)}};
+}
+
+}  // namespace
+
+json ChangeValues(const v1::history::ChangeListing& listing, const Repositories& repositories,
+                  size_t most_commits) {
+  std::vector<std::vector<const v1::history::Change*>> groups;
+  std::map<std::string, size_t> places;
+  for (const v1::history::Change& change : listing.changes()) {
+    const auto [place, is_new] =
+        places.try_emplace(change.project() + DescribePlace(change), groups.size());
+    (is_new ? groups.emplace_back() : groups[place->second]).push_back(&change);
+  }
+  json values = {{"has_changes", !groups.empty()},
+                 {"has_more_changes", groups.size() > most_commits || listing.has_next_before()}};
+  groups.resize(std::min(groups.size(), most_commits));
+  for (auto& group : groups)
+    values["groups"].push_back(GroupValues(std::move(group), repositories));
+  return values;
+}
+
+json BisectionValues(const std::vector<v1::history::Bisection>& bisections) {
+  json values = {{"has_bisections", !bisections.empty()}};
+  for (const v1::history::Bisection& bisection : bisections)
+    values["bisections"].push_back(
+        {{"id", bisection.id()}, {"summary", LayOutBisection(bisection).headline}});
+  return values;
+}
+
+std::string MovesPage(const Moves& moves, const v1::history::MovesRequest& request,
+                      const v1::history::ChangeListing& changes, const Repositories& repositories) {
+  json values = ChangeValues(changes, repositories);
+  const Section gaps = GapsSection(moves);
+  values.update({{"headline", MovesHeadline(moves)},
+                 {"project", moves.project()},
+                 {"branch", moves.branch()},
+                 {"since", request.since()},
+                 {"until", request.until()},
+                 {"usual_since", NameOfCommit(moves.since())},
+                 {"has_rows", !moves.cases().empty()},
+                 {"gaps", gaps.notes.empty() ? json() : SectionValues({gaps})}});
+  for (const Moves::Row& row : moves.cases()) {
+    json causes = json::array();
+    const json cells = {MoveValues(moves, row.has_time() ? &row.time() : nullptr, TimeMeasure(),
+                                   repositories, causes),
+                        MoveValues(moves, row.has_memory() ? &row.memory() : nullptr,
+                                   MemoryMeasure(), repositories, causes)};
+    values["rows"].push_back(
+        {{"case", NameOfRow(moves, row)},
+         {"history", HistoryAddress(row.case_name()) + "&project=" + EscapeForUrl(moves.project())},
+         {"is_failing", row.is_failing()},
+         {"unmeasured",
+          row.unmeasured_commits() == 0 ? "" : Count(row.unmeasured_commits(), "commit")},
+         {"cells", cells},
+         {"causes", causes}});
+  }
+  return FillPage("moves.html", "Changes", values);
+}
+
+std::string BisectionPage(const v1::history::Bisection& bisection,
+                          const std::vector<v1::archive::Run>& runs,
+                          const Repositories& repositories) {
+  Document document = LayOutBisection(bisection);
+  std::vector<Note>& notes = document.sections[0].notes;
+  // The page has links in place of the culprit's line, and of the list of jobs.
+  const bool is_found = bisection.stage() == v1::history::Bisection::FOUND;
+  if (is_found && !bisection.subject().empty()) notes.erase(notes.begin());
+  notes.pop_back();
+  const auto commit = [&](int index) {
+    return LinkedCommit(repositories, runs.empty() ? "" : runs[0].project(), bisection.refs(index));
+  };
+  json values = {{"is_live", !HasEnded(bisection)},
+                 {"headline", document.headline},
+                 {"id", bisection.id()},
+                 {"case", bisection.case_name()},
+                 {"history", HistoryAddress(bisection.case_name())},
+                 {"good", commit(0)},
+                 {"bad", commit(bisection.refs_size() - 1)},
+                 {"count", bisection.refs_size() - 1},
+                 {"culprit", is_found ? commit(bisection.bad()) : json()},
+                 {"subject", bisection.subject()},
+                 {"remarks", SectionValues(document.sections)}};
+  for (const int64_t job : bisection.jobs()) {
+    const auto run = std::ranges::find(runs, job, &v1::archive::Run::job);
+    const bool is_known = run != runs.end();
+    values["jobs"].push_back(
+        {{"job", job},
+         {"refs", is_known ? DescribeRefs(run->base_ref(), run->candidate_ref()) : ""},
+         {"summary", is_known ? run->summary()
+                              : (HasEnded(bisection) ? "It is gone." : "It has not ended.")}});
+  }
+  return FillPage("bisection.html", fmt::format("Bisection {}", bisection.id()), values);
+}
+
+std::string CasesPage(const std::vector<CaseOverview>& cases, int64_t offset,
+                      std::optional<int64_t> next_offset) {
+  json values = {{"has_cases", !cases.empty()}, {"is_later_page", offset > 0}};
+  for (const CaseOverview& listed : cases) {
+    values["cases"].push_back({{"case", listed.name},
+                               {"history", HistoryAddress(listed.name)},
+                               {"is_failing", listed.is_failing},
+                               {"spark", listed.time ? Sparkline(*listed.time) : json()}});
+  }
+  if (next_offset) values["next"] = *next_offset;
+  return FillPage("cases.html", "History", values);
+}
+
+}  // namespace bench
