@@ -17,6 +17,7 @@ using history_record::Bisection;
 using Json = nlohmann::ordered_json;
 
 std::string Name(const Bisection& bisection, int index) {
+  if (index < 0 || index >= bisection.refs_size()) return "an unknown version";  // A damaged row.
   const std::string& ref = bisection.refs(index);
   return Literal(ref.find(':') == std::string::npos ? ShortCommit(ref) : ref);
 }

@@ -111,11 +111,11 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     const size_t question = path.find('?');
     if (question != std::string::npos) request_.query = path.substr(question + 1);
     path = path.substr(0, question);
-    const size_t folder = path.rfind('/') + 1;
     auto found = site_.routes.find(path);
-    if (found == site_.routes.end() && folder > 1) {
-      found = site_.routes.find(path.substr(0, folder));
-      request_.subpath = path.substr(folder);
+    for (size_t slash = path.find('/', 1); found == site_.routes.end() && slash < path.size();
+         slash = path.find('/', slash + 1)) {
+      found = site_.routes.find(path.substr(0, slash + 1));
+      request_.subpath = path.substr(slash + 1);
     }
     if (found != site_.routes.end()) route_ = &found->second;
     return route_ != nullptr;

@@ -112,7 +112,7 @@ def test_p3_p11_p15_a_case_moves_by_paired_ratios_in_the_order_of_main(
 
 
 def test_p2_a_bisection_has_a_live_page_and_narrows_its_change(main, site, page):
-    good = main.commit(100)
+    _, good = main.commit(100), main.commit(100)
     site.controller.configure(watch={**WATCH, "max_behind": 1})
     site.start_controller().add_runner("r1").start()
     wait_until(lambda: "succeeded" in site.get("/api/runs")[1])

@@ -142,7 +142,7 @@ def test_a_locked_pull_request_holds_up_no_other(bot):
             raise Refusal(403, "Unable to create comment because issue is locked.")
 
     bot.github.faults.append(locked)
-    bot.github.push(8, {})
+    bot.github.push(8, {"note": "x"})
     bot.start()
     for number in (7, 8):
         bot.say(number, "run benchmark")

@@ -157,7 +157,9 @@ def test_cancel_and_the_queue(bot, toy):
 
     # Someone else wants the same job, and keeps it.
     del toy.user.env["DELTA_BENCH_FORBIDDEN_PROCESSES"]  # It would add a check to theirs.
-    joined = bot.site.json("compare", "main", "pr:8", "--max-pairs=12", "--detach")["job"]
+    joined = bot.site.json("compare", "main", "pr:8", "--max-pairs=12", "--affected", "--detach")[
+        "job"
+    ]
     assert joined == "2"
     bot.say(8, "cancel benchmark")
     bot.report(8, "Job 2 was cancelled")
@@ -192,7 +194,7 @@ def test_a_blocking_check_fails_on_a_regression_only(bot, app):
             for run in ended
         }
 
-    slower, same = bot.github.push(7, SLOWER), bot.github.push(8, {})
+    slower, same = bot.github.push(7, SLOWER), bot.github.push(8, {"note": "x"})
     bot.start(app=app, check="Blocking")
     for number in (7, 8):
         bot.say(number, "run benchmark")

@@ -39,7 +39,7 @@ def test_the_watcher_follows_each_commit_skips_ahead_and_gets_past_a_broken_one(
     wait_until(lambda: links(site) == [tuple(commits)])
 
     site.run("runner", "drain", "r1")
-    commits += [commit(toy), commit(toy, build="exit 1"), commit(toy, build=None)]
+    commits += [commit(toy, note="x"), commit(toy, build="exit 1"), commit(toy, build=None)]
     wait_until(lambda: site.json("queue")["waiting"] == 1)
     mine = site.submit()
     assert [job["job"] for job in site.json("queue")["jobs"]] == [mine, "2"]
@@ -127,7 +127,7 @@ def test_neither_a_force_push_nor_a_new_version_of_a_case_is_a_new_change(site):
     toy.git("reset", "--hard", step)
     wait_until(lambda: links(site)[-1][1] == step)
     more_work = commit(toy, 4, **{"listed/steady": '"version": "2"'})
-    last = commit(toy, 4)
+    last = commit(toy, 4, note="x")
     wait_until(lambda: (more_work, last) in links(site))
     assert changes(site) == [change]
     newest = site.json("history", "steady")["lines"][0]

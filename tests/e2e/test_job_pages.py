@@ -69,7 +69,7 @@ def test_p4_p10_the_first_screen_has_every_regression_of_every_kind(site, page):
     toy.commit("x", changes)
     site.start_controller().add_runner("r1").start()
     site.json("compare", "main", "x", "--max-pairs=8")
-    site.run("annotate", "1", "--note", HOSTILE)
+    site.run("annotate", "1", HOSTILE)
 
     page.set_viewport_size(PHONE)
     page.goto(f"http://{site.http}/jobs/1")
@@ -117,7 +117,7 @@ def test_p6_a_stale_page_a_stuck_watcher_and_a_damaged_file_say_so(site, browser
         expect(alerts).to_contain_text("The watcher of toy has been stuck since", timeout=120_000)
         expect(alerts).to_contain_text(f"Its last commit is {last[:7]}")
         expect(alerts).to_contain_text(re.compile("Its error is: .*repo"))
-        (file,) = (site.folder / "state/archive").rglob("*results*.parquet")
+        (file,) = (site.folder / "state/archive/results").rglob("*.parquet")
         file.write_bytes(b"damaged")
         expect(alerts).to_contain_text(file.name, timeout=120_000)
         site.controller.kill()
