@@ -49,7 +49,14 @@ def main() -> None:
         profile.write_text(PROFILE)
         environment = {"DELTA_BENCH_HOME": temporary, **os.environ}
         for commit in turning_points(clone):
-            command = [BENCHCTL, "list", "--ref", commit, "--project", profile, "--repo", clone]
+            command = [
+                str(BENCHCTL),
+                "list",
+                "--ref",
+                commit,
+                f"--project={profile}",
+                f"--repo={clone}",
+            ]
             done = subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, check=False)
             targets.holds(f"the harness compiles against {commit}", done.returncode == 0)
     targets.exit()

@@ -104,7 +104,7 @@ def main() -> None:
         theirs, their_seconds = follow(
             released_benchctl(folder),
             folder / "released-home",
-            *("base", "candidate", "--project", profile, f"--budget={options.minutes}m", *flags),
+            *("base", "candidate", f"--project={profile}", f"--budget={options.minutes}m", *flags),
         )
 
     for name, report in (("today", ours), ("5c32e4a", theirs)):
