@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/subprocess.h"
@@ -67,6 +68,20 @@ absl::Status WriteFile(const fs::path& path, std::string_view content, Readers r
   absl::Status written = whole ? Rename(staged, path) : SystemError("write " + path.string());
   if (!written.ok()) RemoveTree(staged).IgnoreError();
   return written;
+}
+
+absl::StatusOr<std::string> ReadSecret(const fs::path& file) {
+  ASSIGN_OR_RETURN(const std::string text, ReadText(file));
+  std::string secret(Trim(text));
+  if (secret.empty()) return BadInput("{} is empty. Put the secret in it.", file.string());
+  if (secret.find('\0') != std::string::npos)
+    return BadInput("{} is not UTF-8 text. Save it as that.", file.string());
+  return secret;
+}
+
+absl::StatusOr<fs::path> PathWithin(const fs::path& folder, const fs::path& name) {
+  if (name.is_relative() && std::ranges::find(name, "..") == name.end()) return folder / name;
+  return BadInput("the name {} leads out of its folder.", Quote(name.string()));
 }
 
 bool Exists(const fs::path& path) {

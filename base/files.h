@@ -17,6 +17,8 @@ inline constexpr size_t kMiB = size_t{1} << 20;
 absl::StatusOr<std::string> ReadFile(const fs::path& path, size_t max_bytes);
 // The same, for a short one that a person may have saved: up to 1 MiB, without a byte order mark.
 absl::StatusOr<std::string> ReadText(const fs::path& path);
+// The same, without the white space around it. An empty one is bad input.
+absl::StatusOr<std::string> ReadSecret(const fs::path& file);
 // A short system file such as those in /proc, trimmed. Empty if it cannot be read.
 std::string ReadSystemFile(const fs::path& path);
 enum class Readers { kAnyone, kOwner };
@@ -25,6 +27,8 @@ enum class Readers { kAnyone, kOwner };
 absl::Status WriteFile(const fs::path& path, std::string_view content,
                        Readers readers = Readers::kAnyone);
 
+// `folder / name`. Bad input if `name` could lead out of the folder.
+absl::StatusOr<fs::path> PathWithin(const fs::path& folder, const fs::path& name);
 bool Exists(const fs::path& path);
 bool IsFolder(const fs::path& path);
 absl::Status MakeFolders(const fs::path& path);

@@ -8,6 +8,15 @@ bench_program(benchctl COLD
           machine/security_check.cc machine/security_mode.cc provision/approve.cc
           provision/attempt_flags.cc provision/plan_and_apply.cc provision/rotate_key.cc
           provision/rotate_runner.cc results/annotate.cc results/changes.cc results/history.cc
-          results/report.cc results/serve.cc results/verify.cc
+          results/report.cc results/serve.cc results/verify.cc shell/completion.cc shell/manual.cc
   USES bench_cache bench_client bench_flags bench_perf bench_provisioning bench_report_html bench_sandbox)
 add_dependencies(benchctl bench-agent bench-controller bench-launcher bench-nft-reader)
+
+# For the packages.
+set(shell ${PROJECT_BINARY_DIR}/shell)
+add_custom_command(TARGET benchctl POST_BUILD
+  COMMAND mkdir -p ${shell}
+  COMMAND benchctl manual >${shell}/benchctl.1
+  COMMAND benchctl completion bash >${shell}/benchctl
+  COMMAND benchctl completion zsh >${shell}/_benchctl
+  COMMAND benchctl completion fish >${shell}/benchctl.fish)

@@ -11,6 +11,12 @@ struct CliCommand {
   absl::StatusOr<int> (*run)(const Arguments&);
 };
 
+struct ProgramSyntax {
+  CommandSyntax program;
+  std::vector<CommandSyntax> commands;  // In the order of the help.
+};
+ProgramSyntax AllSyntax();
+
 CliCommand CompareCommand();
 CliCommand ExplainCommand();
 CliCommand CalibrateCommand();
@@ -25,6 +31,8 @@ CliCommand LogsCommand();
 CliCommand CancelCommand();
 CliCommand QueueCommand();
 CliCommand JobsCommand();
+CliCommand CompletionCommand();
+CliCommand ManualCommand();
 CliCommand InitCommand();
 CliCommand VerifyCommand();
 CliCommand RunnerInstallCommand();

@@ -38,10 +38,25 @@ std::vector<CliCommand> AllCommands() {
                                    {BackupCommand(), RestoreCommand()},
                                    {security, SecurityCheckCommand(), SecurityModeCommand()},
                                    ProvisionCommands()});
+  add("Your shell", {{CompletionCommand(), ManualCommand()}});
   return all;
 }
 
 absl::StatusOr<int> Main(int argc, char** argv) {
+  const ProgramSyntax syntax = AllSyntax();
+  ASSIGN_OR_RETURN(const auto arguments,
+                   ParseCommandLine(syntax.program, syntax.commands, argc, argv));
+  if (!arguments) return 0;
+  const auto named = [&](const CliCommand& command) {
+    return command.syntax.name == arguments->command();
+  };
+  const std::vector<CliCommand> commands = AllCommands();
+  return std::ranges::find_if(commands, named)->run(*arguments);
+}
+
+}  // namespace
+
+ProgramSyntax AllSyntax() {
   using namespace options;
   const CommandSyntax program{
       "benchctl", "Tells whether a change made delta-rs slower, hungrier or wrong.",
@@ -55,16 +70,9 @@ absl::StatusOr<int> Main(int argc, char** argv) {
   const std::vector<CliCommand> commands = AllCommands();
   std::vector<CommandSyntax> syntaxes(commands.size());
   std::ranges::transform(commands, syntaxes.begin(), &CliCommand::syntax);
-
-  ASSIGN_OR_RETURN(const auto arguments, ParseCommandLine(program, syntaxes, argc, argv));
-  if (!arguments) return 0;
-  const auto named = [&](const CliCommand& command) {
-    return command.syntax.name == arguments->command();
-  };
-  return std::ranges::find_if(commands, named)->run(*arguments);
+  return {program, syntaxes};
 }
 
-}  // namespace
 }  // namespace bench
 
 int main(int argc, char** argv) {

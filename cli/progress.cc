@@ -25,6 +25,21 @@ std::string Clock(double seconds) {
   return fmt::format("{}:{:02}", whole / 60, whole % 60);
 }
 
+// Where the share that is done is unknown, as in a first build, a mark moves along it.
+std::string Bar(const v1::Progress& progress, double seconds_in_phase) {
+  constexpr size_t kWidth = 12;
+  double share = -1;
+  if (progress.has_seconds_left() && progress.seconds_left() > 0) {
+    share = seconds_in_phase / (seconds_in_phase + progress.seconds_left());
+  } else if (progress.cases() > 0 && progress.phase() == "measuring") {
+    share = std::clamp(1.0 * progress.cases_done() / progress.cases(), 0.0, 1.0);
+  }
+  std::string bar(share < 0 ? 0 : static_cast<size_t>(share * kWidth), '#');
+  bar.resize(kWidth, '-');
+  if (share < 0) bar[static_cast<size_t>(seconds_in_phase) % kWidth] = '>';
+  return "[" + bar + "] ";
+}
+
 }  // namespace
 
 void Say(std::string_view line) {
@@ -65,6 +80,8 @@ void ProgressDisplay::Show(const v1::JobStatus& status) {
   line = PrintableLine(line);
 
   if (const auto columns = TerminalColumns(STDERR_FILENO)) {
+    if (phase != last_phase_) in_phase_ = {};
+    if (status.state() == v1::RUNNING) line.insert(0, Bar(progress, in_phase_.Seconds()));
     std::cerr << kClearLine + Shorten(line, *columns - 1, /*tail=*/0);
   } else if (phase != last_phase_ || (progress.has_seconds_left() && !had_estimate_) ||
              since_last_line_.Seconds() >= kSecondsBetweenLines) {

@@ -26,6 +26,11 @@ install(DIRECTORY provisioning/remote DESTINATION ${data}/provisioning COMPONENT
 install(DIRECTORY provisioning/terraform DESTINATION ${data}/provisioning COMPONENT cli
   FILES_MATCHING PATTERN *.tf PATTERN *.conf PATTERN *.tftpl PATTERN *.sh PATTERN .* EXCLUDE)
 install(DIRECTORY configs/workflows DESTINATION ${data}/configs COMPONENT cli)
+set(shell ${PROJECT_BINARY_DIR}/shell)
+install(FILES ${shell}/benchctl.1 DESTINATION share/man/man1 COMPONENT cli)
+install(FILES ${shell}/benchctl DESTINATION share/bash-completion/completions COMPONENT cli)
+install(FILES ${shell}/_benchctl DESTINATION share/zsh/vendor-completions COMPONENT cli)
+install(FILES ${shell}/benchctl.fish DESTINATION share/fish/vendor_completions.d COMPONENT cli)
 install(FILES README.md DESTINATION share/doc/delta-bench COMPONENT cli)
 install(DIRECTORY docs DESTINATION share/doc/delta-bench COMPONENT cli)
 

@@ -58,11 +58,9 @@ void Declare(CLI::App& app, const CommandSyntax& syntax) {
   app.footer(syntax.examples.empty() ? "" : "\nExamples:\n" + syntax.examples);
   for (const Option& option : syntax.options) {
     if (IsOnlyAKey(option) || TakesTheRest(option)) continue;
-    std::string help = option.help;
-    if (!option.fallback.empty()) help += fmt::format(" [{}]", option.fallback);
-    if (!option.variable.empty()) help += fmt::format("\n(or set {})", option.variable);
+    const std::string help = HelpOf(option);
     if (option.kind == Option::Kind::kSwitch) {
-      app.add_flag(option.names, std::as_const(help))->disable_flag_override();
+      app.add_flag(option.names, help)->disable_flag_override();
       continue;
     }
     CLI::Option* added = app.add_option(option.names, CLI::callback_t(), help);
@@ -123,6 +121,13 @@ absl::Status RefuseExtras(const CLI::App& app, const CommandSyntax& program,
 }
 
 }  // namespace
+
+std::string HelpOf(const Option& option) {
+  std::string help = option.help;
+  if (!option.fallback.empty()) help += fmt::format(" [{}]", option.fallback);
+  if (!option.variable.empty()) help += fmt::format("\n(or set {})", option.variable);
+  return help;
+}
 
 absl::StatusOr<std::optional<Arguments>> ParseCommandLine(
     const CommandSyntax& program, const std::vector<CommandSyntax>& commands, int argc,

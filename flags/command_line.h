@@ -28,6 +28,9 @@ struct Option {
   Kind kind = Kind::kValue;
 };
 
+// With its default and its variable.
+std::string HelpOf(const Option& option);
+
 struct CommandSyntax {
   std::string name;  // "runner add" belongs to "runner", which is listed before it.
   std::string summary;

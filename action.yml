@@ -1,0 +1,63 @@
+name: Delta Bench
+description: Tells whether a pull request makes the code slower, hungrier or wrong.
+
+inputs:
+  arguments:
+    description: >-
+      More arguments for `benchctl compare`, with the quoting of a shell but none of its expansions,
+      such as `merge_dml --budget 10m`.
+    default: ""
+  base:
+    description: The version to compare against. By default, the branch that the pull request is for.
+    default: HEAD^1
+  candidate:
+    description: The version to judge. By default, the pull request merged into that branch.
+    default: HEAD
+  fail:
+    description: Whether a regression fails the step.
+    default: "false"
+  name:
+    description: Names the artifact and the cache. Give each use in one workflow its own.
+    default: delta-bench
+  wheel:
+    description: The path or URL of a wheel. Without one, the first run builds it, and caches it.
+    default: ""
+
+outputs:
+  report:
+    description: The path of the report as JSON.
+    value: ${{ steps.compare.outputs.report }}
+
+runs:
+  using: composite
+  steps:
+    - id: check
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/scripts/action" check'
+    - uses: actions/cache@v4
+      if: inputs.wheel == ''
+      with:
+        path: ${{ runner.temp }}/delta-bench/wheel
+        key: delta-bench-wheel-${{ steps.check.outputs.version }}
+    - shell: bash
+      env:
+        WHEEL: ${{ inputs.wheel }}
+      run: '"$GITHUB_ACTION_PATH/scripts/action" install'
+    - uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/delta-bench/home/cache
+        key: ${{ inputs.name }}-builds-${{ runner.arch }}-${{ github.sha }}
+        restore-keys: ${{ inputs.name }}-builds-${{ runner.arch }}-
+    - id: compare
+      shell: bash
+      env:
+        ARGUMENTS: ${{ inputs.arguments }}
+        BASE: ${{ inputs.base }}
+        CANDIDATE: ${{ inputs.candidate }}
+        FAIL: ${{ inputs.fail }}
+      run: '"$GITHUB_ACTION_PATH/scripts/action" compare'
+    - uses: actions/upload-artifact@v4
+      if: ${{ !cancelled() && steps.compare.outputs.report != '' }}
+      with:
+        name: ${{ inputs.name }}
+        path: ${{ runner.temp }}/delta-bench/report
