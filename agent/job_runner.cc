@@ -47,6 +47,8 @@ class JobRunner {
     if (!job_.settings().storage_backend().empty()) {
       ASSIGN_OR_RETURN(store_, setup_.is_embedded ? JobStore::ForOwnUser(job_.spec, setup_.state)
                                                   : JobStore::Granted(job_.spec, setup_.storage));
+      ASSIGN_OR_RETURN(TemporaryFolder scratch, cache_.NewFolder());
+      RETURN_IF_ERROR(store_->PrepareTls(std::move(scratch)));
     }
     ASSIGN_OR_RETURN(const Surroundings surroundings,
                      Surroundings::Prepare(job_.spec, cache_, setup_.state));

@@ -3,7 +3,7 @@
 #include <absl/strings/str_split.h>
 #include <curl/curl.h>
 
-#include "base/files.h"
+#include "base/folders.h"
 #include "base/text.h"
 
 namespace bench {
@@ -58,13 +58,24 @@ absl::StatusOr<Response> HttpClient::Send(const Request& request) {
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
   curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
-  if (request.method != "GET") {
+  if (const std::optional<S3Signer>& signer = request.signer) {
+    curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", signer->region).c_str());
+    curl_easy_setopt(curl, CURLOPT_USERNAME, signer->key_id.c_str());
+    curl_easy_setopt(curl, CURLOPT_PASSWORD, signer->secret.c_str());
+  }
+  if (request.method == "HEAD") {
+    curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
+  } else if (request.method != "GET") {
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE,
+                     static_cast<curl_off_t>(request.body.size()));
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.c_str());
     // On a kept connection that has died, libcurl would send it again, and might post twice.
     curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
   }
   const Origin origin = Origin::Of(request.url).value_or(Origin());
   if (origin.IsLoopback()) curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  if (const std::string trusted = Variable("SSL_CERT_FILE"); !trusted.empty())
+    curl_easy_setopt(curl, CURLOPT_CAINFO, trusted.c_str());
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_TIMEOUT, kTimeoutSeconds);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, Append);

@@ -13,6 +13,10 @@ namespace bench {
 struct Origin {
   // Nothing unless it is an http or https URL.
   static std::optional<Origin> Of(const std::string& url);
+  // Without the brackets of an IPv6 address.
+  std::string BareHost() const {
+    return host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
+  }
   bool IsLoopback() const;
   bool IsFitForSecrets() const { return scheme == "https" || IsLoopback(); }
   bool operator==(const Origin&) const = default;
@@ -22,11 +26,18 @@ struct Origin {
   std::string port;
 };
 
+struct S3Signer {
+  std::string region;
+  std::string key_id;
+  std::string secret;
+};
+
 struct Request {
   std::string method;
   std::string url;
   std::string body;
   std::vector<std::string> headers;  // "Name: value".
+  std::optional<S3Signer> signer;
 };
 
 struct Response {

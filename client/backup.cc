@@ -1,21 +1,33 @@
 #include "client/backup.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
-#include <fstream>
-#include <nlohmann/json.hpp>
-
-#include "base/json_text.h"
-#include "base/text.h"
+#include "base/signals.h"
 #include "base/unique_fd.h"
 #include "report/backup_files.h"
+#include "security/object_store/backup_bucket.h"
+#include "security/pki/sealed_folder.h"
 
 namespace bench {
 namespace {
 
-absl::StatusOr<fs::path> Within(const fs::path& folder, const fs::path& name) {
-  if (name.is_relative() && std::ranges::find(name, "..") == name.end()) return folder / name;
-  return BadInput("the backup names {}, which is outside its folder.", Quote(name.string()));
+absl::Status FlushDiskOf(const fs::path& folder) {
+  const UniqueFd disk(open(folder.c_str(), O_RDONLY | O_CLOEXEC));
+  return syncfs(disk.get()) == 0 ? absl::OkStatus() : SystemError("write " + folder.string());
+}
+
+absl::Status CopyBackup(const BackupSource& source, const fs::path& folder) {
+  if (source.place.find("://") != std::string::npos) {
+    ASSIGN_OR_RETURN(const StoreAccess access,
+                     BackupBucket::AccessTo(source.place, source.options));
+    ASSIGN_OR_RETURN(BackupBucket bucket, BackupBucket::Open(access, StopRequested));
+    return bucket.FetchNewest(folder);
+  }
+  ASSIGN_OR_RETURN(const auto next, OpenBackup(source.place));
+  for (stored::FilePiece piece; next(piece);)
+    RETURN_IF_ERROR(AppendPiece(folder / piece.name(), piece.data()));
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -28,42 +40,35 @@ absl::StatusOr<int64_t> SaveBackup(Session& session, const fs::path& folder) {
   ASSIGN_OR_RETURN(const TemporaryFolder staged, TemporaryFolder::Create(folder.parent_path()));
   int64_t bytes = 0;
   RETURN_IF_ERROR(ArchiveClient(session).Backup([&](const stored::FilePiece& piece) {
-    ASSIGN_OR_RETURN(const fs::path path, Within(staged.path(), piece.name()));
+    ASSIGN_OR_RETURN(const fs::path path, PathWithin(staged.path(), piece.name()));
     bytes += std::ssize(piece.data());
     session.WarnOf(piece.damage());
     return AppendPiece(path, piece.data());
   }));
-  const UniqueFd disk(open(staged.path().c_str(), O_RDONLY | O_CLOEXEC));
-  if (syncfs(disk.get()) != 0) return SystemError("write " + folder.string());
+  RETURN_IF_ERROR(FlushDiskOf(staged.path()));
   RETURN_IF_ERROR(Rename(staged.path(), folder));
   return bytes;
 }
 
 absl::StatusOr<stored::Storage> RestoreBackup(Session& session, const fs::path& folder) {
-  const auto index = ReadBackupIndex(folder / kBackupIndex);
-  if (!index.ok()) {
-    return BadInput("{} has no sound {}. Name a folder that `benchctl backup` wrote.",
-                    folder.string(), kBackupIndex);
-  }
-  std::vector<std::string> names = {kBackupIndex};
-  for (const auto& listed : Member(*index, "files").items()) {
-    RETURN_IF_ERROR(Within(folder, listed.key()).status());
-    names.push_back(listed.key());
-  }
-
-  // The controller names any file that is missing or damaged.
-  std::ifstream file;
-  std::string name;
-  const auto next = [&](stored::FilePiece& piece) {
-    for (; !ReadPiece(file, *piece.mutable_data()); names.pop_back()) {
-      if (names.empty()) return false;
-      name = names.back();
-      file = std::ifstream(folder / name, std::ios::binary);
-    }
-    piece.set_name(name);
-    return true;
-  };
+  ASSIGN_OR_RETURN(const auto next, OpenBackup(folder));
   return ArchiveClient(session).Restore(next);
+}
+
+absl::Status RecreateInstallation(const BackupSource& source, const fs::path& folder) {
+  ASSIGN_OR_RETURN(const TemporaryFolder staged, TemporaryFolder::Create(folder));
+  RETURN_IF_ERROR(CopyBackup(source, staged.path()));
+  const auto sealed = ReadFile(staged.path() / kSealedInstallation, 16 * kMiB);
+  if (!sealed.ok()) {
+    return BadInput(
+        "{} has no CA, since its controller had no `backup:` in controller.yaml. Run `benchctl "
+        "init` without --from, and then `benchctl restore`.",
+        source.place);
+  }
+  RETURN_IF_ERROR(UnsealFolder(*sealed, source.passphrase, folder));
+  RETURN_IF_ERROR(FlushDiskOf(staged.path()));
+  RETURN_IF_ERROR(RemoveTree(folder / kBackupToLoad));
+  return Rename(staged.path(), folder / kBackupToLoad);
 }
 
 }  // namespace bench

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "client/archive_client.h"
+#include "security/object_store/options.h"
 
 namespace bench {
 
@@ -10,5 +11,13 @@ namespace bench {
 absl::StatusOr<int64_t> SaveBackup(Session& session, const fs::path& folder);
 // Fills an installation that has no jobs yet.
 absl::StatusOr<stored::Storage> RestoreBackup(Session& session, const fs::path& folder);
+
+struct BackupSource {
+  std::string place;       // A backup's folder, or s3://BUCKET/FOLDER for the newest there.
+  StorageOptions options;  // Of that bucket.
+  std::string passphrase;
+};
+// Puts the backup's CA and settings in `folder`, and the rest where the controller will load it.
+absl::Status RecreateInstallation(const BackupSource& source, const fs::path& folder);
 
 }  // namespace bench

@@ -51,8 +51,7 @@ absl::Status RefuseRepeat(const Authority& authority, const Identity& identity,
 
 }  // namespace
 
-absl::Status CreateInstallation(const fs::path& folder, const InstallationAddresses& addresses,
-                                absl::Duration lifetime) {
+absl::Status CheckNoInstallation(const fs::path& folder) {
   for (const char* name :
        {"controller.yaml", "operator.yaml", "operator.key", "operator.crt", "ca.crt", "pki"}) {
     if (!Exists(folder / name)) continue;
@@ -60,6 +59,11 @@ absl::Status CreateInstallation(const fs::path& folder, const InstallationAddres
         "{} already exists. Name a new folder: a new CA would lock out the old one's runners.",
         (folder / name).string());
   }
+  return absl::OkStatus();
+}
+
+absl::Status CreateInstallation(const fs::path& folder, const InstallationAddresses& addresses,
+                                absl::Duration lifetime) {
   const absl::Time now = absl::Now();
   ASSIGN_OR_RETURN(
       const Authority authority,

@@ -16,7 +16,9 @@ struct InstallationAddresses {
   Address from_elsewhere;
 };
 
-// Writes a CA, controller.yaml, and the first operator's files. Refuses a folder that has any.
+// Bad input if the folder has one of the files that CreateInstallation writes.
+absl::Status CheckNoInstallation(const fs::path& folder);
+// Writes a CA, controller.yaml, and the first operator's files.
 absl::Status CreateInstallation(const fs::path& folder, const InstallationAddresses& addresses,
                                 absl::Duration lifetime);
 

@@ -8,5 +8,5 @@ add_subdirectory(rpc)
 add_subdirectory(web)
 add_subdirectory(github)
 bench_program(bench-controller COLD
-  SOURCES embedded_controller.cc main.cc settings.cc shared_controller.cc
+  SOURCES backups.cc embedded_controller.cc main.cc settings.cc shared_controller.cc
   USES bench_controller_github bench_controller_rpc)

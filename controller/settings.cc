@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "controller/jobs/projects.h"
 #include "controller/store/connection.h"
+#include "report/backup_files.h"
+#include "security/pki/sealed_folder.h"
 
 namespace bench {
 namespace {
@@ -28,6 +30,7 @@ const Option kStateDir{.names = "state_dir"};
 const Option kPublicUrl{.names = "public_url"};
 const Option kGithub{.names = "github", .kind = kSection};
 const Option kWatch{.names = "watch", .kind = kSection};
+const Option kBackup{.names = "backup", .kind = kSection};
 const Option kBuildAhead{.names = "build_ahead", .fallback = "1m"};
 const Option kPages{.names = "pages", .fallback = "private"};
 const Option kPagesTokenFile{.names = "pages_token_file"};
@@ -60,6 +63,22 @@ absl::StatusOr<QueuePolicy> ReadPolicy(const Arguments& arguments) {
   return policy;
 }
 
+absl::Status ReadBackup(const Arguments& arguments, ControllerSettings& settings) {
+  ASSIGN_OR_RETURN(settings.backup, BackupSettings::Read(arguments, kBackup));
+  const fs::path inner = settings.authority.lexically_relative(settings.folder);
+  if (!PathWithin(settings.folder, inner).ok()) {
+    return BadInput("a backup takes the CA from the folder of controller.yaml. Move {} there.",
+                    settings.authority.string());
+  }
+  std::vector<fs::path> left_out = {settings.folder / kBackupToLoad};
+  for (const fs::path& path :
+       {settings.state, settings.archive.folder, fs::path(settings.database)})
+    left_out.push_back((path / "").parent_path());
+  settings.archive.seal_installation =
+      std::bind_front(SealFolder, settings.folder, left_out, settings.backup.passphrase);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<ControllerSettings> ReadShared(Arguments& arguments) {
   ASSIGN_OR_RETURN(const fs::path file, arguments.Path(kConfig));
   RETURN_IF_ERROR(arguments.AddFile(
@@ -67,7 +86,7 @@ absl::StatusOr<ControllerSettings> ReadShared(Arguments& arguments) {
       {kGrpc,         kHttp,           kLease,          kMaxRunningJobs, kMaxAttempts,  kDatabase,
        kProjects,     kAuthority,      kStateDir,       kPublicUrl,      kGithub,       kArchiveDir,
        kArchiveEvery, kArchiveAfter,   kArchiveThreads, kArchiveMemory,  kArchiveSpill, kWatch,
-       kPages,        kPagesTokenFile, kBuildAhead}));
+       kPages,        kPagesTokenFile, kBuildAhead,     kBackup}));
   const auto path = [&](const Option& option, const fs::path& usual) {
     return arguments.Has(option) ? arguments.Paths(option).back() : usual;
   };
@@ -75,6 +94,7 @@ absl::StatusOr<ControllerSettings> ReadShared(Arguments& arguments) {
   ASSIGN_OR_RETURN(settings.grpc, arguments.HostAndPort(kGrpc));
   ASSIGN_OR_RETURN(settings.http, arguments.HostAndPort(kHttp));
   ASSIGN_OR_RETURN(settings.policy, ReadPolicy(arguments));
+  settings.folder = file.parent_path();
   settings.authority = path(kAuthority, file.parent_path() / "pki");
   settings.state = path(kStateDir, file.parent_path() / "state");
   settings.database = arguments.Text(kDatabase);
@@ -83,12 +103,13 @@ absl::StatusOr<ControllerSettings> ReadShared(Arguments& arguments) {
   ASSIGN_OR_RETURN(settings.archive, ReadArchive(arguments));
   settings.archive.folder = path(kArchiveDir, settings.state / "archive");
   settings.archive.database = settings.database;
+  if (arguments.Has(kBackup)) RETURN_IF_ERROR(ReadBackup(arguments, settings));
   settings.projects =
       arguments.Has(kProjects) ? arguments.Paths(kProjects) : Projects::ShippedFiles();
   ASSIGN_OR_RETURN(const std::string pages, arguments.Choice(kPages, {"private", "public"}));
   settings.pages.is_public = pages == "public";
   if (arguments.Has(kPagesTokenFile)) {
-    ASSIGN_OR_RETURN(settings.pages.token, github::ReadSecret(path(kPagesTokenFile, {})));
+    ASSIGN_OR_RETURN(settings.pages.token, ReadSecret(path(kPagesTokenFile, {})));
   }
   if (Lowercase(arguments.Text(kBuildAhead)) != "never") {
     const absl::StatusOr<double> seconds = arguments.Seconds(kBuildAhead, 0.2);

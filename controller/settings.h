@@ -3,6 +3,7 @@
 
 #include "base/address.h"
 #include "controller/archive/settings.h"
+#include "controller/backups.h"
 #include "controller/github/settings.h"
 #include "controller/history/watch_settings.h"
 #include "controller/queue/policy.h"
@@ -18,11 +19,13 @@ struct ControllerSettings {
   Address grpc;
   Address http;
   std::string database;  // A path or a URL.
+  fs::path folder;       // Of controller.yaml.
   fs::path authority;
   fs::path state;
   std::vector<fs::path> projects;
   QueuePolicy policy;
   archive::Settings archive;
+  BackupSettings backup;
   PageAccess pages;
   std::optional<double> seconds_between_builds_ahead;
   std::optional<WatchSettings> watch;

@@ -68,6 +68,8 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
   RETURN_IF_ERROR(MakeFolders(settings.state));
   ASSIGN_OR_RETURN(const auto store, Store::Open(settings.database));
   ASSIGN_OR_RETURN(const Certificate certificate, authority.RenewController(absl::Now()));
+  archive::Dataset dataset(*store, settings.archive);
+  RETURN_IF_ERROR(LoadWaitingBackup(settings.folder, dataset));
   Queue queue(*store, settings.policy, AssembleReport, LogLine);
   RETURN_IF_ERROR(RestoreRevocations(authority, queue));
   Submitter submitter(*store, settings.state / "mirrors", std::move(projects));
@@ -75,7 +77,6 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
   Housekeeping housekeeping(queue, authority, vitals, certificate);
   housekeeping.Tick();
 
-  archive::Dataset dataset(*store, settings.archive);
   const Artifacts artifacts(*store, settings.state);
   const OwnJobs own_jobs{dataset, queue, submitter};
   archive::Maintenance maintenance(
@@ -88,6 +89,9 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
     vitals.NoteStorage(storage);
     return absl::OkStatus();
   });
+  BackupSchedule backups(settings.backup, dataset);
+  const Routine saving("the scheduled backup", kTickSeconds,
+                       [&](const Cancelled& is_over) { return backups.Step(is_over); });
 
   Bisector bisector(own_jobs);
   std::list<Watcher> watchers;
@@ -132,6 +136,7 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
       if (const std::optional<std::string> trouble = watcher.Trouble())
         sentences.push_back(*trouble);
     }
+    if (const std::optional<std::string> trouble = backups.Trouble()) sentences.push_back(*trouble);
     return sentences;
   };
   routes.merge(PageRoutes({dataset, maintenance, queue, submitter, artifacts, &authority, troubles},

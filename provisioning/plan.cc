@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/digest.h"
 #include "base/json_path.h"
 #include "base/json_text.h"
 #include "base/text.h"
@@ -22,6 +23,8 @@ Plan::Change ChangeOf(const json& entry) {
     change.action = "replace";
   change.is_destructive = only != "no-op" && only != "read" && only != "create" && only != "update";
   if (!TextAt(entry, "deposed").empty()) change.address += " (deposed)";
+  if (const std::string id = TextAt(entry, "change.before.id"); !id.empty())
+    change.object_sha256 = Sha256(id);
   return change;
 }
 
@@ -45,7 +48,7 @@ absl::StatusOr<Plan> Plan::Parse(std::string_view json_text) {
         "Bench.");
   }
   if (At(root, "errored") == true) return Failure("the plan has errors, so nothing is applied.");
-  Plan plan;
+  Plan plan{.module_sha256 = Sha256(At(root, "configuration").dump())};
   for (const json& entry : At(root, "resource_changes")) {
     Change change = ChangeOf(entry);
     if (change.action != "no-op" && change.action != "read")
@@ -63,6 +66,14 @@ absl::StatusOr<Plan> Plan::Parse(std::string_view json_text) {
 }
 
 bool Plan::IsDestructive() const { return std::ranges::any_of(changes, &Change::is_destructive); }
+
+bool Plan::IsRestOf(const Plan& whole) const {
+  const auto is_left_over = [&](const Change& change) {
+    return change.action == "delete" && !change.object_sha256.empty() &&
+           std::ranges::find(whole.changes, change) != whole.changes.end();
+  };
+  return module_sha256 == whole.module_sha256 && std::ranges::all_of(changes, is_left_over);
+}
 
 std::string Plan::Describe() const {
   if (changes.empty()) return "No resource changes.";

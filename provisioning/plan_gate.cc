@@ -52,6 +52,17 @@ absl::StatusOr<std::string> PlanGate::PlanIfLive(const ApprovalRequest& request,
   return request.ReadPlan();
 }
 
+bool PlanGate::Continues(const ApprovalRequest& request, const StateMark& state,
+                         const Plan& fresh) const {
+  if (audit_.Latest("spent_plan", request.plan_sha256) == nullptr ||
+      audit_.Latest("finished_plan", request.plan_sha256) != nullptr ||
+      request.state.lineage != state.lineage || !request.CheckNotExpired(absl::Now()).ok())
+    return false;
+  const absl::StatusOr<std::string> bytes = request.ReadPlan();
+  const absl::StatusOr<Plan> whole = bytes.ok() ? terraform_.Show(*bytes) : bytes.status();
+  return whole.ok() && fresh.IsRestOf(*whole);
+}
+
 absl::StatusOr<std::vector<std::string>> PlanGate::FindApprovers(const ApprovalRequest& request,
                                                                  const Intent& intent) const {
   if (request.command != intent.command || request.arguments_sha256 != DigestOf(intent)) {
@@ -71,7 +82,9 @@ absl::StatusOr<Plan> PlanGate::ApplyApproved(const ApprovalRequest& request, con
                                              const std::vector<std::string>& names) {
   RETURN_IF_ERROR(rules_.check_place());
   ASSIGN_OR_RETURN(Plan plan, terraform_.Show(bytes));
-  rules_.say("Applying the saved plan, approved by " + Join(names, " and "));
+  const bool is_whole = Sha256(bytes) == request.plan_sha256;
+  rules_.say(fmt::format("Applying {}the saved plan, approved by {}",
+                         is_whole ? "" : "what is left of ", Join(names, " and ")));
   if (intent.prepare) RETURN_IF_ERROR(intent.prepare());
   // That may have taken hours. Terraform itself refuses the plan if the state has moved meanwhile.
   RETURN_IF_ERROR(request.CheckNotExpired(absl::Now()));
@@ -79,7 +92,11 @@ absl::StatusOr<Plan> PlanGate::ApplyApproved(const ApprovalRequest& request, con
                                        {"requester", request.requester},
                                        {"approvers", Join(names, ", ")},
                                        {"changes", plan.Describe()}}));
-  RETURN_IF_ERROR(terraform_.Apply(bytes));
+  if (const absl::Status applied = terraform_.Apply(bytes); !applied.ok()) {
+    rules_.say("Run this command again. The same approvals cover what is left to delete.");
+    return applied;
+  }
+  RETURN_IF_ERROR(audit_.Add("finished", {{"finished_plan", request.plan_sha256}}));
   return plan;
 }
 
@@ -121,6 +138,10 @@ absl::StatusOr<Plan> PlanGate::Carry(const Intent& intent) {
   if (fresh.plan.IsDestructive()) {
     RETURN_IF_ERROR(rules_.check_place());
     RETURN_IF_ERROR(obstacle);
+    if (*request && Continues(**request, state, fresh.plan)) {
+      ASSIGN_OR_RETURN(const std::vector<std::string> names, FindApprovers(**request, intent));
+      return ApplyApproved(**request, intent, fresh.bytes, names);
+    }
     return Ask(intent, fresh, state);
   }
   RETURN_IF_ERROR(audit_.Add("applying", {{"changes", fresh.plan.Describe()}}));

@@ -31,8 +31,9 @@ class PlanGate {
       : terraform_(terraform), audit_(audit), rules_(std::move(rules)) {}
 
   absl::StatusOr<Plan> Preview(const Intent& intent) const;
-  // Applies the saved plan if that is approved, or else a new one if that destroys nothing, and
-  // gives it. Otherwise it is a Failure, and the evidence file holds a request.
+  // Applies the saved plan if that is approved, or else a new one if that destroys nothing or only
+  // finishes an approved one, and gives it. Otherwise it is a Failure, and the evidence file holds
+  // a request.
   absl::StatusOr<Plan> Carry(const Intent& intent);
 
  private:
@@ -44,6 +45,8 @@ class PlanGate {
   // Gives its plan, or why no approval can revive it.
   absl::StatusOr<std::string> PlanIfLive(const ApprovalRequest& request,
                                          const StateMark& state) const;
+  // Whether applying the request's plan stopped half-way, and `fresh` is all that is left of it.
+  bool Continues(const ApprovalRequest& request, const StateMark& state, const Plan& fresh) const;
   absl::StatusOr<std::vector<std::string>> FindApprovers(const ApprovalRequest& request,
                                                          const Intent& intent) const;
   absl::StatusOr<Plan> ApplyApproved(const ApprovalRequest& request, const Intent& intent,

@@ -6,6 +6,7 @@
 
 #include "base/digest.h"
 #include "base/folders.h"
+#include "base/subprocess.h"
 #include "base/text.h"
 
 namespace bench {
@@ -19,6 +20,21 @@ absl::StatusOr<std::string> Require(SshSession& ssh, const std::string& step,
   if (done.succeeded()) return done.output;
   return Failure("{} on {} failed. Mend that, and run this again:\n{}", step, ssh.host(),
                  Printable(Trim(done.errors)));
+}
+
+// The same toolchain gives the same bytes, so a repeat installs nothing.
+absl::Status PackRust(const fs::path& toolchain, const fs::path& archive) {
+  if (!Exists(toolchain / "bin/cargo") || !IsFolder(toolchain / "lib/rustlib") ||
+      toolchain == "/usr") {
+    return BadInput(
+        "{} is not one of rustup's toolchains. Pass --rust \"$(rustc +stable --print sysroot)\".",
+        toolchain.string());
+  }
+  ASSIGN_OR_RETURN(const Completed done,
+                   Run({{"tar", "--create", "--use-compress-program=gzip -1n", "--sort=name",
+                         "--file", archive, "--directory", toolchain, "bin", "lib"}}));
+  if (done.succeeded()) return absl::OkStatus();
+  return Failure("cannot pack {}: {}", toolchain.string(), Printable(Trim(done.errors)));
 }
 
 }  // namespace
@@ -42,7 +58,7 @@ absl::StatusOr<std::vector<fs::path>> FindPackages(std::vector<fs::path> places)
 }
 
 absl::Status InstallRunner(SshSession& ssh, const std::vector<fs::path>& packages,
-                           const fs::path& folder, const Notify& say) {
+                           const fs::path& folder, const fs::path& rust, const Notify& say) {
   // All remote names are our own, so no user's text reaches the shell, and no key an argument.
   std::map<std::string, fs::path> files = {
       {"install-runner", SharedData() / "provisioning/remote/install-runner"}};
@@ -50,6 +66,12 @@ absl::Status InstallRunner(SshSession& ssh, const std::vector<fs::path>& package
     files[name] = folder / name;
   for (size_t index = 0; index < packages.size(); ++index) {
     files[fmt::format("{}.deb", index)] = packages[index];
+  }
+  ASSIGN_OR_RETURN(const TemporaryFolder packed,
+                   TemporaryFolder::Create(fs::temp_directory_path()));
+  if (!rust.empty()) {
+    say("Packing " + rust.string());
+    RETURN_IF_ERROR(PackRust(rust, files["rust.tar.gz"] = packed.path() / "rust.tar.gz"));
   }
 
   const std::string staging = "/tmp/delta-bench-install." + RandomKey();

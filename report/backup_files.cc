@@ -12,6 +12,29 @@ absl::StatusOr<nlohmann::json> ReadBackupIndex(const fs::path& file) {
   return ParseJson(text);
 }
 
+absl::StatusOr<std::function<bool(v1::archive::FilePiece&)>> OpenBackup(const fs::path& folder) {
+  const auto index = ReadBackupIndex(folder / kBackupIndex);
+  if (!index.ok()) {
+    return BadInput("{} has no sound {}. Name a folder that `benchctl backup` wrote.",
+                    folder.string(), kBackupIndex);
+  }
+  std::vector<std::string> names = {kBackupIndex};
+  for (const auto& listed : Member(*index, "files").items()) {
+    RETURN_IF_ERROR(PathWithin(folder, listed.key()).status());
+    names.push_back(listed.key());
+  }
+  return [folder, names, name = std::string(),
+          file = std::make_shared<std::ifstream>()](v1::archive::FilePiece& piece) mutable {
+    for (; !ReadPiece(*file, *piece.mutable_data()); names.pop_back()) {
+      if (names.empty()) return false;
+      name = names.back();
+      *file = std::ifstream(folder / name, std::ios::binary);
+    }
+    piece.set_name(name);
+    return true;
+  };
+}
+
 bool ReadPiece(std::istream& file, std::string& data) {
   data.resize(kMiB);
   data.resize(file.read(data.data(), kMiB).gcount());

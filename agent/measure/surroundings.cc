@@ -15,7 +15,7 @@ namespace {
 constexpr const char* kKeptCheckout = ".checkout";
 
 // Empty unless `inner` is `outer` or lies within it.
-fs::path PathWithin(const fs::path& inner, const fs::path& outer) {
+fs::path RelativeTo(const fs::path& inner, const fs::path& outer) {
   const fs::path relative = inner.lexically_relative(outer);
   return relative.empty() || *relative.begin() == ".." ? fs::path() : relative;
 }
@@ -46,9 +46,9 @@ absl::StatusOr<Surroundings> Surroundings::Prepare(const v1::JobSpec& spec, cons
     std::error_code error;
     const fs::path real = fs::canonical(mount, error);
     if (error) return BadInput("cannot mount {}: {}.", Quote(mount.string()), error.message());
-    if (!PathWithin(real, state).empty())
+    if (!RelativeTo(real, state).empty())
       return BadInput("cannot mount {}, which is Delta Bench's own.", Quote(mount.string()));
-    if (const fs::path within = PathWithin(state, real); !within.empty())
+    if (const fs::path within = RelativeTo(state, real); !within.empty())
       made.hidden_.push_back(mount / within);
     made.mounts_.push_back(mount);
   }

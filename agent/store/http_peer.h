@@ -7,6 +7,7 @@
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/connect.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/http/buffer_body.hpp>
@@ -28,17 +29,29 @@ class HttpPeer {
   explicit HttpPeer(tcp::socket socket) : socket_(std::move(socket)) { SendAtOnce(); }
 
   awaitable<void> Connect(const Origin& origin) {
-    const bool has_brackets = origin.host.starts_with('[');
-    const std::string host =
-        has_brackets ? origin.host.substr(1, origin.host.size() - 2) : origin.host;
+    tls_.reset();
     tcp::resolver resolver(socket_.get_executor());
     // The default flag finds no loopback address on a machine that has no other.
     const auto found = co_await resolver.async_resolve(
-        host, origin.port, tcp::resolver::numeric_service, use_awaitable);
+        origin.BareHost(), origin.port, tcp::resolver::numeric_service, use_awaitable);
     co_await asio::async_connect(socket_, found, use_awaitable);
     unread_.clear();
     SendAtOnce();
   }
+
+  // After either of these, all that is sent and read goes through TLS.
+  awaitable<void> AcceptTls(asio::ssl::context& context) {
+    return tls_.emplace(socket_, context).async_handshake(Tls::server, use_awaitable);
+  }
+  awaitable<void> OpenTls(asio::ssl::context& context, std::string host) {
+    SSL* session = tls_.emplace(socket_, context).native_handle();
+    if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), host.c_str()) != 1) {
+      SSL_set1_host(session, host.c_str());
+      SSL_set_tlsext_host_name(session, host.c_str());
+    }
+    return tls_->async_handshake(Tls::client, use_awaitable);
+  }
+  bool has_tls() const { return tls_.has_value(); }
 
   // Between two messages, anything to read means that the other end has closed.
   bool IsIdle() {
@@ -52,6 +65,7 @@ class HttpPeer {
   }
 
   awaitable<size_t> Send(std::string_view bytes) {
+    if (tls_) return asio::async_write(*tls_, asio::buffer(bytes), use_awaitable);
     return asio::async_write(socket_, asio::buffer(bytes), use_awaitable);
   }
 
@@ -93,6 +107,7 @@ class HttpPeer {
   }
 
  private:
+  using Tls = asio::ssl::stream<tcp::socket&>;
   static constexpr size_t kBufferBytes = 64 << 10;
 
   void SendAtOnce() {
@@ -101,11 +116,14 @@ class HttpPeer {
   }
 
   awaitable<void> Receive() {
-    const size_t size = co_await socket_.async_read_some(asio::buffer(scratch_), use_awaitable);
+    auto reading = tls_ ? tls_->async_read_some(asio::buffer(scratch_), use_awaitable)
+                        : socket_.async_read_some(asio::buffer(scratch_), use_awaitable);
+    const size_t size = co_await std::move(reading);
     unread_.append(scratch_.data(), size);
   }
 
   tcp::socket socket_;
+  std::optional<Tls> tls_;
   std::string unread_;
   std::string scratch_ = std::string(kBufferBytes, '\0');
 };

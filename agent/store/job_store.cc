@@ -20,7 +20,7 @@ absl::StatusOr<StoreGrant> StoreGrant::Read(const Arguments& file, const Option&
   ASSIGN_OR_RETURN(grant.allows_untrusted, keys.IsOn(allow_untrusted));
   grant.proxy = Origin::Of(keys.Text(proxy));
   if (keys.Has(proxy) && (!grant.proxy || grant.proxy->scheme != "http"))
-    return BadInput("storage.proxy must be a URL such as http://10.0.0.1:3128.");
+    return BadInput("storage.proxy must be a URL such as http://10.0.0.1:8888.");
   return grant;
 }
 
@@ -37,7 +37,8 @@ absl::StatusOr<JobStore> JobStore::With(const v1::Settings& settings,
   const bool is_shaped =
       settings.storage_latency_seconds() > 0 || settings.storage_bytes_per_second() > 0;
   if (is_shaped && !store.is_metered())
-    return BadInput("--storage-latency and --storage-bandwidth need a store on plain HTTP.");
+    return BadInput(
+        "--storage-latency and --storage-bandwidth can't be used with tunnel_tls. Leave that out.");
   return store;
 }
 
@@ -71,8 +72,22 @@ absl::StatusOr<JobStore> JobStore::Granted(const v1::JobSpec& spec,
         "this runner's credentials are only for its own endpoint, and for a table_root within {}.",
         Quote(granted.root.url));
   }
+  if (wanted.is_tunnelled != granted.is_tunnelled ||
+      wanted.verifies_certificate != granted.verifies_certificate) {
+    return BadInput(
+        "a job can't change tunnel_tls or allow_invalid_certificates. Set them under `storage:` in "
+        "agent.yaml.");
+  }
   store.next_proxy_ = grant->proxy;
   return store;
+}
+
+absl::Status JobStore::PrepareTls(TemporaryFolder scratch) {
+  if (access_.is_plain_http() || access_.is_tunnelled) return absl::OkStatus();
+  trust_ = std::move(scratch);
+  ASSIGN_OR_RETURN(tls_, TlsEnds::Create(access_.origin, access_.verifies_certificate,
+                                         trust_->path() / "ca.crt"));
+  return absl::OkStatus();
 }
 
 std::string JobStore::Key() const {
@@ -84,11 +99,18 @@ std::unique_ptr<StoreProxy> JobStore::Equip(Sandbox& sandbox, const std::string&
   auto proxy = StoreProxy::Create({access_.origin,
                                    next_proxy_,
                                    {access_.bucket_path, access_.root.folder + writable + "/"},
+                                   tls_,
                                    settings_.storage_latency_seconds(),
                                    settings_.storage_bytes_per_second()});
   sandbox.serve_proxy = [server = proxy.get()](UniqueFd listener) {
     server->Serve(std::move(listener));
   };
+  if (trust_) {
+    sandbox.folders.push_back({"BENCH_TRUST", trust_->path()});
+    for (const char* name :
+         {"SSL_CERT_FILE", "AWS_CA_BUNDLE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"})
+      sandbox.variables[name] = InsidePath(sandbox, sandbox.folders.back()) + "/ca.crt";
+  }
   sandbox.secrets.insert(sandbox.secrets.end(), access_.secrets.begin(), access_.secrets.end());
   sandbox.variables.insert(access_.variables.begin(), access_.variables.end());
   sandbox.variables["BENCH_STORAGE_BACKEND"] = settings_.storage_backend();

@@ -27,11 +27,14 @@ class JobStore {
   static absl::StatusOr<JobStore> Granted(const v1::JobSpec& spec,
                                           const std::optional<StoreGrant>& grant);
 
+  // Before Equip.
+  absl::Status PrepareTls(TemporaryFolder scratch);
+
   // Folders are named from the table root, without a last slash.
   std::string Url(const std::string& folder) const { return access_.root.url + "/" + folder; }
   // Equal for jobs with the same store and table root.
   std::string Key() const;
-  bool is_metered() const { return access_.is_plain_http(); }
+  bool is_metered() const { return !access_.is_tunnelled; }
 
   // Lets the sandbox reach the store, and change it within `writable` alone, for as long as the
   // proxy lives.
@@ -44,6 +47,8 @@ class JobStore {
   v1::Settings settings_;
   StoreAccess access_;
   std::optional<Origin> next_proxy_;
+  std::optional<TlsEnds> tls_;
+  std::optional<TemporaryFolder> trust_;  // With the certificate that sandboxes trust.
 };
 
 }  // namespace bench

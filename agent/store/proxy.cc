@@ -21,6 +21,8 @@ namespace {
 // delta-rs opens one for each commit of a log that it reads, up to 1,000 at once.
 constexpr size_t kMaxConnections = 4000;
 constexpr size_t kMaxBulkDeleteBytes = 4 << 20;
+constexpr const char* kTunnelIsOpen = "HTTP/1.1 200 OK\r\n\r\n";
+constexpr const char* kOnlyTheStore = "the sandbox reaches only its object store.";
 
 const char* KindOf(const std::string& method, const std::string& target) {
   if (method == "HEAD") return "store_heads";
@@ -84,24 +86,28 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
     std::string header = co_await client_.ReadHeader(request);
     const std::string method(request.get().method_string());
     const std::string url(request.get().target());
-    if (url == "/start") shared_.meter.Start();
-    if (url == "/stop") {
-      shared_.meter.Stop();
-      shared_.EndDelays();
+    std::string target = url;
+    if (!client_.has_tls()) {
+      if (url == "/start" || url == "/stop")
+        co_return co_await SwitchMeter(request, url == "/start");
+      const bool is_tunnel = method == "CONNECT";
+      if (Origin::Of(is_tunnel ? "https://" + url : url) != rules.store ||
+          is_tunnel != (rules.store.scheme == "https"))
+        co_return co_await Answer(request, "403 Forbidden", kOnlyTheStore);
+      if (is_tunnel && rules.tls) {
+        co_await client_.Send(kTunnelIsOpen);
+        co_await client_.AcceptTls(*rules.tls->as_store);
+        co_return true;
+      }
+      target = url.substr(std::min(url.find('/', url.find("://") + 3), url.size()));
+    } else if (!url.starts_with('/')) {
+      co_return co_await Answer(request, "403 Forbidden", kOnlyTheStore);
     }
-    if (url == "/start" || url == "/stop") co_return co_await Answer(request, "200 OK", "");
-
-    const bool is_tunnel = method == "CONNECT";
-    if (Origin::Of(is_tunnel ? "https://" + url : url) != rules.store)
-      co_return co_await Answer(request, "403 Forbidden",
-                                "the sandbox reaches only its object store.");
     const std::string trouble = co_await ReachStore();
     // Not a 5xx, which a client would try again for minutes.
     if (!trouble.empty()) co_return co_await Answer(request, "424 Failed Dependency", trouble);
-    if (is_tunnel) co_await Tunnel(header);
-    if (is_tunnel || rules.store.scheme != "http") co_return false;
+    if (method == "CONNECT" && !rules.tls) co_await Tunnel();
 
-    const std::string target = url.substr(std::min(url.find('/', url.find("://") + 3), url.size()));
     std::string body;
     while (WriteGuard::IsBulkDelete(method, target) && !request.is_done()) {
       body += co_await client_.Read(request);
@@ -118,6 +124,16 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
     co_return co_await RelayResponse(method == "HEAD");
   }
 
+  awaitable<bool> SwitchMeter(Request& request, bool on) {
+    if (on) {
+      shared_.meter.Start();
+    } else {
+      shared_.meter.Stop();
+      shared_.EndDelays();
+    }
+    return Answer(request, "200 OK", "");
+  }
+
   // A body that is left unread would reset the connection before the answer is seen.
   awaitable<bool> Answer(Request& request, const char* status, std::string_view why) {
     while (!request.is_done()) co_await client_.Read(request);
@@ -129,12 +145,31 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
 
   // Gives why it can't, or nothing.
   awaitable<std::string> ReachStore() {
-    const Origin next = shared_.rules.next_proxy.value_or(shared_.rules.store);
+    if (store_.IsIdle()) co_return "";
+    const ProxyRules& rules = shared_.rules;
+    const std::string address = rules.store.host + ":" + rules.store.port;
+    const std::string lead = "cannot reach the store at " + address;
+    const Origin next = rules.next_proxy.value_or(rules.store);
     try {
-      if (!store_.IsIdle()) co_await store_.Connect(next);
+      co_await store_.Connect(next);
+      if (rules.next_proxy && rules.store.scheme == "https") {
+        const std::string connect =
+            fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n\r\n", address);
+        co_await store_.Send(connect);
+        http::response_parser<http::buffer_body> response;
+        response.skip(true);
+        co_await store_.ReadHeader(response);
+        if (const unsigned status = response.get().result_int(); status != 200) {
+          co_return fmt::format("{}: the proxy answers {}. Add the host to its allowed-hosts.",
+                                lead, status);
+        }
+      }
+      if (rules.tls) co_await store_.OpenTls(*rules.tls->as_client, rules.store.BareHost());
     } catch (const boost::system::system_error& error) {
-      co_return fmt::format("cannot reach the store at {}:{}: {}", next.host, next.port,
-                            error.code().message());
+      const bool is_tls = error.code().category() == asio::error::get_ssl_category();
+      co_return fmt::format(
+          "{}{}: {}{}", lead, rules.next_proxy ? ", through the proxy" : "", error.code().message(),
+          is_tls ? ". If it has a CA of its own, name that in SSL_CERT_FILE." : "");
     }
     co_return "";
   }
@@ -167,12 +202,9 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
     }
   }
 
-  awaitable<void> Tunnel(const std::string& header) {
-    if (shared_.rules.next_proxy) {
-      co_await store_.Send(header);
-    } else {
-      co_await client_.Send("HTTP/1.1 200 OK\r\n\r\n");
-    }
+  // Ends only as the connection breaks.
+  awaitable<void> Tunnel() {
+    co_await client_.Send(kTunnelIsOpen);
     Spawn(RelayAll(store_, client_));
     co_await RelayAll(client_, store_);
   }
@@ -206,7 +238,7 @@ class AsioProxy final : public StoreProxy {
   std::map<std::string, double> StopMeter() override {
     std::map<std::string, double> counts = shared_.meter.Stop();
     asio::post(io_, [this] { shared_.EndDelays(); });
-    if (shared_.rules.store.scheme != "http") counts.clear();
+    if (shared_.rules.store.scheme != "http" && !shared_.rules.tls) counts.clear();
     return counts;
   }
 

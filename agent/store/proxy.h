@@ -1,11 +1,12 @@
-// A sandbox's only way out: an HTTP proxy that reaches one object store. It tunnels TLS blindly.
-// Plain HTTP it guards, and it counts and delays the requests that it meters.
+// A sandbox's only way out: an HTTP proxy that reaches one object store. It guards writes, and
+// counts and delays the requests that it meters.
 #pragma once
 
 #include <array>
 #include <map>
 #include <memory>
 
+#include "agent/store/tls_ends.h"
 #include "agent/store/write_guard.h"
 #include "base/http_client.h"
 #include "base/unique_fd.h"
@@ -16,6 +17,7 @@ struct ProxyRules {
   Origin store;
   std::optional<Origin> next_proxy;  // The way to the store, if it is not direct.
   WriteGuard guard;
+  std::optional<TlsEnds> tls;  // Without them, TLS is tunnelled blindly.
   double latency_seconds = 0;
   double bytes_per_second = 0;  // Of all connections together. 0 is no limit.
 };
@@ -36,7 +38,7 @@ class StoreProxy {
 
   // From zero. A client does the same two with `GET /start` and `GET /stop`.
   virtual void StartMeter() = 0;
-  // Empty for a store behind TLS.
+  // Empty if the requests were tunnelled.
   virtual std::map<std::string, double> StopMeter() = 0;
 };
 

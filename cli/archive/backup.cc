@@ -6,7 +6,9 @@
 #include "cli/connect.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "report/archive_report.h"
+#include "report/backup_files.h"
 
 namespace bench {
 namespace {
@@ -21,6 +23,10 @@ absl::StatusOr<int> Backup(const Arguments& arguments) {
   folder = (folder / "").lexically_normal().parent_path();
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
   ASSIGN_OR_RETURN(const int64_t bytes, SaveBackup(session, folder));
+  if (UsesSharedController(arguments) && !Exists(folder / kSealedInstallation)) {
+    Say("It has no CA, so a new controller would know none of the runners. To add it, give "
+        "controller.yaml a `backup:` section with a passphrase_file.");
+  }
   return output.Confirm(fmt::format("The backup is in {}, with {}.", folder.string(), Size(bytes)),
                         {{"folder", folder}, {"bytes", bytes}});
 }

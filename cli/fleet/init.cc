@@ -1,10 +1,14 @@
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <nlohmann/json.hpp>
 
+#include "base/folders.h"
 #include "cli/commands.h"
 #include "cli/fleet/members.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "client/backup.h"
 #include "security/preflight/machine.h"
 
 namespace bench {
@@ -17,6 +21,33 @@ const Option kFolder{
 const Option kGrpc{"--grpc", "HOST:PORT", "Where runners and operators connect", "127.0.0.1:7443"};
 const Option kHttp{"--http", "HOST:PORT", "Where pages, metrics and the webhook are served",
                    "127.0.0.1:7480"};
+const Option kFromBackup{
+    "--from", "BACKUP",
+    "Make a lost controller again, from a backup's\nfolder or s3://BUCKET/FOLDER"};
+const Option kPassphraseFile{"--passphrase-file", "FILE", "Holds that backup's passphrase"};
+
+// The service runs as the folder's owner, and could not read what root wrote there.
+absl::Status BecomeOwnerOf(const fs::path& folder) {
+  struct stat facts{};
+  if (geteuid() != 0 || stat(folder.c_str(), &facts) != 0 || facts.st_uid == 0)
+    return absl::OkStatus();
+  if (setegid(facts.st_gid) == 0 && seteuid(facts.st_uid) == 0) return absl::OkStatus();
+  return SystemError("act as the owner of " + folder.string());
+}
+
+absl::Status InitFromBackup(const Arguments& arguments, const fs::path& folder) {
+  if (!arguments.Has(kPassphraseFile))
+    return BadInput("--from needs --passphrase-file, with the passphrase of the backup.");
+  if (arguments.Has(kGrpc) || arguments.Has(kHttp) || arguments.Has(kAdvertise))
+    return BadInput("the backup has the addresses. Leave them out, and edit its settings later.");
+  BackupSource source{arguments.Text(kFromBackup)};
+  ASSIGN_OR_RETURN(source.passphrase, ReadSecret(arguments.Text(kPassphraseFile)));
+  std::vector<std::string> lines = arguments.List(kStorageOption);
+  lines.insert(lines.begin(), Variable("BENCH_STORAGE_OPTIONS"));
+  ASSIGN_OR_RETURN(source.options, StorageOptions::Parse(lines));
+  RETURN_IF_ERROR(BecomeOwnerOf(folder));
+  return RecreateInstallation(source, folder);
+}
 
 absl::StatusOr<InstallationAddresses> ReadAddresses(const Arguments& arguments) {
   InstallationAddresses read;
@@ -41,15 +72,22 @@ absl::StatusOr<int> Init(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const InstallationAddresses addresses, ReadAddresses(arguments));
   ASSIGN_OR_RETURN(const absl::Duration lifetime, ReadLifetime(arguments));
   if (Exists(folder) && !IsFolder(folder)) return arguments.Refuse(kFolder, "a folder");
-  RETURN_IF_ERROR(CreateInstallation(folder, addresses, lifetime));
+  RETURN_IF_ERROR(CheckNoInstallation(folder));
   const fs::path shown = arguments.Text(kFolder);
-  return output.Confirm(fmt::format("The installation is in {}. Next:\n"
-                                    "  benchctl runner add runner-1 --out runner-1 --config {}\n"
-                                    "  bench-controller --config {}",
-                                    shown.string(), (shown / "operator.yaml").string(),
-                                    (shown / "controller.yaml").string()),
-                        {{"controller_config", folder / "controller.yaml"},
-                         {"operator_config", folder / "operator.yaml"}});
+  std::string next;
+  if (arguments.Has(kFromBackup)) {
+    RETURN_IF_ERROR(InitFromBackup(arguments, folder));
+  } else {
+    RETURN_IF_ERROR(BecomeOwnerOf(folder));
+    RETURN_IF_ERROR(CreateInstallation(folder, addresses, lifetime));
+    next = fmt::format("  benchctl runner add runner-1 --out runner-1 --config {}\n",
+                       (shown / "operator.yaml").string());
+  }
+  return output.Confirm(
+      fmt::format("The installation is in {}. Next:\n{}  bench-controller --config {}",
+                  shown.string(), next, (shown / "controller.yaml").string()),
+      {{"controller_config", folder / "controller.yaml"},
+       {"operator_config", folder / "operator.yaml"}});
 }
 
 }  // namespace
@@ -57,9 +95,10 @@ absl::StatusOr<int> Init(const Arguments& arguments) {
 CliCommand InitCommand() {
   return {{"init",
            "Set up a controller for runners on other machines",
-           {kFolder, kGrpc, kHttp, kAdvertise, kLifetime, kFormat},
+           {kFolder, kGrpc, kHttp, kAdvertise, kLifetime, kFromBackup, kPassphraseFile, kFormat},
            "  benchctl init site --grpc 10.0.0.1:7443\n"
-           "  benchctl init site --grpc 0.0.0.0:7443 --advertise bench.example.org:7443"},
+           "  benchctl init site --grpc 0.0.0.0:7443 --advertise bench.example.org:7443\n"
+           "  benchctl init site --from s3://bench/backups --passphrase-file passphrase"},
           Init};
 }
 

@@ -29,6 +29,9 @@ const Option kPackage{
     .help =
         "A .deb file or a folder of them; may be repeated.\nDefault: what scripts/package built",
     .kind = kRepeated};
+const Option kRust{
+    "--rust", "DIR",
+    "Also send this Rust toolchain, if Debian's is\ntoo old for the code to measure"};
 const Option kJump{"--jump", "HOST", "Go through this [USER@]HOST[:PORT]"};
 const Option kIdentity{"--identity", "FILE",
                        "The SSH key to log in with. Default: those\nthat ssh would try"};
@@ -82,7 +85,7 @@ absl::StatusOr<int> Install(const Arguments& arguments) {
   RETURN_IF_ERROR(FleetClient(session).Runners().status());
 
   ASSIGN_OR_RETURN(const auto ssh, SshSession::Open(host, jump, StopRequested));
-  RETURN_IF_ERROR(InstallRunner(*ssh, packages, folder, Say));
+  RETURN_IF_ERROR(InstallRunner(*ssh, packages, folder, arguments.Text(kRust), Say));
   Say("Waiting for the runner to report");
   RETURN_IF_ERROR(FleetClient(session).AwaitHealth(name, seconds));
   return output.Confirm(fmt::format("The runner {} is installed and healthy.", name),
@@ -92,12 +95,13 @@ absl::StatusOr<int> Install(const Arguments& arguments) {
 }  // namespace
 
 CliCommand RunnerInstallCommand() {
-  return {{"runner install",
-           "Put the packages and its credentials on a host, over SSH",
-           {kHost, kFrom, kRunnerName, kPackage, kJump, kIdentity, kKnownHosts, kWait, kFormat},
-           "  benchctl runner install root@10.0.0.2 --from runner-1\n"
-           "  benchctl runner install 10.0.0.3 --name runner-2 --jump bench.example.org"},
-          Install};
+  return {
+      {"runner install",
+       "Put the packages and its credentials on a host, over SSH",
+       {kHost, kFrom, kRunnerName, kPackage, kRust, kJump, kIdentity, kKnownHosts, kWait, kFormat},
+       "  benchctl runner install root@10.0.0.2 --from runner-1\n"
+       "  benchctl runner install 10.0.0.3 --name runner-2 --jump bench.example.org"},
+      Install};
 }
 
 }  // namespace bench

@@ -121,6 +121,13 @@ absl::Status Backup(Dataset& dataset, const Cancelled& cancelled, const Send& se
       files["archive/" + name] = file.sha256();
     }
   }
+  if (const auto& seal = dataset.settings().seal_installation) {
+    stored::FilePiece sealed;
+    sealed.set_name(kSealedInstallation);
+    ASSIGN_OR_RETURN(*sealed.mutable_data(), seal());
+    files[kSealedInstallation] = Sha256(sealed.data());
+    RETURN_IF_ERROR(send(sealed));
+  }
   stored::FilePiece index;
   index.set_name(kBackupIndex);
   ASSIGN_OR_RETURN(std::vector<std::string> damage, dataset.DamagedRows());

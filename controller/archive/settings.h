@@ -9,6 +9,8 @@ namespace bench::archive {
 struct Settings {
   fs::path folder;
   std::string database;  // Where the Store was opened.
+  // If set, it gives the CA and the settings as a backup keeps them.
+  std::function<absl::StatusOr<std::string>()> seal_installation;
 
   absl::Duration every = absl::Hours(1);
   absl::Duration settled_after = absl::Minutes(5);

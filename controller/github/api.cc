@@ -7,6 +7,7 @@
 
 #include "base/json_path.h"
 #include "base/json_text.h"
+#include "base/log.h"
 #include "base/pause.h"
 #include "base/text.h"
 
@@ -14,6 +15,7 @@ namespace bench::github {
 namespace {
 
 constexpr int kMaxRedirects = 5;
+constexpr const char* kApiVersion = "2026-03-10";
 
 absl::Status Judge(const Request& request, const Response& response, const std::string& bearer) {
   if (response.status / 100 == 2 || response.status == 304) return absl::OkStatus();
@@ -53,15 +55,28 @@ absl::StatusOr<Response> Api::FollowRedirects(Request request) {
   return Failure("GitHub redirected more than {} times.", kMaxRedirects);
 }
 
+absl::StatusOr<Response> Api::InKnownVersion(const Request& request) {
+  if (!names_version_) return FollowRedirects(request);
+  Request versioned = request;
+  versioned.headers.push_back(fmt::format("X-GitHub-Api-Version: {}", kApiVersion));
+  ASSIGN_OR_RETURN(const Response first, FollowRedirects(std::move(versioned)));
+  // 400 from a server that does not have the version yet, and 410 once GitHub has ended it.
+  if (first.status != 400 && first.status != 410) return first;
+  ASSIGN_OR_RETURN(Response second, FollowRedirects(request));
+  if (second.status / 100 != 2) return second;
+  Log("GitHub does not serve version {} of its API, so its default version is used", kApiVersion);
+  names_version_ = false;
+  return second;
+}
+
 absl::StatusOr<Response> Api::Send(Request request, const std::string& bearer) {
   if (IsKeepingQuiet())
     return Outage("{}",
                   last_trouble_.ok() ? "GitHub's rate limit is used up" : Message(last_trouble_));
   request.headers.insert(request.headers.end(),
                          {"Authorization: Bearer " + bearer, "Accept: application/vnd.github+json",
-                          "Content-Type: application/json", "User-Agent: delta-bench",
-                          "X-GitHub-Api-Version: 2022-11-28"});
-  absl::StatusOr<Response> response = FollowRedirects(request);
+                          "Content-Type: application/json", "User-Agent: delta-bench"});
+  absl::StatusOr<Response> response = InKnownVersion(request);
   last_trouble_ = response.ok() ? Judge(request, *response, bearer) : response.status();
   double quiet = absl::IsUnavailable(last_trouble_) ? 1 : 0;
   if (response.ok()) {

@@ -25,6 +25,7 @@ class Api {
  private:
   absl::StatusOr<std::string> Token();
   absl::StatusOr<Response> Send(Request request, const std::string& bearer);
+  absl::StatusOr<Response> InKnownVersion(const Request& request);
   absl::StatusOr<Response> FollowRedirects(Request request);
   absl::Time GithubNow() const;
 
@@ -39,6 +40,7 @@ class Api {
   Pace pace_;
   absl::Duration skew_;  // How far GitHub's clock is ahead of ours.
   int strikes_ = 0;
+  bool names_version_ = true;
   absl::Status last_trouble_;
 };
 

@@ -42,6 +42,12 @@ absl::StatusOr<Delivery> Delivery::Read(const std::string& event, const std::str
   if (event == "issue_comment" && action == "created" &&
       At(*payload, "issue.pull_request").is_object())
     delivery.command = CommandIn(At(*payload, "comment"), NumberAt(*payload, "issue.number"));
+  const json& check = Member(*payload, event);
+  if ((event == "check_run" || event == "check_suite") && action == "rerequested" &&
+      check.is_object() && IsMadeOf(TextAt(*payload, "sender.login"), "-_")) {
+    delivery.rerun = Rerun{TextAt(*payload, "sender.login"), TextAt(check, "head_sha")};
+    if (event == "check_run") delivery.rerun->check_run = NumberAt(check, "id");
+  }
   return delivery;
 }
 

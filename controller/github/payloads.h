@@ -9,6 +9,13 @@ namespace bench::github {
 // Nothing unless a person wrote it, and it is or nearly is a command.
 std::optional<v1::github::Comment> CommandIn(const nlohmann::json& comment, int64_t pull);
 
+// Someone pressed Re-run.
+struct Rerun {
+  std::string login;
+  std::string commit;
+  std::optional<int64_t> check_run;  // Or else all checks of the commit.
+};
+
 // What a webhook's delivery asks of us, if anything.
 struct Delivery {
   // Bad input unless the body is a JSON object, or a form with one.
@@ -18,6 +25,7 @@ struct Delivery {
   std::string repository;
   std::optional<v1::github::Comment> command;
   std::optional<int64_t> pushed_pull;
+  std::optional<Rerun> rerun;
 };
 
 }  // namespace bench::github

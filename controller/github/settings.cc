@@ -86,15 +86,6 @@ absl::StatusOr<std::string> ReadBaseUrl(const Arguments& arguments, const Option
                   option.names);
 }
 
-absl::StatusOr<std::string> ReadSecret(const fs::path& file) {
-  ASSIGN_OR_RETURN(const std::string text, ReadText(file));
-  std::string secret(Trim(text));
-  if (secret.empty()) return BadInput("{} is empty. Put the secret in it.", file.string());
-  if (secret.find('\0') != std::string::npos)
-    return BadInput("{} is not UTF-8 text. Save it as that.", file.string());
-  return secret;
-}
-
 absl::StatusOr<std::string> ReadToken(const fs::path& file) {
   ASSIGN_OR_RETURN(std::string token, ReadSecret(file));
   if (std::ranges::all_of(token, absl::ascii_isgraph)) return token;

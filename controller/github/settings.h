@@ -26,8 +26,7 @@ struct Settings {
 };
 
 absl::StatusOr<std::string> ReadBaseUrl(const Arguments& arguments, const Option& option);
-// Without a byte order mark or white space around it. No error holds any of it.
-absl::StatusOr<std::string> ReadSecret(const fs::path& file);
+// No error holds any of it.
 absl::StatusOr<std::string> ReadToken(const fs::path& file);
 
 }  // namespace bench::github

@@ -80,14 +80,14 @@ absl::Status Triage::TurnAway(const record::Comment& comment, const PullRequest&
 absl::Status Triage::Accept(const record::Comment& comment, const Command& command,
                             const PullRequest& pull) const {
   return Conclude(comment, "accepted", [&](GithubRecords& records) {
-    records.Add(FollowUpOf<record::Reaction>(comment));
+    if (!comment.has_rerun_of()) records.Add(FollowUpOf<record::Reaction>(comment));
     if (command.verb != Command::Verb::kRun) {
       auto asked = FollowUpOf<QueueCommand>(comment);
       asked.set_is_cancel(command.verb == Command::Verb::kCancel);
       return records.Add(asked);
     }
     auto order = FollowUpOf<record::Order>(comment);
-    order.set_line(comment.line());
+    order.set_line(comment.has_rerun_of() ? command.LineFor(comment.commit()) : comment.line());
     order.set_accepted_unix_seconds(absl::ToUnixSeconds(absl::Now()));
     order.set_base_branch(pull.base_branch);
     order.set_head(pull.head);
@@ -111,7 +111,8 @@ absl::Status Triage::Decide(const record::Comment& comment) {
 
   ASSIGN_OR_RETURN(const Profile profile, context_.LoadProfile());
   const std::vector<std::string> suites = SuitesOf(profile);
-  const absl::StatusOr<Command> command = Command::Parse(comment.line(), suites);
+  absl::StatusOr<Command> command = Command::Parse(comment.line(), suites);
+  if (command.ok() && comment.has_rerun_of()) command->commit = comment.commit();
   const std::string objection = WhyRefused(command, *pull, suites);
   if (objection.empty()) return Accept(comment, *command, *pull);
   return Conclude(comment, "answered, and not run",

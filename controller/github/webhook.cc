@@ -16,12 +16,38 @@ namespace {
 constexpr uint64_t kMaxDeliveryBytes = 4 * kMiB;
 // They mostly wait for the same transaction.
 constexpr size_t kThreads = 32;
+constexpr int kMostRunsToRepeat = 5000;
 
 std::string Header(const HttpRequest& request, const std::string& name) {
   return request.headers.contains(name) ? request.headers.at(name) : "";
 }
 
+// As if the person had written the run's command again. A repeat of the delivery adds nothing.
+void RepeatCommand(const record::Run& run, const std::string& login, GithubRecords& records) {
+  const std::vector<record::Comment> earlier = records.OfPull<record::Comment>(run.pull());
+  std::optional<record::Comment> again = records.Find<record::Comment>(CommentOf(run.id()));
+  if (!again || std::ranges::count(earlier, again->id(), &record::Comment::rerun_of) > 0) return;
+  again->set_rerun_of(again->id());
+  // Commands go by their ids. GitHub numbers all of the world's comments in one row, so the next
+  // number is not of this repository.
+  again->set_id(earlier.front().id() + 1);
+  again->set_author(login);
+  again->set_commit(run.commit());
+  records.Add(*again);
+}
+
+void RecordRerun(const Rerun& rerun, GithubRecords& records) {
+  std::set<std::string> names;
+  for (const record::Run& run : records.Newest<record::Run>(kMostRunsToRepeat)) {
+    if (run.commit() == rerun.commit &&
+        run.check_run() == rerun.check_run.value_or(run.check_run()) &&
+        names.insert(run.check_name()).second)
+      RepeatCommand(run, rerun.login, records);
+  }
+}
+
 void RecordDelivery(const Delivery& delivery, GithubRecords& records) {
+  if (delivery.rerun) RecordRerun(*delivery.rerun, records);
   if (delivery.command) records.Add(*delivery.command);
   if (delivery.pushed_pull && records.Find<record::Thread>(*delivery.pushed_pull))
     ReviseThread(records, *delivery.pushed_pull);
@@ -40,7 +66,8 @@ HttpReply Receive(const Settings& settings, Inbox& inbox, const HttpRequest& req
   if (Lowercase(delivery->repository) != Lowercase(settings.repository)) {
     return {200, "Ignored: this controller serves " + settings.repository + ".\n"};
   }
-  if (!delivery->command && !delivery->pushed_pull) return {200, "Ignored: it holds no command.\n"};
+  if (!delivery->command && !delivery->pushed_pull && !delivery->rerun)
+    return {200, "Ignored: it holds no command.\n"};
   if (inbox.Store(std::bind_front(RecordDelivery, *delivery)).ok()) return {202, "Stored.\n"};
   return {503, "The database is failing. Polling will find the comment later.\n"};
 }

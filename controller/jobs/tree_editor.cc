@@ -22,7 +22,8 @@ absl::StatusOr<TreeEditor> TreeEditor::OpenOn(const fs::path& working_copy, cons
 absl::StatusOr<std::string> SnapshotFolder(const fs::path& mirror, const fs::path& folder,
                                            const Cancelled& cancelled) {
   ASSIGN_OR_RETURN(const TreeEditor editor, TreeEditor::Open(mirror, folder, cancelled));
-  RETURN_IF_ERROR(editor.Run({"add", "--all", "--force"}));
+  // pip compiles a harness's files as it installs them, and stamps the time in.
+  RETURN_IF_ERROR(editor.Run({"add", "--all", "--force", "--", ":(exclude,glob)**/__pycache__/*"}));
   std::error_code error;
   for (fs::recursive_directory_iterator entry(folder, error), end; entry != end;
        entry.increment(error)) {

@@ -49,6 +49,11 @@ class GithubRecords {
     return Select<Record>(
         fmt::format("pull = {} ORDER BY id % {} DESC, id DESC", pull, kPythonIdOffset));
   }
+  template <typename Record>
+  std::vector<Record> Newest(int most) {
+    return Select<Record>(
+        fmt::format("id > 0 ORDER BY id % {} DESC, id DESC LIMIT {}", kPythonIdOffset, most));
+  }
 
  private:
   using Stored = google::protobuf::Message;

@@ -1,5 +1,5 @@
 # No secret may go here: user_data shows in plans, and the machine can read it back. A change
-# replaces the machine.
+# replaces a runner. The controller takes one through the output `controller_update`.
 
 locals {
   network_configs = "${path.module}/../../configs/network"
@@ -15,13 +15,20 @@ locals {
     "nft -f /etc/nftables.conf",
     "sysctl --system",
     "systemctl reload-or-restart ssh",
+    # At a later boot it would find no way to its data source, wait, and make new host keys.
+    "touch /etc/cloud/cloud-init.disabled",
   ]
+  controller_commands = concat(local.load_policy, ["systemctl daemon-reload", "systemctl restart tinyproxy"])
+  more_hosts          = concat(var.allowed_hosts, [for storage in vultr_object_storage.main : storage.s3_hostname])
 
   controller_files = {
-    "/etc/nftables.conf"                         = templatefile("${path.module}/files/controller.nft.tftpl", { vpc_cidr = var.vpc_cidr })
-    "/etc/ssh/sshd_config.d/00-delta-bench.conf" = "${local.ssh_settings}AllowTcpForwarding local\n"
-    "/etc/sysctl.d/90-delta-bench.conf"          = local.kernel_settings
-    "/etc/tinyproxy/allowed-hosts"               = file("${local.network_configs}/allowed-hosts")
+    "/etc/nftables.conf"                                  = templatefile("${path.module}/files/controller.nft.tftpl", { vpc_cidr = var.vpc_cidr })
+    "/etc/ssh/sshd_config.d/00-delta-bench.conf"          = "${local.ssh_settings}AllowTcpForwarding local\n"
+    "/etc/sysctl.d/90-delta-bench.conf"                   = local.kernel_settings
+    "/etc/tinyproxy/allowed-hosts"                        = join("\n", concat([file("${local.network_configs}/allowed-hosts")], local.more_hosts, [""]))
+    "/etc/systemd/system/tinyproxy.service.d/limits.conf" = file("${local.network_configs}/tinyproxy-limits.conf")
+    "/usr/local/lib/delta-bench/mount-state.sh"           = file("${path.module}/files/mount-state.sh")
+    "/root/.ssh/authorized_keys"                          = join("", [for key in values(var.ssh_keys) : "${trimspace(key)}\n"])
     # Its own address is not known before it exists. Both firewalls keep the port to the VPC.
     "/etc/tinyproxy/tinyproxy.conf" = replace(replace(file("${local.network_configs}/tinyproxy.conf"), "Listen 10.0.0.1\n", ""), "10.0.0.0/24", var.vpc_cidr)
   }
@@ -40,7 +47,7 @@ locals {
     package_update = true
     packages       = ["nftables", "tinyproxy"]
     write_files    = [for path, content in local.controller_files : { path = path, content = content, defer = true }]
-    runcmd         = concat(local.load_policy, ["systemctl restart tinyproxy"])
+    runcmd         = local.controller_commands
   })}"
   runner_user_data = "#cloud-config\n${yamlencode({
     ssh_pwauth = false

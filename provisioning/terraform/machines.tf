@@ -18,6 +18,20 @@ resource "vultr_instance" "controller" {
   ssh_key_ids       = [for key in vultr_ssh_key.operator : key.id]
   user_data         = local.controller_user_data
   activation_email  = false
+
+  # Either would replace it. The output `controller_update` brings them to the running machine.
+  lifecycle {
+    ignore_changes = [user_data, ssh_key_ids]
+  }
+}
+
+# The database, the archive and the CA, which a new machine takes over.
+resource "vultr_block_storage" "state" {
+  region               = var.region
+  size_gb              = var.state_disk_gb
+  label                = "${var.name}-state"
+  attached_to_instance = vultr_instance.controller.id
+  live                 = true
 }
 
 resource "vultr_instance" "runner" {

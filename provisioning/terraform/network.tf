@@ -19,7 +19,7 @@ resource "vultr_firewall_group" "controller" {
 locals {
   openings = concat(
     setproduct(["22", "7443"], var.api_allowed_cidrs),
-    setproduct(["443"], distinct(var.webhook_cidrs)),
+    setproduct(["443"], distinct(concat(var.webhook_cidrs, var.page_cidrs))),
   )
 }
 

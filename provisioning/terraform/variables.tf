@@ -4,7 +4,7 @@ variable "region" {
 }
 
 variable "ssh_keys" {
-  description = "The operators' public keys, by name. A change replaces every machine."
+  description = "The operators' public keys, by name. A change replaces the runners."
   type        = map(string)
   validation {
     condition     = length(var.ssh_keys) > 0 && alltrue([for key in values(var.ssh_keys) : can(regex("^(ssh|ecdsa|sk)-", key))])
@@ -19,9 +19,31 @@ variable "api_allowed_cidrs" {
 }
 
 variable "webhook_cidrs" {
-  description = "Who may reach port 443. The default is `hooks` of GitHub's /meta. Empty if the bot only polls."
+  description = "Who sends webhooks to port 443. The default is `hooks` of GitHub's /meta."
   type        = list(string)
   default     = ["140.82.112.0/20", "143.55.64.0/20", "185.199.108.0/22", "192.30.252.0/22"]
+}
+
+variable "page_cidrs" {
+  description = "Who else may reach port 443, to follow a comment's link. `pages` in controller.yaml says who may read."
+  type        = list(string)
+  default     = ["0.0.0.0/0", "::/0"]
+}
+
+variable "allowed_hosts" {
+  description = "Hosts that runners may reach through the proxy, beside the registries and the module's store."
+  type        = list(string)
+  default     = []
+  validation {
+    condition     = alltrue([for host in var.allowed_hosts : can(regex("^[a-z0-9][a-z0-9.-]*$", host))])
+    error_message = "Give whole host names in small letters, such as s3.example.org."
+  }
+}
+
+variable "state_disk_gb" {
+  description = "The disk for the controller's database, archive and git mirrors."
+  type        = number
+  default     = 40
 }
 
 variable "runners" {

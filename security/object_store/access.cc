@@ -27,10 +27,11 @@ absl::StatusOr<std::string> S3Endpoint(StoreAccess& access) {
       options.Find({"aws_endpoint_url", "aws_endpoint", "endpoint_url", "endpoint"});
   if (endpoint.empty())
     return Needs("s3", "the option AWS_ENDPOINT_URL, such as https://s3.us-east-1.amazonaws.com");
-  if (options.Find({"aws_region", "region", "aws_default_region"}).empty())
-    return Needs("s3", "the option AWS_REGION, such as us-east-1");
-  if (options.Find({"aws_access_key_id", "access_key_id"}).empty() ||
-      options.Find({"aws_secret_access_key", "secret_access_key"}).empty()) {
+  access.signer = {options.Find({"aws_region", "region", "aws_default_region"}),
+                   options.Find({"aws_access_key_id", "access_key_id"}),
+                   options.Find({"aws_secret_access_key", "secret_access_key"})};
+  if (access.signer.region.empty()) return Needs("s3", "the option AWS_REGION, such as us-east-1");
+  if (access.signer.key_id.empty() || access.signer.secret.empty()) {
     return Needs("s3", "static keys: AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
   }
   if (IsTrue(options.Find({"aws_virtual_hosted_style_request", "virtual_hosted_style_request"})))
@@ -128,6 +129,9 @@ absl::StatusOr<StoreAccess> StoreAccess::Read(const std::string& backend,
         "the store's endpoint must be a URL such as http://127.0.0.1:9000, with no password or "
         "query.");
   access.origin = *origin;
+  access.is_tunnelled = !access.is_plain_http() && IsTrue(options.Find({"tunnel_tls"}));
+  access.options.Erase("tunnel_tls");
+  access.verifies_certificate = !IsTrue(options.Find({"allow_invalid_certificates"}));
   access.bucket_path.insert(0, PathOf(endpoint));
   if (access.is_plain_http() &&
       options.Find({"allow_http", "aws_allow_http", "azure_allow_http"}).empty())

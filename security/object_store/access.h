@@ -26,8 +26,11 @@ struct StoreAccess {
 
   TableRoot root;
   Origin origin;
+  bool is_tunnelled = false;  // Its TLS is to be passed through unread.
+  bool verifies_certificate = true;
   std::string bucket_path;  // In a request, such as "/bucket". Empty if the host names the bucket.
   StorageOptions options;   // For the harness.
+  S3Signer signer;          // Only of S3.
   std::map<std::string, std::string> variables;
   std::vector<std::string> secrets;
 };

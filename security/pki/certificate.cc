@@ -19,20 +19,6 @@ constexpr absl::Duration kBackdating = absl::Hours(24);
 constexpr int kSerialBits = 127;
 constexpr std::array kRoleNames = {"authority", "controller", "runner", "operator"};
 
-absl::Status SigningError() {
-  const char* reason = ERR_reason_error_string(ERR_get_error());
-  ERR_clear_error();
-  return Failure("cannot make a certificate: {}", reason == nullptr ? "OpenSSL failed" : reason);
-}
-
-absl::StatusOr<std::string> Written(const std::function<int(BIO*)>& write) {
-  const Bio sink(BIO_new(BIO_s_mem()));
-  if (write(sink.get()) != 1) return SigningError();
-  char* data = nullptr;
-  const auto size = BIO_get_mem_data(sink.get(), &data);
-  return std::string(data, size);
-}
-
 std::string SubjectField(const X509& certificate, int field) {
   std::array<char, 256> text{};
   X509_NAME_get_text_by_NID(X509_get_subject_name(&certificate), field, text.data(), text.size());
@@ -99,7 +85,7 @@ absl::StatusOr<std::string> DateAndSign(X509& certificate, EVP_PKEY& key, absl::
           nullptr &&
       ASN1_TIME_set(X509_getm_notAfter(&certificate), absl::ToTimeT(now + lifetime)) != nullptr &&
       X509_sign(&certificate, &key, EVP_sha256()) > 0;
-  if (!done) return SigningError();
+  if (!done) return OpensslError();
   return Written([&](BIO* sink) { return PEM_write_bio_X509(sink, &certificate); });
 }
 
@@ -136,7 +122,7 @@ absl::StatusOr<KeyPair> Issue(const CertificateOrder& order, const KeyPair* sign
       X509_set_pubkey(made.get(), key.get()) != 1 || !SetSubject(*made, order.identity) ||
       X509_set_issuer_name(made.get(), X509_get_subject_name(issuer)) != 1 ||
       !AddExtensions(*made, *issuer, order)) {
-    return SigningError();
+    return OpensslError();
   }
   KeyPair pair;
   ASSIGN_OR_RETURN(pair.certificate, DateAndSign(*made, signer == nullptr ? *key : *signer_key,

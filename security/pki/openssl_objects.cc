@@ -15,6 +15,20 @@ int NoPassphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/
 
 }  // namespace
 
+absl::Status OpensslError() {
+  const char* reason = ERR_reason_error_string(ERR_get_error());
+  ERR_clear_error();
+  return Failure("OpenSSL failed: {}", reason == nullptr ? "it gives no reason" : reason);
+}
+
+absl::StatusOr<std::string> Written(const std::function<int(BIO*)>& write) {
+  const Bio sink(BIO_new(BIO_s_mem()));
+  if (write(sink.get()) != 1) return OpensslError();
+  char* data = nullptr;
+  const auto size = BIO_get_mem_data(sink.get(), &data);
+  return std::string(data, size);
+}
+
 absl::StatusOr<X509Pointer> ReadX509(const std::string& pem) {
   X509Pointer read(PEM_read_bio_X509(Source(pem).get(), nullptr, NoPassphrase, nullptr));
   ERR_clear_error();

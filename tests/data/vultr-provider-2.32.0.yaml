@@ -6,6 +6,10 @@ vultr_instance:
     app_variables, block_devices, enable_ipv6, vpc_ids, firewall_group_id, label, tags, backups,
     backups_schedule, ddos_protection, activation_email]
   computed: [main_ip, v6_main_ip, internal_ip, status, power_status, vcpu_count, ram]
+vultr_block_storage:
+  required: [size_gb, region]
+  optional: [attached_to_instance, label, block_type, live]
+  computed: [mount_id]
 vultr_vpc:
   required: [region]
   optional: [description, v4_subnet, v4_subnet_mask]

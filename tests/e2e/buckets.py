@@ -4,6 +4,7 @@ import io
 import json
 import secrets
 
+import urllib3
 from azure.storage.blob import ContainerClient
 from minio import Minio
 
@@ -24,10 +25,10 @@ class Bucket:
 class S3Bucket(Bucket):
     backend = "s3"
 
-    def __init__(self, server):
-        self.name = "b" + secrets.token_hex(6)
+    def __init__(self, server, name=None):
+        self.name = name or "b" + secrets.token_hex(6)
         self.secret = server.secret
-        self.endpoint = f"http://127.0.0.1:{server.port}"
+        self.endpoint = f"{'https' if server.authority else 'http'}://127.0.0.1:{server.port}"
         self.options = {
             "table_root": f"s3://{self.name}/tables",
             "AWS_ENDPOINT_URL": self.endpoint,
@@ -41,7 +42,8 @@ class S3Bucket(Bucket):
             f"127.0.0.1:{server.port}",
             access_key=server.user,
             secret_key=server.secret,
-            secure=False,
+            secure=bool(server.authority),
+            http_client=urllib3.PoolManager(ca_certs=server.authority),
         )
         self.client.make_bucket(self.name)
         for name, content in THEIRS.items():

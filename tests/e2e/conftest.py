@@ -107,6 +107,12 @@ def minio():
 
 
 @pytest.fixture(scope="session")
+def minio_with_tls(tmp_path_factory):
+    with scratch_stores.minio(tmp_path_factory.mktemp("certificates")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
 def azurite():
     with scratch_stores.azurite() as server:
         yield server

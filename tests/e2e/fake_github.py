@@ -158,7 +158,8 @@ class FakeGithub:
 
     def admit(self, call, body):
         require("User-Agent" in call.headers, 403, "Send a User-Agent header")
-        require(call.headers["X-GitHub-Api-Version"] == "2022-11-28", 400, "Unknown version")
+        version = call.headers["X-GitHub-Api-Version"]
+        require(version in ("2022-11-28", "2026-03-10", None), 400, "Unknown version")
         require(call.headers["Accept"] == "application/vnd.github+json", 400, "Unknown media type")
         if time.time() < self.quiet_until:
             self.violations.append(f"{call.method} {call.path} came while it was told to wait")

@@ -31,7 +31,7 @@ class Network:
 
     def __init__(self, user, beside=None):
         unshare = [*beside.within, "unshare"] if beside else ["unshare", "--map-root-user"]
-        command = [*unshare, "--net", "sh", "-c", "echo; exec sleep 1000"]
+        command = [*unshare, "--net", "sh", "-c", "echo; exec sleep 7200"]
         holder = subprocess.Popen(command, env=user.env, stdout=subprocess.PIPE)
         assert holder.stdout.readline()
         self.pid = holder.pid

@@ -5,6 +5,7 @@ import re
 import shlex
 
 import pytest
+from fake_github import Refusal
 from github_site import SLOWER
 from markdown_it import MarkdownIt
 from toy_project import wait_until
@@ -230,3 +231,39 @@ def test_storage_settings_reach_the_job(bot):
     bot.controller.kill()
     bot.site.start_controller(env={"BENCH_STORAGE_BACKEND": "s3"})
     assert "the storage backend s3 needs the option" in bot.ask(7, "run benchmark")
+
+
+def test_the_rerun_button_measures_the_checks_commit_again_once(bot):
+    head = bot.github.push(7, SLOWER)
+    bot.start(app=True).say(7, "run benchmark")
+
+    def completed(count):
+        runs = [run for run in bot.github.check_runs.values() if run["status"] == "completed"]
+        return len(runs) == count and runs
+
+    def press(event, check, login="maintainer"):
+        payload = {"action": "rerequested", event: check, "sender": {"login": login}}
+        assert bot.deliver(payload, event) == 202
+
+    (first,) = wait_until(lambda: completed(1))
+    bot.github.push(7, {"note": "x"}, onto=head)
+    for _ in range(2):
+        press("check_run", first)
+    wait_until(lambda: completed(2))
+    press("check_suite", {"head_sha": head})
+    runs = wait_until(lambda: completed(3))
+    assert {(run["name"], run["head_sha"]) for run in runs} == {("delta-bench", head)}
+    press("check_run", runs[-1], "stranger")
+    wait_until(lambda: bot.said(7, "needs write, maintain or admin"))
+    assert bot.job(4) is None
+
+
+def test_the_bot_outlives_its_version_of_githubs_api(bot):
+    def has_ended(call):
+        if "X-GitHub-Api-Version" in call.headers:
+            raise Refusal(410, "Gone")
+
+    bot.github.faults.append(has_ended)
+    bot.github.push(7, {})
+    assert "queue" in bot.start(app=True, runner=False).ask(7, "show benchmark queue").lower()
+    assert [status for *_, status in bot.github.calls].count(410) == 1

@@ -1,6 +1,7 @@
 """The packages and `cmake --install`, away from the checkout, and `runner install` over SSH."""
 
 import json
+import shutil
 import subprocess
 
 import pytest
@@ -17,6 +18,9 @@ MAIN_JOB = [
     "--format=json",
 ]
 AGENT_UNIT = "/run/fake-units/delta-bench-agent.service"
+STAND_IN_FOR_RUST = """#!/bin/sh
+if [ "$1" = --version ]; then echo rustc 1.999.0; else readlink -f "$0" | sed 's|/bin/.*||'; fi
+"""
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +40,13 @@ def test_cmake_install_runs_the_main_job(user):
     subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix], check=True)
     user.command = [*SmallDisk(ROOT, 1).within, prefix / "bin/benchctl"]
     assert_all_cases_compared(user.run(*MAIN_JOB, timeout=600).stdout)
+
+
+def test_init_as_root_writes_what_the_folders_owner_can_read(machine):
+    machine.run("install -d --owner=nobody --mode=700 /var/site")
+    benchctl = shutil.copy(BUILD / "bin/benchctl", machine.folder)
+    machine.run('"$1" init /var/site', benchctl)
+    assert machine.run("test -e /var/site/pki/ca.key; find /var/site ! -user nobody") == ""
 
 
 @pytest.mark.long(180)
@@ -81,6 +92,20 @@ def test_runner_install_through_a_jump_host_is_safe_to_repeat(site, machine, pac
 
     assert "Installed the packages" not in site.run(*install).stderr
     assert machine.run(f"cat {AGENT_UNIT}/pid") == pid
+
+    rust = site.folder / "rust"
+    (rust / "lib/rustlib").mkdir(parents=True)
+    assert "rustup" in site.run(*install, "--rust", rust, status=2).stderr
+    (rust / "bin").mkdir()
+    for name in ("rustc", "cargo"):
+        (rust / "bin" / name).write_text(STAND_IN_FOR_RUST)
+        (rust / "bin" / name).chmod(0o755)
+    for installs in (True, False):
+        assert ("Installed rustc 1.999" in site.run(*install, "--rust", rust).stderr) == installs
+    chosen = machine.run(
+        "PATH=/usr/local/bin:/usr/bin /usr/share/delta-bench/harness/rust/toolchain"
+    )
+    assert chosen == "/usr/local/lib/delta-bench-rust"
 
     agent.configure(enforce_run_mode=True, run_mode_path="/run/no-marker")
     unhealthy = site.run(*install, "--wait=20s", status=3).stderr

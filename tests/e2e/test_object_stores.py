@@ -3,10 +3,6 @@
 import json
 import signal
 import socket
-import ssl
-import subprocess
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 
 import pytest
 from buckets import THEIRS, S3Bucket
@@ -202,31 +198,38 @@ def test_a_store_that_is_down_fails_the_job_with_the_reason(toy, bucket):
     )
 
 
-def test_a_store_behind_tls_is_tunnelled_to_and_not_counted(toy, bucket):
-    class Hello(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(204)
-            self.end_headers()
+def test_a_store_behind_tls_is_verified_counted_and_guarded(toy, minio_with_tls):
+    bucket = S3Bucket(minio_with_tls).open_to_anyone()
+    toy.commit("main", {"upload": UPLOAD, "clean": CLEAN})
+    case(toy, WRITE + 'ask "$fixtures/table" || exit 8; ask -X DELETE "$bucket/other" && exit 7')
 
-    pem = toy.user.folder / "store.pem"
-    request = ["req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=store"]
-    subprocess.run(
-        ["openssl", *request, "-keyout", pem, "-out", pem], check=True, capture_output=True
-    )
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(pem)
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hello) as server:
-        server.socket = tls.wrap_socket(server.socket, server_side=True)
-        Thread(target=server.serve_forever, daemon=True).start()
-        toy.commit("main", {"upload": None, "clean": None})
-        case(toy, 'ask --insecure "$store" || exit 9')
-        flags = bucket.flags(AWS_ENDPOINT_URL=f"https://127.0.0.1:{server.server_port}")
-        (result,) = toy.json("run", "main", *flags)["cases"]
-        assert (result["status"], set(result["metrics"])) == ("measured", COUNTERS)
-        assert (
-            "plain HTTP" in toy.run("run", "main", "--storage-latency=1ms", *flags, status=2).stderr
+    def run(*flags, status=0, **changes):
+        return toy.run(
+            "run", "main", "--format=json", *flags, *bucket.flags(**changes), status=status
         )
-        server.shutdown()
+
+    assert "`upload`" in run(status=3).stderr
+    unverified = run(allow_invalid_certificates="true")
+    toy.user.env["SSL_CERT_FILE"] = str(minio_with_tls.authority)
+    for done in (unverified, run("--storage-latency=1ms")):
+        counts = metrics(json.loads(done.stdout))
+        assert [counts[f"store_{kind}"]["base"] for kind in ("gets", "puts", "deletes")] == [
+            1,
+            1,
+            0,
+        ]
+    assert bucket.names() == set(THEIRS)
+
+    toy.commit("main", {"upload": None, "clean": None})
+    case(toy, 'curl -s "$store" >&2; exit 1')
+    misnamed = bucket.endpoint.replace("127.0.0.1", "localhost")
+    job = json.loads(run(status=3, AWS_ENDPOINT_URL=misnamed).stdout)["job"]
+    assert "certificate verify failed" in toy.run("logs", job).stdout
+
+    case(toy, 'ask --insecure "$bucket/other" || exit 9')
+    (result,) = json.loads(run(tunnel_tls="true").stdout)["cases"]
+    assert (result["status"], set(result["metrics"])) == ("measured", COUNTERS)
+    assert "tunnel_tls" in run("--storage-latency=1ms", status=2, tunnel_tls="true").stderr
 
 
 def test_a_shared_runner_keeps_its_credentials_for_its_own_store_and_trusted_commits(site, bucket):

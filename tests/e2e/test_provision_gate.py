@@ -235,6 +235,35 @@ def with_script(script):
     return TWO_MACHINES + f'resource "terraform_data" "scripted" {{\n  {provisioner}\n}}\n'
 
 
+@pytest.mark.parametrize("meanwhile", ["nothing", "a new machine", "another module"])
+def test_a_destroy_that_stopped_half_way_finishes_only_what_was_approved(infra, meanwhile):
+    """The gateway goes last, and is refused at first, as on Vultr."""
+    gateway = """resource "terraform_data" "gateway" {
+      provisioner "local-exec" {
+        when    = destroy
+        command = "test -e released"
+      }
+    }
+    resource "terraform_data" "behind" { depends_on = [terraform_data.gateway] }
+    """
+    infra.write(TWO_MACHINES + gateway).run("apply")
+    infra.refusal("destroy")
+    infra.approve()
+    for _ in range(2):
+        assert "same approvals cover" in infra.run("destroy", status=3).stderr
+    assert set(infra.machines()) == {"gateway"}
+    (infra.folder / "released").touch()
+    if meanwhile == "nothing":
+        assert "what is left of the saved plan" in infra.run("destroy").stderr
+        assert infra.machines() == {}
+        return
+    if meanwhile == "a new machine":
+        infra.run("apply")
+    else:
+        infra.write(TWO_MACHINES + gateway.replace("test -e", "rm"))
+    assert "need two approvals" in infra.refusal("destroy")
+
+
 def test_the_api_key_shows_nowhere(infra):
     done = infra.write(with_script("echo key=$VULTR_API_KEY")).run("apply")
     assert "key=***" in done.stderr

@@ -1,11 +1,5 @@
-"""The module, without its provider, which the tests can't download.
+"""The Terraform module, with stand-ins for Vultr's resources."""
 
-Each resource is rewritten as a terraform_data that records its arguments, so the real OpenTofu
-evaluates every expression. An attribute that the provider's table lacks makes it fail.
-"""
-
-import json
-import re
 import shlex
 import shutil
 import subprocess
@@ -15,53 +9,18 @@ import pytest
 import yaml
 from conda_tools import bin_folder
 from terraform_folder import API_KEY
-from toy_project import BUILD, DATA, ROOT
+from toy_project import BUILD, ROOT
+from vultr_stand_in import MODULE, PROVIDER, apply_module
 
-MODULE = ROOT / "provisioning/terraform"
-PROVIDER = yaml.safe_load((DATA / "vultr-provider-2.32.0.yaml").read_text())
 ADDRESS = "10.9.0.3"
-
-
-def stand_in(match):
-    kind, name, body = match.groups()
-    meta = re.findall(r"^  (?:for_each|count|depends_on) .*\n", body, re.MULTILINE)
-    arguments = "".join(line for line in body.splitlines(keepends=True) if line not in meta)
-    computed = "".join(f'{key} = "{ADDRESS}"\n' for key in PROVIDER[kind].get("computed", []))
-    return (
-        f'resource "terraform_data" "{kind}__{name}" {{\n{"".join(meta)}'
-        f"triggers_replace = {{\n{arguments}}}\ninput = {{\n{computed}}}\n}}\n"
-    )
 
 
 @pytest.fixture
 def applied(infra):
-    """The arguments of each instance, by the resource's address."""
-    for name in ("files", "../../configs/network"):
-        shutil.copytree(MODULE / name, (infra.folder / "a/module" / name).resolve())
-    infra.folder = infra.folder / "a/module"
-    computed = "|".join(key for kind in PROVIDER.values() for key in kind.get("computed", []))
-    for file in set(MODULE.glob("*.tf")) - {MODULE / "versions.tf"}:
-        text = re.sub(r'(?ms)^resource "(\w+)" "(\w+)" \{\n(.*?)^\}\n', stand_in, file.read_text())
-        text = re.sub(r"\b(vultr_\w+)\.(\w+)", r"terraform_data.\1__\2", text)
-        text = re.sub(rf"(?<!\bvar)\.({computed})\b", r".input.\1", text)
-        (infra.folder / file.name).write_text(text)
-    variables = {
-        "region": "ewr",
-        "ssh_keys": {"first": infra.keys["first"]},
-        "runners": ["r1", "r2"],
-        "vpc_cidr": "10.9.0.0/24",
-        "object_storage": {"cluster_id": 2, "tier_id": 1, "bucket": "tables"},
-    }
-    (infra.folder / "terraform.tfvars.json").write_text(json.dumps(variables))
-    infra.user.env["VULTR_TERRAFORM_DIR"] = str(infra.folder)
-    infra.run("apply", env={"VULTR_API_ALLOWED_CIDRS": "203.0.113.0/24,2001:db8::/48"})
-    return {
-        resource["name"].replace("__", "."): [
-            instance["attributes"]["triggers_replace"]["value"]
-            for instance in resource["instances"]
-        ]
-        for resource in infra.state()["resources"]
-    }
+    def computed(_, attribute):
+        return "store.example.org" if attribute == "s3_hostname" else ADDRESS
+
+    return apply_module(infra, computed, runners=["r1", "r2"], vpc_cidr="10.9.0.0/24")
 
 
 def cloud_config(applied, role):
@@ -93,9 +52,23 @@ def test_every_argument_is_the_providers_and_little_is_open(infra, applied):
         ("v6", "2001:db8::", 48),
     }
     install = shlex.split(infra.state()["outputs"]["runners"]["value"]["r2"]["install"])
-    assert install == ["benchctl", "runner", "install", f"root@{ADDRESS}", "--name", "r2"]
+    assert install[3:] == [f"root@{ADDRESS}", "--jump", f"root@{ADDRESS}", "--name", "r2"]
+    assert ("0.0.0.0", 0) in {(r["subnet"], r["subnet_size"]) for r in rules if r["port"] == "443"}
     for wrong in ("runner_plan=vc2-2c-4gb", 'runners=["a;b"]', 'ssh_keys={a="-----BEGIN"}'):
         assert "Invalid value for variable" in infra.refusal("plan", "-var", wrong)
+
+
+def test_another_host_or_key_leaves_the_controller_and_its_disk_alone(infra, applied):
+    hosts = cloud_config(applied, "controller")[1]["/etc/tinyproxy/allowed-hosts"]
+    assert "store.example.org" in hosts.splitlines()
+    assert "No resource changes" in infra.run("plan", "-var", 'allowed_hosts=["a.example"]').stdout
+    planned = infra.run("plan", "-var", f'ssh_keys={{b="{infra.keys["second"].strip()}"}}').stdout
+    assert "vultr_instance__runner" in planned
+    assert "controller" not in planned
+    assert "block_storage" not in planned
+    for name, output in infra.state()["outputs"].items():
+        if name.endswith(("_install", "_start", "_update")):
+            subprocess.run(["sh", "-n"], input=output["value"], text=True, check=True)
 
 
 @pytest.mark.parametrize("role", ["controller", "runner"])
@@ -115,6 +88,7 @@ def test_cloud_init_and_nft_accept_the_user_data(infra, applied, network, role):
     )
     network.run("nft", "--check", "--file", infra.folder / "policy")
     assert "10.0.0." not in text
+    assert "touch /etc/cloud/cloud-init.disabled" in yaml.safe_load(text)["runcmd"]
     assert (f"define controller = {ADDRESS}" if role == "runner" else "10.9.0.0/24") in files[
         "/etc/nftables.conf"
     ]

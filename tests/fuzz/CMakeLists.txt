@@ -11,7 +11,7 @@ set(parsers
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 
 bench_program(fuzzer COLD
-  SOURCES targets.cc store_requests.cc ${parsers}
+  SOURCES targets.cc store_requests.cc ${PROJECT_SOURCE_DIR}/controller/backups.cc ${parsers}
   USES bench_agent bench_controller_github bench_controller_history)
 # These have private names that others have too.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/controller/settings.cc
