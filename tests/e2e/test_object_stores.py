@@ -223,8 +223,8 @@ def test_a_store_behind_tls_is_verified_counted_and_guarded(toy, minio_with_tls)
     toy.commit("main", {"upload": None, "clean": None})
     case(toy, 'curl -s "$store" >&2; exit 1')
     misnamed = bucket.endpoint.replace("127.0.0.1", "localhost")
-    job = json.loads(run(status=3, AWS_ENDPOINT_URL=misnamed).stdout)["job"]
-    assert "certificate verify failed" in toy.run("logs", job).stdout
+    (refused,) = json.loads(run(AWS_ENDPOINT_URL=misnamed).stdout)["cases"]
+    assert "certificate verify failed" in refused["message"]
 
     case(toy, 'ask --insecure "$bucket/other" || exit 9')
     (result,) = json.loads(run(tunnel_tls="true").stdout)["cases"]

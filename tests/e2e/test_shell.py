@@ -13,7 +13,7 @@ from toy_project import BUILD
 COMPLETE = {
     "bash": "source <(benchctl completion bash); COMP_LINE=$1 COMP_POINT=${#1} _benchctl benchctl"
     '; printf "%s\\n" "${COMPREPLY[@]}"',
-    "zsh": "compdef() { :; }; compadd() { print -l ${(P)2}; }; source <(benchctl completion zsh)"
+    "zsh": "compdef() { :; }; compadd() { print -l -- ${(P)2}; }; source <(benchctl completion zsh)"
     '; words=("${(@s: :)1}"); CURRENT=$#words; _benchctl',
     "fish": "benchctl completion fish | source; complete --do-complete $argv[2]",
 }
