@@ -106,6 +106,7 @@ def test_a_runner_passes_its_checks_after_the_first_boot(infra, applied, machine
         nft -f /etc/nftables.conf
         for _ in 1 2; do sh /usr/local/lib/delta-bench/first-boot.sh http://proxy:8888; done
         export $(sed -n 's/^Environment=//p' /etc/systemd/system/delta-bench-agent.service.d/*)
+        export DELTA_BENCH_MACHINE_LOCK="$1.lock"
         "$1" security check --enforce-run-mode --require-no-public-ipv4 --require-egress-policy
         "$1" security mode maintenance-mode
         systemctl is-enabled apt-daily.timer; systemctl is-active apt-daily.timer"""
