@@ -43,7 +43,7 @@ class HttpPeer {
   awaitable<void> AcceptTls(asio::ssl::context& context) {
     return tls_.emplace(socket_, context).async_handshake(Tls::server, use_awaitable);
   }
-  awaitable<void> OpenTls(asio::ssl::context& context, std::string host) {
+  awaitable<void> OpenTls(asio::ssl::context& context, const std::string& host) {
     SSL* session = tls_.emplace(socket_, context).native_handle();
     if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), host.c_str()) != 1) {
       SSL_set1_host(session, host.c_str());

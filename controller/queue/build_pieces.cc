@@ -40,7 +40,8 @@ absl::Status BuildPieces::Put(int64_t job, const v1::BuildPiece& piece,
   const fs::path file = staged.path() / "archive";
   std::ofstream out(file, std::ios::binary);
   for (uintmax_t bytes = 0; const std::optional<std::string> data = next();) {
-    if ((bytes += data->size()) > kMostBytesOfPiece) {
+    bytes += data->size();
+    if (bytes > kMostBytesOfPiece) {
       return BadInput("it is over {} GiB, which is too large to share. Leave out --runners.",
                       kMostBytesOfPiece >> 30);
     }
