@@ -27,6 +27,7 @@ Before=sysinit.target
 [Service]
 Type=oneshot
 ExecStart=sh -c 'mount --all; mount -t proc --mkdir proc /run/whole-proc'
+ExecStart=mount --bind /run/whole-proc/sys/user /proc/sys/user
 """
 JOB = "benchctl compare pypi:1.3.1 pypi:1.3.2 --case metadata_list_partitions --max-pairs 2"
 
