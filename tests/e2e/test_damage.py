@@ -131,12 +131,16 @@ def test_damage_in_each_table_in_turn_stops_nothing(bot):
     wait_until(lambda: sql(database, "SELECT 1 FROM jobs"))
     site.run("watch", "1")
     site.run("archive", "run", "--all")
-    site.run("cancel", site.json("compare", "pkg:1.0", "pkg:1.0", "--detach")["job"])
+    cancelled = site.json("compare", "pkg:1.0", "pkg:1.0", "--runners=2", "--detach")["job"]
+    site.run("cancel", cancelled)
     job = site.json("watch", site.submit("--key=once"))["job"]
     site.run("annotate", job, "a note")
     site.run("import", write_result(site.folder, 1))
     site.controller.kill()
-    # These need a long story to come about, so they are written as the first release wrote them.
+    # These need a long story to come about, so they are written as the controller writes them.
+    for number in (0, 1):
+        part = "?, ?, 'CANCELLED', 0, 0, 'r1', 0, 0, 0, 0"
+        sql(database, f"INSERT INTO parts VALUES ({part})", cancelled, number)
     sql(database, "INSERT INTO changes VALUES (1, 'toy', 'steady', ?, 0)", '{"id": "1"}')
     sql(database, "INSERT INTO bisections VALUES (1, 0, ?, 0)", '{"id": "1"}')
     sql(database, "INSERT INTO notices VALUES (?, 'comment', 'It was not posted.')", job)
