@@ -175,8 +175,8 @@ CliCommand CompletionCommand() {
       {"completion",
        "Print what makes your shell complete benchctl's words",
        {kShell, kTypedLine},
-       "  source <(benchctl completion bash)   # Put this in ~/.bashrc, or with zsh in ~/.zshrc\n"
-       "  benchctl completion fish >~/.config/fish/completions/benchctl.fish"},
+       "  benchctl completion fish >~/.config/fish/completions/benchctl.fish\n"
+       "  source <(benchctl completion bash)   # Put this in ~/.bashrc, or with zsh in ~/.zshrc"},
       Complete};
 }
 

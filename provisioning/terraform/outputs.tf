@@ -6,6 +6,8 @@ locals {
   as_owner  = "runuser -u delta-bench-controller --"
   init      = "benchctl init ${local.site} --grpc 0.0.0.0:7443 --advertise ${local.controller_ip}:7443"
   add_flags = "--force --config ${local.site}/operator.yaml"
+  # `cloud-init status --wait` returns at its first error, or once it is turned off.
+  await_boot = "systemctl is-system-running --wait >/dev/null"
   install = { for name, runner in vultr_instance.runner :
     name => "benchctl runner install root@${runner.internal_ip} --jump ${local.jump} --name ${name}"
   }
@@ -29,9 +31,9 @@ output "controller_install" {
   description = "A script that installs or upgrades the packages on the controller, and mounts its disk."
   value       = <<-SH
     set -eu
-    ssh -n ${local.jump} 'cloud-init status --wait >/dev/null; rm -rf packages; mkdir packages'
+    ssh -n ${local.jump} '${local.await_boot}; rm -rf packages; mkdir packages'
     scp -q build/packages/*.deb ${local.jump}:packages
-    ssh -n ${local.jump} 'apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --reinstall --no-install-recommends -o APT::Sandbox::User=root ./packages/*.deb >/dev/null'
+    ssh -n ${local.jump} 'apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --reinstall --no-install-recommends -o DPkg::Lock::Timeout=600 -o APT::Sandbox::User=root ./packages/*.deb >/dev/null'
     ssh -n ${local.jump} sh /usr/local/lib/delta-bench/mount-state.sh /dev/disk/by-id/virtio-${vultr_block_storage.state.mount_id}
   SH
 }
@@ -73,7 +75,7 @@ output "runners_install" {
       ssh -n ${local.jump} "set -e; cd \$(${local.as_owner} mktemp -d); trap 'rm -r \$PWD' EXIT; ${local.as_owner} benchctl runner add ${name} --out ${name} ${local.add_flags} >/dev/null; tar c ${name}" | tar x --no-same-owner
       printf '%s\n' '${join("' '", split("\n", trimspace(local.agent_settings)))}' >>${name}/agent.yaml
     fi
-    ssh -n -J ${local.jump} root@${runner.internal_ip} 'cloud-init status --wait >/dev/null; test -e /etc/delta-bench/security-mode'
+    ssh -n -J ${local.jump} root@${runner.internal_ip} '${local.await_boot}; test -e /etc/delta-bench/security-mode'
     ${local.install[name]} --package build/packages --config operator/operator.yaml
   SH
   ]))

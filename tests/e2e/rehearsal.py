@@ -17,8 +17,7 @@ from vultr_stand_in import apply_module
 
 PUBLIC = {"gateway": "203.0.113.1", "controller": "203.0.113.2"}
 PRIVATE = {"gateway": "10.0.0.254", "controller": "10.0.0.3", "runner": "10.0.0.4"}
-REGISTRIES = {"deb.debian.org": 80, "security.debian.org": 80, "pypi.org": 443}
-REGISTRIES |= {"files.pythonhosted.org": 443}
+REGISTRIES = ["deb.debian.org", "security.debian.org", "pypi.org", "files.pythonhosted.org"]
 IMAGE = ["systemd-sysv", "dbus", "openssh-server", "cloud-init", "e2fsprogs", "iproute2", "procps"]
 # In a container, systemd passes over the disks of fstab, and covers parts of /proc.
 CONTAINER_UNIT = """[Unit]
@@ -51,9 +50,9 @@ class Cloud:
                 f"link set {name} up",
             )
         self.hosts = "127.0.0.1 localhost\n"
-        for host, port in REGISTRIES.items():
-            self.relay(host, port, f"{host}:{port}")
-        self.relay(TLS_HOST, 443, f"127.0.0.1:{store.port}")
+        for host in REGISTRIES:
+            self.add_host(host, {port: f"{host}:{port}" for port in (80, 443)})
+        self.add_host(TLS_HOST, {443: f"127.0.0.1:{store.port}"})
         self.image = output_of(ROOT / "scripts/fresh-root", "bookworm", *IMAGE)
         self.machines = []
         (self.folder / "build").symlink_to(BUILD)
@@ -62,11 +61,15 @@ class Cloud:
             "StrictHostKeyChecking accept-new\nHashKnownHosts no\nConnectTimeout 5\n"
         )
 
-    def relay(self, host, port, target):
+    def add_host(self, host, targets):
         address = f"198.51.100.{len(self.hosts.splitlines())}"
         self.hosts += f"{address} {host}\n"
         self.network.ip(f"address add {address}/32 dev lo")
-        socket = f"{host}.sock"
+        for port, target in targets.items():
+            self.relay(address, port, target)
+
+    def relay(self, address, port, target):
+        socket = f"{address}-{port}.sock"
         for command in (
             ["socat", f"UNIX-LISTEN:{socket},fork,backlog=4096", f"TCP:{target},nodelay"],
             [

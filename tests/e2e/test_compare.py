@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 
 import pytest
 from toy_project import by_name
@@ -225,5 +226,5 @@ def test_progress_is_plain_lines_in_a_pipe_and_one_line_on_a_terminal(toy):
     toy.start(*arguments, stderr=terminal, env={"TERM": "xterm"}).communicate()
     drawn = os.read(screen, 65536).decode()
     assert drawn.count("\n") == 1
-    assert "\r\x1b[KJob 2 " in drawn
+    assert re.search(r"\r\x1b\[K\[[#>-]{12}\] Job 2 ", drawn)
     assert drawn.endswith("\r\x1b[K")
