@@ -5,6 +5,7 @@
 #include <absl/strings/strip.h>
 #include <absl/time/clock.h>
 
+#include <boost/algorithm/hex.hpp>
 #include <kainjow/mustache.hpp>
 #include <nlohmann/json.hpp>
 
@@ -45,7 +46,7 @@ Data DataOf(const json& value) {
 }
 
 std::string Digest(const std::string& asset) {
-  return "'sha256-" + absl::Base64Escape(absl::HexStringToBytes(Sha256(Asset(asset)))) + "'";
+  return "'sha256-" + absl::Base64Escape(boost::algorithm::unhex(Sha256(Asset(asset)))) + "'";
 }
 
 json Cells(const std::vector<std::string>& texts, const std::string& alignment) {

@@ -165,6 +165,7 @@ class Machine:
         command += [
             f"--network-namespace-path=/proc/{self.network.pid}/ns/net",
             "--resolv-conf=off",
+            "--capability=CAP_NET_ADMIN",
         ]
         with (self.layer / "console").open("a") as console:
             self.process = subprocess.Popen(
