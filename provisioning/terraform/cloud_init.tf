@@ -8,9 +8,10 @@ locals {
 
   ssh_settings    = file("${path.module}/files/sshd.conf")
   kernel_settings = file("${path.module}/files/sysctl.conf")
-  # Vultr's images come with ufw, which would add its own rules at each boot.
   load_policy = [
-    "systemctl disable --now ufw || true",
+    "set -e",
+    # Vultr's images come with ufw, which would add its own rules at each boot.
+    "systemctl disable --now ufw 2>/dev/null || true",
     "systemctl enable nftables",
     "nft -f /etc/nftables.conf",
     "sysctl --system",

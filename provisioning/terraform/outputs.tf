@@ -7,7 +7,10 @@ locals {
   init      = "benchctl init ${local.site} --grpc 0.0.0.0:7443 --advertise ${local.controller_ip}:7443"
   add_flags = "--force --config ${local.site}/operator.yaml"
   # `cloud-init status --wait` returns at its first error, or once it is turned off.
-  await_boot = "systemctl is-system-running --wait >/dev/null"
+  await_boot = join("; ", [
+    "systemctl is-system-running --wait >/dev/null",
+    "test -e /etc/cloud/cloud-init.disabled || { echo The first boot failed, so this machine may have no firewall. See /var/log/cloud-init-output.log on it. >&2; exit 1; }",
+  ])
   install = { for name, runner in vultr_instance.runner :
     name => "benchctl runner install root@${runner.internal_ip} --jump ${local.jump} --name ${name}"
   }

@@ -158,6 +158,9 @@ class Machine:
         }.items():
             (self.layer / "changes" / name).parent.mkdir(parents=True, exist_ok=True)
             (self.layer / "changes" / name).write_text(text)
+        # The kernel is this machine's, so its settings stay.
+        (self.layer / "changes/usr/local/sbin").mkdir(parents=True)
+        (self.layer / "changes/usr/local/sbin/sysctl").symlink_to("/bin/true")
         self.boot()
 
     def boot(self):
@@ -221,6 +224,7 @@ def test_the_documented_set_up(disk, cloud, infra):
     controller.await_ssh()
     for script in ("controller_install", "controller_start", "runners_install"):
         cloud.follow(script)
+    cloud.run(f"{controller.ssh} nft list ruleset | grep 'policy drop'")
     first = cloud.job()
     assert (
         cloud.attempt(f"{runner.ssh} timeout 9 bash -c \"'</dev/tcp/198.51.100.1/80'\"").returncode
