@@ -169,7 +169,11 @@ absl::StatusOr<Completed> SshSession::Run(const std::string& command, std::strin
       return Failure("{} has been silent for {:g} s. Try again.", host_, kLongestSilenceSeconds);
     }
   }
+  // Debian 12's libssh lacks this function's successor.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
   const int status = ssh_channel_get_exit_status(channel);
+#pragma GCC diagnostic pop
   if (status < 0 || (status == 0 && !input.empty())) return Error("finish a command on");
   done.wait_status = W_EXITCODE(status, 0);
   return done;

@@ -14,7 +14,7 @@ locals {
     "systemctl disable --now ufw 2>/dev/null || true",
     "systemctl enable nftables",
     "nft -f /etc/nftables.conf",
-    "sysctl --system",
+    "sysctl --ignore --system",
     "systemctl reload-or-restart ssh",
     # At a later boot it would find no way to its data source, wait, and make new host keys.
     "touch /etc/cloud/cloud-init.disabled",
