@@ -55,10 +55,11 @@ std::pair<int, double> Schedule::Rank(const Entry& entry, bool opens_all_first) 
   const int pairs = entry.series.pairs();
   if (!to_settle_) return {0, pairs};
   const bool goes_first = entry.goes_first && (HasPairsToSpare(rule_) || pairs < kPairsToShowNoise);
-  if (IsUrgent(entry) && (goes_first || !opens_all_first)) return {0, -entry.worsening};
+  const bool is_dear = WouldStarveOthers(entry);
+  if (IsUrgent(entry) && !is_dear && (goes_first || !opens_all_first)) return {0, -entry.worsening};
   if (goes_first && pairs < kOpeningPairsOfFirstCases) return {1, pairs};
   if (pairs < (opens_all_first ? kPairsToShowNoise : kOpeningPairs)) return {2, pairs};
-  if (IsUrgent(entry)) return {3, -entry.worsening};
+  if (IsUrgent(entry) && !is_dear) return {3, -entry.worsening};
   const double seconds_left = entry.seconds / pairs * std::max(entry.expected_pairs - pairs, 1);
   const bool is_of_interest =
       entry.goes_first || entry.worsening > std::log1p(rule_.terms().threshold);
@@ -101,6 +102,8 @@ void Schedule::Record(size_t index, const v1::Pair& pair, double seconds, bool s
   entry.open = to_settle_ ? !rule_.IsFinished(entry.series) : Pairs(index) < entry.expected_pairs;
   entry.open |= stays_open && Pairs(index) < rule_.terms().max_pairs;
   entry.time_is_settled = to_settle_ && rule_.AllowsStop(entry.series.time());
+  for (const MeasureSeries& one : entry.series.measures())
+    has_regression_ |= !entry.open && rule_.Judge(one, entry.series).verdict() == v1::WORSE;
   budget_left_ -= seconds;
 }
 
@@ -118,6 +121,13 @@ bool Schedule::IsUrgent(const Entry& entry) const {
   constexpr double kClearChange = 0.12;
   return to_settle_ && entry.series.pairs() < rule_.FewestPairsForChange() &&
          entry.worsening > std::log1p(std::max(kClearChange, 2 * rule_.terms().threshold));
+}
+
+bool Schedule::WouldStarveOthers(const Entry& entry) const {
+  constexpr double kLargestShare = 0.25;
+  const int pairs = entry.series.pairs();
+  const int missing = rule_.FewestPairsForChange() - pairs;
+  return has_regression_ && entry.seconds * missing > pairs * kLargestShare * budget_left_;
 }
 
 int Schedule::ExpectedPairs(const CaseSeries& series) const {

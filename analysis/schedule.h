@@ -16,11 +16,10 @@ std::vector<bool> DrawTurnOrder(int turns, std::mt19937_64& random);
 // Chooses each pair's case, until all are finished or the budget is spent (docs/verdicts.md). Every
 // case gets its first pair, whatever the budget. In order of precedence:
 // 1. A case that looks clearly worse goes on until it has a verdict, unless the others can soon
-//    have their opening pairs.
+//    have their opening pairs, or it would starve them.
 // 2. The cases that go first, and then all others, get their opening pairs, round by round.
 // 3. The case that is cheapest to settle goes on. One that has a verdict on time waits until all
-// have
-//    one, since another measure can sit at the threshold and never settle.
+//    have one, since another measure can sit at the threshold and never settle.
 class Schedule {
  public:
   // `to_settle` is false for a calibration, whose cases all stop at the first look that could
@@ -59,6 +58,8 @@ class Schedule {
   int ExpectedPairs(const CaseSeries& series) const;
   double Worsening(const CaseSeries& series) const;
   bool IsUrgent(const Entry& entry) const;
+  // Whether it may need much of the budget that is left. A job's first regression is worth that.
+  bool WouldStarveOthers(const Entry& entry) const;
   // Whether every case should show its noise before one that looks worse goes on, which then needs
   // fewer pairs (analysis/plain_change.h).
   bool OpensAllFirst() const;
@@ -69,6 +70,7 @@ class Schedule {
   std::vector<Entry> cases_;
   double budget_left_;
   bool to_settle_;
+  bool has_regression_ = false;
 };
 
 }  // namespace bench

@@ -80,6 +80,20 @@ TEST(Schedule, ACaseThatLooksWorseIsSettledBeforeTheNextBegins) {
   EXPECT_EQ(schedule.Pairs(3), 8);
 }
 
+TEST(Schedule, ASlowCaseThatLooksWorseTakesTheBudgetOnlyForTheFirstRegression) {
+  for (const bool is_first : {true, false}) {
+    const auto rule = Rule::Create(2, {0.05, 40, 30});
+    Schedule schedule(*rule, std::vector<v1::Case>(30), 600, true);
+    while (const auto next = schedule.Next()) {
+      double candidate_ms = *next == 0 && !is_first ? 13 : 10;
+      if (*next == 1) candidate_ms = 10 + Swing(schedule.Pairs(1));
+      schedule.Record(*next, PairOf(candidate_ms), *next == 1 ? 40 : 1);
+    }
+    EXPECT_EQ(schedule.IsOpen(29), is_first);
+    EXPECT_EQ(schedule.Pairs(1) > 10, is_first);
+  }
+}
+
 TEST(Schedule, ItWaitsForTheOthersIfThatIsQuickOrPairsAreFew) {
   for (const auto& [seconds, max_pairs] : {std::pair{0.1, 40}, {10.0, 4}}) {
     const auto rule = Rule::Create(2, {0.05, max_pairs, 50});
