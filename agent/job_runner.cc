@@ -30,12 +30,13 @@ CheckPlan PlanFor(const JobContext& job, CheckPlan own) {
   return own;
 }
 
-// Where a build lies in memory must not tell the sides apart.
-void DropIfDifferent(const BuiltSide& base, const BuiltSide& candidate) {
-  if (base.out != candidate.out) {
+// Where a build lies in memory must not tell the sides apart. With variables of their own, they may
+// run different files of one build.
+void DropIfDifferent(const v1::Work& work, const BuiltSide& base, const BuiltSide& candidate) {
+  if (base.out != candidate.out || !work.base_env().empty() || !work.candidate_env().empty()) {
     for (const BuiltSide* side : {&base, &candidate}) DropFromPageCache(side->out);
   }
-  if (base.added && candidate.added) DropIfDifferent(*base.added, *candidate.added);
+  if (base.added && candidate.added) DropIfDifferent(work, *base.added, *candidate.added);
 }
 
 class JobRunner {
@@ -104,7 +105,7 @@ class JobRunner {
     if (!candidate) return MeasureOneSide(job_, base.On(stage), selected_);
     if (job_.spec.kind() == v1::EXPLAIN)
       return ExplainTargets(job_, cache_, base, *candidate, stage);
-    DropIfDifferent(base.built(), candidate->built());
+    DropIfDifferent(job_.spec.work(), base.built(), candidate->built());
     return MeasureBothSides(job_, base.On(stage), candidate->On(stage), selected_, BlankTrials());
   }
 

@@ -158,8 +158,9 @@ print("cached", sum(pages.raw), file=sys.stderr)' <"$BENCH_OUT/program"; answer 
     toy.commit("main", {"build": build, "cases/quick/steady": count_cached_pages})
     toy.commit("x", {"note": "x"})
     assert "steady] cached 0\n" not in toy.log(toy.glance("main", "main"))
-    lines = toy.log(toy.glance("main", "x")).splitlines()
-    assert {line.split("] ")[1] for line in lines if "steady]" in line} == {"cached 0"}
+    for candidate in (["main", "--candidate-env=PROGRAM=other"], ["x"]):
+        lines = toy.log(toy.glance("main", *candidate)).splitlines()
+        assert {line.split("] ")[1] for line in lines if "steady]" in line} == {"cached 0"}
 
 
 def test_sides_take_turns_and_the_waiting_one_is_stopped(toy):
