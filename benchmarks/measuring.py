@@ -83,6 +83,28 @@ def git(repository: Path, *arguments: str) -> None:
     subprocess.run(["git", "-C", repository, *identity, *arguments], check=True)
 
 
+def profile_of_builds(folder: Path, home: Path, *sides: dict[str, Any]) -> Path:
+    """Its refs `base` and `candidate` are two builds of the Rust harness that `home` has cached."""
+    builds = home / "cache/v1/builds"
+    repository = folder / "builds"
+    repository.mkdir()
+    git(repository, "init", "--quiet")
+    for name, build in zip(("base", "candidate"), sides, strict=True):
+        (repository / "key").write_text(build["key"])
+        git(repository, "add", "key")
+        git(repository, "commit", "--quiet", f"--message={name}")
+        git(repository, "tag", name)
+    profile = {
+        "name": "built",
+        "repository": "builds",
+        "toolchain": f"echo {builds}",
+        "build": f'cp "{builds}/$(cat key)"/* "$BENCH_OUT"',
+        "harness": '"$BENCH_OUT/delta-bench-harness"',
+    }
+    (folder / "built.yaml").write_text(json.dumps(profile))
+    return folder / "built.yaml"
+
+
 class Targets:
     """Prints each figure beside its target, and remembers whether all were met."""
 

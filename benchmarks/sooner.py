@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from measuring import BENCHCTL, ROOT, Targets, compare, git, released_benchctl
+from measuring import BENCHCTL, ROOT, Targets, compare, git, profile_of_builds, released_benchctl
 
 BRANCH = "slower-merge"
 MERGE_ENDS = "    metrics.execution_time_ms = "
@@ -37,27 +37,6 @@ def case_flags() -> list[str]:
     catalog = ["git", "-C", str(ROOT), "show", "5c32e4a:harness/rust/src/cases.jsonl"]
     cases = map(json.loads, subprocess.check_output(catalog).splitlines())
     return [f"--case={case['case']}" for case in cases if "input_mb" not in case]
-
-
-def profile_of_builds(folder: Path, builds: Path, report: dict[str, Any]) -> Path:
-    """Its refs `base` and `candidate` are the report's builds, so that nothing compiles again."""
-    repository = folder / "builds"
-    repository.mkdir()
-    git(repository, "init", "--quiet")
-    for side in ("base", "candidate"):
-        (repository / "key").write_text(report[side]["build"]["key"])
-        git(repository, "add", "key")
-        git(repository, "commit", "--quiet", f"--message={side}")
-        git(repository, "tag", side)
-    profile = {
-        "name": "built",
-        "repository": "builds",
-        "toolchain": f"echo {builds}",
-        "build": f'cp "{builds}/$(cat key)"/* "$BENCH_OUT"',
-        "harness": '"$BENCH_OUT/delta-bench-harness"',
-    }
-    (folder / "built.yaml").write_text(json.dumps(profile))
-    return folder / "built.yaml"
 
 
 def follow(program: Path, home: Path, *arguments: str | Path) -> tuple[dict[str, Any], float]:
@@ -100,7 +79,9 @@ def main() -> None:
         flags = [*case_flags(), f"--seed={random.randrange(10**9)}", "--timeout=10m"]
         half = f"--budget={30 * options.minutes}s"
         ours, seconds = follow(BENCHCTL, home, *sides, "--affected", half, *flags)
-        profile = profile_of_builds(folder, home / "cache/v1/builds", built)
+        profile = profile_of_builds(
+            folder, home, built["base"]["build"], built["candidate"]["build"]
+        )
         theirs, their_seconds = follow(
             released_benchctl(folder),
             folder / "released-home",
