@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Runs every case of one version at each scale, and shows how fixtures and checks grow.
+"""Runs the suite `all` of one version at each scale, and shows how fixtures and checks grow.
 
 Usage: scales.py REF [FLAG...], where the flags are such as --suite or --case.
 """
@@ -39,9 +39,11 @@ def main() -> None:
             ]
             targets.holds(f"{scale}: of {len(cases)} cases, these fail: {broken}", not broken)
             for unit, figure in figures.items():
-                targets.at_most(
-                    scale, figure, round(factor * first.setdefault(unit, figure) + 1), unit
-                )
+                if unit in first:
+                    targets.at_most(scale, figure, round(factor * first[unit]), unit)
+                else:
+                    first[unit] = figure
+                    print(f"       {scale}: {figure:.3g} {unit}")
     targets.exit()
 
 
