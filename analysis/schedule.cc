@@ -55,11 +55,11 @@ std::pair<int, double> Schedule::Rank(const Entry& entry, bool opens_all_first) 
   const int pairs = entry.series.pairs();
   if (!to_settle_) return {0, pairs};
   const bool goes_first = entry.goes_first && (HasPairsToSpare(rule_) || pairs < kPairsToShowNoise);
-  const bool is_dear = WouldStarveOthers(entry);
-  if (IsUrgent(entry) && !is_dear && (goes_first || !opens_all_first)) return {0, -entry.worsening};
+  const bool goes_on = IsUrgent(entry) && !WouldStarveOthers(entry);
+  if (goes_on && (goes_first || !opens_all_first)) return {0, -entry.worsening};
   if (goes_first && pairs < kOpeningPairsOfFirstCases) return {1, pairs};
   if (pairs < (opens_all_first ? kPairsToShowNoise : kOpeningPairs)) return {2, pairs};
-  if (IsUrgent(entry) && !is_dear) return {3, -entry.worsening};
+  if (goes_on) return {3, -entry.worsening};
   const double seconds_left = entry.seconds / pairs * std::max(entry.expected_pairs - pairs, 1);
   const bool is_of_interest =
       entry.goes_first || entry.worsening > std::log1p(rule_.terms().threshold);
