@@ -50,7 +50,7 @@ set(CPACK_DEBIAN_AGENT_PACKAGE_NAME delta-bench-agent)
 set(CPACK_DEBIAN_AGENT_DESCRIPTION "The runner, which builds and measures in a sandbox.")
 set(CPACK_DEBIAN_AGENT_PACKAGE_DEPENDS
   "binutils, bubblewrap (>= 0.8), ca-certificates, libcap2-bin, linux-perf, passwd, python3, python3-pip")
-set(CPACK_DEBIAN_AGENT_PACKAGE_RECOMMENDS "cargo-web, g++, nftables")
+set(CPACK_DEBIAN_AGENT_PACKAGE_RECOMMENDS "cargo-web, g++, make, nftables")
 
 # It looks releases up in the agent's sandbox.
 set(CPACK_DEBIAN_CONTROLLER_PACKAGE_NAME delta-bench-controller)

@@ -10,6 +10,10 @@ needs:
   rust:
     check: cargo --version
     mend: "git and crate: refs need it. Use rustup, or run: sudo apt-get install cargo-web"
+  make:
+    check: make --version
+    mend: >-
+      --python and delta-rs-published need it, to build jemalloc. Run: sudo apt-get install make
 
 git_dependencies:
   allow:
