@@ -96,10 +96,14 @@ absl::StatusOr<VerifiedJob> VerifyJob(
   ASSIGN_OR_RETURN(const std::vector<v1::Event> events, session.Events(job));
   if (report.spec().is_unaffected())
     return Failure("job {} has no signature, since it measured nothing.", job);
-  const bool is_cut_short = report.part_runners_size() > 1 && report.state() != v1::SUCCEEDED;
-  if (events.empty() || is_cut_short || !events.back().has_signature()) {
-    return Failure("job {} has no signature. A runner signs only a job that it has finished.", job);
+  if (report.part_runners_size() > 1 && report.state() != v1::SUCCEEDED) {
+    return Failure(
+        "job {} is in {} parts, and has not succeeded. Such a job can be verified only once every "
+        "part is finished and signed.",
+        job, report.part_runners_size());
   }
+  if (events.empty() || !events.back().has_signature())
+    return Failure("job {} has no signature. A runner signs only a job that it has finished.", job);
   ASSIGN_OR_RETURN(const std::string trusted, authority());
   const auto signers = FindSigners(job, report, events, trusted);
   if (signers.ok()) return VerifiedJob{std::move(report), *signers};

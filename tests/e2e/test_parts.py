@@ -138,6 +138,7 @@ def test_only_runners_of_one_type_share_a_job_and_a_broken_build_ends_all_parts(
     failed = site.json("compare", "main", "broken", "--runners=2", status=3)
     assert "no such header" in failed["message"]
     assert "no such header" in site.get(f"/jobs/{failed['job']}")[1]
+    assert "2 parts, and has not succeeded" in site.run("verify", failed["job"], status=3).stderr
     for name in ("r1", "r2"):
         site.wait_for_runner(name, "idle")
     refused = site.run("compare", "main", "main", "--runners=2", "--remote-runner=r1", status=2)
