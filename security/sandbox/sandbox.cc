@@ -1,5 +1,7 @@
 #include "security/sandbox/sandbox.h"
 
+#include <absl/strings/match.h>
+
 #include "base/folders.h"
 #include "base/text.h"
 #include "security/sandbox/network_settings.h"
@@ -126,13 +128,21 @@ absl::Status CheckSandbox(bool is_optional) {
     return Failure("the sandbox needs bubblewrap. Run: sudo apt-get install bubblewrap{}", way_out);
   }
   if (done->succeeded()) return absl::OkStatus();
+  const std::string errors = Printable(Trim(done->errors));
+  if (absl::StrContains(errors, "mount proc") || absl::StrContains(errors, "Read-only")) {
+    return Failure(
+        "the sandbox cannot start, because parts of /proc are hidden or read-only: {}\n"
+        "Containers do that. Start this one with --security-opt systempaths=unconfined in Docker, "
+        "or with --security-opt unmask=ALL in Podman.{}",
+        errors, way_out);
+  }
   return Failure(
       "the sandbox cannot start, most likely because user namespaces are off: {}\n"
       "Turn them on with whichever of these your system has:\n"
       "  sudo sysctl user.max_user_namespaces=15000\n"
       "  sudo sysctl kernel.unprivileged_userns_clone=1\n"
       "  sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0{}",
-      Printable(Trim(done->errors)), way_out);
+      errors, way_out);
 }
 
 }  // namespace bench

@@ -76,6 +76,15 @@ def test_without_user_namespaces_it_says_what_to_do(toy):
     assert "--no-sandbox" in toy.run("report", report["job"]).stdout
 
 
+def test_in_a_container_that_covers_proc_it_does_not_blame_user_namespaces(toy):
+    confine = ["bwrap", "--unshare-user", "--dev-bind", "/", "/"]
+    toy.user.command = [*confine, "--ro-bind", "/proc/sys", "/proc/sys", *toy.user.command]
+    advice = toy.run("doctor", status=3).stderr
+    assert "systempaths=unconfined" in advice
+    assert "--no-sandbox" in advice
+    assert "sysctl user." not in advice
+
+
 @pytest.fixture
 def ordinary_user():
     """Not root. Where the tests run as root, `nobody`, with programs that it can reach."""
