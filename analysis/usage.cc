@@ -49,4 +49,9 @@ std::optional<double> ShareOfComputing(const v1::CaseReport& judged) {
   return (candidate_ms - cpu->base()) / extra_ms;
 }
 
+bool WasBusy(const v1::Conditions& conditions) {
+  constexpr double kNotableBusyCpus = 0.5;
+  return conditions.other_busy_cpus() >= kNotableBusyCpus;
+}
+
 }  // namespace bench

@@ -26,4 +26,7 @@ bool IsNotablyChanged(const v1::Metric& metric);
 // if the case is not slower, or its CPU time can't tell.
 std::optional<double> ShareOfComputing(const v1::CaseReport& judged);
 
+// Whether other programs used so much of the machine that the job may have waited for a CPU.
+bool WasBusy(const v1::Conditions& conditions);
+
 }  // namespace bench

@@ -3,6 +3,8 @@
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "analysis/usage.h"
 #include "base/text.h"
 #include "report/memory_layout.h"
@@ -187,10 +189,14 @@ Section Estimates(const v1::Report& report, const Cases& cases, const Measure& m
   return section;
 }
 
+std::string HowToGetMoreTime(const v1::Report& report) {
+  return report.job() == 0 ? "record more" : "raise --budget";
+}
+
 std::string WhatWouldSettle(const v1::Report& report, const CaseReport& judged,
                             const v1::Estimate& estimate) {
   const int max_pairs = report.spec().settings().max_pairs();
-  const char* more = report.job() == 0 ? "record more" : "raise --budget";
+  const std::string more = HowToGetMoreTime(report);
   if (!estimate.has_noise()) {
     return fmt::format("More pairs would settle it: {}.",
                        judged.pairs() < max_pairs ? more : "raise --max-pairs");
@@ -207,7 +213,21 @@ std::string WhatWouldSettle(const v1::Report& report, const CaseReport& judged,
 
 Section Inconclusive(const v1::Report& report, const Cases& cases) {
   Section section{.title = "Inconclusive", .topic = Section::Topic::kAdvice};
+  // A budget that runs out leaves dozens of cases of which there is only the same to say.
+  constexpr size_t kMostToList = 5;
+  const auto is_cut_short = [&](const CaseReport* judged) {
+    const v1::Estimate& time = judged->time();
+    return time.has_ratio() && !time.has_low() && !judged->regression() &&
+           judged->pairs() < report.spec().settings().max_pairs();
+  };
+  const size_t cut_short = std::ranges::count_if(cases, is_cut_short);
+  const bool is_summed_up = cut_short > kMostToList;
+  if (is_summed_up) {
+    section.notes.push_back({fmt::format("{} have too few pairs for an interval: {}.",
+                                         Count(cut_short, "case"), HowToGetMoreTime(report))});
+  }
   for (const CaseReport* judged : cases) {
+    if (is_summed_up && is_cut_short(judged)) continue;
     // From rule 2 on, a case that has regressed does not wait for its other measures.
     if (judged->regression() && report.rule() >= 2) continue;
     for (const Measure& measure : MeasuresIn(*judged)) {

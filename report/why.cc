@@ -51,13 +51,15 @@ std::string MovedCounters(const v1::CaseReport& judged) {
   return parts.empty() ? "" : " These moved: " + Join(parts, ", ") + ".";
 }
 
-std::string ComputingOrWaiting(const v1::CaseReport& judged) {
+std::string ComputingOrWaiting(const v1::CaseReport& judged, const v1::Conditions& conditions) {
   const std::optional<double> share = ShareOfComputing(judged);
   if (!share) return "";
   if (*share >= 0.7) return " The extra time is spent computing.";
-  if (*share <= 0.3) return " The extra time is spent waiting.";
-  return fmt::format(" About {:.0f}% of the extra time is spent computing, and the rest waiting.",
-                     10 * std::round(10 * *share));
+  const std::string doubt =
+      WasBusy(conditions) ? " The machine was busy, so it may only have waited for a CPU." : "";
+  if (*share <= 0.3) return " The extra time is spent waiting." + doubt;
+  return fmt::format(" About {:.0f}% of the extra time is spent computing, and the rest waiting.{}",
+                     10 * std::round(10 * *share), doubt);
 }
 
 std::string CallersOf(const Function& function, int most) {
@@ -109,8 +111,9 @@ void AddBrief(const v1::JobSpec& spec, const v1::Explanation& explanation,
 Section WhySection(const v1::Report& report, const std::vector<const v1::CaseReport*>& cases) {
   Section section{.title = "Why", .topic = Section::Topic::kCauses};
   for (const v1::CaseReport* judged : cases) {
-    const std::string said =
-        HasVerdict(*judged, v1::WORSE) ? ComputingOrWaiting(*judged) + MovedCounters(*judged) : "";
+    std::string said;
+    if (HasVerdict(*judged, v1::WORSE))
+      said = ComputingOrWaiting(*judged, report.conditions()) + MovedCounters(*judged);
     if (!said.empty()) section.notes.push_back({Literal(judged->name()) + ":" + said});
     for (const v1::Explanation& explanation : report.explanations()) {
       if (explanation.case_name() == judged->name())

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/usage.h"
 #include "base/text.h"
 #include "base/utc.h"
 #include "controller/jobs/checkout.h"
@@ -14,7 +15,6 @@ namespace bench {
 namespace {
 
 constexpr double kNotableSteal = 0.02;
-constexpr double kNotableBusyCpus = 0.5;
 // The kernel counts in ticks, too coarse for a shorter time.
 constexpr double kShortestWatchSeconds = 1;
 constexpr size_t kNamesInWarning = 5;
@@ -135,7 +135,7 @@ void WarnOfMachine(const v1::Conditions& conditions, std::vector<std::string>& w
         "CPU steal was {:.0f}%: other virtual machines took this one's time. Use dedicated CPUs.",
         100 * conditions.steal_share()));
   }
-  if (conditions.other_busy_cpus() >= kNotableBusyCpus) {
+  if (WasBusy(conditions)) {
     warnings.push_back(fmt::format(
         "The machine was busy: other programs used {:.1f} CPUs on average. Stop them for tighter "
         "intervals.",

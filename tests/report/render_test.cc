@@ -69,6 +69,22 @@ steady  500 µs     500 µs   +0.0%  -1.0%..+1.0%  same
 )");
 }
 
+TEST(Render, ManyCasesThatTheBudgetCutShortShareOneNote) {
+  std::string cases = kUnsure;
+  const auto with_one_more = [&](int number) {
+    cases += "cases { name: 'c" + std::to_string(number) +
+             "' status: COMPARED pairs: 3 time { base: 1 candidate: 1 ratio: 1 } }";
+    return Render(ReportOf(cases), {});
+  };
+  for (int number = 1; number < 5; ++number) with_one_more(number);
+  EXPECT_THAT(with_one_more(5), HasSubstr("- c5: no interval for time after 3 pairs."));
+  EXPECT_THAT(with_one_more(6), testing::EndsWith(R"(Inconclusive
+- 6 cases have too few pairs for an interval: raise --budget.
+- unsure: between 2.0% faster and 7.0% slower after 40 pairs. About 60 pairs
+  would settle it: pass --max-pairs 60.
+)"));
+}
+
 TEST(Headline, NeverCallsADoubtASuccess) {
   EXPECT_EQ(HeadlineOf(kUnsure), "No verdict: of 1 case, 1 is inconclusive.");
   EXPECT_EQ(HeadlineOf(std::string(kSame) + kUnsure),
@@ -87,6 +103,16 @@ TEST(Render, TextFitsANarrowTerminal) {
   for (const std::string& line : Split(Render(report, {.shorten_names = true}), '\n')) {
     EXPECT_LE(Length(line), 80) << line;
   }
+}
+
+TEST(Render, WaitingOnABusyMachineMayHaveBeenForACpu) {
+  v1::Report report = ReportOf(kSlower);
+  *report.mutable_cases(0)->add_metrics() =
+      FromText<v1::Metric>("name: 'cpu_ms' base: 20 candidate: 20");
+  const auto markdown = [&] { return Render(report, {.format = Format::kMarkdown}); };
+  EXPECT_THAT(markdown(), HasSubstr("The extra time is spent waiting.\n"));
+  report.mutable_conditions()->set_other_busy_cpus(1);
+  EXPECT_THAT(markdown(), HasSubstr("spent waiting. The machine was busy"));
 }
 
 TEST(Render, MarkdownFitsACommentAndKeepsTheWorst) {
