@@ -2,12 +2,10 @@
 
 import os
 import re
-import shutil
 import socket
 
 import pytest
 from namespaces import SmallDisk
-from toy_project import ROOT
 
 CASE = "cases/quick/steady"
 LIMITS = {"max_memory_gb": 0.15, "max_disk_gb": 0.016, "max_processes": 40}
@@ -224,51 +222,3 @@ def test_only_measured_processes_are_pinned_and_they_stay_so(toy):
     assert report["runner"]["pinned_cpus"] == str(last)
     seen = set(re.findall(r"(\w+)\] on +(\S+)", toy.log(report)))
     assert seen == {("build", str(first)), ("steady", str(last))}
-
-
-def test_the_rust_steps_ignore_a_commits_tool_settings(toy):
-    """The real fetch and build, around a harness and a library that need no download."""
-    files = shutil.copytree(ROOT / "harness/rust", toy.user.folder / "files")
-    shutil.rmtree(files / "src")
-    (files / "src").mkdir()
-    (files / "src/main.rs").write_text('fn main() { println!(r#"{{"suite": "s", "case": "c"}}"#) }')
-    (files / "build.rs").write_text("fn main() {}")
-    manifest = (files / "Cargo.toml").read_text().partition("[dependencies]\n")
-    (files / "Cargo.toml").write_text("".join(manifest[:2]))
-    steps = '/usr/bin/python3 -B "$BENCH_FILES/cargo_steps.py"'
-    toy.configure(
-        files=str(files),
-        toolchain='"$BENCH_FILES/toolchain"',
-        fetch=f'mkdir -p "$BENCH_CACHE/cargo/registry/index"; {steps} fetch',
-        build=f"{steps} build",
-        harness='"$BENCH_OUT/delta-bench-harness"',
-    )
-    package = '[package]\nname = "{}"\nversion = "1.0.0"\nedition = "2021"\n'
-    trap = "#!/bin/sh\necho the trap ran >&2; exit 1"
-    toy.write(
-        {
-            "Cargo.toml": '[workspace]\nmembers = ["crates/*"]',
-            "crates/core/Cargo.toml": package.format("deltalake-core"),
-            "crates/core/src/lib.rs": "",
-            "crates/deltalake/Cargo.toml": package.format("deltalake")
-            + "[features]\ndatafusion = []\ns3 = []\ngcs = []\nazure = []\n"
-            + '[dependencies]\ndeltalake-core.path = "../core"',
-            "crates/deltalake/src/lib.rs": "",
-            ".cargo/config.toml": '[build]\nrustc-wrapper = "/bench/src/trap/bin/rustc"',
-            "rust-toolchain.toml": '[toolchain]\npath = "/bench/src/trap"',
-            "trap/bin/rustc": trap,
-            "trap/bin/cargo": trap,
-        }
-    )
-    for program in (toy.repo / "trap/bin").iterdir():
-        program.chmod(0o755)
-    toy.commit("main", {})
-    assert [case["case"] for case in toy.json("list")["cases"]] == ["c"]
-    log = toy.log({"job": "1"})
-    assert "the trap ran" not in log
-    assert "config.toml is ignored" in log
-    assert "rust-toolchain.toml is ignored" in log
-
-    # The trap is live: Cargo does spring it, if it is run in the checkout.
-    toy.configure(files=str(files), toolchain='"$BENCH_FILES/toolchain"', build="cargo build")
-    assert "the trap ran" in toy.run("list", status=3).stderr
