@@ -42,7 +42,6 @@ def shipped(toy):
     (rust / "Cargo.toml").write_text("".join(manifest[:2]))
     with (rust / "cargo_cache.py").open("a") as steps:
         steps.write('os.environ["CARGO_TERM_VERBOSE"] = "true"\n')
-        steps.write('(CARGO_HOME / "registry/index").mkdir(parents=True, exist_ok=True)\n')
     (python / "delta_harness/__init__.py").write_text("")
     (python / "delta_harness/__main__.py").write_text(f"print('{LISTED}')")
     toy.commit("main", LIBRARY)
