@@ -37,6 +37,8 @@ def turning_points(clone: str) -> list[str]:
             [*log, f"-S{text}", "--", f"crates/core/src/{folder}"], text=True
         ).split()
     }
+    if not turning:
+        sys.exit(f"No probe of harness/rust/build.rs turns in {clone}. Is its history complete?")
     history = subprocess.check_output(log, text=True).split()
     return [OLDEST, *(commit for commit in history if commit in turning)]
 

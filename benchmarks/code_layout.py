@@ -64,7 +64,7 @@ def build() -> None:
 
 
 def main() -> None:
-    from measuring import ROOT, Targets, compare
+    from measuring import ROOT, Targets, compare, compared_cases
 
     clone, *flags = sys.argv[1:]
     with tempfile.TemporaryDirectory() as temporary:
@@ -73,14 +73,19 @@ def main() -> None:
         profile = Path(temporary, "profile.yaml")
         profile.write_text(PROFILE.replace("{root}", str(ROOT)))
         home = Path(os.environ.get("DELTA_BENCH_HOME", temporary))
-        alarms = 0
+        alarms = unsettled = 0
         for pair in range(PAIRS):
             sides = [f"--base-env=LINK={pair}", f"--candidate-env=LINK={pair + 1}"]
             report = compare(
                 home, "HEAD", "HEAD", "--project", profile, "--repo", clone, *sides, *flags
             ).report
-            verdicts = [case[measure] for case in report["cases"] for measure in ("time", "memory")]
-            alarms += any(estimate["verdict"] in ("worse", "better") for estimate in verdicts)
+            verdicts = [
+                case[measure]["verdict"]
+                for case in compared_cases(report)
+                for measure in ("time", "memory")
+            ]
+            alarms += "worse" in verdicts or "better" in verdicts
+            unsettled += verdicts.count("inconclusive")
             times = (
                 f"{case['time']['ratio'] - 1:+.1%} {case['time']['verdict']}"
                 for case in report["cases"]
@@ -88,6 +93,8 @@ def main() -> None:
             print(f"       links {pair} and {pair + 1}: {', '.join(times)}", flush=True)
     targets = Targets()
     targets.holds(f"{alarms} of {PAIRS} reports have a false alarm (target: none)", alarms == 0)
+    # A run that is too short for any verdict has no false alarm either.
+    targets.holds(f"{unsettled} measures are inconclusive (target: none)", unsettled == 0)
     targets.exit()
 
 

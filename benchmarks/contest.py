@@ -9,7 +9,6 @@ doubled until it has no more false alarms than Delta Bench.
 
 import argparse
 import json
-import math
 import os
 import re
 import shutil
@@ -22,7 +21,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from measuring import BENCHCTL, ROOT, git, released_benchctl
+from measuring import BENCHCTL, ROOT, Targets, compared_cases, git
 
 WHEEL = "deltalake==1.5.1"
 CASES = ["read_projection_region", "read_filter_flag_true", "metadata_table_load"]
@@ -106,17 +105,15 @@ class Arena:
             sys.exit(f"{command} failed:\n{done.stdout}{done.stderr}")
         return done.stdout
 
-    def benchctl(self, *arguments: str, program: Path = BENCHCTL) -> str:
-        return self.run(program, "--project=contest.yaml", *arguments)
+    def benchctl(self, *arguments: str) -> str:
+        return self.run(BENCHCTL, "--project=contest.yaml", *arguments)
 
-    def delta_bench(self, branch: str, program: Path = BENCHCTL) -> Verdicts:
+    def delta_bench(self, branch: str) -> Verdicts:
         cases = [f"--case={name}" for name in CASES]
-        report = json.loads(
-            self.benchctl("compare", "main", branch, *cases, "--format=json", program=program)
-        )
+        report = json.loads(self.benchctl("compare", "main", branch, *cases, "--format=json"))
         return {
             case["case"]: verdict
-            for case in report["cases"]
+            for case in compared_cases(report)
             for verdict in (case["memory"]["verdict"], case["time"]["verdict"])
             if verdict in ("worse", "better")
         }
@@ -184,18 +181,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--equal", type=int, default=20, help="comparisons of equal builds")
     parser.add_argument("--planted", type=int, default=9, help="comparisons with both slowdowns")
-    parser.add_argument("--released", type=int, default=3, help="how many 5c32e4a takes part in")
     counts = parser.parse_args()
+    if min(counts.equal, counts.planted) < 1:
+        parser.error("--equal and --planted must each be at least 1")
     trials: list[dict[str, float]] = [{}] * counts.equal
     for turn in range(counts.planted):
         trials.append({CASES[(turn + n) % len(CASES)]: share for n, share in enumerate(SLOWDOWNS)})
 
     with tempfile.TemporaryDirectory() as folder:
         arena = Arena(Path(folder))
-        released = Score(partial(arena.delta_bench, program=released_benchctl(arena.folder)))
         scores = {
             "Delta Bench": Score(arena.delta_bench),
-            "Delta Bench at 5c32e4a": released,
             "Best of 5": Score(arena.best_of_five),
             "asv": Score(arena.asv),
         }
@@ -203,14 +199,19 @@ def main() -> None:
         for number, planted in enumerate(trials):
             arena.commit(f"trial-{number}", planted)
             for tool, score in scores.items():
-                if score is not released or number % math.ceil(len(trials) / counts.released) == 0:
-                    score.play(tool, number, planted)
+                score.play(tool, number, planted)
 
         print("| Tool | Equal builds with a false alarm | 10% found | 25% found | Time for each |")
         print("|---|---|---|---|---|")
         print(*(score.row(tool) for tool, score in scores.items()), sep="\n", flush=True)
         if scores["asv"].false_alarms > scores["Delta Bench"].false_alarms:
             match_false_alarms(arena, trials, scores["Delta Bench"].false_alarms)
+
+    ours, targets = scores["Delta Bench"], Targets()
+    fewest = min(score.false_alarms for score in scores.values())
+    targets.holds("no tool has fewer false alarms", ours.false_alarms == fewest)
+    targets.holds("each 25% slowdown is found", ours.found[0.25] == ours.planted)
+    targets.exit()
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""One job on four runners, beside one runner of today and one of the release 5c32e4a.
+"""One job on four runners, beside the same job on one.
 
 The cases sleep, so that four agents can share this machine without slowing each other.
 """
@@ -12,7 +12,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from measuring import BENCHCTL, ROOT, Targets, free_port, git, released_benchctl
+from measuring import BENCHCTL, ROOT, Targets, compared_cases, free_port, git
 
 CASES = 16
 RUNNERS = 4
@@ -44,9 +44,9 @@ def main() -> None:
         folder = Path(temporary)
         environment = {**os.environ, "DELTA_BENCH_HOME": str(folder / "home")}
 
-        def run(program: Path, *arguments: str) -> str:
+        def run(*arguments: str) -> str:
             return subprocess.check_output(
-                [program, *arguments], cwd=folder, env=environment, text=True
+                [BENCHCTL, *arguments], cwd=folder, env=environment, text=True
             )
 
         def serve(program: Path, config: Path, settings: str) -> None:
@@ -55,19 +55,17 @@ def main() -> None:
             services.enter_context(service)
             services.callback(service.terminate)
 
-        def seconds_of(program: Path, *flags: str) -> float:
+        def seconds_on(runners: int) -> float:
+            flags = ["--project=sleep", f"--runners={runners}", "--format=json"]
             start = time.monotonic()
-            run(program, "compare", "main~", "main", "--project=sleep", *flags)
-            return time.monotonic() - start
+            report = json.loads(run("compare", "main~", "main", *flags))
+            seconds = time.monotonic() - start
+            if len(compared_cases(report)) != CASES or len(report.get("parts", [0])) != runners:
+                raise SystemExit(f"The job did not run {CASES} cases on {runners} runners.")
+            return seconds
 
         make_project(folder)
-        released = released_benchctl(folder)
-        run(
-            BENCHCTL,
-            "init",
-            "site",
-            *(f"--{kind}=127.0.0.1:{free_port()}" for kind in ("grpc", "http")),
-        )
+        run("init", "site", *(f"--{kind}=127.0.0.1:{free_port()}" for kind in ("grpc", "http")))
         environment["DELTA_BENCH_CONFIG"] = str(folder / "site/operator.yaml")
         programs = ROOT / "build/bin"
         serve(
@@ -75,18 +73,14 @@ def main() -> None:
             folder / "site/controller.yaml",
             "projects: [../sleep.yaml]\n",
         )
-        agents = {f"r{number}": programs for number in range(RUNNERS)} | {"old": released.parent}
-        for name, own in agents.items():
-            run(BENCHCTL, "runner", "add", name, "--out", name)
+        for name in (f"r{number}" for number in range(RUNNERS)):
+            run("runner", "add", name, "--out", name)
             settings = f"machine_lock: {folder / name}.lock\nmin_free_disk_gb: 0.1\n"
-            serve(own / "bench-agent", folder / name / "agent.yaml", settings)
+            serve(programs / "bench-agent", folder / name / "agent.yaml", settings)
 
-        before = seconds_of(released, "--remote-runner=old")
-        run(BENCHCTL, "runner", "drain", "old")
-        one = seconds_of(BENCHCTL)
-        several = seconds_of(BENCHCTL, f"--runners={RUNNERS}")
+        one, several = seconds_on(1), seconds_on(RUNNERS)
 
-    print(f"       5c32e4a: {before:.0f} s; one: {one:.0f} s; {RUNNERS} runners: {several:.0f} s")
+    print(f"       one runner: {one:.0f} s; {RUNNERS} runners: {several:.0f} s")
     targets = Targets()
     targets.at_most(f"{RUNNERS} runners", 100 * several / one, 33.3, "% of one's time")
     targets.exit()

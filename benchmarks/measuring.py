@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import socket
 import subprocess
 import sys
@@ -65,12 +64,11 @@ def benchctl(home: Path, *arguments: str | Path) -> dict[str, Any]:
     return dict(json.loads(output))
 
 
-def released_benchctl(folder: Path) -> Path:
-    """That of the release 5c32e4a, with its agent, which does the measuring, and our controller."""
-    programs = subprocess.check_output([ROOT / "scripts/released-programs"], text=True).strip()
-    copy = shutil.copytree(Path(programs).parent, folder / "released", symlinks=True) / "bin"
-    (copy / "bench-controller").symlink_to(ROOT / "build/bin/bench-controller")
-    return copy / "benchctl"
+def compared_cases(report: dict[str, Any]) -> list[dict[str, Any]]:
+    """All of its cases. A figure means nothing if one of them was not timed, so that is fatal."""
+    if {case["status"] for case in report["cases"]} != {"compared"}:
+        sys.exit(f"Job {report['job']} did not compare all of its cases: {report['summary']}")
+    return list(report["cases"])
 
 
 def free_port() -> int:
@@ -109,14 +107,23 @@ class Targets:
     """Prints each figure beside its target, and remembers whether all were met."""
 
     def __init__(self) -> None:
-        self.all_met = True
+        self.outcomes: list[bool] = []
 
     def at_most(self, what: str, value: float, limit: float, unit: str) -> None:
-        self.holds(f"{what}: {value:.3g} {unit} (target: at most {limit:g})", value <= limit)
+        figure = f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+        self.holds(f"{what}: {figure} {unit} (target: at most {limit:g})", value <= limit)
+
+    def agent_memory(self, comparison: Comparison) -> None:
+        if comparison.agent_peak_bytes == 0:
+            self.holds("agent's peak memory: the agent was never seen", False)
+        else:
+            self.at_most("agent's peak memory", comparison.agent_peak_bytes / 1e6, 60, "MB")
 
     def holds(self, what: str, met: bool) -> None:
-        self.all_met &= met
+        self.outcomes.append(met)
         print(f"{'met   ' if met else 'MISSED'} {what}", flush=True)
 
     def exit(self) -> None:
-        sys.exit(0 if self.all_met else 1)
+        if not self.outcomes:
+            sys.exit("Nothing was measured.")
+        sys.exit(0 if all(self.outcomes) else 1)

@@ -9,59 +9,53 @@ import tempfile
 import time
 from pathlib import Path
 
-from measuring import BENCHCTL, ROOT, Targets, compare, git
+from measuring import BENCHCTL, ROOT, Targets, compare, compared_cases
 
-PAIRS = 200
+PAIRS = 40
 CASES = 10_000
+WHEELS = ["pypi:1.5.0", "pypi:1.5.1"]
+CASE = "--case=read_full_scan_narrow"
+MARKS_SCRIPT = """
+from bench_adapters.clock import MARKS, Clock
 
-
-def idle_project(folder: Path) -> Path:
-    """One case that does no work and never settles."""
-    case = folder / "repo/cases/idle/idle"
-    case.parent.mkdir(parents=True)
-    case.write_text("answer 0.001\n")
-    git(folder / "repo", "init", "--quiet", "--initial-branch=main")
-    git(folder / "repo", "add", "--all")
-    git(folder / "repo", "commit", "--quiet", "--message=Idle")
-    profile = {
-        "name": "idle",
-        "repository": "repo",
-        "files": str(ROOT / "tests/toy"),
-        "build": 'cp -r . "$BENCH_OUT"',
-        "harness": '"$BENCH_FILES/harness"',
-    }
-    (folder / "idle.yaml").write_text(json.dumps(profile))
-    return folder / "idle.yaml"
+def bench_marks():
+    assert MARKS, "there is no socket to mark on"
+    Clock().stop()
+"""
 
 
 def time_pairs(folder: Path, targets: Targets) -> None:
-    """Counts all of an idle pair: two sandboxes, 62 steps, the harness's shell and the clean-up."""
-    flags = [f"--project={idle_project(folder)}", "--noise-threshold=0", f"--max-pairs={PAIRS}"]
-    report = compare(folder / "home", "main", "main", *flags).report
-    each = report["measuring"]["seconds"] / report["cases"][0]["pairs"]
-    targets.at_most("added to a pair", 1e3 * each, 30, "ms")
-
-
-def time_counters(folder: Path, targets: Targets) -> None:
-    """A step's counters are read three times: at each of its two marks, and at its end."""
-    script = folder / "marks.py"
-    script.write_text("from bench_adapters.clock import Clock\ndef bench_marks(): Clock().stop()\n")
-    flags = ["--project=any", f"--repo={folder}/repo", f"--script={script}", "--max-pairs=3"]
-    (case,) = compare(folder / "home", "main", "main", *flags).report["cases"]
-    targets.at_most(
-        "the counters' share of a step of 20 ms", 100 * 1.5 * case["time"]["base"] / 20, 1, "%"
+    """All of a real pair but its timed steps: sandboxes, imports, warm-up, set-up and clean-up."""
+    # With one wheel and no threshold, the case does not settle.
+    flags = [CASE, "--noise-threshold=0", f"--max-pairs={PAIRS}"]
+    report = compare(folder / "home", WHEELS[1], WHEELS[1], *flags).report
+    (case,) = compared_cases(report)
+    whole, timed = (
+        1e3 * report["measuring"][key] / case["pairs"] for key in ("seconds", "timed_seconds")
     )
+    targets.at_most(f"a pair of {whole:.0f} ms, less its timed steps", whole - timed, 30, "ms")
+
+
+def time_marks(folder: Path, targets: Targets) -> None:
+    """The counters are read at each mark. The target is 1% of a step of 20 ms."""
+    script = folder / "marks.py"
+    script.write_text(MARKS_SCRIPT)
+    flags = [f"--script={script}", "--max-pairs=3"]
+    (case,) = compared_cases(compare(folder / "home", WHEELS[1], WHEELS[1], *flags).report)
+    targets.at_most("a step's two marks", case["time"]["base"], 0.2, "ms")
 
 
 def time_repeat(folder: Path, targets: Targets) -> None:
-    arguments = ["pypi:1.5.0", "pypi:1.5.1", "--case=read_full_scan_narrow", "--max-pairs=1"]
+    arguments = [*WHEELS, CASE, "--max-pairs=1"]
     first = compare(folder / "home", *arguments)
     repeats = [compare(folder / "home", *arguments) for _ in range(5)]
+    for run in repeats:
+        compared_cases(run.report)
     builds = [run.report[side]["build"] for run in repeats for side in ("base", "candidate")]
     targets.holds("a repeated comparison builds nothing", all(build["cached"] for build in builds))
     seconds = statistics.median(run.seconds for run in repeats)
     targets.at_most("that whole command, with its checks and one pair", seconds, 3, "s")
-    targets.at_most("agent's peak memory", first.agent_peak_bytes / 1e6, 60, "MB")
+    targets.agent_memory(first)
 
 
 def time_report(what: str, files: list[Path], targets: Targets) -> None:
@@ -107,7 +101,7 @@ def time_reports(folder: Path, targets: Targets) -> None:
 def main() -> None:
     targets = Targets()
     with tempfile.TemporaryDirectory() as folder:
-        for measure in (time_pairs, time_counters, time_repeat, time_reports):
+        for measure in (time_repeat, time_pairs, time_marks, time_reports):
             measure(Path(folder), targets)
     targets.exit()
 

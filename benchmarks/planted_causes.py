@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Plants ten regressions in C, Rust and Python, and asks `benchctl explain` for each one's cause.
 
-It also profiles equal builds, where no function may be named. With the path of a delta-rs clone as
+It also explains equal builds, where no function may be named. With the path of a delta-rs clone as
 its argument, it plants one in real delta-rs in their place.
 """
 
@@ -51,17 +51,20 @@ fn audit_location(location: &str) -> usize {
 
 def explain(home: Path, measure: str, *arguments: str | Path) -> dict[str, Any]:
     report = compare(home, *arguments, "--max-pairs=1").report
-    return benchctl(
-        home, "explain", report["job"], report["cases"][0]["case"], "--measure", measure
-    )
+    case = report["cases"][0]["case"]
+    found = benchctl(home, "explain", report["job"], case, "--measure", measure)
+    if found["problem"]:  # It names no function, which must not pass for equal builds.
+        sys.exit(f"{case} was not explained: {found['problem']}")
+    return found
 
 
-def describe(profile: dict[str, Any]) -> str:
+def describe(explanation: dict[str, Any]) -> str:
     named = [
-        f"{one['name']} +{one['growth']:.3g} {profile['unit']}" for one in profile["functions"]
+        f"{one['name']} +{one['growth']:.3g} {explanation['unit']}"
+        for one in explanation["functions"]
     ]
-    whole = f"{profile['base']:.3g} {profile['unit']}"
-    return f"{', '.join(named[:2]) or 'none'}, of {whole}, in {profile['seconds']:.0f} s"
+    whole = f"{explanation['base']:.3g} {explanation['unit']}"
+    return f"{', '.join(named[:2]) or 'none'}, of {whole}, in {explanation['seconds']:.0f} s"
 
 
 def plant_in_small_programs(folder: Path, targets: Targets) -> None:
@@ -72,7 +75,7 @@ def plant_in_small_programs(folder: Path, targets: Targets) -> None:
     git(repository, "add", "--all")
     git(repository, "commit", "--quiet", "--message=Base")
 
-    def profile(file: str, measure: str, text: str) -> dict[str, Any]:
+    def explain_edit(file: str, measure: str, text: str) -> dict[str, Any]:
         (repository / file).write_text(text)
         work = (
             [f"--build={BUILDS[file]}", "--command=./app"]
@@ -89,7 +92,7 @@ def plant_in_small_programs(folder: Path, targets: Targets) -> None:
         text = re.sub(
             rf"({cause.constant}\b(: \w+)?( =)? )\d+", rf"\g<1>{cause.value}", text, count=1
         )
-        found = profile(cause.file, cause.measure, text)
+        found = explain_edit(cause.file, cause.measure, text)
         first = [(one["name"], one["changed"]) for one in found["functions"][:1]]
         right += first == [(cause.function, True)]
         print(
@@ -102,7 +105,7 @@ def plant_in_small_programs(folder: Path, targets: Targets) -> None:
 
     for file, measure in dict.fromkeys((cause.file, cause.measure) for cause in CAUSES):
         # A blank line makes it a build of its own.
-        found = profile(file, measure, (repository / file).read_text() + "\n")
+        found = explain_edit(file, measure, (repository / file).read_text() + "\n")
         targets.holds(
             f"equal builds of {file}, {measure}: {describe(found)}", not found["functions"]
         )

@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from measuring import ROOT, Targets, compare, git
+from measuring import ROOT, Targets, compare, compared_cases, git
 
 VERSION = "1.1.2"
 MERGE_STARTS = "    let exec_start = Instant::now();\n"
@@ -72,11 +72,14 @@ def main() -> None:
     cases = first.report["cases"]
     merges = {case["case"] for case in cases if case["suite"] == "merge_dml"}
     regressed = {case["case"] for case in cases if case["regression"]}
-    targets.holds("the merge cases are worse, and no other is", regressed == merges)
-    targets.at_most("agent's peak memory", first.agent_peak_bytes / 1e6, 60, "MB")
+    targets.holds(
+        "the merge cases are worse, and no other is", bool(merges) and regressed == merges
+    )
+    targets.agent_memory(first)
 
     one_pair = ["--repo", repository, "--case=read_full_scan_narrow", "--max-pairs=1"]
     again = compare(home, "main", "feature/x", *one_pair)
+    compared_cases(again.report)
     cached = all(again.report[side]["build"]["cached"] for side in ("base", "candidate"))
     targets.holds("a repeated comparison builds nothing", cached)
     targets.at_most("that whole command, with one pair", again.seconds, 3, "s")

@@ -38,6 +38,8 @@ def main() -> None:
                 case["case"] for case in cases if case["status"] not in ("compared", "unsupported")
             ]
             targets.holds(f"{scale}: of {len(cases)} cases, these fail: {broken}", not broken)
+            timed = sum(case["status"] == "compared" for case in cases)
+            targets.holds(f"{scale}: {timed} cases were timed", timed > 0)
             for unit, figure in figures.items():
                 if unit in first:
                     targets.at_most(scale, figure, round(factor * first[unit]), unit)

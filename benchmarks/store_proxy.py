@@ -12,6 +12,7 @@ from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
+from urllib.parse import urlsplit
 
 REQUESTS = 2000
 BODY = bytes(16_000)
@@ -30,8 +31,10 @@ def median_milliseconds(address: str, url: str) -> float:
     for _ in range(REQUESTS):
         start = time.perf_counter()
         connection.request("GET", url)
-        connection.getresponse().read()
+        body = connection.getresponse().read()
         times.append(time.perf_counter() - start)
+        if body != BODY:  # A refusal would be quick too.
+            sys.exit(f"{url} answered {body[:200]!r}")
     return statistics.median(times) * 1e3
 
 
@@ -40,7 +43,8 @@ def harness(verb: str) -> None:
         print(json.dumps({"suite": "proxy", "case": "get"}))
     for _ in sys.stdin if verb == "run" else ():
         options = dict(line.split("=") for line in os.environ["BENCH_STORAGE_OPTIONS"].split())
-        elapsed = median_milliseconds(os.environ["BENCH_METER"], options["endpoint"] + "/b/file")
+        proxy = urlsplit(os.environ["http_proxy"]).netloc
+        elapsed = median_milliseconds(proxy, options["endpoint"] + "/b/file")
         print(json.dumps({"elapsed_ms": elapsed}), flush=True)
 
 
