@@ -23,6 +23,12 @@ constexpr int kMostOfEachKind = 200;
 
 fs::path AdapterFiles() { return SharedData() / "harness/adapters"; }
 
+// `folder` is the variable under which the sandbox has those files.
+std::string AdapterCall(const char* folder, const std::string& arguments = "") {
+  return fmt::format(R"(/bin/sh "${}/adapter"{}{})", folder, arguments.empty() ? "" : " ",
+                     arguments);
+}
+
 bool IsAbsolute(const std::string& path) { return path.starts_with('/'); }
 
 absl::Status RefuseOnShared(const v1::Work& work) {
@@ -55,16 +61,15 @@ absl::Status CheckSizes(const v1::Work& work) {
   const auto is_sound = [](const std::string& text) {
     return text.size() <= kMaxTextBytes && text.find('\0') == std::string::npos;
   };
+  bool fits = is_sound(work.prepare()) && is_sound(work.build());
   for (const Texts* list :
        {&work.commands(), &work.pytest(), &work.cargo_benches(), &work.tables(), &work.mounts(),
         &work.requirements(), &work.env(), &work.base_env(), &work.candidate_env()}) {
-    if (list->size() <= kMostOfEachKind && std::ranges::all_of(*list, is_sound) &&
-        is_sound(work.prepare()) && is_sound(work.build()))
-      continue;
-    return BadInput("each kind of work takes up to {} values, of up to {} KiB each.",
-                    kMostOfEachKind, kMaxTextBytes >> 10);
+    fits = fits && list->size() <= kMostOfEachKind && std::ranges::all_of(*list, is_sound);
   }
-  return absl::OkStatus();
+  if (fits) return absl::OkStatus();
+  return BadInput("each kind of work takes up to {} values, of up to {} KiB each.", kMostOfEachKind,
+                  kMaxTextBytes >> 10);
 }
 
 absl::Status CheckVariables(const Texts& pairs) {
@@ -122,10 +127,9 @@ absl::Status CheckWork(const v1::Work& work) {
 // It only compiles them.
 absl::Status CheckSyntax(const v1::Work& work, const Cancelled& cancelled) {
   if (work.scripts().empty()) return absl::OkStatus();
-  const Command check{
-      .arguments = {"/usr/bin/python3", "-BSP", "-m", "bench_adapters", "check-syntax"},
-      .environment = Environment{{"PYTHONPATH", AdapterFiles()}, {"LANG", "C.UTF-8"}},
-      .input = MessageToJson(work)};
+  const Command check{.arguments = {"/bin/sh", AdapterFiles() / "adapter", "check-syntax"},
+                      .environment = Environment{{"LANG", "C.UTF-8"}},
+                      .input = MessageToJson(work)};
   ASSIGN_OR_RETURN(const Completed checked, Run(check, cancelled));
   if (checked.succeeded()) return absl::OkStatus();
   return BadInput("{}", Shorten(Printable(Trim(checked.errors)), 2000));
@@ -157,7 +161,7 @@ bool NeedsPython(const v1::Work& work) {
 }
 
 // The adapter's second stage. Without anything to add, it brings only its files.
-Steps AdapterSteps(const v1::Work& work, bool is_release, bool installs) {
+Steps AdapterCommands(const v1::Work& work, bool is_release, bool installs) {
   Steps steps{AdapterFiles()};
   if (!installs && work.requirements().empty() && work.pytest().empty() &&
       work.cargo_benches().empty() && work.build().empty())
@@ -169,19 +173,16 @@ Steps AdapterSteps(const v1::Work& work, bool is_release, bool installs) {
                                 {"installs", installs},
                                 {"is_release", is_release}};
   // As part of the commands, it is part of the cache's keys.
-  const std::string start = fmt::format(
-      R"(BENCH_NEEDS={} PYTHONPATH="$BENCH_FILES" /usr/bin/python3 -BSP -m bench_adapters )",
-      ShellWord(needs.dump()));
-  steps.recipe.set_fetch(start + "fetch");
-  steps.recipe.set_build(start + "build");
-  // Many projects need no Rust, so a missing one is the build's to report.
+  const std::string description = ShellWord(needs.dump());
+  steps.recipe.set_fetch(AdapterCall("BENCH_FILES", "fetch " + description));
+  steps.recipe.set_build(AdapterCall("BENCH_FILES", "build " + description));
   if (installs || !work.cargo_benches().empty() || !work.build().empty())
-    steps.recipe.set_toolchain(R"("$BENCH_FILES/toolchain" 2>/dev/null || true)");
+    steps.recipe.set_toolchain(AdapterCall("BENCH_FILES", "toolchain"));
   return steps;
 }
 
-absl::StatusOr<Steps> OwnSteps(const Profile& profile, const std::string& release,
-                               const v1::Work& work) {
+absl::StatusOr<Steps> ProjectCommands(const Profile& profile, const std::string& release,
+                                      const v1::Work& work) {
   if (!release.empty()) {
     if (!work.cargo_benches().empty())
       return BadInput("--cargo-bench needs commits, and not {} releases. Name their tags.",
@@ -245,16 +246,14 @@ absl::StatusOr<SideSteps> StepsFor(const Profile& profile, const std::string& re
                                    const v1::Work& work, bool needs_build) {
   SideSteps steps;
   if (needs_build) {
-    ASSIGN_OR_RETURN(steps.own, OwnSteps(profile, release, work));
+    ASSIGN_OR_RETURN(steps.own, ProjectCommands(profile, release, work));
   }
   if (!HasCases(work) && work.requirements().empty()) return steps;
   const bool installs =
       steps.own.recipe.build().empty() && (NeedsPython(work) || !work.commands().empty());
   steps.adapter =
-      needs_build ? AdapterSteps(work, !release.empty(), installs) : Steps{AdapterFiles()};
-  if (HasCases(work))
-    steps.own.recipe.set_harness(
-        R"(PYTHONPATH="$BENCH_ADAPTER" /usr/bin/python3 -BSP -m bench_adapters)");
+      needs_build ? AdapterCommands(work, !release.empty(), installs) : Steps{AdapterFiles()};
+  if (HasCases(work)) steps.own.recipe.set_harness(AdapterCall("BENCH_ADAPTER"));
   return steps;
 }
 

@@ -1,4 +1,5 @@
-// From the work that a submission asks for to the steps that build and run it (docs/own-work.md).
+// From the work that a submission asks for to the commands that build and run it
+// (docs/own-work.md).
 #pragma once
 
 #include "controller/jobs/profile.h"

@@ -55,10 +55,10 @@ def main() -> None:
             from . import scripts
 
             scripts.check_syntax(Work(json.load(sys.stdin)))
-        case ["fetch" | "build" as step]:
-            from . import steps
+        case ["fetch" | "build" as verb]:
+            from . import build_commands
 
-            steps.fetch() if step == "fetch" else steps.build()
+            build_commands.fetch() if verb == "fetch" else build_commands.build()
         case ["collect", *paths]:
             use_packages(os.environ["BENCH_LIBRARY"], os.environ["BENCH_OUT"])
             from . import pytest_benchmarks

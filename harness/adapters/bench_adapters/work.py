@@ -1,4 +1,4 @@
-"""What the job asks for, and the surroundings that it runs in."""
+"""What the job asks for, and the folders and packages that it runs with."""
 
 import importlib.machinery
 import json
