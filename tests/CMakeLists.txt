@@ -3,6 +3,7 @@ find_library(RAPIDCHECK rapidcheck REQUIRED)
 
 bench_program(unit-tests
   SOURCES agent/answers_test.cc
+          agent/build_plan_test.cc
           agent/cache_test.cc
           agent/inventory_test.cc
           agent/journal_test.cc

@@ -30,7 +30,7 @@ bool BuildShare::IsComplete(const std::string& role, const v1::Side& side) const
 }
 
 absl::StatusOr<bool> BuildShare::Take(Piece piece, BuiltSide& stage) {
-  const v1::BuildPiece* found = Find(PieceName(stage.role, stage.is_of_adapter(), piece));
+  const v1::BuildPiece* found = Find(PieceName(stage.role(), stage.is_of_adapter(), piece));
   if (found == nullptr) return false;
   job_.journal.SetProgress("receiving the " + found->name(), "");
   ASSIGN_OR_RETURN(TemporaryFolder made, cache_.NewFolder());
@@ -60,9 +60,9 @@ absl::Status BuildShare::AwaitDependencies(BuiltSide& base) {
     if (is_taken) return absl::OkStatus();
     job_.journal.SetProgress("waiting for the base's dependencies", "");
     RETURN_IF_ERROR(Pause(kSecondsBetweenClaims, job_.cancelled));
-    ASSIGN_OR_RETURN(const bool is_ours, Claim(base.role));
+    ASSIGN_OR_RETURN(const bool is_ours, Claim(base.role()));
     if (is_ours &&
-        Find(PieceName(base.role, base.is_of_adapter(), Piece::kDependencies)) == nullptr)
+        Find(PieceName(base.role(), base.is_of_adapter(), Piece::kDependencies)) == nullptr)
       return absl::AbortedError("");
   }
 }
@@ -71,7 +71,7 @@ absl::Status BuildShare::Give(Piece piece, const BuiltSide& stage) {
   if (!is_shared()) return absl::OkStatus();
   const bool is_build = piece == Piece::kBuild;
   v1::BuildPiece own;
-  own.set_name(PieceName(stage.role, stage.is_of_adapter(), piece));
+  own.set_name(PieceName(stage.role(), stage.is_of_adapter(), piece));
   own.set_key(is_build ? stage.key : stage.deps_key);
   own.set_manifest(Printable(stage.manifest));
   own.set_trusted(stage.trusted);

@@ -31,19 +31,15 @@ std::string ToolchainStamp(std::vector<fs::path> toolchains) {
   return stamp;
 }
 
-// Two commits with one tree build the same thing, but for the version that a build may stamp on it.
-std::string SourceId(const v1::Side& side) {
-  return side.tree().empty() ? side.ref() + " " + side.commit() : side.tree();
-}
-
 std::string NameOf(const BuiltSide& built) {
-  return fmt::format("the {} ({})", built.role, built.side->ref());
+  return fmt::format("the {} ({})", built.role(), built.side->ref());
 }
 
 // Stands for a base that another runner builds.
 BuiltSide Unbuilt(const v1::Side& base) {
-  BuiltSide built{.role = "base", .side = &base, .recipe = &base.recipe()};
-  built.added = std::make_shared<BuiltSide>(BuiltSide{built.role, &base, &base.adapter()});
+  BuiltSide built{.side = &base};
+  built.added =
+      std::make_shared<BuiltSide>(BuiltSide{.side = &base, .stage = BuildStage::kAdapter});
   return built;
 }
 
@@ -85,25 +81,26 @@ Builder::Builder(const JobContext& job, const Cache& cache, const Limits& limits
       share_(job, cache, archives_, limits.disk_bytes) {}
 
 absl::Status Builder::ShareFilesAndToolchain(BuiltSide& built) {
-  const v1::Recipe& recipe = *built.recipe;
+  const v1::Recipe& recipe = built.recipe();
   built.sandbox.isolated = !job_.settings().no_sandbox();
   built.sandbox.limits = limits_;
   if (!built.side->version().empty()) {
     built.sandbox.variables = {{"BENCH_VERSION", built.side->version()},
                                {"BENCH_DIGEST", built.side->commit()}};
   }
-  fs::path files;
   if (!recipe.files_tree().empty()) {
-    ASSIGN_OR_RETURN(files, cache_.FindOrMake("files", recipe.files_tree(), [&](auto& folder) {
-      return archives_.Unpack(recipe.files_tree(), folder);
-    }));
-    built.sandbox.folders.push_back({"BENCH_FILES", files});
+    ASSIGN_OR_RETURN(built.files,
+                     cache_.FindOrMake("files", recipe.files_tree(), [&](auto& folder) {
+                       return archives_.Unpack(recipe.files_tree(), folder);
+                     }));
+    built.sandbox.folders.push_back({"BENCH_FILES", built.files});
   }
   if (recipe.toolchain().empty()) return absl::OkStatus();
 
   const auto [known, is_new] = toolchains_.try_emplace(recipe.files_tree() + recipe.toolchain());
   if (is_new) {
-    ASSIGN_OR_RETURN(known->second, FindToolchains(recipe.toolchain(), files, job_.cancelled));
+    ASSIGN_OR_RETURN(known->second,
+                     FindToolchains(recipe.toolchain(), built.files, job_.cancelled));
   }
   built.sandbox.toolchains = known->second;
   return absl::OkStatus();
@@ -134,23 +131,33 @@ absl::StatusOr<fs::path> Builder::Intermediates() {
   return intermediates_.emplace(std::move(copy)).path();
 }
 
-absl::Status Builder::KeepIntermediates() {
+absl::Status Builder::ReleaseIntermediates(BuildPlan::Intermediates fate) {
+  using enum BuildPlan::Intermediates;
   std::optional<TemporaryFolder> used = std::exchange(intermediates_, std::nullopt);
-  return used ? cache_.Keep(kIntermediates, job_.spec.scope(), *std::move(used)).status()
-              : absl::OkStatus();
+  if (fate == kLeaveForCandidate) {
+    left_for_candidate_ = std::move(used);
+  } else if (used && fate == kKeep) {
+    return cache_.Keep(kIntermediates, job_.spec.scope(), *std::move(used)).status();
+  } else if (used) {
+    cache_.Discard(*std::move(used));
+  }
+  return absl::OkStatus();
 }
 
-absl::Status Builder::RunStep(const BuiltSide& built, const std::string& step,
-                              const std::string& script, const std::vector<SharedFolder>& folders) {
+absl::Status Builder::RunCommand(const BuiltSide& built, RecipeCommand which,
+                                 const std::vector<SharedFolder>& folders) {
+  const bool is_fetch = which == RecipeCommand::kFetch;
+  const std::string verb = is_fetch ? "fetch" : "build";
+  const std::string& script = is_fetch ? built.recipe().fetch() : built.recipe().build();
   const std::string name = NameOf(built);
-  const std::string phase = fmt::format("{}ing {}", step, name);
+  const std::string phase = fmt::format("{}ing {}", verb, name);
   job_.journal.SetProgress(phase, "");
   ASSIGN_OR_RETURN(const fs::path intermediates, Intermediates());
   ASSIGN_OR_RETURN(const TemporaryFolder checkout, cache_.NewFolder());
   ASSIGN_OR_RETURN(const TemporaryFolder history, cache_.NewFolder());
 
   Sandbox sandbox = built.sandbox;
-  sandbox.network = step == "fetch";
+  sandbox.network = is_fetch;
   sandbox.limits = OnAnyCpu(limits_);
   sandbox.folders.insert(sandbox.folders.begin(), {{"BENCH_SRC", checkout.path(), true},
                                                    {"BENCH_CACHE", intermediates, true}});
@@ -158,12 +165,12 @@ absl::Status Builder::RunStep(const BuiltSide& built, const std::string& step,
   RETURN_IF_ERROR(ShareHistory(*built.side, checkout.path(), history.path(), sandbox));
   if (!built.side->tree().empty())
     RETURN_IF_ERROR(archives_.Unpack(built.side->tree(), checkout.path()));
-  const Script command{fmt::format("the {} of {}", step, name),
+  const Script command{fmt::format("the {} of {}", verb, name),
                        script,
                        {},
                        job_.settings().step_timeout_seconds(),
                        [&](const std::string& what) { job_.journal.NoteIncident(what); }};
-  const std::string source = built.role + " " + step;
+  const std::string source = built.role() + " " + verb;
   // A build from cold says nothing about one that starts from intermediate files.
   const bool is_warm = cache_.Find(kIntermediates, job_.spec.scope()).has_value();
   const std::string kind = ContentKey({job_.spec.scope(), script, is_warm ? "warm" : "cold"});
@@ -188,7 +195,7 @@ absl::Status Builder::Fetch(const BuiltSide& built, const BuiltSide* base, const
     folders.push_back({"BENCH_CANDIDATE", benchmarks.path()});
   }
   for (int attempt = 1;; ++attempt) {
-    absl::Status fetched = RunStep(built, "fetch", built.recipe->fetch(), folders);
+    absl::Status fetched = RunCommand(built, RecipeCommand::kFetch, folders);
     if (fetched.ok()) return ReadManifest(deps).status();
     if (!absl::IsFailedPrecondition(fetched) || attempt >= job_.settings().fetch_attempts()) {
       return fetched;
@@ -211,7 +218,7 @@ std::optional<Inventory> Builder::RecallInventory(const BuiltSide& built) {
   if (note[0] == Inventory::Stamp(*out)) return noted;
   const auto now = Inventory::Take(*out, "", limits_.disk_bytes, job_.cancelled);
   if (now.ok() && now->digest == noted.digest) return noted;
-  job_.journal.Log("agent", fmt::format("the cached {} has been altered", built.role));
+  job_.journal.Log("agent", fmt::format("the cached {} has been altered", built.role()));
   return std::nullopt;
 }
 
@@ -221,7 +228,7 @@ absl::StatusOr<Inventory> Builder::FindOrBuild(BuiltSide& built) {
       ContentKey({built.key, built.side->commit(), built.side->description()});
   if (cache_.Find(kBuilds, stamped_key)) built.key = stamped_key;
   const std::optional<Inventory> recalled = RecallInventory(built);
-  built.is_cached = recalled || built.recipe->build().empty();
+  built.is_cached = recalled || built.recipe().build().empty();
   if (recalled) {
     built.out = cache_.Find(kBuilds, built.key).value();
     return *recalled;
@@ -229,11 +236,11 @@ absl::StatusOr<Inventory> Builder::FindOrBuild(BuiltSide& built) {
   ASSIGN_OR_RETURN(TemporaryFolder out, cache_.NewFolder());
   std::vector<SharedFolder> folders = {{"BENCH_OUT", out.path(), true}};
   if (built.deps) folders.push_back({"BENCH_DEPS", *built.deps});
-  if (!built.recipe->build().empty()) {
-    const absl::Status ran = RunStep(built, "build", built.recipe->build(), folders);
+  if (!built.recipe().build().empty()) {
+    const absl::Status ran = RunCommand(built, RecipeCommand::kBuild, folders);
     if (absl::IsCancelled(ran) && built.trusted && intermediates_ &&
         Exists(intermediates_->path() / kResumable))
-      KeepIntermediates().IgnoreError();
+      ReleaseIntermediates(BuildPlan::Intermediates::kKeep).IgnoreError();
     RETURN_IF_ERROR(ran);
   }
   ASSIGN_OR_RETURN(Inventory inventory, Inventory::Take(out.path(), "the build of " + NameOf(built),
@@ -246,88 +253,66 @@ absl::StatusOr<Inventory> Builder::FindOrBuild(BuiltSide& built) {
   return inventory;
 }
 
-absl::Status Builder::BuildStage(BuiltSide& built, const BuiltSide* base,
-                                 const BuiltSide* library) {
-  const v1::Side& side = *built.side;
-  const v1::Recipe& recipe = *built.recipe;
-  RETURN_IF_ERROR(ShareFilesAndToolchain(built));
-  std::string inputs =
-      ContentKey({job_.spec.scope(), SourceId(side), recipe.files_tree(), recipe.fetch(),
-                  built.sandbox.isolated ? "sandbox" : "no sandbox"});
-  std::string benchmarks;
-  if (library != nullptr) {
-    built.sandbox.folders.push_back({"BENCH_LIBRARY", library->out});
-    inputs = ContentKey({inputs, library->key});
-    benchmarks = job_.spec.benchmarks().tree();
+absl::StatusOr<bool> Builder::FindOrFetch(BuiltSide& built, const BuiltSide* base) {
+  if (built.recipe().fetch().empty()) return false;
+  // A runner that takes over the base must keep to what the candidate has started from.
+  ASSIGN_OR_RETURN(const bool are_given, share_.Take(BuildShare::Piece::kDependencies, built));
+  if (!are_given) {
+    ASSIGN_OR_RETURN(built.deps, cache_.FindOrMake("deps", built.deps_key, [&](auto& folder) {
+      return Fetch(built, base, folder);
+    }));
   }
-  const std::string stamp = ToolchainStamp(built.sandbox.toolchains);
+  ASSIGN_OR_RETURN(built.manifest, ReadManifest(*built.deps));
+  return !are_given;
+}
+
+absl::Status Builder::MakeStage(BuiltSide& built, const BuiltSide* base, const BuiltSide* library) {
+  RETURN_IF_ERROR(ShareFilesAndToolchain(built));
+  if (library != nullptr) built.sandbox.folders.push_back({"BENCH_LIBRARY", library->out});
   ASSIGN_OR_RETURN(const bool is_built_elsewhere, share_.Take(BuildShare::Piece::kBuild, built));
   if (is_built_elsewhere) return absl::OkStatus();
-  const bool is_twin = base != nullptr && SourceId(*base->side) == SourceId(side);
   BuiltSide base_elsewhere;
-  if (base != nullptr && !base->deps && !base->recipe->fetch().empty() && !is_twin) {
+  if (AwaitsDependencies(built, base)) {
     RETURN_IF_ERROR(share_.AwaitDependencies(base_elsewhere = *base));
     base = &base_elsewhere;
   }
-  const bool is_seeded = base != nullptr && base->deps && !recipe.fetch().empty() && !is_twin;
-  std::string untrusted_seed = is_seeded && !base->trusted ? base->deps_key : "";
-  built.trusted =
-      (library == nullptr ? side.trusted() : library->trusted) && untrusted_seed.empty();
-  if (!built.trusted && !benchmarks.empty() && side.tree() == benchmarks)
+
+  const StageInputs inputs{job_.spec, base, library, ToolchainStamp(built.sandbox.toolchains)};
+  const FetchPlan fetch = PlanFetch(inputs, built);
+  built.trusted = fetch.is_trusted;
+  built.deps_key = fetch.deps_key;
+  if (fetch.inherits_intermediates)
     intermediates_ = std::exchange(left_for_candidate_, std::nullopt);
-  const bool is_own_code_trusted = built.trusted;
+  ASSIGN_OR_RETURN(const bool has_own_deps, FindOrFetch(built, base));
 
-  if (!recipe.fetch().empty()) {
-    const std::string seed = is_seeded ? "seeded by\n" + base->manifest : "";
-    built.deps_key = ContentKey({inputs, stamp, seed + benchmarks, untrusted_seed});
-    // A runner that takes over the base must keep to what the candidate has started from.
-    ASSIGN_OR_RETURN(const bool are_given, share_.Take(BuildShare::Piece::kDependencies, built));
-    if (!are_given) {
-      ASSIGN_OR_RETURN(built.deps, cache_.FindOrMake("deps", built.deps_key, [&](auto& folder) {
-        return Fetch(built, base, folder);
-      }));
-    }
-    ASSIGN_OR_RETURN(built.manifest, ReadManifest(*built.deps));
-    if (!benchmarks.empty() && !job_.spec.benchmarks().trusted() &&
-        Exists(*built.deps / kBorrowed)) {
-      built.trusted = false;
-      untrusted_seed = built.deps_key;
-    }
-    if (base == nullptr && !are_given)
-      RETURN_IF_ERROR(share_.Give(BuildShare::Piece::kDependencies, built));
-  }
-
-  // A manifest names the toolchain exactly. Without one, any change to the system counts.
-  built.key = ContentKey(
-      {inputs, recipe.build(), built.manifest.empty() ? stamp : built.manifest, untrusted_seed});
+  const BuildPlan plan =
+      PlanBuild(inputs, fetch, built, built.deps && Exists(*built.deps / kBorrowed));
+  built.trusted = plan.is_trusted;
+  built.key = plan.key;
+  if (has_own_deps && !built.is_candidate)
+    RETURN_IF_ERROR(share_.Give(BuildShare::Piece::kDependencies, built));
   ASSIGN_OR_RETURN(const Inventory inventory, FindOrBuild(built));
   built.digest = inventory.digest;
   if (!inventory.incident.empty()) {
     job_.journal.NoteIncident(fmt::format("the build of {} {}", NameOf(built), inventory.incident));
   }
-  if (built.trusted) RETURN_IF_ERROR(KeepIntermediates());
-  if (auto used = std::exchange(intermediates_, std::nullopt);
-      is_own_code_trusted && !built.trusted) {
-    left_for_candidate_ = std::move(used);
-  } else if (used) {
-    cache_.Discard(*std::move(used));
-  }
+  RETURN_IF_ERROR(ReleaseIntermediates(plan.intermediates));
   return share_.Give(BuildShare::Piece::kBuild, built);
 }
 
 absl::StatusOr<BuiltSide> Builder::Build(const v1::Side& side, const BuiltSide* base) {
   const Stopwatch building;
-  const std::string role = base == nullptr ? "base" : "candidate";
-  BuiltSide built{.role = role, .side = &side, .recipe = &side.recipe()};
-  RETURN_IF_ERROR(BuildStage(built, base, nullptr));
+  BuiltSide built{.side = &side, .is_candidate = base != nullptr};
+  RETURN_IF_ERROR(MakeStage(built, base, nullptr));
   v1::Build build;
   build.set_manifest(Printable(built.manifest));
   build.set_cached(built.is_cached);
   build.set_key(built.key);
   build.set_digest("sha256:" + built.digest);
   if (side.has_adapter()) {
-    BuiltSide added{.role = role, .side = &side, .recipe = &side.adapter()};
-    RETURN_IF_ERROR(BuildStage(added, base == nullptr ? nullptr : base->added.get(), &built));
+    BuiltSide added{
+        .side = &side, .is_candidate = built.is_candidate, .stage = BuildStage::kAdapter};
+    RETURN_IF_ERROR(MakeStage(added, base == nullptr ? nullptr : base->added.get(), &built));
     build.set_manifest(Printable(built.manifest + added.manifest));
     build.set_cached(built.is_cached && added.is_cached);
     build.set_key(added.key);
@@ -335,9 +320,10 @@ absl::StatusOr<BuiltSide> Builder::Build(const v1::Side& side, const BuiltSide* 
     build.set_has_own_benchmarks(Exists(added.out / kOwnBenchmarks));
     built.added = std::make_shared<BuiltSide>(std::move(added));
   }
-  build.set_of_candidate(base != nullptr);
+  build.set_of_candidate(built.is_candidate);
   build.set_seconds(building.Seconds());
-  job_.journal.Log("agent", fmt::format("the {} is {}", role, build.cached() ? "cached" : "built"));
+  job_.journal.Log("agent",
+                   fmt::format("the {} is {}", built.role(), build.cached() ? "cached" : "built"));
   job_.journal.Record([&](v1::Event& event) { *event.mutable_build() = build; });
   return built;
 }
@@ -359,8 +345,7 @@ absl::Status Builder::Advance(std::optional<BuiltSide>& base, std::optional<Buil
     if (is_ours && !share_.IsComplete("base", spec.base())) return build_base();
   }
   if (!candidate && spec.has_candidate()) {
-    // Equal sources are one build.
-    const bool is_twin = SourceId(spec.base()) == SourceId(spec.candidate());
+    const bool is_twin = HaveEqualSources(spec.base(), spec.candidate());
     ASSIGN_OR_RETURN(const bool is_ours, share_.Claim(is_twin ? "base" : "candidate"));
     if (is_ours || share_.IsComplete("candidate", spec.candidate())) return build_candidate();
   }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "agent/build/build_plan.h"
 #include "agent/build/build_share.h"
 #include "agent/build/inventory.h"
 
@@ -24,25 +25,29 @@ class Builder {
   absl::StatusOr<Sides> BuildSides();
 
  private:
-  // Takes the next step that there is, or waits a moment. Aborted if it should just be called
+  enum class RecipeCommand { kFetch, kBuild };
+
+  // Builds the next side that it can, or waits a moment. Aborted if it should just be called
   // again.
   absl::Status Advance(std::optional<BuiltSide>& base, std::optional<BuiltSide>& candidate);
   // For the candidate, `base` is the other side, whose dependencies it starts from.
   absl::StatusOr<BuiltSide> Build(const v1::Side& side, const BuiltSide* base);
-  // `library` is the first stage, if this is the second. `base` is the same stage of the base.
-  absl::Status BuildStage(BuiltSide& built, const BuiltSide* base, const BuiltSide* library);
+  // Carries out the plan of one stage. `base` and `library` are as in StageInputs.
+  absl::Status MakeStage(BuiltSide& built, const BuiltSide* base, const BuiltSide* library);
   absl::Status ShareFilesAndToolchain(BuiltSide& built);
   // Lets the commands in `checkout` ask git, or two variables, for their commit. `history` must
   // last as long as they run.
   absl::Status ShareHistory(const v1::Side& side, const fs::path& checkout, const fs::path& history,
                             Sandbox& sandbox);
+  // Sets `built.deps` and `built.manifest`, and gives whether this runner has supplied them.
+  absl::StatusOr<bool> FindOrFetch(BuiltSide& built, const BuiltSide* base);
   absl::Status Fetch(const BuiltSide& built, const BuiltSide* base, const fs::path& deps);
-  // Runs `script` in a fresh checkout, with $BENCH_CACHE and `folders`.
-  absl::Status RunStep(const BuiltSide& built, const std::string& step, const std::string& script,
-                       const std::vector<SharedFolder>& folders);
+  // Runs it in a fresh checkout, with $BENCH_CACHE and `folders`.
+  absl::Status RunCommand(const BuiltSide& built, RecipeCommand which,
+                          const std::vector<SharedFolder>& folders);
   absl::StatusOr<fs::path> Intermediates();
   // After a stage, or one that was cancelled.
-  absl::Status KeepIntermediates();
+  absl::Status ReleaseIntermediates(BuildPlan::Intermediates fate);
   // Of the cached build, unless there is none, or it is no longer what was built.
   std::optional<Inventory> RecallInventory(const BuiltSide& built);
   // Sets `built.out` and `built.is_cached`, and may narrow `built.key`.

@@ -9,14 +9,18 @@
 
 namespace bench {
 
+// A side is built by the project's recipe, and then by its adapter's, if it has one.
+enum class BuildStage { kProject, kAdapter };
+
 // What one recipe has made of a side.
 struct BuiltSide {
-  std::string role;  // "base" or "candidate".
   const v1::Side* side = nullptr;
-  const v1::Recipe* recipe = nullptr;
+  bool is_candidate = false;
+  BuildStage stage = BuildStage::kProject;
   // Whether nothing untrusted had a hand in it: neither its commit, nor the base that seeded it.
   bool trusted = false;
   Sandbox sandbox;  // What all of its commands get: the profile's files, toolchain and limits.
+  fs::path files;   // The recipe's, if it has any.
   std::string deps_key;
   std::optional<fs::path> deps;
   std::string manifest;
@@ -26,7 +30,9 @@ struct BuiltSide {
   bool is_cached = true;
   std::shared_ptr<const BuiltSide> added;  // By the side's adapter, if it has one.
 
-  bool is_of_adapter() const { return recipe == &side->adapter(); }
+  std::string role() const { return is_candidate ? "candidate" : "base"; }
+  bool is_of_adapter() const { return stage == BuildStage::kAdapter; }
+  const v1::Recipe& recipe() const { return is_of_adapter() ? side->adapter() : side->recipe(); }
 };
 
 }  // namespace bench

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/case_judge.h"
+#include "analysis/schedule.h"
 
 namespace bench {
 namespace {
@@ -21,38 +22,47 @@ bool CanWorkAtOnce(const v1::Settings& settings, int64_t bytes, double seconds) 
 
 }  // namespace
 
-absl::Status ComparedCase::Prepare(std::mt19937_64& random) {
+absl::Status ComparedCase::Prepare() {
   if (std::exchange(is_prepared_, true)) return absl::OkStatus();
   RETURN_IF_ERROR(CheckResults());
   RecordTrials();
   tally_.StartAnew();
-  const bool is_new = rule_.version() >= 2 && trials_.base().result() != v1::Trial::FAILED &&
-                      !Works(trials_.base());
+  const bool is_new = trials_.base().result() != v1::Trial::FAILED && !Works(trials_.base());
   if (!is_open_ || !Works(trials_.candidate()) || (!is_new && !IsIncomparable(listed_, rule_))) {
     is_open_ &= IsWorthTiming(trials_);
     return absl::OkStatus();
   }
   for (std::optional<v1::Pair> pair; is_open_ && !pair;) {
-    ASSIGN_OR_RETURN(pair, is_new ? TryCandidateAlone() : TryPair(/*least_steps=*/1, random));
+    ASSIGN_OR_RETURN(pair, is_new ? TryCandidateAlone() : TryPair(/*least_steps=*/1));
   }
   is_open_ = false;
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::optional<v1::Pair>> ComparedCase::TryPair(int least_steps,
-                                                              std::mt19937_64& random) {
+absl::StatusOr<std::optional<v1::Pair>> ComparedCase::TryPair(int least_steps) {
   const Stopwatch took;
-  ASSIGN_OR_RETURN(Observation seen,
-                   MeasurePair(base_, candidate_, Work(least_steps), step_seconds_, random));
+  const TurnPlan plan{.case_name = listed_.name(),
+                      .warm_up_turns = job_.settings().warmup(),
+                      .warms_up_at_once = has_room_for_both_,
+                      .turns = least_steps,
+                      .wanted_turns = [&](double seconds) {
+                        return StepsPerPair(std::min(step_seconds_, seconds), /*is_long=*/false);
+                      }};
+  ASSIGN_OR_RETURN(const TakenTurns turns, TakeTurns({base_, candidate_}, plan));
+  step_seconds_ = std::min(step_seconds_, turns.step_seconds);
+  Observation seen{.base = turns.sides[0].process->trial(),
+                   .candidate = turns.sides[1].process->trial()};
+  *seen.pair.mutable_base() = turns.sides[0].Measured();
+  *seen.pair.mutable_candidate() = turns.sides[1].Measured();
   return Conclude(std::move(seen), took);
 }
 
 absl::StatusOr<std::optional<v1::Pair>> ComparedCase::TryCandidateAlone() {
   const Stopwatch took;
-  ASSIGN_OR_RETURN(Observation seen,
-                   MeasureAlone(candidate_, Work(), job_.settings().iterations()));
-  seen.pair.set_allocated_candidate(seen.pair.release_base());
-  std::swap(seen.base, seen.candidate);
+  ASSIGN_OR_RETURN(const TakenTurns turns,
+                   TakeTurns({candidate_}, PlanAlone(listed_.name(), job_.settings())));
+  Observation seen{.candidate = turns.sides[0].process->trial()};
+  *seen.pair.mutable_candidate() = turns.sides[0].Measured();
   return Conclude(std::move(seen), took);
 }
 
@@ -62,6 +72,7 @@ std::optional<v1::Pair> ComparedCase::Conclude(Observation seen, const Stopwatch
               seen.candidate.result() != v1::Trial::UNSUPPORTED;
   if (!is_whole || trials_.has_failures()) RecordTrials();
   if (!is_whole) return std::nullopt;
+  seen.pair.set_case_name(listed_.name());
   if (listed_.lacks_memory()) {
     if (seen.pair.has_base()) seen.pair.mutable_base()->clear_peak_bytes();
     seen.pair.mutable_candidate()->clear_peak_bytes();
@@ -77,16 +88,28 @@ bool ComparedCase::Count(const Observation& seen, const Stopwatch& took) {
   return outcome == FailureTally::Outcome::kWorked;
 }
 
+absl::StatusOr<int64_t> ComparedCase::CheckSide(const StartCase& side, v1::Trial& trial) const {
+  const TurnPlan plan{
+      .case_name = listed_.name(), .request = HarnessRequest::kCheck, .takes_lifetime_peak = true};
+  ASSIGN_OR_RETURN(const TakenTurns turns, TakeTurns({side}, plan));
+  const SideRun& run = turns.sides[0];
+  trial = run.process->trial();
+  for (const Answer& answer : run.steps) {
+    if (answer.result_hash) trial.add_result_hashes(*answer.result_hash);
+  }
+  return run.peak_bytes;
+}
+
 absl::Status ComparedCase::Check(bool with_candidate) {
   for (bool has_worked = false; is_open_ && !has_worked;) {
     const Stopwatch took;
     Observation seen;
     std::array<int64_t, 2> peaks{};
     if (Works(trials_.base())) {
-      ASSIGN_OR_RETURN(peaks[0], CheckResult(base_, Work(), seen.base));
+      ASSIGN_OR_RETURN(peaks[0], CheckSide(base_, seen.base));
     }
     if (with_candidate && Works(trials_.candidate())) {
-      ASSIGN_OR_RETURN(peaks[1], CheckResult(candidate_, Work(), seen.candidate));
+      ASSIGN_OR_RETURN(peaks[1], CheckSide(candidate_, seen.candidate));
       has_room_for_both_ = CanWorkAtOnce(job_.settings(), peaks[0] + peaks[1], took.Seconds());
     }
     has_worked = Count(seen, took);

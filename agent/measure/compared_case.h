@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "agent/measure/lockstep.h"
+#include "agent/measure/turns.h"
 #include "analysis/failure_tally.h"
 
 namespace bench {
@@ -27,18 +27,24 @@ class ComparedCase {
 
   // Checks the results, once. A case that can't be compared is then measured as far as it can be,
   // and closed.
-  absl::Status Prepare(std::mt19937_64& random);
+  absl::Status Prepare();
   // Nothing if a side failed.
-  absl::StatusOr<std::optional<v1::Pair>> TryPair(int least_steps, std::mt19937_64& random);
+  absl::StatusOr<std::optional<v1::Pair>> TryPair(int least_steps);
 
  private:
-  Workload Work(int least_steps = 1) const {
-    return {listed_.name(), job_.settings().warmup(), least_steps, has_room_for_both_};
-  }
+  // `pair` is whole only if both trials worked.
+  struct Observation {
+    v1::Pair pair;
+    v1::Trial base;
+    v1::Trial candidate;
+  };
+
   absl::StatusOr<std::optional<v1::Pair>> TryCandidateAlone();
   std::optional<v1::Pair> Conclude(Observation seen, const Stopwatch& took);
   // Gives whether the try worked.
   bool Count(const Observation& seen, const Stopwatch& took);
+  // Does the work once in a process of its own, and gives its peak memory.
+  absl::StatusOr<int64_t> CheckSide(const StartCase& side, v1::Trial& trial) const;
   absl::Status Check(bool with_candidate);
   absl::Status CheckResults();
   void RecordTrials();

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "agent/build/inventory.h"
-#include "analysis/rule.h"
 #include "base/digest.h"
 #include "base/text.h"
 
@@ -19,7 +18,7 @@ Sandbox Harness::SandboxWith(const std::vector<SharedFolder>& folders) const {
   Sandbox sandbox = built_.sandbox;
   sandbox.folders.push_back({"BENCH_OUT", built_.out});
   sandbox.folders.insert(sandbox.folders.end(), folders.begin(), folders.end());
-  surroundings_.AddTo(sandbox, built_);
+  additions_.AddTo(sandbox, built_);
   sandbox.variables["BENCH_SCALE"] = job_.settings().scale();
   sandbox.variables["BENCH_DATA"] = "";
   sandbox.variables["BENCH_SEED"] = std::to_string(job_.settings().seed());
@@ -33,14 +32,14 @@ absl::Status Harness::RunVerb(const std::string& verb, Sandbox sandbox, const Ca
                               const LineHandler& on_line) const {
   ASSIGN_OR_RETURN(const TemporaryFolder scratch, cache_.NewFolder());
   sandbox.folders.insert(sandbox.folders.begin(), {"BENCH_SCRATCH", scratch.path(), true});
-  const Script script{fmt::format("the harness's `{}` in the {}", verb, built_.role),
-                      surroundings_.HarnessOf(built_),
+  const Script script{fmt::format("the harness's `{}` in the {}", verb, built_.role()),
+                      additions_.HarnessOf(built_),
                       {verb},
                       job_.settings().step_timeout_seconds(),
                       [&](const std::string& what) { job_.journal.NoteIncident(what); }};
   return RunScript(sandbox, script, cancelled, [&](const SandboxedProcess::Line& line) {
     if (on_line) return on_line(line);
-    job_.journal.Log(built_.role + " " + verb, line.text);
+    job_.journal.Log(built_.role() + " " + verb, line.text);
     return absl::OkStatus();
   });
 }
@@ -49,7 +48,7 @@ absl::StatusOr<std::vector<v1::Case>> Harness::List() const {
   std::vector<v1::Case> cases;
   std::set<std::string> names;
   const auto refuse = [&](const std::string& what) {
-    return Failure("the harness of the {} {}", built_.role, what);
+    return Failure("the harness of the {} {}", built_.role(), what);
   };
   RETURN_IF_ERROR(
       RunVerb("list", SandboxWith({}), job_.cancelled, [&](const SandboxedProcess::Line& line) {
@@ -57,7 +56,7 @@ absl::StatusOr<std::vector<v1::Case>> Harness::List() const {
         if (!parsed.ok()) return refuse(Message(parsed.status()));
         const std::optional<v1::Case>& listed = *parsed;
         if (!listed) {
-          job_.journal.Log(built_.role + " list", line.text);
+          job_.journal.Log(built_.role() + " list", line.text);
         } else if (!names.insert(listed->name()).second) {
           return refuse(
               fmt::format("lists {} twice. Case names must be unique.", Quote(listed->name())));
@@ -77,7 +76,7 @@ absl::StatusOr<v1::Fixtures> Harness::Fixtures(const std::vector<v1::Case>& case
   const std::string data(Trim(Join({names.begin(), names.end()}, " ")));
   const std::string seed = std::to_string(job_.settings().seed());
   const std::string key =
-      ContentKey({built_.key + surroundings_.KeyOf(built_), built_.side->recipe().harness(),
+      ContentKey({built_.key + additions_.KeyOf(built_), built_.side->recipe().harness(),
                   job_.settings().scale(), seed + (data.empty() ? "" : " " + data)});
   v1::Fixtures fixtures;
   fixtures.set_folder(cache_.Find("fixtures", key).value_or(""));
@@ -86,7 +85,7 @@ absl::StatusOr<v1::Fixtures> Harness::Fixtures(const std::vector<v1::Case>& case
     return fixtures;
   job_.journal.SetProgress("writing fixtures", job_.settings().scale());
   ASSIGN_OR_RETURN(TemporaryFolder folder, WriteData({{"BENCH_DATA", data}}));
-  const std::string owner = "the harness's `data` in the " + built_.role;
+  const std::string owner = "the harness's `data` in the " + built_.role();
   ASSIGN_OR_RETURN(
       const Inventory inventory,
       Inventory::Take(folder.path(), owner, built_.sandbox.limits.disk_bytes, job_.cancelled));
@@ -129,27 +128,29 @@ absl::Status Harness::Clean(const JobStore& store, const std::string& folder) co
   });
 }
 
-absl::StatusOr<std::unique_ptr<HarnessProcess>> Harness::Run(const std::string& case_name,
-                                                             const Stage& stage) const {
+absl::StatusOr<std::unique_ptr<HarnessProcess>> Harness::Run(
+    const std::string& case_name, const CaseEnvironment& environment) const {
   ASSIGN_OR_RETURN(TemporaryFolder scratch, cache_.NewFolder());
-  Sandbox sandbox = SandboxWith({{"BENCH_FIXTURES", stage.fixtures}});
+  Sandbox sandbox = SandboxWith({{"BENCH_FIXTURES", environment.fixtures}});
   sandbox.folders.insert(sandbox.folders.begin(), {"BENCH_SCRATCH", scratch.path(), true});
-  sandbox.variables.insert(stage.variables.begin(), stage.variables.end());
-  sandbox.limits.wants_peak = RuleAskedBy(job_.settings()) >= 2;
+  sandbox.variables.insert(environment.variables.begin(), environment.variables.end());
+  sandbox.limits.wants_peak = true;
   sandbox.limits.wants_usage = true;
-  if (stage.memory_cap_bytes > 0)
-    sandbox.limits.memory_bytes = std::min(sandbox.limits.memory_bytes, stage.memory_cap_bytes);
+  if (environment.memory_cap_bytes > 0)
+    sandbox.limits.memory_bytes =
+        std::min(sandbox.limits.memory_bytes, environment.memory_cap_bytes);
   std::unique_ptr<StoreProxy> proxy;
-  if (stage.store != nullptr) {
-    proxy = stage.store->Equip(sandbox, stage.prefix + "/" + RandomKey().substr(0, 8));
-    sandbox.variables["BENCH_FIXTURES_URL"] = stage.store->Url(stage.StoredFixtures());
+  if (environment.store != nullptr) {
+    proxy = environment.store->Equip(sandbox, environment.prefix + "/" + RandomKey().substr(0, 8));
+    sandbox.variables["BENCH_FIXTURES_URL"] = environment.store->Url(environment.StoredFixtures());
   }
-  const std::string prelude = stage.instrument ? stage.instrument(sandbox) : "";
-  ASSIGN_OR_RETURN(auto process,
-                   SandboxedProcess::Start(sandbox, surroundings_.HarnessOf(built_, prelude),
-                                           {"run", case_name}));
-  return std::make_unique<HarnessProcess>(job_, built_.role + " " + case_name, std::move(scratch),
-                                          std::move(proxy), std::move(process), habits_[case_name]);
+  const std::string prelude = environment.instrument ? environment.instrument(sandbox) : "";
+  ASSIGN_OR_RETURN(
+      auto process,
+      SandboxedProcess::Start(sandbox, additions_.HarnessOf(built_, prelude), {"run", case_name}));
+  return std::make_unique<HarnessProcess>(job_, built_.role() + " " + case_name, std::move(scratch),
+                                          std::move(proxy), std::move(process),
+                                          past_answers_[case_name]);
 }
 
 }  // namespace bench

@@ -5,14 +5,14 @@
 
 #include "agent/build/builder.h"
 #include "agent/measure/harness_process.h"
-#include "agent/measure/surroundings.h"
+#include "agent/measure/sandbox_additions.h"
 #include "agent/store/job_store.h"
 #include "security/sandbox/script.h"
 
 namespace bench {
 
 // What a case runs on.
-struct Stage {
+struct CaseEnvironment {
   fs::path fixtures;
   Environment variables;
   int64_t memory_cap_bytes = 0;  // If below the runner's own limit.
@@ -30,9 +30,9 @@ class Harness {
  public:
   static constexpr size_t kMaxCases = 20000;
 
-  Harness(const JobContext& job, const Cache& cache, const Surroundings& surroundings,
+  Harness(const JobContext& job, const Cache& cache, const SandboxAdditions& additions,
           BuiltSide built)
-      : job_(job), cache_(cache), surroundings_(surroundings), built_(std::move(built)) {}
+      : job_(job), cache_(cache), additions_(additions), built_(std::move(built)) {}
 
   const BuiltSide& built() const { return built_; }
   absl::StatusOr<std::vector<v1::Case>> List() const;
@@ -45,14 +45,15 @@ class Harness {
   absl::Status Upload(const fs::path& fixtures, const JobStore& store,
                       const std::string& folder) const;
   absl::Status Clean(const JobStore& store, const std::string& folder) const;
-  // This and `stage` must outlive what it gives.
-  StartCase On(const Stage& stage) const {
-    return [this, &stage](const std::string& case_name) { return Run(case_name, stage); };
+  // This and `environment` must outlive what it gives.
+  StartCase On(const CaseEnvironment& environment) const {
+    return
+        [this, &environment](const std::string& case_name) { return Run(case_name, environment); };
   }
 
  private:
   absl::StatusOr<std::unique_ptr<HarnessProcess>> Run(const std::string& case_name,
-                                                      const Stage& stage) const;
+                                                      const CaseEnvironment& environment) const;
   // Without the scratch folder, which must come first.
   Sandbox SandboxWith(const std::vector<SharedFolder>& folders) const;
   // Its output goes to the log, unless there is `on_line`.
@@ -61,9 +62,9 @@ class Harness {
 
   const JobContext& job_;
   const Cache& cache_;
-  const Surroundings& surroundings_;
+  const SandboxAdditions& additions_;
   BuiltSide built_;
-  mutable std::map<std::string, AnswerHabits> habits_;  // By case.
+  mutable std::map<std::string, PastAnswers> past_answers_;  // By case.
 };
 
 }  // namespace bench

@@ -1,7 +1,5 @@
 #include "agent/measure/harness_process.h"
 
-#include "analysis/rule.h"
-
 namespace bench {
 namespace {
 
@@ -18,13 +16,13 @@ bool OutlastsWallClock(double claimed_ms, double wall_ms) {
 
 HarnessProcess::HarnessProcess(const JobContext& job, std::string log_source,
                                TemporaryFolder scratch, std::unique_ptr<StoreProxy> proxy,
-                               std::unique_ptr<RunningCommand> process, AnswerHabits& habits)
+                               std::unique_ptr<RunningCommand> process, PastAnswers& past_answers)
     : job_(job),
       log_source_(std::move(log_source)),
       scratch_(std::move(scratch)),
       proxy_(std::move(proxy)),
       process_(std::move(process)),
-      habits_(habits) {}
+      past_answers_(past_answers) {}
 
 absl::Status HarnessProcess::Fail(const std::string& what) {
   process_.reset();
@@ -38,13 +36,14 @@ std::string HarnessProcess::NoteEnding() {
   if (const std::string incident = process_->Incident(); !incident.empty()) {
     job_.journal.NoteIncident(log_source_ + " " + incident);
   }
-  if (process_->ending().breach == launcher::Breach::kMemory) peak_at_cap_ = PeakBytes();
+  if (process_->ending().breach == launcher::Breach::kMemory)
+    peak_at_cap_ = process_->ending().peak_bytes;
   return process_->Fault();
 }
 
 bool HarnessProcess::IsBeyondDoubt(const Reading& reading) const {
   return reading.kind == Reading::Kind::kAnswer ||
-         (reading.kind == habits_.kind && reading.answer.ok());
+         (reading.kind == past_answers_.kind && reading.answer.ok());
 }
 
 absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<HarnessRequest> request) {
@@ -87,8 +86,8 @@ absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<Harness
       if (request == HarnessRequest::kCheck) {
         process_->CloseInput();
       } else {
-        deadline =
-            std::min(timeout, waited.Seconds() + 2 * habits_.longest_seconds + kSecondsOfDoubt);
+        deadline = std::min(timeout,
+                            waited.Seconds() + 2 * past_answers_.longest_seconds + kSecondsOfDoubt);
       }
     }
     job_.journal.Log(log_source_, line->text);
@@ -104,9 +103,9 @@ absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<Harness
     return std::nullopt;
   }
   if (request == HarnessRequest::kTime) {
-    habits_.kind = best.kind;
+    past_answers_.kind = best.kind;
     if (deadline == timeout)
-      habits_.longest_seconds = std::max(habits_.longest_seconds, waited.Seconds());
+      past_answers_.longest_seconds = std::max(past_answers_.longest_seconds, waited.Seconds());
   }
   return *std::move(best.answer);
 }
@@ -146,12 +145,7 @@ absl::StatusOr<Answer> HarnessProcess::Receive(HarnessRequest request) {
 }
 
 void HarnessProcess::EndWarmUp() {
-  if (works() && RuleAskedBy(job_.settings()) >= 2) process_->StartWork();
-}
-
-int64_t HarnessProcess::PeakBytes() const {
-  const launcher::Ending& ending = process_->ending();
-  return RuleAskedBy(job_.settings()) >= 2 ? ending.peak_together_bytes : ending.peak_bytes;
+  if (works()) process_->StartWork();
 }
 
 void HarnessProcess::EndInput() {
@@ -162,7 +156,7 @@ void HarnessProcess::EndInput() {
 
 absl::StatusOr<int64_t> HarnessProcess::AwaitExit() {
   if (works()) RETURN_IF_ERROR(Read(std::nullopt).status());
-  return works() ? PeakBytes() : 0;
+  return works() ? process_->ending().peak_bytes : 0;
 }
 
 }  // namespace bench

@@ -11,7 +11,7 @@
 namespace bench {
 
 // How one side's harness has answered the timed steps of one case so far.
-struct AnswerHabits {
+struct PastAnswers {
   std::optional<Reading::Kind> kind;
   double longest_seconds = 0;
 };
@@ -22,7 +22,7 @@ class HarnessProcess {
  public:
   HarnessProcess(const JobContext& job, std::string log_source, TemporaryFolder scratch,
                  std::unique_ptr<StoreProxy> proxy, std::unique_ptr<RunningCommand> process,
-                 AnswerHabits& habits);
+                 PastAnswers& past_answers);
 
   const v1::Trial& trial() const { return trial_; }
   bool works() const { return trial_.result() == v1::Trial::WORKED; }
@@ -30,11 +30,6 @@ class HarnessProcess {
   std::optional<int64_t> peak_at_cap() const { return peak_at_cap_; }
 
   // The process runs only until it has answered, and is then stopped until the next request.
-  absl::StatusOr<Answer> Ask(HarnessRequest request) {
-    Send(request);
-    return Receive(request);
-  }
-  // The two halves of that, for processes that may work at once.
   void Send(HarnessRequest request);
   absl::StatusOr<Answer> Receive(HarnessRequest request);
   // From here on, its peak memory is that of the work alone.
@@ -52,7 +47,6 @@ class HarnessProcess {
   bool IsBeyondDoubt(const Reading& reading) const;
   // Once the output has ended: how the process failed, or nothing.
   std::string NoteEnding();
-  int64_t PeakBytes() const;
   absl::Status Fail(const std::string& what);
 
   const JobContext& job_;
@@ -60,7 +54,7 @@ class HarnessProcess {
   TemporaryFolder scratch_;            // Declared first, so that it outlives the process.
   std::unique_ptr<StoreProxy> proxy_;  // Null without an object store.
   std::unique_ptr<RunningCommand> process_;
-  AnswerHabits& habits_;
+  PastAnswers& past_answers_;
   StepCounters counters_;
   Stopwatch since_request_;
   std::optional<int64_t> peak_at_cap_;

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "agent/measure/compared_case.h"
-#include "agent/measure/lockstep.h"
+#include "agent/measure/turns.h"
 #include "analysis/case_judge.h"
 #include "analysis/schedule.h"
 #include "analysis/selection.h"
@@ -41,8 +41,7 @@ absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
                               const StartCase& candidate, const std::vector<v1::Case>& all_cases,
                               std::vector<v1::CaseTrials> trials) {
   const v1::Settings& settings = job.settings();
-  const auto rule =
-      Rule::Create(RuleAskedBy(settings), settings, static_cast<int>(all_cases.size()));
+  const auto rule = Rule::Create(kNewestRule, settings, static_cast<int>(all_cases.size()));
   const std::set<std::string> own = CasesOfPart(all_cases, job.part);
   std::vector<v1::Case> cases;
   std::deque<ComparedCase> compared;
@@ -56,7 +55,6 @@ absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
   for (size_t i = 0; i < cases.size(); ++i) {
     if (first.contains(cases[i].name())) schedule.PutFirst(i);
   }
-  std::mt19937_64 random(std::random_device{}());
   const LoadWatch load;
   double timed_seconds = 0;
   job.journal.SetCaseCount(all_cases.size());
@@ -69,11 +67,11 @@ absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
         fmt::format("{}/{} cases done, pair {} of {}", cases.size() - schedule.OpenCases(),
                     cases.size(), schedule.Pairs(index) + 1, cases[index].name()),
         schedule.SecondsLeft());
-    RETURN_IF_ERROR(one.Prepare(random));
+    RETURN_IF_ERROR(one.Prepare());
     if (one.is_open()) {
       const Stopwatch took;
       ASSIGN_OR_RETURN(const std::optional<v1::Pair> pair,
-                       one.TryPair(schedule.StepsFor(index, one.step_seconds()), random));
+                       one.TryPair(schedule.StepsFor(index, one.step_seconds())));
       pair ? schedule.Record(index, *pair, took.Seconds(), one.seems_to_fail_more())
            : schedule.Charge(took.Seconds());
       if (pair) timed_seconds += TimedSeconds(*pair);
@@ -99,15 +97,18 @@ absl::Status MeasureOneSide(const JobContext& job, const StartCase& base,
     job.journal.SetProgress(
         "measuring", fmt::format("{}/{} cases done, now {}", done, cases.size(), name),
         done == 0 ? std::nullopt : std::optional(measuring.Seconds() * share_left));
-    ASSIGN_OR_RETURN(Observation seen, MeasureAlone(base, {name, job.settings().warmup()},
-                                                    job.settings().iterations()));
-    if (!seen.pair.base().samples().empty()) {
-      if (cases[done].lacks_memory()) seen.pair.mutable_base()->clear_peak_bytes();
-      job.journal.Record([&](v1::Event& event) { *event.mutable_pair() = std::move(seen.pair); });
+    ASSIGN_OR_RETURN(const TakenTurns turns, TakeTurns({base}, PlanAlone(name, job.settings())));
+    const SideRun& run = turns.sides[0];
+    if (!run.steps.empty()) {
+      v1::Pair pair;
+      pair.set_case_name(name);
+      *pair.mutable_base() = run.Measured();
+      if (cases[done].lacks_memory()) pair.mutable_base()->clear_peak_bytes();
+      job.journal.Record([&](v1::Event& event) { *event.mutable_pair() = std::move(pair); });
     }
     job.journal.Record([&](v1::Event& event) {
       event.mutable_trials()->set_case_name(name);
-      *event.mutable_trials()->mutable_base() = seen.base;
+      *event.mutable_trials()->mutable_base() = run.process->trial();
     });
   }
   load.Report(job.journal, false);

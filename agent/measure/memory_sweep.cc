@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "agent/measure/turns.h"
 #include "analysis/memory_fit.h"
 #include "base/text.h"
 
@@ -12,22 +13,22 @@ namespace {
 constexpr size_t kProcessesForPoint = 3;
 
 // Gives whether there is room for more.
-absl::StatusOr<bool> MeasurePoint(const JobContext& job, const Harness& harness, const Stage& stage,
-                                  v1::MemoryPoint point, v1::Trial& trial) {
+absl::StatusOr<bool> MeasurePoint(const JobContext& job, const Harness& harness,
+                                  const CaseEnvironment& environment, v1::MemoryPoint point,
+                                  v1::Trial& trial) {
   job.journal.SetProgress("measuring",
                           fmt::format("{} at {} MB", point.case_name(), point.input_mb()));
+  const TurnPlan plan{
+      .case_name = point.case_name(), .turns = point.calls(), .takes_lifetime_peak = true};
   std::vector<int64_t> peaks;
   while (peaks.size() < kProcessesForPoint && !point.stopped()) {
-    ASSIGN_OR_RETURN(const auto process, harness.On(stage)(point.case_name()));
-    for (int call = 0; call < point.calls(); ++call)
-      RETURN_IF_ERROR(process->Ask(HarnessRequest::kTime).status());
-    process->EndInput();
-    ASSIGN_OR_RETURN(const int64_t peak_bytes, process->AwaitExit());
+    ASSIGN_OR_RETURN(const TakenTurns turns, TakeTurns({harness.On(environment)}, plan));
+    const auto& process = turns.sides[0].process;
     if (!process->works() && !process->peak_at_cap()) {
       trial = process->trial();
       return false;
     }
-    peaks.push_back(process->peak_at_cap().value_or(peak_bytes));
+    peaks.push_back(process->peak_at_cap().value_or(turns.sides[0].peak_bytes));
     point.set_stopped(!process->works());
   }
   std::ranges::sort(peaks);
@@ -44,29 +45,29 @@ absl::Status SweepCase(const JobContext& job, const Harness& harness, const v1::
       job.settings().input_mb().empty() ? listed.input_mb() : job.settings().input_mb();
   const std::set<int> sizes(given.begin(), given.end());
   for (const int size : sizes) {
-    Stage stage{
+    CaseEnvironment environment{
         .variables = {{"BENCH_CASE", listed.name()}, {"BENCH_INPUT_MB", std::to_string(size)}},
         .memory_cap_bytes = job.settings().memory_cap_bytes()};
     job.journal.SetProgress("writing fixtures", fmt::format("{} at {} MB", listed.name(), size));
     // In a process of its own, so that making the input does not count.
-    const absl::StatusOr<TemporaryFolder> input = harness.WriteData(stage.variables);
+    const absl::StatusOr<TemporaryFolder> input = harness.WriteData(environment.variables);
     if (absl::IsFailedPrecondition(input.status())) {
       trial.set_result(v1::Trial::FAILED);
       trial.set_message("could not write its input: " + Printable(Message(input.status())));
       return absl::OkStatus();
     }
     RETURN_IF_ERROR(input.status());
-    stage.fixtures = input->path();
+    environment.fixtures = input->path();
 
     v1::MemoryPoint point;
     point.set_case_name(listed.name());
     point.set_input_mb(size);
     point.set_calls(1);
-    ASSIGN_OR_RETURN(bool has_room, MeasurePoint(job, harness, stage, point, trial));
+    ASSIGN_OR_RETURN(bool has_room, MeasurePoint(job, harness, environment, point, trial));
     for (const int calls : kRepeatedCalls) {
       if (size != *sizes.begin() || !has_room) break;
       point.set_calls(calls);
-      ASSIGN_OR_RETURN(has_room, MeasurePoint(job, harness, stage, point, trial));
+      ASSIGN_OR_RETURN(has_room, MeasurePoint(job, harness, environment, point, trial));
     }
     if (!has_room) break;
   }

@@ -5,7 +5,7 @@
 
 namespace bench {
 
-// Turns what the steps of one process have used into their metrics (analysis/usage.h).
+// TakenTurns what the steps of one process have used into their metrics (analysis/usage.h).
 class StepCounters {
  public:
   // A harness's own metric of the same name stays, since it knows better.

@@ -36,7 +36,8 @@ class StoreProxy {
   // Once, on a thread of its own.
   virtual void Serve(UniqueFd listener) = 0;
 
-  // From zero. A client does the same two with `GET /start` and `GET /stop`.
+  // From zero. The launcher does the same two at a harness's marks, with `GET /start` and
+  // `GET /stop`. A harness may send those itself, to $BENCH_METER.
   virtual void StartMeter() = 0;
   // Empty if the requests were tunnelled.
   virtual std::map<std::string, double> StopMeter() = 0;

@@ -1,4 +1,4 @@
-"""The `resolve`, `fetch` and `build` steps for `pypi:X`, `wheel:PATH` and `--python`.
+"""The `resolve`, `fetch` and `build` commands for `pypi:X`, `wheel:PATH` and `--python`.
 
 See configs/projects/delta-rs.yaml.
 """
@@ -131,7 +131,7 @@ def build_commit() -> None:
 
 
 if __name__ == "__main__":
-    steps: dict[str, Callable[[], None]] = {
+    commands: dict[str, Callable[[], None]] = {
         "resolve": resolve,
         "fetch": fetch,
         "fetch-for-file": fetch_for_file,
@@ -139,4 +139,4 @@ if __name__ == "__main__":
         "build": build,
         "build-commit": build_commit,
     }
-    steps[sys.argv[1]]()
+    commands[sys.argv[1]]()

@@ -1,4 +1,4 @@
-"""Wheels in two steps: a download with the network, and an install without it."""
+"""Wheels in two phases: a download with the network, and an install without it."""
 
 import subprocess
 import sys

@@ -1,4 +1,4 @@
-"""Cargo in two steps: a fetch with the network, and a build without it.
+"""Cargo in two phases: a fetch with the network, and a build without it.
 
 The Rust harness, the wheels from git and other people's benchmarks all share one cache this way.
 """

@@ -1,7 +1,7 @@
-"""The `resolve`, `fetch` and `build` steps for git refs and `crate:X`.
+"""The `resolve`, `fetch` and `build` commands for git refs and `crate:X`.
 
 See configs/projects/delta-rs.yaml. `clippy` is a `build` that also lints the harness.
-With `--unoptimised`, the steps make a quick build for tests, and the manifest says so.
+With `--unoptimised`, the commands make a quick build for tests, and the manifest says so.
 With `--as-published`, they build as delta-rs builds its wheels.
 """
 
@@ -101,10 +101,10 @@ def clippy() -> None:
 
 
 if __name__ == "__main__":
-    steps: dict[str, Callable[[], None]] = {
+    commands: dict[str, Callable[[], None]] = {
         "resolve": resolve,
         "fetch": fetch,
         "build": build,
         "clippy": clippy,
     }
-    steps[sys.argv[1]]()
+    commands[sys.argv[1]]()

@@ -4,7 +4,7 @@ bench_library(bench_sandbox
 
 # Static, so that it starts at once and stays far smaller than anything it measures.
 bench_program(bench-launcher
-  SOURCES launcher_confine.cc launcher_listener.cc launcher_main.cc launcher_peak.cc
+  SOURCES launcher_confine.cc launcher_listener.cc launcher_main.cc launcher_marks.cc launcher_peak.cc
           launcher_proc.cc launcher_usage.cc launcher_watch.cc
   USES ${SECCOMP_STATIC})
 target_link_options(bench-launcher PRIVATE -static)

@@ -1,26 +1,26 @@
 #include "security/sandbox/launcher_listener.h"
 
-#include <netinet/in.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <cstdlib>
 #include <cstring>
 #include <string>
+#include <string_view>
 
 #include "base/unique_fd.h"
 #include "security/sandbox/launcher_protocol.h"
 
 namespace bench::launcher {
 
-bool HandOverListener() {
+std::optional<ProxyListener> ProxyListener::HandOver() {
   const UniqueFd listener(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   auto* any_address = reinterpret_cast<sockaddr*>(&address);
   socklen_t size = sizeof address;
   if (bind(listener.get(), any_address, size) != 0 || listen(listener.get(), SOMAXCONN) != 0 ||
       getsockname(listener.get(), any_address, &size) != 0) {
-    return false;
+    return std::nullopt;
   }
   const std::string place = "127.0.0.1:" + std::to_string(ntohs(address.sin_port));
   setenv("BENCH_METER", place.c_str(), 1);
@@ -38,7 +38,24 @@ bool HandOverListener() {
   rights->cmsg_type = SCM_RIGHTS;
   const int fd = listener.get();
   std::memcpy(CMSG_DATA(rights), &fd, sizeof fd);
-  return sendmsg(kControlFd, &message, MSG_NOSIGNAL) == 1;
+  if (sendmsg(kControlFd, &message, MSG_NOSIGNAL) != 1) return std::nullopt;
+  return ProxyListener(address);
+}
+
+// Not through the agent's own thread, which may be waiting for the other side's warm-up.
+void ProxyListener::SwitchMeter(bool on) const {
+  const UniqueFd proxy(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  // No limit is checked meanwhile, and the command can keep the proxy busy.
+  const timeval patience{.tv_sec = 1};
+  for (const int direction : {SO_SNDTIMEO, SO_RCVTIMEO})
+    setsockopt(proxy.get(), SOL_SOCKET, direction, &patience, sizeof patience);
+  if (connect(proxy.get(), reinterpret_cast<const sockaddr*>(&address_), sizeof address_) != 0)
+    return;
+  const std::string_view request =
+      on ? "GET /start HTTP/1.0\r\n\r\n" : "GET /stop HTTP/1.0\r\n\r\n";
+  send(proxy.get(), request.data(), request.size(), MSG_NOSIGNAL);
+  char answer = 0;
+  recv(proxy.get(), &answer, 1, 0);
 }
 
 }  // namespace bench::launcher

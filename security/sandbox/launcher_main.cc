@@ -23,6 +23,7 @@
 
 #include "security/sandbox/launcher_confine.h"
 #include "security/sandbox/launcher_listener.h"
+#include "security/sandbox/launcher_marks.h"
 #include "security/sandbox/launcher_peak.h"
 #include "security/sandbox/launcher_usage.h"
 #include "security/sandbox/launcher_watch.h"
@@ -47,10 +48,24 @@ void KillAdoptedChildren() {
   closedir(processes);
 }
 
+// All that measures the command, as far as its limits ask for it.
+struct Meters {
+  // The counters come closest to the work. They also note the times that bound a sampler's samples.
+  void ActOn(const Mark& mark) {
+    if (usage && !mark.is_start) usage->Stop(mark.calls);
+    if (store) store->SwitchMeter(mark.is_start);
+    if (usage && mark.is_start) usage->Start();
+  }
+
+  std::optional<Peak> peak;
+  std::optional<UsageMeter> usage;
+  std::optional<ProxyListener> store;
+};
+
 // Runs until the command ends or breaks a limit, or the agent hangs up.
-Ending Supervise(pid_t command, int child_signals, Watch& watch, std::optional<Peak>& peak,
-                 std::optional<UsageMeter>& usage) {
+Ending Supervise(pid_t command, int child_signals, Watch& watch, Marks marks, Meters& meters) {
   using Clock = std::chrono::steady_clock;
+  std::optional<Peak>& peak = meters.peak;
 
   Ending ending{.wait_status = SIGKILL};
   for (auto checked = Clock::now(); ending.breach == Breach::kNone;) {
@@ -59,12 +74,12 @@ Ending Supervise(pid_t command, int child_signals, Watch& watch, std::optional<P
                           ? std::chrono::ceil<std::chrono::milliseconds>(*sample_at - Clock::now())
                           : kCheckEvery;
     std::array<pollfd, 3> ready{
-        {{kControlFd, POLLIN}, {child_signals, POLLIN}, {usage ? usage->marks() : -1, POLLIN}}};
+        {{kControlFd, POLLIN}, {child_signals, POLLIN}, {marks.fd(), POLLIN}}};
     if (poll(ready.data(), ready.size(),
              static_cast<int>(std::clamp(wait, {}, kCheckEvery).count())) < 0)
       continue;
     if (sample_at && Clock::now() >= *sample_at) peak->Sample();
-    if (usage && ready[2].revents != 0) usage->TakeMark();
+    if (ready[2].revents != 0) marks.Take([&](const Mark& mark) { meters.ActOn(mark); });
     signalfd_siginfo signal{};
     if (ready[1].revents != 0 && read(child_signals, &signal, sizeof signal) > 0) {
       int status = 0;
@@ -79,7 +94,7 @@ Ending Supervise(pid_t command, int child_signals, Watch& watch, std::optional<P
       if (request == kResume) ending.breach = watch.Resume();
       if (ending.breach != Breach::kNone) break;
       std::optional<StepUsage> step;
-      if (usage && request == kPause) step = usage->EndStep();
+      if (meters.usage && request == kPause) step = meters.usage->EndStep();
       if (request != kStartWork) SignalAll(command, request == kPause ? SIGSTOP : SIGCONT);
       if (request == kPause) watch.Pause();
       if (peak && request == kPause) peak->Pause();
@@ -101,7 +116,9 @@ int Launch(char** arguments) {
     std::perror("reading the limits");
     return kCannotStart;
   }
-  if (limits.wants_listener && !HandOverListener()) {
+  Meters meters;
+  if (limits.wants_listener) meters.store = ProxyListener::HandOver();
+  if (limits.wants_listener && !meters.store) {
     std::perror("listening for the object store's requests");
     return kCannotStart;
   }
@@ -134,14 +151,12 @@ int Launch(char** arguments) {
   }
   setpgid(command, command);  // Here too, in case a request comes before the child has run.
 
-  std::optional<Peak> peak;
-  if (limits.wants_peak) peak.emplace(command);
-  std::optional<UsageMeter> usage;
+  if (limits.wants_peak) meters.peak.emplace(command);
   if (limits.wants_usage) {
     close(marks[1]);
-    usage.emplace(command, marks[0]);
+    meters.usage.emplace(command);
   }
-  Ending ending = Supervise(command, child_signals, watch, peak, usage);
+  Ending ending = Supervise(command, child_signals, watch, Marks(marks[0]), meters);
   SignalAll(command, SIGKILL);
   for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
     if (ended > 0) continue;
@@ -150,8 +165,7 @@ int Launch(char** arguments) {
   }
   rusage children{};
   getrusage(RUSAGE_CHILDREN, &children);
-  ending.peak_bytes = children.ru_maxrss * 1024;
-  if (peak) ending.peak_together_bytes = peak->Bytes(ending.peak_bytes);
+  if (meters.peak) ending.peak_bytes = meters.peak->Bytes(children.ru_maxrss * 1024);
   send(kControlFd, &ending, sizeof ending, MSG_NOSIGNAL);
   // Closing with a request unread would reset the socket, and lose that message.
   shutdown(kControlFd, SHUT_RD);

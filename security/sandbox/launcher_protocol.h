@@ -20,7 +20,7 @@ struct Limits {
   // Asks for a socket that listens on the sandbox's loopback, and that its variables name as their
   // proxy. The launcher's first message then carries that socket.
   bool wants_listener = false;
-  bool wants_peak = false;         // Whether to take the trouble of `peak_together_bytes`.
+  bool wants_peak = false;         // Whether to take the trouble of `Ending::peak_bytes`.
   bool wants_usage = false;        // Whether to take marks, and to answer kPause with a StepUsage.
   bool wants_small_pages = false;  // So that each page fault stands for the same amount of memory.
 };
@@ -58,8 +58,7 @@ enum class Breach : int64_t { kNone, kMemory, kDisk, kFiles, kTasks, kRanWhilePa
 // The last message, sent when every process is gone.
 struct Ending {
   int64_t wait_status;
-  int64_t peak_bytes;           // Of the largest single process, unless there was a kStartWork.
-  int64_t peak_together_bytes;  // Of all. After a kStartWork, from then to the last kPause.
+  int64_t peak_bytes;  // Of all together. After a kStartWork, from then to the last kPause.
   Breach breach;
   int64_t leftovers;  // Processes that were still running when the command ended by itself.
 };

@@ -1,13 +1,9 @@
 #include "security/sandbox/launcher_usage.h"
 
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
 #include <ctime>
-#include <string_view>
 #include <utility>
 
 #include "security/sandbox/launcher_proc.h"
@@ -48,24 +44,16 @@ Usage UsageMeter::Read() const {
   return usage;
 }
 
-void UsageMeter::TakeMark() {
-  std::array<char, 64> text{};
-  if (recv(marks_, text.data(), text.size() - 1, MSG_DONTWAIT) <= 0) {
-    close(std::exchange(marks_, -1));
-    return;
-  }
-  constexpr std::string_view kStop = "stop";
-  const std::string_view mark(text.data());
-  if (mark.starts_with("start")) {
-    at_start_ = Read();
-    marked_ = {.start_nanoseconds = MonotonicNanoseconds()};
-  } else if (mark.starts_with(kStop) && at_start_) {
-    marked_->stop_nanoseconds = MonotonicNanoseconds();
-    marked_->timed = Growth(*std::exchange(at_start_, {}), Read());
-    const double calls = std::strtod(text.data() + kStop.size(), nullptr);
-    if (calls >= 1 && calls < 1e15) marked_->calls = calls;
-  }
-  send(marks_, "\n", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+void UsageMeter::Start() {
+  at_start_ = Read();
+  marked_ = {.start_nanoseconds = MonotonicNanoseconds()};
+}
+
+void UsageMeter::Stop(double calls) {
+  if (!at_start_) return;
+  marked_->stop_nanoseconds = MonotonicNanoseconds();
+  marked_->timed = Growth(*std::exchange(at_start_, {}), Read());
+  marked_->calls = calls;
 }
 
 StepUsage UsageMeter::EndStep() {

@@ -12,20 +12,17 @@ namespace bench::launcher {
 // done from outside, so every harness gets the counters, and pays for none of them in its time.
 class UsageMeter {
  public:
-  // `marks` is our end of the command's kMarksFd.
-  UsageMeter(pid_t command, int marks) : command_(command), marks_(marks) {}
+  explicit UsageMeter(pid_t command) : command_(command) {}
 
-  // Negative once the command has closed it.
-  int marks() const { return marks_; }
-  // When that is readable.
-  void TakeMark();
+  // At the command's marks.
+  void Start();
+  void Stop(double calls);
   StepUsage EndStep();
 
  private:
   Usage Read() const;
 
   pid_t command_;
-  int marks_;
   Usage at_last_pause_;
   std::optional<Usage> at_start_;
   std::optional<StepUsage> marked_;

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "agent/measure/turns.h"
 #include "tests/agent/scripted_harness.h"
 
 namespace bench {
@@ -20,6 +21,29 @@ TEST(Measurement, SidesTakeTurnsInFreshProcesses) {
   EXPECT_EQ(job.machine.most_starting, 2);
   EXPECT_EQ(job.base_processes, 1 + judged.pairs());
   EXPECT_EQ(job.candidate_processes, 1 + judged.pairs());
+}
+
+TEST(Measurement, EitherSideMayStartFirstAndEachKeepsItsOwnSteps) {
+  ScriptedJob scripted;
+  Journal journal;
+  const JobContext job{scripted.spec, journal, [] { return false; }};
+  int bases = 0;
+  int candidates = 0;
+  int base_first = 0;
+  const StartCase start_base = scripted.Starter(job, Taking(1), bases);
+  const StartCase base = [&](const std::string& name) {
+    base_first += bases == candidates ? 1 : 0;
+    return start_base(name);
+  };
+  const StartCase candidate = scripted.Starter(job, Taking(2), candidates);
+  constexpr int kPairs = 40;
+  for (int pair = 0; pair < kPairs; ++pair) {
+    const TakenTurns turns = Must(TakeTurns({base, candidate}, {.warm_up_turns = 1, .turns = 3}));
+    ASSERT_EQ(turns.sides[1].steps.size(), 3);
+    EXPECT_EQ(turns.sides[1].steps[0].sample.elapsed_ms(), 2);
+  }
+  EXPECT_GT(base_first, 0);
+  EXPECT_LT(base_first, kPairs);
 }
 
 TEST(Measurement, TheWarmUpAndLogTextDoNotCount) {
@@ -107,19 +131,6 @@ TEST(Measurement, SidesThatNeverWorkTogetherEndTheCaseWithoutBlame) {
                             Flaky(1, [](int process) { return process % 2 == 1; }));
   EXPECT_EQ(judged.status(), v1::CaseReport::FAILED);
   EXPECT_FALSE(judged.regression());
-}
-
-TEST(Measurement, AJobOfRule1IsMeasuredAsItWas) {
-  ScriptedJob job;
-  job.spec.mutable_settings()->clear_rule();
-  const v1::CaseReport doubled = job.Compare(Taking(1), Taking(2));
-  EXPECT_EQ(doubled.pairs(), 13);
-  EXPECT_EQ(doubled.memory().base(), 1e6);
-  job.candidate_processes = 0;
-  const v1::CaseReport crashed =
-      job.Compare(Taking(1), Flaky(1, [](int process) { return process == 3; }));
-  EXPECT_TRUE(crashed.regression());
-  EXPECT_FALSE(crashed.has_failures());
 }
 
 TEST(Measurement, WhatTheCodePrintsSpoilsNoAnswer) {

@@ -71,28 +71,28 @@ class ScriptedCommand final : public RunningCommand {
   std::deque<std::string> output_;
   bool has_crashed_ = false;
   bool is_closed_ = false;
-  launcher::Ending ending_{.peak_bytes = 1'000'000, .peak_together_bytes = 2'000'000};
+  launcher::Ending ending_{.peak_bytes = 2'000'000};
 };
 
 struct ScriptedJob {
+  StartCase Starter(const JobContext& job, const HarnessScript& script, int& processes) {
+    return [&, script, past_answers = std::make_shared<PastAnswers>()](const std::string& name) {
+      return std::make_unique<HarnessProcess>(
+          job, name, Must(TemporaryFolder::Create(fs::temp_directory_path())), nullptr,
+          std::make_unique<ScriptedCommand>(script, processes++, machine), *past_answers);
+    };
+  }
+
   // Of one case. A script may claim up to 20 ms, which the check against the wall clock allows.
   v1::CaseReport Compare(const HarnessScript& base, const HarnessScript& candidate) {
     Journal journal;
     const JobContext job{spec, journal, [] { return false; }};
-    const auto starter = [&](const HarnessScript& script, int& processes) -> StartCase {
-      return [&, habits = std::make_shared<AnswerHabits>()](const std::string& name) {
-        return std::make_unique<HarnessProcess>(
-            job, name, Must(TemporaryFolder::Create(fs::temp_directory_path())), nullptr,
-            std::make_unique<ScriptedCommand>(script, processes++, machine), *habits);
-      };
-    };
-
     journal.Record([&](v1::Event& event) {
       *event.mutable_selection()->add_cases() = listed;
-      event.mutable_selection()->set_rule(spec.settings().rule());
+      event.mutable_selection()->set_rule(kNewestRule);
     });
-    Must(MeasureBothSides(job, starter(base, base_processes),
-                          starter(candidate, candidate_processes), {listed}, {trials}));
+    Must(MeasureBothSides(job, Starter(job, base, base_processes),
+                          Starter(job, candidate, candidate_processes), {listed}, {trials}));
 
     v1::Report report;
     report.set_state(v1::SUCCEEDED);

@@ -1,9 +1,9 @@
-#include "agent/profile/stack_reader.h"
+#include "agent/explain/stack_reader.h"
 
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
-#include "agent/profile/function_names.h"
+#include "agent/explain/function_names.h"
 #include "base/text.h"
 
 namespace bench {

@@ -38,12 +38,21 @@ def metrics(report):
     return report["cases"][0]["metrics"]
 
 
-def test_requests_are_counted_by_kind_in_the_timed_part_and_get_a_verdict(toy, bucket):
-    step = """curl -s "$BENCH_METER/stop" --noproxy '*'; ask "$fixtures/table"
-        curl -s "$BENCH_METER/start" --noproxy '*'
+@pytest.mark.parametrize(
+    "mark",
+    [
+        'echo "$1" >&"$BENCH_MARKS_FD"; read -r _ <&"$BENCH_MARKS_FD"',
+        """curl -s "$BENCH_METER/$1" --noproxy '*'""",
+    ],
+    ids=["marks", "meter"],
+)
+def test_requests_are_counted_by_kind_in_the_timed_part_and_get_a_verdict(toy, bucket, mark):
+    step = f"""mark() {{ {mark}; }}
+        mark stop; ask "$fixtures/table"
+        mark start
         ask "$fixtures/table?n=[1-GETS]" >/dev/null; ask --head "$fixtures/table"
         ask -X PUT --data abc "$own/file"; ask -X DELETE "$own/file"
-        curl -s "$BENCH_METER/stop" --noproxy '*'; ask "$bucket?list-type=2" """
+        mark stop; ask "$bucket?list-type=2" """
     case(toy, step.replace("GETS", "3"))
     case(toy, step.replace("GETS", "53"), "chatty")
     report = toy.compare("main", "chatty", "--max-pairs=4", "--ci", *bucket.flags(), status=1)

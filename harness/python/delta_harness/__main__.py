@@ -9,14 +9,14 @@ from pathlib import Path
 from deltalake.exceptions import DeltaProtocolError
 
 from . import catalog, fixtures, storage
-from .clock import tell_meter
+from .clock import mark
 from .outcome import UnsupportedError
 from .suites import Case, find, memory
 from .workspace import Workspace
 
 
 def answer(case: Case, request: str, workspace: Workspace) -> dict[str, object]:
-    tell_meter("stop")
+    mark(b"stop")  # So that the set-up's requests to a store are not slowed down.
     try:
         outcome = case(workspace)
     except (UnsupportedError, DeltaProtocolError) as why:
@@ -54,7 +54,7 @@ def upload(workspace: Workspace) -> None:
 
 match sys.argv[1:]:
     case ["list"]:
-        print(*catalog.listed(), sep="\n")
+        print(*catalog.LINES, sep="\n")
     case ["data"] if "BENCH_CASE" in os.environ:
         memory.write_input(Workspace.from_environment(), os.environ["BENCH_CASE"])
     case ["data"]:

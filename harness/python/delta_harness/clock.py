@@ -14,24 +14,14 @@ def mark(word: bytes) -> None:
         MARKS.recv(1)
 
 
-def tell_meter(word: str) -> None:
-    if address := os.environ.get("BENCH_METER"):
-        host, port = address.split(":")
-        with socket.create_connection((host, int(port))) as meter:
-            meter.sendall(f"GET /{word} HTTP/1.0\r\n\r\n".encode())
-            meter.recv(1)
-
-
 class Clock:
     """Starts when it is made."""
 
     def __init__(self) -> None:
-        tell_meter("start")
         mark(b"start")
         self._start = perf_counter()
 
     def stop(self) -> float:
         seconds = perf_counter() - self._start
         mark(b"stop")
-        tell_meter("stop")
         return seconds

@@ -31,7 +31,8 @@ use workspace::{variable, Workspace};
 static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 
 async fn answer(case: &suites::Run, request: &str, workspace: &Workspace) -> Result<Value> {
-    clock::tell_meter("stop")?;
+    // So that the set-up's requests to a store are not slowed down.
+    clock::mark("stop")?;
     let outcome = match case(workspace).await {
         Err(why) if why.is::<Unsupported>() => return Ok(json!({"unsupported": why.to_string()})),
         outcome => outcome?,
@@ -86,7 +87,7 @@ async fn upload(workspace: &Workspace) -> Result<()> {
 
 async fn dispatch(arguments: &[&str]) -> Result<()> {
     match arguments {
-        ["list"] => catalog::listed().for_each(|entry| println!("{entry}")),
+        ["list"] => catalog::entries().for_each(|entry| println!("{entry}")),
         ["data"] => match variable("BENCH_CASE") {
             Ok(case) => suites::memory::write_input(&Workspace::from_environment()?, &case).await?,
             Err(_) => fixtures::write_all(&Workspace::from_environment()?).await?,

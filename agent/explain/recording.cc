@@ -1,4 +1,4 @@
-#include "agent/profile/recording.h"
+#include "agent/explain/recording.h"
 
 #include "base/folders.h"
 #include "base/text.h"

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "agent/explain/perf.h"
+#include "agent/explain/stack_reader.h"
 #include "agent/job_context.h"
-#include "agent/profile/perf.h"
-#include "agent/profile/stack_reader.h"
 #include "security/sandbox/sandbox.h"
 
 namespace bench {
@@ -18,7 +18,7 @@ class Recording {
 
   static absl::StatusOr<Recording> Create(TemporaryFolder folder, const Sampling& sampling);
 
-  // As Stage::instrument.
+  // As CaseEnvironment::instrument.
   std::string Instrument(Sandbox& sandbox);
 
   // Once the process has ended, and while its folders are still there. The spans must be in order.

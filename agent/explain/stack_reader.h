@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/profile/python_timeline.h"
+#include "agent/explain/python_timeline.h"
 #include "analysis/growth.h"
 
 namespace bench {

@@ -1,4 +1,4 @@
-#include "agent/profile/function_names.h"
+#include "agent/explain/function_names.h"
 
 #include <absl/strings/str_replace.h>
 

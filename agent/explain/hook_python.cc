@@ -1,5 +1,5 @@
 // Part of libbench-hook.so. In a Python process, it writes down which Python functions each thread
-// was in at which time (agent/profile/python_timeline.h), since perf sees only the interpreter.
+// was in at which time (agent/explain/python_timeline.h), since perf sees only the interpreter.
 // A sampler of Python stacks would see neither page faults nor the threads of a native library.
 
 #include <fcntl.h>

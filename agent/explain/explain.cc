@@ -1,12 +1,12 @@
-#include "agent/profile/explain.h"
+#include "agent/explain/explain.h"
 
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
-#include <random>
 
-#include "agent/profile/recording.h"
+#include "agent/explain/recording.h"
+#include "agent/measure/turns.h"
 #include "analysis/changed_code.h"
 #include "analysis/measures.h"
 #include "analysis/usage.h"
@@ -18,45 +18,45 @@ namespace bench {
 namespace {
 
 // It goes on after the fewest pairs until a function stands out, or one of the limits is reached.
-constexpr int kFewestProfiledPairs = 5;
-constexpr int kMostProfiledPairs = 12;
-constexpr double kSecondsForProfile = 40;
+constexpr int kFewestSampledPairs = 5;
+constexpr int kMostSampledPairs = 12;
+constexpr double kSecondsForExplanation = 40;
 
 // These are for one process. Every sample takes 32 KiB, also outside of the timed part.
-constexpr double kSecondsOfProfiledSteps = 0.5;
-constexpr double kMostProfiledSteps = 200;
+constexpr double kSecondsOfSampledSteps = 0.5;
+constexpr double kMostSampledSteps = 200;
 constexpr double kWantedSamples = 600;
 constexpr double kMostRecordedSamples = 4000;
 constexpr double kShortestPeriodNanoseconds = 250e3;
 
 constexpr double kNotableShare = 0.25;
 
-struct SideRun {
-  std::unique_ptr<HarnessProcess> process;
-  std::vector<Answer> steps;
-  int64_t warm_up_nanoseconds = 0;  // Of CPU time. A profile of memory has no warm-up.
-  double seconds = 0;               // Of those steps, with their set-up.
+double MeanOf(const SideRun& run, const std::function<double(const Answer&)>& value) {
+  double sum = 0;
+  for (const Answer& step : run.steps) sum += value(step);
+  return sum / static_cast<double>(run.steps.size());
+}
 
-  double MeanOf(const std::function<double(const Answer&)>& value) const {
-    double sum = 0;
-    for (const Answer& step : steps) sum += value(step);
-    return sum / static_cast<double>(steps.size());
-  }
-  double ElapsedMs() const {
-    return MeanOf([](const Answer& step) { return step.sample.elapsed_ms(); });
-  }
-  double CpuMs() const {
-    return MeanOf([](const Answer& step) { return step.sample.metrics().at(kCpuMetric); });
-  }
-  bool is_marked() const { return steps[0].usage.start_nanoseconds != 0; }
-  // About how much of what the counters cover is the timed part.
-  double TimedShare() const {
-    return is_marked()
-               ? 1
-               : std::min(1.0, ElapsedMs() * static_cast<double>(steps.size()) / (1e3 * seconds));
-  }
-};
-using PairRun = std::array<SideRun, 2>;
+double ElapsedMs(const SideRun& run) {
+  return MeanOf(run, [](const Answer& step) { return step.sample.elapsed_ms(); });
+}
+
+double CpuMs(const SideRun& run) {
+  return MeanOf(run, [](const Answer& step) { return step.sample.metrics().at(kCpuMetric); });
+}
+
+double WarmUpCpuNanoseconds(const SideRun& run) {
+  int64_t sum = 0;
+  for (const Answer& step : run.warm_up) sum += step.usage.whole.cpu_nanoseconds;
+  return static_cast<double>(sum);
+}
+
+// About how much of what the counters cover is the timed part.
+double TimedShare(const SideRun& run) {
+  const bool is_marked = run.steps[0].usage.start_nanoseconds != 0;
+  const double timed_ms = ElapsedMs(run) * static_cast<double>(run.steps.size());
+  return is_marked ? 1 : std::min(1.0, timed_ms / (1e3 * run.seconds));
+}
 
 // A harness that does not mark its timed part is taken to answer right after it.
 std::vector<Recording::Span> TimedSpans(const SideRun& run) {
@@ -71,14 +71,14 @@ std::vector<Recording::Span> TimedSpans(const SideRun& run) {
   return spans;
 }
 
-class Profiler {
+class Explainer {
  public:
-  Profiler(const JobContext& job, const Cache& cache, std::array<const Harness*, 2> sides,
-           const Stage& stage, const v1::Explaining::Target& target)
+  Explainer(const JobContext& job, const Cache& cache, std::array<const Harness*, 2> sides,
+            const CaseEnvironment& environment, const v1::Explaining::Target& target)
       : job_(job),
         cache_(cache),
         sides_(sides),
-        stage_(stage),
+        environment_(environment),
         target_(target),
         is_memory_(target.measure() == MemoryMeasure().name) {}
 
@@ -86,12 +86,11 @@ class Profiler {
   absl::Status Run(v1::Explanation& explanation) {
     const Stopwatch sampling;
     RETURN_IF_ERROR(Plan());
-    while (samples_.pairs() < kFewestProfiledPairs ||
-           (samples_.pairs() < kMostProfiledPairs && sampling.Seconds() < kSecondsForProfile &&
+    while (samples_.pairs() < kFewestSampledPairs ||
+           (samples_.pairs() < kMostSampledPairs && sampling.Seconds() < kSecondsForExplanation &&
             samples_.Grown().empty())) {
-      job_.journal.SetProgress("profiling",
-                               fmt::format("pair {} of {}, in {}", samples_.pairs() + 1,
-                                           target_.case_name(), target_.measure()));
+      job_.journal.SetProgress("sampling", fmt::format("pair {} of {}, in {}", samples_.pairs() + 1,
+                                                       target_.case_name(), target_.measure()));
       RETURN_IF_ERROR(SamplePair());
     }
     Conclude(explanation);
@@ -107,29 +106,17 @@ class Profiler {
   int WarmUpSteps() const { return is_memory_ ? 0 : std::max(1, job_.settings().warmup()); }
 
   // The sides take turns, as in a timed pair, so that they meet the same noise.
-  absl::StatusOr<PairRun> TakeTurns(const std::array<Stage, 2>& stages, int steps) {
-    PairRun pair;
+  absl::StatusOr<std::vector<SideRun>> RunPair(const std::array<CaseEnvironment, 2>& environments,
+                                               int steps) {
+    const TurnPlan plan{
+        .case_name = target_.case_name(), .warm_up_turns = WarmUpSteps(), .turns = steps};
+    ASSIGN_OR_RETURN(
+        TakenTurns turns,
+        TakeTurns({sides_[0]->On(environments[0]), sides_[1]->On(environments[1])}, plan));
+    std::vector<SideRun> pair = std::move(turns.sides);
     for (const size_t side : {0, 1}) {
-      ASSIGN_OR_RETURN(pair[side].process, sides_[side]->On(stages[side])(target_.case_name()));
-    }
-    for (int step = -WarmUpSteps(); step < steps; ++step) {
-      const size_t first = random_() % 2;
-      for (SideRun* run : {&pair[first], &pair[1 - first]}) {
-        const Stopwatch took;
-        ASSIGN_OR_RETURN(Answer answer, run->process->Ask(HarnessRequest::kTime));
-        if (step < 0) {
-          run->warm_up_nanoseconds += answer.usage.whole.cpu_nanoseconds;
-          continue;
-        }
-        run->seconds += took.Seconds();
-        run->steps.push_back(std::move(answer));
-      }
-    }
-    for (SideRun& run : pair) run.process->EndInput();
-    for (const size_t side : {0, 1}) {
-      HarnessProcess& process = *pair[side].process;
-      RETURN_IF_ERROR(process.AwaitExit().status());
-      const std::string& role = sides_[side]->built().role;
+      const HarnessProcess& process = *pair[side].process;
+      const std::string role = sides_[side]->built().role();
       if (process.trial().result() == v1::Trial::UNSUPPORTED)
         return Failure("The {} does not support it: {}.", role, Quote(process.trial().message()));
       if (!process.works()) return Failure("The {} {}", role, process.trial().message());
@@ -142,53 +129,54 @@ class Profiler {
 
   // A pair without the sampler shows how many steps and samples there is room for.
   absl::Status Plan() {
-    ASSIGN_OR_RETURN(const PairRun pair, TakeTurns({stage_, stage_}, is_memory_ ? 1 : 2));
+    ASSIGN_OR_RETURN(const std::vector<SideRun> pair,
+                     RunPair({environment_, environment_}, is_memory_ ? 1 : 2));
     const double step_seconds = std::max(pair[0].seconds, pair[1].seconds) / 2;
     steps_ = is_memory_ ? 1
-                        : static_cast<int>(std::clamp(kSecondsOfProfiledSteps / step_seconds, 1.0,
-                                                      kMostProfiledSteps));
+                        : static_cast<int>(std::clamp(kSecondsOfSampledSteps / step_seconds, 1.0,
+                                                      kMostSampledSteps));
     const auto count =
         is_memory_ ? &launcher::Usage::page_faults : &launcher::Usage::cpu_nanoseconds;
     double period = is_memory_ ? 1 : kShortestPeriodNanoseconds;
     for (const SideRun& run : pair) {
-      const double timed = run.MeanOf([&](auto& step) { return step.usage.timed.*count; });
-      const double whole = run.MeanOf([&](auto& step) { return step.usage.whole.*count; });
-      period = std::max(
-          {period, steps_ * timed * (is_memory_ ? 1 : run.TimedShare()) / kWantedSamples,
-           (static_cast<double>(run.warm_up_nanoseconds) + steps_ * whole) / kMostRecordedSamples});
-      unsampled_cpu_ms_ += run.CpuMs();
+      const double timed = MeanOf(run, [&](auto& step) { return step.usage.timed.*count; });
+      const double whole = MeanOf(run, [&](auto& step) { return step.usage.whole.*count; });
+      period =
+          std::max({period, steps_ * timed * (is_memory_ ? 1 : TimedShare(run)) / kWantedSamples,
+                    (WarmUpCpuNanoseconds(run) + steps_ * whole) / kMostRecordedSamples});
+      unsampled_cpu_ms_ += CpuMs(run);
     }
     sampling_ = {is_memory_, std::llround(period)};
-    guessed_timed_part_ = pair[1].TimedShare() < 1 - kNotableShare;
+    guessed_timed_part_ = TimedShare(pair[1]) < 1 - kNotableShare;
     return absl::OkStatus();
   }
 
   absl::Status SamplePair() {
     std::array<std::optional<Recording>, 2> recordings;
-    std::array<Stage, 2> stages = {stage_, stage_};
+    std::array<CaseEnvironment, 2> environments = {environment_, environment_};
     for (const size_t side : {0, 1}) {
       ASSIGN_OR_RETURN(TemporaryFolder folder, cache_.NewFolder());
       ASSIGN_OR_RETURN(recordings[side], Recording::Create(std::move(folder), sampling_));
-      stages[side].instrument = std::bind_front(&Recording::Instrument, &*recordings[side]);
+      environments[side].instrument = std::bind_front(&Recording::Instrument, &*recordings[side]);
     }
-    ASSIGN_OR_RETURN(const PairRun pair, TakeTurns(stages, steps_));
+    ASSIGN_OR_RETURN(const std::vector<SideRun> pair, RunPair(environments, steps_));
 
     samples_.StartPair();
     const double unit = is_memory_ ? static_cast<double>(sysconf(_SC_PAGESIZE)) : 1e-6;
     for (const size_t side : {0, 1}) {
       const SideRun& run = pair[side];
       ASSIGN_OR_RETURN(const ProcessSamples read, recordings[side]->Read(job_, TimedSpans(run)));
-      const double calls = steps_ * run.MeanOf([](auto& step) { return step.usage.calls; });
+      const double calls = steps_ * MeanOf(run, [](auto& step) { return step.usage.calls; });
       for (const auto& stack : read.stacks)
         samples_.Add(side == 1, stack, unit * static_cast<double>(sampling_.period) / calls);
       for (const auto& [binary, count] : read.without_symbols) without_symbols_[binary] += count;
       read_ += static_cast<double>(read.stacks.size());
       lost_ += static_cast<double>(read.lost);
       has_python_ |= read.has_python;
-      elapsed_ms_[side] += run.ElapsedMs();
-      cpu_ms_[side] += run.CpuMs();
+      elapsed_ms_[side] += ElapsedMs(run);
+      cpu_ms_[side] += CpuMs(run);
     }
-    slower_pairs_ += pair[1].ElapsedMs() > pair[0].ElapsedMs() ? 1 : 0;
+    slower_pairs_ += ElapsedMs(pair[1]) > ElapsedMs(pair[0]) ? 1 : 0;
     return absl::OkStatus();
   }
 
@@ -229,10 +217,9 @@ class Profiler {
   const JobContext& job_;
   const Cache& cache_;
   std::array<const Harness*, 2> sides_;
-  const Stage& stage_;
+  const CaseEnvironment& environment_;
   const v1::Explaining::Target& target_;
   bool is_memory_;
-  std::mt19937_64 random_{std::random_device{}()};
 
   int steps_ = 1;
   Sampling sampling_;
@@ -253,15 +240,15 @@ class Profiler {
 }  // namespace
 
 absl::Status ExplainTargets(const JobContext& job, const Cache& cache, const Harness& base,
-                            const Harness& candidate, const Stage& stage) {
+                            const Harness& candidate, const CaseEnvironment& environment) {
   for (const v1::Explaining::Target& target : job.spec.explaining().targets()) {
     v1::Explanation explanation;
     explanation.set_case_name(target.case_name());
     explanation.set_measure(target.measure());
-    const absl::Status profiled =
-        Profiler(job, cache, {&base, &candidate}, stage, target).Run(explanation);
-    if (!absl::IsFailedPrecondition(profiled)) RETURN_IF_ERROR(profiled);
-    explanation.set_problem(Printable(Message(profiled)));
+    const absl::Status explained =
+        Explainer(job, cache, {&base, &candidate}, environment, target).Run(explanation);
+    if (!absl::IsFailedPrecondition(explained)) RETURN_IF_ERROR(explained);
+    explanation.set_problem(Printable(Message(explained)));
     job.journal.Record([&](v1::Event& event) { *event.mutable_explanation() = explanation; });
   }
   return absl::OkStatus();

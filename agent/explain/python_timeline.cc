@@ -1,4 +1,4 @@
-#include "agent/profile/python_timeline.h"
+#include "agent/explain/python_timeline.h"
 
 #include <algorithm>
 #include <charconv>

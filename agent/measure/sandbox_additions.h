@@ -7,11 +7,11 @@
 namespace bench {
 
 // What a job's own work adds to the sandbox of a harness (docs/own-work.md).
-class Surroundings {
+class SandboxAdditions {
  public:
   // Refuses a mount that is not there, before anything is built. No mount shows `state`.
-  static absl::StatusOr<Surroundings> Prepare(const v1::JobSpec& spec, const Cache& cache,
-                                              const fs::path& state);
+  static absl::StatusOr<SandboxAdditions> Prepare(const v1::JobSpec& spec, const Cache& cache,
+                                                  const fs::path& state);
 
   void AddTo(Sandbox& sandbox, const BuiltSide& built) const;
   // The side's harness command, after its variables and then `prelude`.

@@ -1,4 +1,4 @@
-#include "agent/profile/perf.h"
+#include "agent/explain/perf.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -54,14 +54,15 @@ absl::Status CheckSampling() {
     return done.ok() && done->succeeded();
   };
   if (!works({"perf", "--version"}) || !works({"c++filt", "--version"}))
-    return Failure("profiles need perf and c++filt. Run: sudo apt-get install linux-perf binutils");
+    return Failure(
+        "sampling needs perf and c++filt. Run: sudo apt-get install linux-perf binutils");
   std::vector<std::string> probe = PerfRecord({}, "/dev/null");
   probe.emplace_back("/bin/true");
   if (works(probe)) return absl::OkStatus();
   return Failure(
-      "this user may not sample programs, so there can be no profile. kernel.perf_event_paranoid "
-      "is "
-      "{}, and must be 2 or less. Run: sudo sysctl kernel.perf_event_paranoid=2\n"
+      "this user may not sample programs, so there can be no explanation. "
+      "kernel.perf_event_paranoid is {}, and must be 2 or less. Run: sudo sysctl "
+      "kernel.perf_event_paranoid=2\n"
       "In a container, the system call perf_event_open must be allowed too.",
       Quote(ReadSystemFile("/proc/sys/kernel/perf_event_paranoid")));
 }

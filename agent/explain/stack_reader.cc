@@ -1,4 +1,4 @@
-#include "agent/profile/stack_reader.h"
+#include "agent/explain/stack_reader.h"
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "agent/profile/function_names.h"
+#include "agent/explain/function_names.h"
 #include "base/text.h"
 
 namespace bench {

@@ -1,4 +1,4 @@
-#include "agent/measure/surroundings.h"
+#include "agent/measure/sandbox_additions.h"
 
 #include <algorithm>
 
@@ -37,9 +37,10 @@ std::string Disguised(const std::string& name) { return "BENCH_ENV_" + name; }
 
 }  // namespace
 
-absl::StatusOr<Surroundings> Surroundings::Prepare(const v1::JobSpec& spec, const Cache& cache,
-                                                   const fs::path& state) {
-  Surroundings made;
+absl::StatusOr<SandboxAdditions> SandboxAdditions::Prepare(const v1::JobSpec& spec,
+                                                           const Cache& cache,
+                                                           const fs::path& state) {
+  SandboxAdditions made;
   made.work_ = spec.work();
   if (spec.work().has_secrets()) RETURN_IF_ERROR(Unmask(spec.settings(), state, made.work_));
   for (const fs::path mount : spec.work().mounts()) {
@@ -62,9 +63,9 @@ absl::StatusOr<Surroundings> Surroundings::Prepare(const v1::JobSpec& spec, cons
   return made;
 }
 
-Environment Surroundings::VariablesOf(const BuiltSide& built) const {
+Environment SandboxAdditions::VariablesOf(const BuiltSide& built) const {
   Environment variables;
-  const auto& own = built.role == "base" ? work_.base_env() : work_.candidate_env();
+  const auto& own = built.is_candidate ? work_.candidate_env() : work_.base_env();
   for (const auto* list : {&work_.env(), &own}) {
     for (const std::string& pair : *list)
       variables[pair.substr(0, pair.find('='))] = pair.substr(pair.find('=') + 1);
@@ -72,7 +73,7 @@ Environment Surroundings::VariablesOf(const BuiltSide& built) const {
   return variables;
 }
 
-void Surroundings::AddTo(Sandbox& sandbox, const BuiltSide& built) const {
+void SandboxAdditions::AddTo(Sandbox& sandbox, const BuiltSide& built) const {
   sandbox.mounts = mounts_;
   sandbox.hidden = hidden_;
   for (const auto& [name, value] : VariablesOf(built)) {
@@ -88,7 +89,7 @@ void Surroundings::AddTo(Sandbox& sandbox, const BuiltSide& built) const {
   }
   if (work_folder_.empty() || !built.added) return;
   sandbox.folders.push_back({"BENCH_WORK", work_folder_});
-  sandbox.folders.push_back({"BENCH_ADAPTER", built.added->sandbox.folders.front().path});
+  sandbox.folders.push_back({"BENCH_ADAPTER", built.added->files});
   for (const fs::path& out : {built.added->out, built.out}) {
     // A link that the build has made could lead anywhere on this machine.
     std::error_code ignored;
@@ -97,14 +98,14 @@ void Surroundings::AddTo(Sandbox& sandbox, const BuiltSide& built) const {
   }
 }
 
-std::string Surroundings::HarnessOf(const BuiltSide& built, const std::string& prelude) const {
+std::string SandboxAdditions::HarnessOf(const BuiltSide& built, const std::string& prelude) const {
   std::string script;
   for (const auto& [name, unused] : VariablesOf(built))
     script += fmt::format("export {0}=\"${1}\"; unset {1}; ", name, Disguised(name));
   return script + prelude + built.side->recipe().harness();
 }
 
-std::string Surroundings::KeyOf(const BuiltSide& built) const {
+std::string SandboxAdditions::KeyOf(const BuiltSide& built) const {
   if (!ChangesTheWork(work_)) return "";
   std::vector<std::string> parts(mounts_.begin(), mounts_.end());
   if (built.added) parts.push_back(built.added->key);

@@ -1,0 +1,215 @@
+#include "agent/attempt.h"
+
+#include <set>
+
+#include "agent/explain/explain.h"
+#include "agent/explain/perf.h"
+#include "agent/machine_guard.h"
+#include "agent/measure/measurement.h"
+#include "agent/measure/memory_sweep.h"
+#include "agent/measure/page_cache.h"
+#include "agent/measure/store_prefix.h"
+#include "analysis/rule.h"
+#include "analysis/selection.h"
+
+namespace bench {
+namespace {
+
+// Where a build lies in memory must not tell the sides apart. With variables of their own, they may
+// run different files of one build.
+void DropIfDifferent(const v1::Work& work, const BuiltSide& base, const BuiltSide& candidate) {
+  if (base.out != candidate.out || !work.base_env().empty() || !work.candidate_env().empty()) {
+    for (const BuiltSide* side : {&base, &candidate}) DropFromPageCache(side->out);
+  }
+  if (base.added && candidate.added) DropIfDifferent(work, *base.added, *candidate.added);
+}
+
+class JobAttempt {
+ public:
+  JobAttempt(const JobContext& job, const RunnerSetup& setup, const Cache& cache)
+      : job_(job),
+        setup_(setup),
+        cache_(cache),
+        machine_(job, setup),
+        builder_(job, cache, setup.limits) {}
+
+  absl::Status Run() {
+    RETURN_IF_ERROR(Prepare());
+    switch (job_.spec.kind()) {
+      case v1::COMPARE:
+      case v1::CALIBRATE:
+        return Compare();
+      case v1::RUN:
+        return TimeBase();
+      case v1::DATA:
+        return WriteFixtures();
+      case v1::LIST:
+        return ListCases();
+      case v1::MEMORY:
+        return MeasureMemory();
+      case v1::EXPLAIN:
+        return Explain();
+      default:
+        return BadInput("this runner does not know the job's kind. Upgrade it.");
+    }
+  }
+
+ private:
+  absl::Status Compare() {
+    RETURN_IF_ERROR(Build());
+    RETURN_IF_ERROR(Select());
+    return MeasureOnFixtures([&](const CaseEnvironment& environment) {
+      DropIfDifferent(job_.spec.work(), base_->built(), candidate_.value().built());
+      return MeasureBothSides(job_, base_->On(environment), candidate_->On(environment), selected_,
+                              BlankTrials());
+    });
+  }
+
+  absl::Status TimeBase() {
+    RETURN_IF_ERROR(Build());
+    RETURN_IF_ERROR(Select());
+    return MeasureOnFixtures([&](const CaseEnvironment& environment) {
+      return MeasureOneSide(job_, base_->On(environment), selected_);
+    });
+  }
+
+  absl::Status WriteFixtures() {
+    RETURN_IF_ERROR(Build());
+    return PrepareFixtures(job_.settings().scale()).status();
+  }
+
+  absl::Status ListCases() {
+    RETURN_IF_ERROR(Build());
+    return Select();
+  }
+
+  absl::Status MeasureMemory() {
+    RETURN_IF_ERROR(Build());
+    RETURN_IF_ERROR(Select());
+    RETURN_IF_ERROR(machine_.Lock(FileLock::Mode::kExclusive));
+    RETURN_IF_ERROR(SweepMemory(job_, *base_, selected_));
+    return machine_.Check(/*after_measuring=*/true);
+  }
+
+  absl::Status Explain() {
+    RETURN_IF_ERROR(CheckSampling());
+    RETURN_IF_ERROR(Build());
+    // For the same fixtures as the comparison had.
+    ASSIGN_OR_RETURN(selected_, base_->List());
+    selected_ = SelectCases(selected_, job_.settings(), v1::COMPARE).value_or(selected_);
+    return MeasureOnFixtures([&](const CaseEnvironment& environment) {
+      return ExplainTargets(job_, cache_, *base_, candidate_.value(), environment);
+    });
+  }
+
+  absl::Status Prepare() {
+    if (!job_.settings().storage_backend().empty()) {
+      ASSIGN_OR_RETURN(store_, setup_.is_embedded ? JobStore::ForOwnUser(job_.spec, setup_.state)
+                                                  : JobStore::Granted(job_.spec, setup_.storage));
+      ASSIGN_OR_RETURN(TemporaryFolder scratch, cache_.NewFolder());
+      RETURN_IF_ERROR(store_->PrepareTls(std::move(scratch)));
+    }
+    ASSIGN_OR_RETURN(additions_, SandboxAdditions::Prepare(job_.spec, cache_, setup_.state));
+    RETURN_IF_ERROR(machine_.Lock(FileLock::Mode::kShared));
+    return machine_.Check(/*after_measuring=*/false);
+  }
+
+  absl::Status Build() {
+    ASSIGN_OR_RETURN(const Builder::Sides built, builder_.BuildSides());
+    base_.emplace(job_, cache_, additions_, built.base);
+    if (built.candidate) candidate_.emplace(job_, cache_, additions_, *built.candidate);
+    return absl::OkStatus();
+  }
+
+  // With an object store, they go to that folder there too.
+  absl::StatusOr<fs::path> PrepareFixtures(const std::string& stored) {
+    ASSIGN_OR_RETURN(v1::Fixtures fixtures, base_->Fixtures(selected_));
+    if (store_) {
+      RETURN_IF_ERROR(base_->Upload(fixtures.folder(), *store_, stored));
+      fixtures.set_url(store_->Url(stored));
+    }
+    job_.journal.Record([&](v1::Event& event) { *event.mutable_fixtures() = fixtures; });
+    return fixtures.folder();
+  }
+
+  absl::Status MeasureOnFixtures(
+      const std::function<absl::Status(const CaseEnvironment&)>& measure) {
+    CaseEnvironment environment;
+    std::unique_ptr<StorePrefix> prefix;
+    if (store_) {
+      ASSIGN_OR_RETURN(prefix, StorePrefix::Claim(job_, cache_, *store_, *base_));
+      environment = {.store = &*store_, .prefix = prefix->folder()};
+    }
+    ASSIGN_OR_RETURN(environment.fixtures, PrepareFixtures(environment.StoredFixtures()));
+    RETURN_IF_ERROR(machine_.Lock(FileLock::Mode::kExclusive));
+    RETURN_IF_ERROR(measure(environment));
+    prefix.reset();
+    return machine_.Check(/*after_measuring=*/true);
+  }
+
+  // The base's cases, then those that only the candidate has.
+  absl::Status Select() {
+    ASSIGN_OR_RETURN(std::vector<v1::Case> cases, base_->List());
+    for (const v1::Case& listed : cases) base_names_.insert(listed.name());
+    if (candidate_) {
+      ASSIGN_OR_RETURN(const std::vector<v1::Case> others, candidate_->List());
+      std::map<std::string, std::string> versions;
+      for (const v1::Case& listed : others) {
+        candidate_names_.insert(listed.name());
+        versions[listed.name()] = listed.version();
+        if (!base_names_.contains(listed.name())) cases.push_back(listed);
+      }
+      for (v1::Case& listed : cases) {
+        const auto other = versions.find(listed.name());
+        if (other != versions.end() && other->second != listed.version())
+          listed.set_candidate_version(other->second);
+      }
+    }
+    ASSIGN_OR_RETURN(selected_, SelectCases(std::move(cases), job_.settings(), job_.spec.kind()));
+    if (store_ && store_->is_metered()) {
+      for (v1::Case& listed : selected_)
+        listed.mutable_costs()->Add(kStoreMetrics.begin(), kStoreMetrics.end());
+    }
+    job_.journal.Record([&](v1::Event& event) {
+      event.mutable_selection()->mutable_cases()->Add(selected_.begin(), selected_.end());
+      event.mutable_selection()->set_rule(kNewestRule);
+      if (job_.part.count() > 1) *event.mutable_selection()->mutable_part() = job_.part;
+    });
+    return absl::OkStatus();
+  }
+
+  std::vector<v1::CaseTrials> BlankTrials() const {
+    std::vector<v1::CaseTrials> all;
+    for (const v1::Case& listed : selected_) {
+      const auto presence = [&](const std::set<std::string>& names) {
+        return names.contains(listed.name()) ? v1::Trial::WORKED : v1::Trial::ABSENT;
+      };
+      v1::CaseTrials& trials = all.emplace_back();
+      trials.set_case_name(listed.name());
+      trials.mutable_base()->set_result(presence(base_names_));
+      trials.mutable_candidate()->set_result(presence(candidate_names_));
+    }
+    return all;
+  }
+
+  const JobContext& job_;
+  const RunnerSetup& setup_;
+  const Cache& cache_;
+  MachineGuard machine_;
+  std::optional<JobStore> store_;
+  SandboxAdditions additions_;
+  Builder builder_;
+  std::optional<Harness> base_;
+  std::optional<Harness> candidate_;
+  std::set<std::string> base_names_;
+  std::set<std::string> candidate_names_;
+  std::vector<v1::Case> selected_;
+};
+
+}  // namespace
+
+absl::Status CarryOut(const JobContext& job, const RunnerSetup& setup, const Cache& cache) {
+  return JobAttempt(job, setup, cache).Run();
+}
+
+}  // namespace bench

@@ -1,0 +1,53 @@
+// The one loop that drives a harness. Checking, timing, sizing and sampling each give it a plan,
+// and read what the sides did.
+#pragma once
+
+#include <limits>
+#include <vector>
+
+#include "agent/measure/harness_process.h"
+
+namespace bench {
+
+// In a turn, each side takes one step.
+struct TurnPlan {
+  std::string case_name;
+  HarnessRequest request = HarnessRequest::kTime;
+  int warm_up_turns = 0;
+  bool warms_up_at_once = false;
+  int turns = 1;  // After the warm-up.
+  // May ask for more than that, given the warm-up's `TakenTurns::step_seconds`.
+  std::function<int(double step_seconds)> wanted_turns;
+  // Or else peak memory is that of the turns after the warm-up.
+  bool takes_lifetime_peak = false;
+};
+
+// For a side that is timed with no other to compare it with.
+inline TurnPlan PlanAlone(const std::string& case_name, const v1::Settings& settings) {
+  return {.case_name = case_name,
+          .warm_up_turns = settings.warmup(),
+          .turns = settings.iterations(),
+          .takes_lifetime_peak = settings.warmup() == 0};
+}
+
+// What the process of one side did. After a failure, the earlier steps are kept.
+struct SideRun {
+  std::unique_ptr<HarnessProcess> process;  // It has ended, and keeps its folders.
+  std::vector<Answer> warm_up;
+  std::vector<Answer> steps;
+  double seconds = 0;      // Of `steps`, with their set-up.
+  int64_t peak_bytes = 0;  // If it worked.
+
+  v1::Process Measured() const;
+};
+
+struct TakenTurns {
+  std::vector<SideRun> sides;  // In the order in which they were given.
+  // The least that a step took in any turn, with its set-up.
+  double step_seconds = std::numeric_limits<double>::infinity();
+};
+
+// One or two sides each get a fresh process, which is stopped while the other has its step.
+absl::StatusOr<TakenTurns> TakeTurns(const std::vector<StartCase>& sides, const TurnPlan& plan);
+
+}  // namespace bench

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+
+namespace bench::launcher {
+
+// One end of the command's timed part (docs/projects.md).
+struct Mark {
+  bool is_start;
+  double calls = 1;  // Of a stop: how often the part did the work that the step's time stands for.
+};
+
+// Our end of the command's kMarksFd. The command waits until its mark has been acted on, so
+// whatever is measured between two marks covers the same work as its time.
+class Marks {
+ public:
+  explicit Marks(int fd) : fd_(fd) {}
+
+  // Negative if there is none, or the command has closed it.
+  int fd() const { return fd_; }
+  // When that is readable.
+  void Take(const std::function<void(const Mark&)>& act);
+
+ private:
+  int fd_;
+};
+
+}  // namespace bench::launcher
