@@ -11,6 +11,7 @@ from toy_project import wait_until
 PROSE = {"summary", "message", "warnings", "detail", "mend", "obstacle"}
 # Part of a job's settings, which must be equal for a command to join a recorded bisection.
 VARIABLES = {"DELTA_BENCH_FORBIDDEN_PROCESSES": "unwanted-program"}
+PASSPHRASE = "the passphrase of a recorded backup"
 
 
 def is_reworded(key, old, new):

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 import release_interface as interface
+from buckets import S3Bucket
 from installation import Installation
 from toy_project import BUILD, DATA, ROOT, by_name, wait_until
 
@@ -57,7 +58,9 @@ def unpack_project(release, toy):
 
 def unpack_state(release, state):
     shutil.copytree(release / "archive", state / "archive")
-    unpack(release / "mirrors.tar.gz", state)
+    for folder in ("mirrors", "artifacts"):
+        for file in release.glob(f"{folder}.tar.gz"):
+            unpack(file, state)
     with closing(sqlite3.connect(state / "bench.db")) as database, database:
         database.executescript((release / "database.sql").read_text())
         # Maintenance is long due, and would archive the hot jobs before anyone has asked.
@@ -72,7 +75,9 @@ def upgraded(release, site):
 
 
 def test_an_installation_gives_the_recorded_answers(release, upgraded):
-    upgraded.start_controller().add_runner("r1")  # The recorded CA's key was not kept.
+    upgraded.start_controller()
+    for runner in read(release, "state")["runner list"]["output"]["runners"]:
+        upgraded.add_runner(runner["name"])  # The recorded CA's key was not kept.
     for name in ("results", "state", "routes"):
         assert_same_answers(upgraded, release, name)
     assert set(read(release, "past")["metrics"]) <= set(interface.metrics(upgraded))
@@ -91,27 +96,52 @@ def test_a_backup_restores(release, site, database, request):
     assert_same_answers(site, release, "results")
 
 
+def test_a_new_controller_starts_from_the_recorded_bucket(site, minio):
+    release, folder = DATA / "release-630a90b", site.user.folder
+    unpack_project(release, site.toy)
+    unpack(release / "bucket.tar.gz", folder)
+    bucket = S3Bucket(minio)
+    for file in filter(Path.is_file, (folder / "bucket").rglob("*")):
+        bucket.client.fput_object(bucket.name, str(file.relative_to(folder / "bucket")), str(file))
+    (folder / "passphrase").write_text(interface.PASSPHRASE)
+    settings = site.controller.config.read_text()
+    shutil.rmtree(site.folder)
+    source = ["--from", f"s3://{bucket.name}/backups", "--passphrase-file=passphrase"]
+    options = {"BENCH_STORAGE_OPTIONS": "\n".join(bucket.lines())}
+    site.user.run("init", site.folder, *source, env=options)
+    assert (site.folder / "ca.crt").read_text() == (release / "ca.crt").read_text()
+    # The recorded settings name ports that may be taken here.
+    site.controller.config.write_text(settings)
+    site.env["DELTA_BENCH_CONTROLLER"] = site.grpc
+    assert_same_answers(site.start_controller(), release, "results")
+
+
 def test_a_bisection_goes_on_with_its_waiting_job(release, upgraded):
     past = read(release, "past")
     upgraded.env |= interface.VARIABLES
     client = upgraded.start_controller().start(*past["bisect"], "--format=json")
     # It must have joined first. After the bisection's end, it would start another.
     assert client.stderr.readline()
-    upgraded.add_runner("r2").start()
+    upgraded.add_runner("new").start()
     found = json.loads(client.communicate(timeout=180)[0])
     assert found["jobs"][0] == past["waiting"]
     assert_kept(past["bisected"], found, volatile=("/bisection", "/jobs"))
 
 
 def test_the_watcher_goes_on_from_its_last_commit(release, upgraded):
-    (change,) = read(release, "results")["changes"]["output"]["changes"]
-    head = upgraded.toy.commit("main", {})
+    results = read(release, "results")
+    (change,) = results["changes"]["output"]["changes"]
+    runs = results["query 'FROM runs ORDER BY job'"]["output"]
+    skipped = [
+        run["candidate_commit"] for run in runs if run["summary"].startswith("Nothing was m")
+    ]
+    head = upgraded.toy.commit("main", {"cases/other/added": "answer 0.001"})
     watch = {"projects": ["toy"], "poll_interval": "0.2s", "max_pairs": 1, "max_behind": 1}
     upgraded.controller.configure(watch=watch)
-    upgraded.start_controller().add_runner("r2").start()
+    upgraded.start_controller().add_runner("new").start()
     newest = f"SELECT base_commit FROM runs WHERE candidate_commit = '{head}'"
     (run,) = wait_until(lambda: upgraded.json("query", newest))
-    assert run["base_commit"] == change["to_commit"]
+    assert run["base_commit"] == [change["to_commit"], *skipped][-1]
 
 
 def test_a_new_job_runs_on_an_old_home(release, toy):
@@ -122,10 +152,10 @@ def test_a_new_job_runs_on_an_old_home(release, toy):
     assert int(report["job"]) > int(read(release, "past")["waiting"])
     assert by_name(report)["steady"]["time"]["verdict"] == "worse"
     assert toy.json("verify", report["job"])["verified"]
-    # Its peak memory means something else than the release's did.
+    # Its peak memory means something else than it did under rule 1.
     for line in toy.json("history", "steady", "--untrusted")["lines"]:
-        is_new = {point["job"] == report["job"] for point in line["points"]}
-        assert is_new == {line["memory_is_of_work"]}
+        for job in {point["job"] for point in line["points"]} - {"6"}:  # That one was imported.
+            assert line["memory_is_of_work"] == (toy.json("report", job)["rule"] > 1), job
 
 
 def test_every_command_keeps_its_flags_arguments_variables_and_defaults(release, user):
