@@ -13,7 +13,6 @@
 #include "base/utc.h"
 #include "proto/call.h"
 #include "proto/services.grpc.pb.h"
-#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -54,7 +53,6 @@ class Link {
   v1::RunnerState State() {
     v1::RunnerState state = exchange_.state();
     state.set_clock_skew_seconds(setup_.clock_skew_seconds);
-    state.set_level(kNewestLevel);
     state.set_machine_type(machine_type_);
     if (job_) {
       job_->journal().AddTo(state);

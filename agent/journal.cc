@@ -51,7 +51,7 @@ void Journal::End(const v1::Ending& ending, int attempt, const std::string& cert
   v1::Event& event = Append();
   *event.mutable_ending() = ending;
   v1::Signature& signature = *event.mutable_signature();
-  signature.set_version(signature_version_);
+  signature.set_version(kSignatureVersion);
   signature.set_attempt(attempt);
   signature.set_certificate(certificate);
   transcript_.Add(event);
@@ -93,13 +93,22 @@ void Journal::Log(std::string_view source, std::string_view line) {
   if (pending_log_.size() >= kLogEventBytes) FlushLog();
 }
 
-void Journal::SetProgress(std::string_view phase, std::string_view detail,
-                          std::optional<double> seconds_left) {
+void Journal::SetPhase(std::string_view phase, std::string_view detail, double seconds_left,
+                       bool is_waiting) {
   const std::lock_guard lock(mutex_);
-
   progress_.set_phase(PrintableLine(phase));
   progress_.set_detail(Shorten(PrintableLine(Trim(detail)), 120));
-  expected_end_ = age_.Seconds() + seconds_left.value_or(0);
+  progress_.set_is_waiting(is_waiting);
+  expected_end_ = age_.Seconds() + seconds_left;
+}
+
+void Journal::SetProgress(std::string_view phase, std::string_view detail,
+                          std::optional<double> seconds_left) {
+  SetPhase(phase, detail, seconds_left.value_or(0), /*is_waiting=*/false);
+}
+
+void Journal::SetWaiting(std::string_view phase, std::string_view detail) {
+  SetPhase(phase, detail, 0, /*is_waiting=*/true);
 }
 
 void Journal::SetCaseCount(size_t cases) {

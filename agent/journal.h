@@ -22,8 +22,7 @@ class Journal {
   static constexpr size_t kMaxEventBytes = size_t{12} << 20;
   static constexpr size_t kMaxIncidents = 20;
 
-  explicit Journal(int64_t job = 0, const v1::JobSpec& spec = {}, const v1::Part& part = {})
-      : transcript_(job, spec), signature_version_(SignatureVersionOf(spec, part)) {}
+  explicit Journal(int64_t job = 0, const v1::JobSpec& spec = {}) : transcript_(job, spec) {}
 
   // `fill` sets the event's body. One above kMaxEventBytes ends the attempt instead.
   void Record(const std::function<void(v1::Event&)>& fill);
@@ -38,6 +37,8 @@ class Journal {
   // `seconds_left` counts down from now, and is dropped once it has run out.
   void SetProgress(std::string_view phase, std::string_view detail,
                    std::optional<double> seconds_left = std::nullopt);
+  // The same, for a phase in which the job waits for something else than its own work.
+  void SetWaiting(std::string_view phase, std::string_view detail);
   // Of the whole job.
   void SetCaseCount(size_t cases);
   // For those who wait. The controller derives the report's verdicts itself.
@@ -51,12 +52,13 @@ class Journal {
  private:
   v1::Event& Append();
   void FlushLog();
+  void SetPhase(std::string_view phase, std::string_view detail, double seconds_left,
+                bool is_waiting);
   void AddIncident(const std::string& what);
 
   std::mutex mutex_;
   Stopwatch age_;
   Transcript transcript_;
-  int signature_version_;
   std::set<std::string> incidents_;
   std::deque<v1::Event> events_;
   int64_t last_sequence_ = 0;

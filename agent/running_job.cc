@@ -26,7 +26,7 @@ RunningJob::RunningJob(ControllerChannel& controller, v1::RunnerOrder order,
                        const RunnerSetup& setup)
     : controller_(controller),
       order_(std::move(order)),
-      journal_(order_.attempt().job(), order_.spec(), order_.part()) {
+      journal_(order_.attempt().job(), order_.spec()) {
   Log("{}: started", TitleOf(order_));
   done_ = std::async(std::launch::async, &RunningJob::Work, this, setup);
 }
@@ -94,7 +94,7 @@ absl::StatusOr<std::string> RunningJob::PutArtifact(const std::string& data) {
   v1::Artifact artifact;
   *artifact.mutable_attempt() = order_.attempt();
   artifact.set_data(data);
-  RETURN_IF_ERROR(Persist("store a profile", [&](Call& call, v1::Runners::Stub& stub) {
+  RETURN_IF_ERROR(Persist("store the sampled stacks", [&](Call& call, v1::Runners::Stub& stub) {
     v1::Nothing reply;
     return call.Outcome(stub.PutArtifact(call.context(), artifact, &reply));
   }));

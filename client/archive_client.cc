@@ -46,10 +46,7 @@ absl::StatusOr<stored::History> ArchiveClient::History(const stored::HistoryRequ
 }
 
 absl::StatusOr<stored::RunListing> ArchiveClient::Runs(const stored::RunsRequest& request) {
-  ASSIGN_OR_RETURN(stored::RunListing listing,
-                   Ask(connection_, kBrief, &Archive::ListRuns, request));
-  if (listing.owners_size() == listing.runs_size()) return listing;
-  return Failure("the controller is from an older release, which can't search jobs. Upgrade it.");
+  return Ask(connection_, kBrief, &Archive::ListRuns, request);
 }
 
 absl::StatusOr<stored::QueryRows> ArchiveClient::Query(const stored::QueryRequest& request) {

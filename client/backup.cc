@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "backup/bucket.h"
+#include "backup/files.h"
+#include "backup/sealed_folder.h"
 #include "base/signals.h"
 #include "base/unique_fd.h"
-#include "report/backup_files.h"
-#include "security/object_store/backup_bucket.h"
-#include "security/pki/sealed_folder.h"
 
 namespace bench {
 namespace {

@@ -24,7 +24,7 @@ absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(std::optional<Share
   std::unique_ptr<Connection> connection(new Connection(std::move(say)));
   if (!shared) {
     ASSIGN_OR_RETURN(EmbeddedServices services, EmbeddedServices::Attach());
-    RETURN_IF_ERROR(services.StartController());
+    RETURN_IF_ERROR(services.TakeOver(connection->say_));
     connection->channel_.emplace(services.address());
     connection->services_.emplace(std::move(services));
     return connection;
@@ -66,8 +66,12 @@ absl::Status Connection::Recover(Patience patience, absl::Status failure, bool w
   has_answered_ |= was_answered;
   if (!was_answered) channel_->Reset();
   if (services_ && !was_answered) {
-    if (++restarts_ > kMaxRestarts) return failure;
-    return services_->StartController();
+    if (restarts_ == kMaxRestarts) return failure;
+    ASSIGN_OR_RETURN(const bool was_down, services_->StartController());
+    if (was_down) {
+      ++restarts_;
+      return absl::OkStatus();
+    }
   }
   if (!was_answered) failure = channel_->Diagnose(failure, absl::Now());
   const bool lasts = patience == Patience::kLasting && has_answered_ && !services_;

@@ -25,7 +25,7 @@ class Connection {
   };
   using Attempt = std::function<absl::Status(Call&, const std::shared_ptr<grpc::Channel>&)>;
 
-  // Without `shared`, it starts the embedded controller, if that is not running.
+  // Without `shared`, it starts the embedded controller, if that of this build is not running.
   static absl::StatusOr<std::unique_ptr<Connection>> Open(std::optional<SharedController> shared,
                                                           Notify say);
   // Ends the embedded services too, unless others need them.

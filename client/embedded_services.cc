@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 
+#include <csignal>
 #include <thread>
 
 #include "base/signals.h"
@@ -17,12 +19,39 @@ namespace {
 
 constexpr double kStartSeconds = 60;
 constexpr double kEndSeconds = 90;
+// In the environment of each service, where a client can read it whatever protocol that speaks.
+constexpr const char* kBuildVariable = "DELTA_BENCH_SERVICES_BUILD";
 
-bool IsListening(const std::string& address) {
+// Changes when one of the programs is built, installed or copied anew.
+std::string OwnBuild() {
+  std::string files;
+  for (const char* program : {"bench-controller", "bench-agent"}) {
+    struct stat file{};
+    stat((ProgramFolder() / program).c_str(), &file);
+    files += fmt::format("{}.{}.{},", file.st_ino, file.st_mtime, file.st_size);
+  }
+  return files;
+}
+
+// The process that listens there. 0 if it is outside of our namespace of processes.
+std::optional<pid_t> Listener(const std::string& address) {
   sockaddr_un target{.sun_family = AF_UNIX};
   address.substr(address.find(':') + 1).copy(target.sun_path, sizeof target.sun_path - 1);
   const UniqueFd probe(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  return connect(probe.get(), reinterpret_cast<const sockaddr*>(&target), sizeof target) == 0;
+  if (connect(probe.get(), reinterpret_cast<const sockaddr*>(&target), sizeof target) != 0)
+    return std::nullopt;
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  getsockopt(probe.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  return peer.pid;
+}
+
+// False for a process that we can't look into. The check of the protocol still applies to it.
+bool IsOfAnotherBuild(pid_t service) {
+  if (service <= 0) return false;
+  const std::string variables = ReadSystemFile(fmt::format("/proc/{}/environ", service));
+  return !variables.empty() &&
+         variables.find(fmt::format("{}={}", kBuildVariable, OwnBuild())) == std::string::npos;
 }
 
 void SleepBriefly() { std::this_thread::sleep_for(std::chrono::milliseconds(3)); }
@@ -43,25 +72,59 @@ absl::StatusOr<bool> EmbeddedServices::Start(const std::string& program, const f
   const fs::path log_file = folders_.LogOf(program);
   const UniqueFd log(open(log_file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   if (!log.is_open()) return SystemError("write " + log_file.string());
+  Environment variables = OwnEnvironment();
+  variables[kBuildVariable] = OwnBuild();
   // The service inherits the lock, so no second one can start in between.
-  ASSIGN_OR_RETURN(Child child, Child::Start({{ProgramFolder() / program, "--embedded"}},
+  ASSIGN_OR_RETURN(Child child, Child::Start({{ProgramFolder() / program, "--embedded"}, variables},
                                              {-1, log.get(), log.get(), taken->fd()}));
   children_.push_back(child.Detach());
   return true;
 }
 
-absl::Status EmbeddedServices::StartController() {
-  bool started = false;
-  for (const Stopwatch waited; !IsListening(address_) && waited.Seconds() < kStartSeconds;
+absl::StatusOr<FileLock> EmbeddedServices::AwaitTurn() const {
+  return FileLock::Wait(folders_.state / "start.lock", FileLock::Mode::kExclusive, StopRequested);
+}
+
+absl::Status EmbeddedServices::TakeOver(const Notify& say) {
+  ASSIGN_OR_RETURN(const FileLock turn, AwaitTurn());
+  RETURN_IF_ERROR(StartControllerInTurn(/*with_agent=*/false).status());
+  for (const Stopwatch waited;;) {
+    const pid_t other = Listener(address_).value_or(0);
+    if (!IsOfAnotherBuild(other)) return absl::OkStatus();
+    say("Restarting the embedded services, which are of another build. Their jobs go on.");
+    // It ends its agent, and only then stops listening.
+    if (kill(other, SIGTERM) != 0 && errno != ESRCH) return SystemError("stop the controller");
+    for (; Listener(address_) == other; SleepBriefly()) {
+      if (StopRequested()) return Interrupted();
+      if (waited.Seconds() > kEndSeconds)
+        return Failure("the controller of another build does not end. Kill the process {}.", other);
+    }
+    // The jobs need an agent, even if this command has none of its own.
+    RETURN_IF_ERROR(StartControllerInTurn(/*with_agent=*/true).status());
+  }
+}
+
+absl::StatusOr<bool> EmbeddedServices::StartController() {
+  ASSIGN_OR_RETURN(const FileLock turn, AwaitTurn());
+  return StartControllerInTurn(/*with_agent=*/false);
+}
+
+absl::StatusOr<bool> EmbeddedServices::StartControllerInTurn(bool with_agent) {
+  pid_t started = 0;
+  for (const Stopwatch waited; !Listener(address_) && waited.Seconds() < kStartSeconds;
        SleepBriefly()) {
-    if (!started) {
-      ASSIGN_OR_RETURN(started, Start("bench-controller", folders_.ControllerLock()));
-    } else if (waitpid(children_.back(), nullptr, WNOHANG) != 0) {
+    if (started == 0) {
+      ASSIGN_OR_RETURN(const bool is_ours, Start("bench-controller", folders_.ControllerLock()));
+      if (!is_ours) continue;
+      started = children_.back();
+      // Before the controller answers, after which another build's client would start its own.
+      if (with_agent) RETURN_IF_ERROR(StartAgent());
+    } else if (waitpid(started, nullptr, WNOHANG) != 0) {
       const auto lines = Split(ReadSystemFile(folders_.LogOf("bench-controller")), '\n');
       return Failure("the controller did not start. {}", lines.empty() ? "" : lines.back());
     }
   }
-  if (IsListening(address_)) return absl::OkStatus();
+  if (Listener(address_)) return started != 0;
   return Failure("the controller does not answer. See {}",
                  folders_.LogOf("bench-controller").string());
 }

@@ -16,8 +16,12 @@ class EmbeddedServices {
   static absl::StatusOr<EmbeddedServices> Attach();
 
   const std::string& address() const { return address_; }
-  // Each does nothing if the service is running. The first returns once the controller listens.
-  absl::Status StartController();
+  // Starts the controller. Services of another build of the programs are stopped first, and their
+  // jobs go on with ours. Only for the start of a command, so that two can't take turns for ever.
+  absl::Status TakeOver(const Notify& say);
+  // Each does nothing if the service is running, of whatever build. The first returns once the
+  // controller listens, and gives whether it had to start it.
+  absl::StatusOr<bool> StartController();
   absl::Status StartAgent();
 
   // Lets the services end.
@@ -30,6 +34,9 @@ class EmbeddedServices {
       : folders_(std::move(folders)),
         address_(std::move(address)),
         presence_(std::move(presence)) {}
+  // One client at a time starts or stops the controller.
+  absl::StatusOr<FileLock> AwaitTurn() const;
+  absl::StatusOr<bool> StartControllerInTurn(bool with_agent);
   // Returns whether it had to.
   absl::StatusOr<bool> Start(const std::string& program, const fs::path& lock);
 

@@ -55,11 +55,9 @@ absl::StatusOr<history_record::ChangeListing> HistoryClient::Changes(
   return Ask(session_.connection(), kBrief, &HistoryStub::ListChanges, request);
 }
 
-absl::StatusOr<history_record::Moves> HistoryClient::Moves(
-    const history_record::MovesRequest& request) {
-  auto moves = Ask(session_.connection(), kLasting, &HistoryStub::GetMoves, request);
-  if (!absl::IsUnimplemented(moves.status())) return moves;
-  return Failure("the controller is from an older release, which lacks --since. Upgrade it.");
+absl::StatusOr<history_record::NetChanges> HistoryClient::NetChanges(
+    const history_record::NetChangesRequest& request) {
+  return Ask(session_.connection(), kLasting, &HistoryStub::GetMoves, request);
 }
 
 absl::StatusOr<history_record::Change> HistoryClient::Expect(

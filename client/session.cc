@@ -47,13 +47,8 @@ Session::~Session() = default;
 
 absl::Status Session::Prepare(JobRequest& request) {
   // A controller that has answered once is worth waiting for.
-  ASSIGN_OR_RETURN(const v1::ProjectDescription project, Describe(request.submission.project()));
+  RETURN_IF_ERROR(Describe(request.submission.project()).status());
   const v1::Work& work = request.submission.work();
-  if ((ChangesTheWork(work) || work.python()) && !project.takes_work())
-    return Failure(
-        "the controller is from an older release, which measures only a project's own cases. "
-        "Upgrade it.");
-
   v1::Settings& settings = *request.submission.mutable_settings();
   const bool has_secrets = !settings.storage_backend().empty() || work.has_secrets();
   if (!has_secrets || !connection_->is_embedded()) return absl::OkStatus();
@@ -134,8 +129,6 @@ absl::StatusOr<std::optional<v1::Report>> Session::Explain(v1::ExplainRequest re
   RETURN_IF_ERROR(connection_->EnsureAgent());
   const absl::StatusOr<v1::Receipt> receipt = Ask(*connection_, kLasting, &Jobs::Explain, request);
   if (absl::IsCancelled(receipt.status())) return Withdraw(request.key());
-  if (absl::IsUnimplemented(receipt.status()))
-    return Failure("the controller is from an older release, which takes no profiles. Upgrade it.");
   RETURN_IF_ERROR(receipt.status());
   if (receipt->job() == 0) return std::nullopt;
   return WatchOwn(receipt->job(), request.key());

@@ -45,7 +45,7 @@ class Session {
   // Submit and Watch. Ctrl-C cancels the job, unless another submission shares it. A job that
   // failed on bad input is an error.
   absl::StatusOr<v1::Report> Run(JobRequest request);
-  // The same for a job that profiles a comparison. Nothing if there is nothing to explain.
+  // The same for a job that explains a comparison. Nothing if there is nothing to explain.
   absl::StatusOr<std::optional<v1::Report>> Explain(v1::ExplainRequest request);
 
   absl::StatusOr<v1::Report> Report(const v1::ReportRequest& request);
@@ -65,7 +65,7 @@ class Session {
   void WarnOf(const google::protobuf::RepeatedPtrField<std::string>& damage) const {
     for (const std::string& sentence : damage) Say("Warning: " + sentence);
   }
-  // Refuses work that the controller is too old for. For an embedded agent, it leaves the secrets
+  // For an embedded agent, it leaves the secrets
   // where only this user can read them, until the services end, and names the place in the
   // submission. Submit does this itself.
   absl::Status Prepare(JobRequest& request);

@@ -29,7 +29,7 @@ std::vector<Events> SplitIntoParts(Events events) {
 absl::StatusOr<Identity> FindSigner(int64_t job, const v1::Report& report, Events events,
                                     const std::string& runner, const std::string& authority) {
   const v1::Signature& signature = events.back().signature();
-  if (signature.version() < 1 || signature.version() > kNewestSignatureVersion) {
+  if (signature.version() < 1 || signature.version() > kSignatureVersion) {
     return Failure("its signature has version {}. If a newer release made it, upgrade Delta Bench",
                    signature.version());
   }

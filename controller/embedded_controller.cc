@@ -7,10 +7,10 @@
 #include "base/file_lock.h"
 #include "base/folders.h"
 #include "base/log.h"
+#include "base/routine.h"
 #include "base/signals.h"
 #include "base/stopwatch.h"
 #include "controller/jobs/assemble_report.h"
-#include "controller/routine.h"
 #include "controller/rpc/rpc_server.h"
 #include "security/object_store/options.h"
 
@@ -22,8 +22,8 @@ constexpr double kAgentExitSeconds = 60;
 
 class Lifetime {
  public:
-  Lifetime(const Folders& folders, const OwnJobs& jobs, const Bisector& bisector)
-      : folders_(folders), jobs_(jobs), queue_(jobs.queue), bisector_(bisector) {}
+  Lifetime(const Folders& folders, Queue& queue, const Bisector& bisector)
+      : folders_(folders), queue_(queue), bisector_(bisector) {}
 
   bool is_stopping() const { return stopping_; }
 
@@ -67,7 +67,8 @@ class Lifetime {
 
  private:
   bool IsIdle() const {
-    return jobs_.IsQueueEmpty().value_or(true) &&
+    const FleetView view = queue_.Fleet({}, absl::Now()).value_or(FleetView());
+    return view.running + view.waiting == 0 &&
            bisector_.Open().value_or(std::vector<Bisector::Bisection>()).empty();
   }
 
@@ -77,7 +78,6 @@ class Lifetime {
   }
 
   const Folders& folders_;
-  const OwnJobs& jobs_;
   Queue& queue_;
   const Bisector& bisector_;
   std::mutex mutex_;
@@ -103,7 +103,7 @@ absl::Status RunEmbeddedController() {
   Bisector bisector(own_jobs);
   const Routine bisecting("bisecting", kSecondsBetweenOwnJobs,
                           [&](const Cancelled& is_over) { return bisector.Step(is_over); });
-  Lifetime lifetime(folders, own_jobs, bisector);
+  Lifetime lifetime(folders, queue, bisector);
   const ServiceContext context{*store,
                                queue,
                                submitter,
@@ -118,6 +118,8 @@ absl::Status RunEmbeddedController() {
   ASSIGN_OR_RETURN(const auto server, RpcServer::Start(context, address));
   lifetime.Wait();
   lifetime.WaitForAgent();
+  // Each change between two builds of benchctl stops the services, which must not wear a job out.
+  if (StopRequested()) TroubleLog("the queue").Note(queue.HandBack(absl::Now()));
   // Only now, so that it disturbs no measurement on this machine.
   if (IsFolder(folders.state))
     TroubleLog("the archive's maintenance").Note(maintenance.RunIfDue(absl::Now(), StopRequested));

@@ -1,10 +1,10 @@
 #include "controller/settings.h"
 
+#include "backup/files.h"
+#include "backup/sealed_folder.h"
 #include "base/text.h"
 #include "controller/jobs/projects.h"
 #include "controller/store/connection.h"
-#include "report/backup_files.h"
-#include "security/pki/sealed_folder.h"
 
 namespace bench {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "base/address.h"
 #include "controller/archive/settings.h"
-#include "controller/backups.h"
+#include "controller/backup/schedule.h"
 #include "controller/github/settings.h"
 #include "controller/history/watch_settings.h"
 #include "controller/queue/policy.h"

@@ -6,12 +6,12 @@
 
 #include "base/log.h"
 #include "base/pause.h"
+#include "base/routine.h"
 #include "base/signals.h"
 #include "controller/github/bot.h"
 #include "controller/history/watcher.h"
 #include "controller/jobs/assemble_report.h"
 #include "controller/queue/roster.h"
-#include "controller/routine.h"
 #include "controller/rpc/rpc_server.h"
 #include "controller/web/pages.h"
 #include "controller/web/vitals.h"

@@ -38,7 +38,7 @@ absl::Status Call::Outcome(const grpc::Status& status) {
   const grpc::StatusCode code = status.error_code();
   if (code == grpc::UNIMPLEMENTED && !was_answered_) {
     return absl::UnimplementedError(
-        "the controller is from an older release, which lacks this call. Upgrade the controller.");
+        "the controller lacks this call, so it is from an older release. Upgrade the controller.");
   }
   // A connection that showed an old certificate may be followed by one with the renewed one.
   const bool was_cut_off = code == grpc::CANCELLED || code == grpc::DEADLINE_EXCEEDED ||

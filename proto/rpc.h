@@ -17,9 +17,9 @@ inline constexpr int kMaxRequestBytes = 16 << 20;
 inline constexpr int kMaxReplyBytes = 64 << 20;
 inline constexpr size_t kMaxArtifactBytes = size_t{12} << 20;
 
-// A caller names the oldest protocol that can serve it, and the controller answers with its own.
-// It rises only when a release can't work with the one before: a new field is no reason.
-inline constexpr int kProtocol = 1;
+// Each end of a call names its own, and the controller refuses any other. It rises when a program
+// can't work with those of the release before.
+inline constexpr int kProtocol = 2;
 inline constexpr const char* kProtocolHeader = "delta-bench-protocol";
 
 // In the controller's certificate, so that it can be reached at any address.

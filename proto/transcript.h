@@ -8,14 +8,8 @@
 
 namespace bench {
 
-// All versions cover the same bytes. 2 marks a job of rule 2, and 3 a job with several parts, so
-// that an older client asks for an upgrade, and does not take the verdicts for forged.
-inline constexpr int kNewestSignatureVersion = 3;
-
-inline int SignatureVersionOf(const v1::JobSpec& spec, const v1::Part& part) {
-  if (part.count() > 1) return 3;
-  return spec.settings().rule() < 2 ? 1 : 2;
-}
+// Stored signatures also have the versions 1 and 2, which cover the same bytes.
+inline constexpr int kSignatureVersion = 3;
 
 // A hash chain over a job and the events of one attempt, in their order.
 class Transcript {

@@ -5,11 +5,6 @@
 
 namespace bench {
 
-// An agent is given only jobs of its own level or below. Level 2 added a user's own work, level 3
-// profiles and sets of cases, and level 4 jobs with several parts.
-inline constexpr int kLevelOfParts = 4;
-inline constexpr int kNewestLevel = 4;
-
 inline constexpr int kMostParts = 64;
 // Of those that have settled, an agent tells of so many.
 inline constexpr int kMostSettledCases = 200;
@@ -30,11 +25,6 @@ inline bool ChangesTheWork(const v1::Work& work) {
   return HasCases(work) || !work.prepare().empty() || !work.mounts().empty() ||
          !work.requirements().empty() || !work.env().empty() || !work.base_env().empty() ||
          !work.candidate_env().empty() || !work.build().empty();
-}
-
-inline int LevelOf(const v1::JobSpec& spec) {
-  if (spec.kind() == v1::EXPLAIN || spec.needs_sets()) return 3;
-  return ChangesTheWork(spec.work()) ? 2 : 1;
 }
 
 // The file in the credentials folder that has the variables unmasked, as the JSON of a Work.

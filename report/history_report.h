@@ -8,9 +8,6 @@
 
 namespace bench {
 
-// With its number, it is the owner of a bisection's jobs.
-inline constexpr std::string_view kBisectionAsOwner = "bisection ";
-
 // "is 15% slower", "fails", "takes files_scanned up by 50%".
 std::string DescribeShift(const std::string& measure, double ratio);
 // "at 1a2b3c4d5e", or "from 1a2b3c4d5e to 6f7a8b9c0d".

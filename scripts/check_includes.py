@@ -11,28 +11,55 @@ from pathlib import Path
 ROWS = [
     ["cli"],
     ["agent", "client", "controller", "provisioning"],
-    ["flags"],
+    ["backup", "flags"],
     ["report", "security"],
     ["analysis"],
     ["base", "proto"],
 ]
-ROW_OF = {folder: number for number, row in enumerate(ROWS) for folder in row}
+# The same, for the folders within controller/. Its own files stand above all of them.
+CONTROLLER_ROWS = [
+    ["github", "rpc"],
+    ["history", "web"],
+    ["backup", "explain"],
+    ["archive"],
+    ["jobs", "queue"],
+    ["store"],
+]
 # These may include anything, and nothing else may include them.
 OUTSIDE = ["benchmarks", "tests"]
-# Within one folder, the first never includes the second.
-KEPT_APART = [("controller/queue/", "controller/jobs/")]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 
-def fault(source: str, included: str) -> str | None:
-    own, other = source.split("/")[0], included.split("/")[0]
-    if ".." in included.split("/"):
+def row_of(folder: str, rows: list[list[str]]) -> int | None:
+    return next((number for number, row in enumerate(rows) if folder in row), None)
+
+
+def points_down(own: str, other: str, rows: list[list[str]]) -> bool:
+    own_row, other_row = row_of(own, rows), row_of(other, rows)
+    return own == other or (own_row is not None and other_row is not None and own_row < other_row)
+
+
+def fault(source: Path, included: Path) -> str | None:
+    own, other = source.parts[0], included.parts[0]
+    if ".." in included.parts:
         return "name it by its path from the root"
-    for first, second in KEPT_APART:
-        if source.startswith(first) and included.startswith(second):
-            return f"{first} must not depend on {second}"
-    if other in OUTSIDE or (other != own and other in ROW_OF and ROW_OF[other] <= ROW_OF[own]):
+    is_ours = other in OUTSIDE or row_of(other, ROWS) is not None
+    if is_ours and not points_down(own, other, ROWS):
         return f"{other}/ is not in a row below {own}/"
+    is_within_controller = own == other == "controller" and len(source.parts) > 2
+    if is_within_controller and not points_down(
+        source.parts[1], included.parts[1], CONTROLLER_ROWS
+    ):
+        return f"{included.parent}/ is not in a row below {source.parent}/"
+    return None
+
+
+def folder_without_row(source: Path) -> Path | None:
+    top, inner, *rest = source.parts
+    if row_of(top, ROWS) is None:
+        return Path(top)
+    if top == "controller" and rest and row_of(inner, CONTROLLER_ROWS) is None:
+        return Path(top, inner)
     return None
 
 
@@ -41,16 +68,15 @@ def main() -> None:
     for folder in sorted(Path().iterdir()):
         if folder.name in [*OUTSIDE, "build"] or folder.name.startswith("."):
             continue
-        sources = sorted([*folder.rglob("*.h"), *folder.rglob("*.cc")])
-        if sources and folder.name not in ROW_OF:
-            faults.append(f"{folder}/ has no row. Give it one in {sys.argv[0]}.")
-            continue
-        for source in sources:
+        for source in sorted([*folder.rglob("*.h"), *folder.rglob("*.cc")]):
+            if rowless := folder_without_row(source):
+                faults.append(f"{rowless}/ has no row. Give it one in {sys.argv[0]}.")
+                continue
             for included in INCLUDE.findall(source.read_text()):
-                if why := fault(str(source), included):
+                if why := fault(source, Path(included)):
                     faults.append(f"{source} includes {included}: {why}.")
     if faults:
-        sys.exit("\n".join([*faults, "See Folders in docs/architecture.md."]))
+        sys.exit("\n".join([*dict.fromkeys(faults), "See Folders in docs/architecture.md."]))
 
 
 if __name__ == "__main__":

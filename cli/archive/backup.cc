@@ -2,13 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "backup/files.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "report/archive_report.h"
-#include "report/backup_files.h"
 
 namespace bench {
 namespace {

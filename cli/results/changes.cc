@@ -8,7 +8,7 @@
 #include "cli/output.h"
 #include "client/history_client.h"
 #include "report/history_report.h"
-#include "report/moves_report.h"
+#include "report/net_changes_report.h"
 #include "report/rows.h"
 
 namespace bench {
@@ -28,23 +28,23 @@ const Option kChange{
 const Option kReason{
     .names = "NOTE", .help = "Why it was expected. '' takes the mark off", .kind = kRequired};
 
-absl::StatusOr<int> ShowMoves(const Arguments& arguments, const Output& output) {
+absl::StatusOr<int> ShowNetChanges(const Arguments& arguments, const Output& output) {
   if (arguments.Has(kOfCase) || arguments.HasFlag(kLimit) || arguments.HasFlag(kBefore))
     return BadInput("--since shows all cases at once. Leave out CASE, --limit and --before.");
-  v1::history::MovesRequest request;
+  v1::history::NetChangesRequest request;
   request.set_since(PrintableLine(Trim(arguments.Text(kSince))));
   request.set_until(PrintableLine(Trim(arguments.Text(kUntil))));
   if (arguments.Has(kProject) || arguments.Has(kRepo))
     *request.mutable_project() = ReadProject(arguments);
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
-  ASSIGN_OR_RETURN(const auto moves, HistoryClient(session).Moves(request));
-  session.WarnOf(moves.damage());
-  return output.Show(LayOutMoves(moves), moves);
+  ASSIGN_OR_RETURN(const auto net, HistoryClient(session).NetChanges(request));
+  session.WarnOf(net.damage());
+  return output.Show(LayOutNetChanges(net), net);
 }
 
 absl::StatusOr<int> ListChanges(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
-  if (arguments.Has(kSince) || arguments.Has(kUntil)) return ShowMoves(arguments, output);
+  if (arguments.Has(kSince) || arguments.Has(kUntil)) return ShowNetChanges(arguments, output);
   v1::history::ChangesRequest request;
   request.set_case_name(PrintableLine(arguments.Text(kOfCase)));
   ASSIGN_OR_RETURN(const int limit, arguments.Count(kLimit, 1, 1000));

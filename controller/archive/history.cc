@@ -3,7 +3,7 @@
 #include "analysis/probe.h"
 #include "base/text.h"
 #include "base/versions.h"
-#include "controller/archive/moves.h"
+#include "controller/archive/net_changes.h"
 #include "controller/archive/samples.h"
 #include "controller/store/history_tables.h"
 

@@ -10,7 +10,6 @@
 #include "controller/explain/changed_files.h"
 #include "controller/jobs/submission_check.h"
 #include "proto/job_state.h"
-#include "proto/work.h"
 #include "report/phrases.h"
 
 namespace bench {
@@ -52,8 +51,9 @@ absl::Status AddNamedCase(const v1::Report& report, const v1::ExplainRequest& re
   }
   if (judged->base_result() != v1::Trial::WORKED ||
       judged->candidate_result() != v1::Trial::WORKED) {
-    return BadInput("a profile needs a case that runs on both sides, and the status of {} is `{}`.",
-                    Quote(judged->name()), Word(judged->status()));
+    return BadInput(
+        "an explanation needs a case that runs on both sides, and the status of {} is `{}`.",
+        Quote(judged->name()), Word(judged->status()));
   }
   std::string measure = request.measure();
   if (measure.empty()) {
@@ -69,8 +69,8 @@ absl::Status AddNamedCase(const v1::Report& report, const v1::ExplainRequest& re
 
 absl::Status CheckExplainable(const v1::Report& report) {
   const v1::JobSpec& spec = report.spec();
-  if (spec.kind() == v1::EXPLAIN) {
-    return BadInput("job {} is a profile itself. Name its comparison, job {}.", report.job(),
+  if (spec.has_explaining()) {
+    return BadInput("job {} is an explanation itself. Name its comparison, job {}.", report.job(),
                     spec.explaining().job());
   }
   if (!spec.has_candidate() || spec.base().recipe().harness().empty()) {
@@ -94,16 +94,13 @@ absl::Status CheckSourcesAreKept(const Git& mirror, const v1::JobSpec& spec) {
   return absl::OkStatus();
 }
 
-bool CanProfile(const v1::RunnerStatus& runner) {
-  v1::JobSpec profile;
-  profile.set_kind(v1::EXPLAIN);
-  return runner.level() >= LevelOf(profile) &&
-         (runner.state() == v1::RunnerStatus::IDLE || runner.state() == v1::RunnerStatus::BUSY);
+bool TakesJobs(const v1::RunnerStatus& runner) {
+  return runner.state() == v1::RunnerStatus::IDLE || runner.state() == v1::RunnerStatus::BUSY;
 }
 
-std::string WhyNoProfile(const v1::Report& report) {
+std::string WhyNoExplanation(const v1::Report& report) {
   if (IsOpen(report.state()))
-    return fmt::format("Job {}, which takes it, is {}.", report.job(), Word(report.state()));
+    return fmt::format("Job {}, which makes it, is {}.", report.job(), Word(report.state()));
   if (report.state() == v1::CANCELLED) return fmt::format("Job {} was cancelled.", report.job());
   return fmt::format("Job {} failed: {}", report.job(), report.ending().message());
 }
@@ -137,13 +134,7 @@ absl::StatusOr<v1::Receipt> Explanations::Request(const v1::ExplainRequest& requ
         AddChangedFiles(mirror, spec.base().tree(), spec.candidate().tree(), explaining));
 
   ASSIGN_OR_RETURN(const FleetView fleet, queue.Fleet({report.runner()}, absl::Now()));
-  const auto with_level = [&](int least) {
-    return std::ranges::any_of(fleet.runners,
-                               [&](auto& named) { return named.second.level() >= least; });
-  };
-  if (with_level(1) && !with_level(LevelOf(spec)))
-    return Failure("every runner's agent is too old to take profiles. Upgrade one.");
-  if (CanProfile(fleet.runners.at(report.runner()))) spec.set_runner(report.runner());
+  if (TakesJobs(fleet.runners.at(report.runner()))) spec.set_runner(report.runner());
   return queue.Add({std::move(spec), request.key(), request.background(),
                     ContentKey({request.SerializeAsString()})},
                    absl::Now());
@@ -156,7 +147,7 @@ absl::StatusOr<int64_t> Explanations::OfWorstCases(int64_t job, const std::strin
                    dataset.store().Get([&](Tables& tables) { return tables.FindSubmission(key); }));
   if (earlier) return earlier->job;
   ASSIGN_OR_RETURN(const FleetView fleet, queue.Fleet({}, absl::Now()));
-  if (std::ranges::none_of(fleet.runners, [](auto& named) { return CanProfile(named.second); }))
+  if (std::ranges::none_of(fleet.runners, [](auto& named) { return TakesJobs(named.second); }))
     return 0;
 
   v1::ExplainRequest request;
@@ -167,7 +158,7 @@ absl::StatusOr<int64_t> Explanations::OfWorstCases(int64_t job, const std::strin
   if (receipt.ok()) return receipt->job();
   if (absl::IsUnavailable(receipt.status()) || absl::IsCancelled(receipt.status()))
     return receipt.status();
-  Log("job {} gets no profile: {}", job, Message(receipt.status()));
+  Log("job {} gets no explanation: {}", job, Message(receipt.status()));
   return 0;
 }
 
@@ -188,17 +179,17 @@ absl::Status AttachExplanations(archive::Dataset& dataset, v1::Report& report,
     *report.add_explanations() = std::move(explanation);
   };
   for (const int64_t job : jobs) {
-    const absl::StatusOr<v1::Report> profile = archive::JobReader(dataset, job, cancelled).Report();
+    const absl::StatusOr<v1::Report> found = archive::JobReader(dataset, job, cancelled).Report();
     // It was deleted, or is damaged. The verdict must still show.
-    if (absl::IsInvalidArgument(profile.status()) || absl::IsDataLoss(profile.status())) continue;
-    RETURN_IF_ERROR(profile.status());
-    for (const v1::Explanation& explanation : profile->explanations()) attach(explanation, job);
-    if (profile->state() == v1::SUCCEEDED) continue;
-    for (const v1::Explaining::Target& target : profile->spec().explaining().targets()) {
+    if (absl::IsInvalidArgument(found.status()) || absl::IsDataLoss(found.status())) continue;
+    RETURN_IF_ERROR(found.status());
+    for (const v1::Explanation& explanation : found->explanations()) attach(explanation, job);
+    if (found->state() == v1::SUCCEEDED) continue;
+    for (const v1::Explaining::Target& target : found->spec().explaining().targets()) {
       v1::Explanation lacking;
       lacking.set_case_name(target.case_name());
       lacking.set_measure(target.measure());
-      lacking.set_problem(WhyNoProfile(*profile));
+      lacking.set_problem(WhyNoExplanation(*found));
       attach(std::move(lacking), job);
     }
   }

@@ -7,7 +7,7 @@
 
 namespace bench {
 
-// The jobs that profile a comparison (docs/why.md).
+// The jobs that explain a comparison (docs/why.md).
 struct Explanations {
   static constexpr int kWorstCases = 3;
 
@@ -17,7 +17,7 @@ struct Explanations {
                                       const Cancelled& cancelled) const;
 
   // For the bot and the watcher: the job for the worst cases, which is queued once for each key.
-  // 0 if there is nothing to explain, or no way to, as when every agent is too old.
+  // 0 if there is nothing to explain, or no way to, as when no runner takes jobs.
   absl::StatusOr<int64_t> OfWorstCases(int64_t job, const std::string& key, bool background,
                                        const Cancelled& cancelled) const;
 

@@ -14,7 +14,7 @@ namespace {
 // An older one is no news, as when the setting has just been turned on.
 constexpr absl::Duration kOldestNews = absl::Hours(72);
 constexpr double kSecondsBetweenTries = 30;
-constexpr size_t kMostProfiledJobs = 3;
+constexpr size_t kMostExplainedJobs = 3;
 
 // Apart from all comments' ids.
 int64_t IdOfAnnouncement(const std::string& commit) {
@@ -57,12 +57,12 @@ absl::Status Announcer::Announce(const std::string& commit, const Changes& chang
   const Explanations explanations{context_.dataset, context_.queue, context_.submitter};
   for (size_t i = 0; i < found.size(); ++i) {
     const int64_t job = found[i].change.job();
-    if (context_.settings.explains && i < kMostProfiledJobs) {
-      // With the watcher's key, so that its profile serves.
-      ASSIGN_OR_RETURN(const int64_t profile,
+    if (context_.settings.explains && i < kMostExplainedJobs) {
+      // With the watcher's key, so that its explanation serves.
+      ASSIGN_OR_RETURN(const int64_t explaining,
                        explanations.OfWorstCases(job, fmt::format("watch why {}", job),
                                                  /*background=*/true, context_.is_stopping));
-      if (profile != 0 && !context_.queue.Find(profile).value_or(Job()).has_ended())
+      if (explaining != 0 && !context_.queue.Find(explaining).value_or(Job()).has_ended())
         return absl::OkStatus();
     }
     // The change has the figure, should its job be deleted or damaged.

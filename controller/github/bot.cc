@@ -1,6 +1,7 @@
 #include "controller/github/bot.h"
 
 #include "base/pause.h"
+#include "base/routine.h"
 #include "controller/github/announcer.h"
 #include "controller/github/checks.h"
 #include "controller/github/dispatcher.h"
@@ -12,7 +13,6 @@
 #include "controller/github/webhook.h"
 #include "controller/github/worklist.h"
 #include "controller/jobs/submission_check.h"
-#include "controller/routine.h"
 
 namespace bench::github {
 namespace {

@@ -37,10 +37,10 @@ v1::Submission SubmissionFor(const Command& command, const Settings& bot) {
 
 bool IsForPython(const record::Order& order) { return order.id() != CommentOf(order.id()); }
 
-absl::Status Follow(const Context& context, const record::Order& order, int64_t job) {
+absl::Status Follow(const Context& context, const Profile& profile, const record::Order& order,
+                    int64_t job) {
   ASSIGN_OR_RETURN(const v1::JobSpec spec,
                    context.store.Get([&](Tables& tables) { return tables.Spec(job); }));
-  ASSIGN_OR_RETURN(const Profile profile, context.LoadProfile());
   // The usual build leaves the Python package out, so a change to it would come out `same`.
   bool adds_python = false;
   if (!spec.has_work()) {
@@ -70,11 +70,11 @@ absl::Status Dispatch(const Context& context, const record::Order& order) {
   const std::string key = context.QueueKey(order.id());
   ASSIGN_OR_RETURN(const auto earlier,
                    context.store.Get([&](Tables& tables) { return tables.FindSubmission(key); }));
-  if (earlier && earlier->job != 0) return Follow(context, order, earlier->job);
-  if (earlier)
+  if (earlier && earlier->job == 0)
     return Answer(context, order, "**Nothing was run: it was cancelled before it was queued.**\n");
-
   ASSIGN_OR_RETURN(const Profile profile, context.LoadProfile());
+  if (earlier) return Follow(context, profile, order, earlier->job);
+
   ASSIGN_OR_RETURN(const Command command, Command::Parse(order.line(), SuitesOf(profile)));
   v1::Submission submission = SubmissionFor(command, context.settings);
   if (IsForPython(order)) submission.mutable_work()->set_python(true);
@@ -91,7 +91,7 @@ absl::Status Dispatch(const Context& context, const record::Order& order) {
   const absl::StatusOr<v1::Receipt> receipt =
       spec.ok() ? context.queue.Add({.spec = *spec, .key = key, .owner = author}, absl::Now())
                 : spec.status();
-  if (receipt.ok()) return Follow(context, order, receipt->job());
+  if (receipt.ok()) return Follow(context, profile, order, receipt->job());
   if (absl::IsUnavailable(receipt.status())) return receipt.status();
   const bool is_patient =
       absl::Now() < absl::FromUnixSeconds(order.accepted_unix_seconds()) + kPatience;

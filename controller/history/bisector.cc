@@ -25,7 +25,7 @@ std::string KeyOfJob(const Bisection& bisection, int number) {
 std::string Purpose(Bisection bisection) {
   v1::Submission& submission = *bisection.mutable_submission();
   submission.mutable_settings()->clear_storage_credentials();
-  submission.mutable_settings()->clear_rule();
+  submission.mutable_settings()->clear_rule();  // A stored one may have it.
   submission.set_base_ref(bisection.refs(0));
   submission.set_candidate_ref(*bisection.refs().rbegin());
   return submission.SerializeAsString();
@@ -112,7 +112,7 @@ absl::StatusOr<Bisection> Bisector::Plan(const history_record::BisectRequest& re
   if (refs.size() > kMostRefs)
     return BadInput("there are over {} commits between them. Choose a later GOOD.", kMostRefs);
   bisection.mutable_refs()->Add(refs.begin(), refs.end());
-  // Each step must run the same benchmarks.
+  // Each job must run the same benchmarks.
   if (HasCases(submission.work()) || submission.settings().suite() != "all")
     submission.mutable_work()->set_benchmarks_ref(refs.back());
   for (const auto& [commit, revert] : reverts) {
@@ -179,9 +179,13 @@ absl::StatusOr<Bisection> Bisector::Cancel(int64_t id) {
 }
 
 absl::Status Bisector::SubmitNext(Bisection& bisection, const Cancelled& cancelled) const {
+  const Mirrors::Hold hold = jobs_.submitter.HoldMirrors();
   const absl::StatusOr<int64_t> job =
-      jobs_.Submit(NextComparison(bisection), KeyOfJob(bisection, bisection.jobs_size() + 1),
-                   fmt::format("{}{}", kBisectionAsOwner, bisection.id()), cancelled);
+      jobs_.Submit(jobs_.submitter.Pin(NextComparison(bisection), cancelled),
+                   {.key = KeyOfJob(bisection, bisection.jobs_size() + 1),
+                    .background = bisection.submission().background(),
+                    .owner = fmt::format("bisection {}", bisection.id()),
+                    .bisection = bisection.id()});
   if (absl::IsUnavailable(job.status()) || absl::IsCancelled(job.status())) return job.status();
   if (job.ok()) {
     bisection.add_jobs(*job);
@@ -207,9 +211,9 @@ absl::Status Bisector::StepOne(Bisection bisection, const Cancelled& cancelled) 
     bisection.set_subject(report->spec().candidate().subject());
     Advance(bisection, *report);
   }
-  // At once, or the watcher would find the queue empty between any two steps.
+  // At once, or the watcher would find the queue empty between any two of its jobs.
   if (!HasEnded(bisection)) {
-    ASSIGN_OR_RETURN(const bool is_idle, jobs_.IsQueueEmpty());
+    ASSIGN_OR_RETURN(const bool is_idle, jobs_.queue.IsIdle(absl::Now()));
     if (is_idle || !bisection.submission().background()) {
       RETURN_IF_ERROR(SubmitNext(bisection, cancelled));
     } else if (!has_advanced) {

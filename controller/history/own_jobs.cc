@@ -7,14 +7,9 @@
 
 namespace bench {
 
-absl::StatusOr<int64_t> OwnJobs::Submit(const v1::Submission& submission, const std::string& key,
-                                        const std::string& owner,
-                                        const Cancelled& cancelled) const {
-  const Mirrors::Hold hold = submitter.HoldMirrors();
-  ASSIGN_OR_RETURN(v1::JobSpec spec, submitter.Pin(submission, cancelled));
-  ASSIGN_OR_RETURN(
-      const v1::Receipt receipt,
-      queue.Add({std::move(spec), key, submission.background(), "", owner}, absl::Now()));
+absl::StatusOr<int64_t> OwnJobs::Submit(absl::StatusOr<v1::JobSpec> pinned, NewJob job) const {
+  ASSIGN_OR_RETURN(job.spec, std::move(pinned));
+  ASSIGN_OR_RETURN(const v1::Receipt receipt, queue.Add(job, absl::Now()));
   return receipt.job();
 }
 
@@ -46,22 +41,6 @@ absl::Status OwnJobs::Tidy(const Artifacts& artifacts, const Cancelled& cancelle
     });
   };
   return submitter.TidyMirrors(needed, cancelled);
-}
-
-absl::StatusOr<bool> OwnJobs::IsQueueEmpty() const {
-  ASSIGN_OR_RETURN(const FleetView view, queue.Fleet({}, absl::Now()));
-  return view.running + view.waiting == 0;
-}
-
-absl::StatusOr<bool> OwnJobs::IsQueueIdle() const {
-  ASSIGN_OR_RETURN(const v1::QueueListing listing, queue.List(absl::Now()));
-  ASSIGN_OR_RETURN(const FleetView view, queue.Fleet({}, absl::Now()));
-  const bool has_idle_runner = std::ranges::any_of(view.runners, [](const auto& named) {
-    return named.second.state() == v1::RunnerStatus::IDLE;
-  });
-  return std::ranges::all_of(listing.jobs(), [&](const v1::JobStatus& job) {
-    return has_idle_runner && !job.obstacle().empty();
-  });
 }
 
 }  // namespace bench

@@ -11,15 +11,12 @@ inline constexpr double kSecondsBetweenOwnJobs = 0.1;
 
 // Jobs that the controller submits for itself.
 struct OwnJobs {
-  // A repeat of the key gives the first one's job, so a crash just after this does no harm.
-  absl::StatusOr<int64_t> Submit(const v1::Submission& submission, const std::string& key,
-                                 const std::string& owner, const Cancelled& cancelled) const;
+  // Queues what Submitter::Pin gave, or passes on its error. `job` has all but the spec. A repeat
+  // of its key gives the first one's job, so a crash just after this does no harm.
+  absl::StatusOr<int64_t> Submit(absl::StatusOr<v1::JobSpec> pinned, NewJob job) const;
   // Nothing until the job has ended. One that was deleted counts as cancelled, and a damaged one as
   // failed.
   absl::StatusOr<std::optional<v1::Report>> Outcome(int64_t job, const Cancelled& cancelled) const;
-  absl::StatusOr<bool> IsQueueEmpty() const;
-  // The same, but a job that no runner can take does not keep an idle one from other work.
-  absl::StatusOr<bool> IsQueueIdle() const;
   // Removes old artifacts, and from the mirrors what no open or recent job or bisection needs.
   absl::Status Tidy(const Artifacts& artifacts, const Cancelled& cancelled) const;
 

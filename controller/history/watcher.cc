@@ -115,12 +115,10 @@ absl::StatusOr<std::optional<v1::Submission>> Watcher::NextCommit(
   return next;
 }
 
-absl::StatusOr<bool> Watcher::Skips(const v1::Submission& change,
+absl::StatusOr<bool> Watcher::Skips(const v1::Submission& change, const v1::JobSpec& spec,
                                     const Cancelled& cancelled) const {
   if (kind_ != Kind::kPython) return false;
-  const Mirrors::Hold hold = jobs_.submitter.HoldMirrors();
   ASSIGN_OR_RETURN(const Profile profile, jobs_.submitter.projects().Load(change.project()));
-  ASSIGN_OR_RETURN(const v1::JobSpec spec, jobs_.submitter.Pin(change, cancelled));
   ASSIGN_OR_RETURN(const bool touches, jobs_.submitter.TouchesPython(spec, profile, cancelled));
   return !touches;
 }
@@ -133,6 +131,7 @@ absl::Status Watcher::SubmitNext(const Cancelled& cancelled) {
           : "";
   if (kind_ == Kind::kLarge && night.empty()) return absl::OkStatus();
   std::optional<v1::Submission> next;
+  bool is_new_commit = false;
   if (const Trend* trend = Suspected(watch)) {
     next = Comparison(trend->links(trend->suspected_from()).from(), trend->links().rbegin()->to());
     v1::Settings& settings = *next->mutable_settings();
@@ -147,16 +146,22 @@ absl::Status Watcher::SubmitNext(const Cancelled& cancelled) {
     watch.set_night(night);
     ASSIGN_OR_RETURN(next, NextCommit(watch, cancelled));
     if (!next) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const bool skips, Skips(*next, cancelled));
+    is_new_commit = true;
+  }
+  const Mirrors::Hold hold = jobs_.submitter.HoldMirrors();
+  absl::StatusOr<v1::JobSpec> spec = jobs_.submitter.Pin(*next, cancelled);
+  if (is_new_commit && spec.ok()) {
+    ASSIGN_OR_RETURN(const bool skips, Skips(*next, *spec, cancelled));
     if (skips) {
       SkipCommit(watch, next->candidate_ref());
       return Save(std::move(watch));
     }
   }
   watch.set_jobs(watch.jobs() + 1);
-  const absl::StatusOr<int64_t> job =
-      jobs_.Submit(*next, fmt::format("watch {} job {}", ContentKey({name_}), watch.jobs()),
-                   "the watcher", cancelled);
+  const absl::StatusOr<int64_t> job = jobs_.Submit(
+      std::move(spec), {.key = fmt::format("watch {} job {}", ContentKey({name_}), watch.jobs()),
+                        .background = true,
+                        .owner = "the watcher"});
   const bool is_gone = absl::IsInvalidArgument(job.status());  // A case, or a commit.
   if (Trend* trend = Suspected(watch); trend != nullptr && is_gone) {
     Confirm(*trend, std::nullopt);
@@ -268,7 +273,7 @@ absl::Status Watcher::TryStep(const Cancelled& cancelled) {
     return TakeIn(*report, cancelled);
   }
   if (since_poll_ && since_poll_->Seconds() < settings_.poll_seconds) return last_poll_;
-  ASSIGN_OR_RETURN(const bool is_idle, jobs_.IsQueueIdle());
+  ASSIGN_OR_RETURN(const bool is_idle, jobs_.queue.IsIdle(absl::Now()));
   if (!is_idle) return absl::OkStatus();
   since_poll_.emplace();
   return last_poll_ = SubmitNext(cancelled);

@@ -47,7 +47,8 @@ class Watcher {
   absl::StatusOr<std::optional<v1::Submission>> NextCommit(Watch& watch,
                                                            const Cancelled& cancelled) const;
   // Whether this watcher has no business with the change.
-  absl::StatusOr<bool> Skips(const v1::Submission& change, const Cancelled& cancelled) const;
+  absl::StatusOr<bool> Skips(const v1::Submission& change, const v1::JobSpec& spec,
+                             const Cancelled& cancelled) const;
   absl::Status SubmitNext(const Cancelled& cancelled);
   absl::Status TakeIn(const v1::Report& report, const Cancelled& cancelled);
   std::optional<Bisector::Bisection> BisectionFor(const history_record::Change& change,

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "controller/jobs/git_dependencies.h"
 #include "controller/jobs/own_work.h"
+#include "proto/job_kind.h"
 #include "proto/work.h"
 
 namespace bench {
@@ -59,7 +60,7 @@ bool BearsOn(const std::string& file, const v1::Case& listed) {
 }  // namespace
 
 absl::Status FindAffected(const Git& mirror, const Profile& profile, v1::JobSpec& spec) {
-  if (spec.kind() != v1::COMPARE || !spec.settings().affected()) return absl::OkStatus();
+  if (!KindOf(spec).compares_two_refs || !spec.settings().affected()) return absl::OkStatus();
   const v1::Side& base = spec.base();
   const v1::Side& candidate = spec.candidate();
   if (base.tree().empty() || candidate.tree().empty()) {

@@ -249,7 +249,6 @@ absl::StatusOr<Profile> Profile::Load(const fs::path& file) {
   RETURN_IF_ERROR(ReadProfile(file, 0, profile));
   if (profile.scales.empty()) profile.scales = {"sf1", "sf10", "sf100"};
   for (const auto& [name, unused] : profile.benchmarks) profile.description.add_benchmarks(name);
-  profile.description.set_takes_work(true);
   return profile;
 }
 

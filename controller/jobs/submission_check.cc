@@ -68,6 +68,18 @@ absl::Status CheckMemoryJob(const v1::Settings& settings) {
       kMostInputSizes, kMostInputMegabytes);
 }
 
+absl::Status CheckKind(const v1::Submission& submission) {
+  switch (submission.kind()) {
+    case v1::MEMORY:
+      return CheckMemoryJob(submission.settings());
+    case v1::EXPLAIN:
+      return BadInput("an explanation is asked for with the call Explain.");
+    default:
+      return v1::JobKind_IsValid(submission.kind()) ? absl::OkStatus()
+                                                    : BadInput("there is no such kind of job.");
+  }
+}
+
 absl::Status CheckRef(const std::string& ref, bool is_shared) {
   if (ref.size() > kMaxRefBytes || ref.find('\0') != std::string::npos) {
     return BadInput("a ref may have up to {} bytes, and no NUL.", kMaxRefBytes);
@@ -89,12 +101,7 @@ absl::Status CheckKey(const char* what, const std::string& key) {
 absl::Status CheckSubmission(const v1::Submission& submission, const Profile& profile,
                              bool is_shared) {
   const v1::Settings& settings = submission.settings();
-  if (!v1::JobKind_IsValid(submission.kind())) {
-    return Failure(
-        "the controller is from an older release, which lacks this kind of job. Upgrade it.");
-  }
-  if (submission.kind() == v1::EXPLAIN)
-    return BadInput("a profile is asked for with the call Explain.");
+  RETURN_IF_ERROR(CheckKind(submission));
   if (settings.ByteSizeLong() > kMaxSettingsBytes) {
     return BadInput("the settings exceed the limit of {} KiB. Use fewer --case globs.",
                     kMaxSettingsBytes >> 10);
@@ -103,7 +110,6 @@ absl::Status CheckSubmission(const v1::Submission& submission, const Profile& pr
     return BadInput("--no-sandbox works only on an embedded controller. Leave it out.");
   }
   RETURN_IF_ERROR(CheckStorage(settings));
-  if (submission.kind() == v1::MEMORY) RETURN_IF_ERROR(CheckMemoryJob(settings));
   RETURN_IF_ERROR(CheckKey("key", submission.key()));
   RETURN_IF_ERROR(CheckRef(submission.base_ref(), is_shared));
   RETURN_IF_ERROR(CheckRef(submission.candidate_ref(), is_shared));

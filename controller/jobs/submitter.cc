@@ -1,7 +1,5 @@
 #include "controller/jobs/submitter.h"
 
-#include "analysis/rule.h"
-#include "analysis/selection.h"
 #include "base/digest.h"
 #include "base/text.h"
 #include "controller/jobs/affected.h"
@@ -10,6 +8,7 @@
 #include "controller/jobs/own_work.h"
 #include "controller/jobs/releases.h"
 #include "controller/jobs/submission_check.h"
+#include "proto/job_kind.h"
 #include "proto/work.h"
 
 namespace bench {
@@ -29,10 +28,11 @@ absl::Status CheckNoChangeIsMissing(const v1::JobSpec& spec) {
   return absl::OkStatus();
 }
 
+using PinOneSide = std::function<absl::StatusOr<v1::Side>(const std::string& ref)>;
+
 // `latest` is where the pull request's ref points now.
-absl::StatusOr<v1::Side> PinWanted(
-    const PullRequestCommit& wanted, const v1::Side& latest, Mirrors::Visit& mirror,
-    const std::function<absl::StatusOr<v1::Side>(const std::string&)>& pin) {
+absl::StatusOr<v1::Side> PinWanted(const PullRequestCommit& wanted, const v1::Side& latest,
+                                   Mirrors::Visit& mirror, const PinOneSide& pin) {
   const bool is_head = wanted.head.starts_with(wanted.commit);
   absl::StatusOr<v1::Side> side = pin(is_head ? wanted.head : wanted.commit);
   if (!side.ok() && !absl::IsInvalidArgument(side.status())) return side;
@@ -48,6 +48,23 @@ absl::StatusOr<v1::Side> PinWanted(
   }
   side->set_ref(latest.ref());
   return side;
+}
+
+// With the base pinned already.
+absl::Status PinComparison(const std::string& candidate_ref, const PullRequestCommit* wanted,
+                           Mirrors::Visit& mirror, const PinOneSide& pin, v1::JobSpec& spec) {
+  ASSIGN_OR_RETURN(*spec.mutable_candidate(), pin(candidate_ref));
+  if (wanted != nullptr) {
+    ASSIGN_OR_RETURN(*spec.mutable_candidate(), PinWanted(*wanted, spec.candidate(), mirror, pin));
+  }
+  if (!Lowercase(candidate_ref).starts_with("pr:") || !spec.base().version().empty())
+    return absl::OkStatus();
+  // What the base gained since the pull request branched off is not the pull request's doing.
+  ASSIGN_OR_RETURN(const std::string fork_point, mirror.MergeBase(spec.base(), spec.candidate()));
+  const std::string name = spec.base().ref();
+  ASSIGN_OR_RETURN(*spec.mutable_base(), pin(fork_point));
+  spec.mutable_base()->set_ref(name);
+  return absl::OkStatus();
 }
 
 // Empty for a commit. No git ref has a colon in its name.
@@ -81,16 +98,6 @@ absl::StatusOr<v1::Recipe> PinSteps(const Steps& steps, Mirrors::Visit& mirror) 
     ASSIGN_OR_RETURN(*recipe.mutable_files_tree(), mirror.Snapshot(steps.files));
   }
   return recipe;
-}
-
-bool NeedsSets(const v1::JobSpec& spec, const Profile& profile) {
-  const auto& catalog = profile.description.catalog();
-  if (HasCases(spec.work()) || spec.kind() == v1::LIST || spec.kind() == v1::DATA) return false;
-  const auto cases = SelectCases({catalog.begin(), catalog.end()}, spec.settings(), spec.kind());
-  return cases.ok() && std::ranges::any_of(*cases, [&](const v1::Case& listed) {
-           return !listed.data().empty() ||
-                  Lowercase(listed.set()) == Lowercase(spec.settings().suite());
-         });
 }
 
 }  // namespace
@@ -133,7 +140,7 @@ absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, const Profil
                                             const v1::JobSpec& spec, Mirrors::Visit& mirror,
                                             const Cancelled& cancelled) {
   const v1::Work& work = spec.work();
-  const bool needs_build = spec.kind() != v1::LIST || !HasCases(work) || !work.pytest().empty() ||
+  const bool needs_build = !KindOf(spec).only_lists || !HasCases(work) || !work.pytest().empty() ||
                            !work.cargo_benches().empty();
   v1::Side side;
   side.set_ref("no version");
@@ -270,12 +277,10 @@ absl::StatusOr<v1::JobSpec> Submitter::PinSides(const v1::Submission& submission
   spec.set_project(profile.description.name());
   spec.set_scope(ContentKey({spec.project(), profile.repository}));
   *spec.mutable_settings() = submission.settings();
-  if (spec.settings().rule() != 0) spec.mutable_settings()->set_rule(RuleAskedBy(spec.settings()));
   ASSIGN_OR_RETURN(v1::Work work,
                    ResolveWork(submission, profile, projects_.is_shared(), cancelled));
   if (work.ByteSizeLong() > 0) *spec.mutable_work() = std::move(work);
   spec.set_is_own_work(ChangesTheWork(submission.work()));
-  spec.set_needs_sets(NeedsSets(spec, profile));
 
   Mirrors::Visit mirror(mirrors_, spec.scope(), {profile.repository, spec.settings(), cancelled});
   const auto pin = [&](const std::string& ref) {
@@ -283,20 +288,15 @@ absl::StatusOr<v1::JobSpec> Submitter::PinSides(const v1::Submission& submission
   };
   ASSIGN_OR_RETURN(*spec.mutable_base(), pin(submission.base_ref()));
   RETURN_IF_ERROR(Branches::NoteProject(MirrorFolder(spec), spec.project()));
-  if (spec.kind() == v1::CALIBRATE) *spec.mutable_candidate() = spec.base();
-  if (spec.kind() == v1::COMPARE) {
-    ASSIGN_OR_RETURN(*spec.mutable_candidate(), pin(submission.candidate_ref()));
-  }
-  if (wanted != nullptr) {
-    ASSIGN_OR_RETURN(*spec.mutable_candidate(), PinWanted(*wanted, spec.candidate(), mirror, pin));
-  }
-  // What the base gained since the pull request branched off is not the pull request's doing.
-  if (spec.kind() == v1::COMPARE && Lowercase(submission.candidate_ref()).starts_with("pr:") &&
-      spec.base().version().empty()) {
-    ASSIGN_OR_RETURN(const std::string fork_point, mirror.MergeBase(spec.base(), spec.candidate()));
-    const std::string name = spec.base().ref();
-    ASSIGN_OR_RETURN(*spec.mutable_base(), pin(fork_point));
-    spec.mutable_base()->set_ref(name);
+  switch (spec.kind()) {
+    case v1::COMPARE:
+      RETURN_IF_ERROR(PinComparison(submission.candidate_ref(), wanted, mirror, pin, spec));
+      break;
+    case v1::CALIBRATE:
+      *spec.mutable_candidate() = spec.base();
+      break;
+    default:  // The others have one side.
+      break;
   }
   RETURN_IF_ERROR(PinBenchmarks(profile, mirror, cancelled, spec));
   // No commit or release stands behind a file.

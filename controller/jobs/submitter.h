@@ -51,7 +51,7 @@ class Submitter {
   absl::StatusOr<v1::Side> PinRef(const std::string& ref, const Profile& profile,
                                   const v1::JobSpec& spec, Mirrors::Visit& mirror,
                                   const Cancelled& cancelled);
-  // The same, with the steps that build it for the spec's work.
+  // The same, with the commands that build it for the spec's work.
   absl::StatusOr<v1::Side> PinSide(const std::string& ref, const Profile& profile,
                                    const v1::JobSpec& spec, Mirrors::Visit& mirror,
                                    const Cancelled& cancelled);

@@ -1,25 +1,19 @@
 #include "controller/queue/assignment.h"
 
-#include "proto/work.h"
-
 namespace bench {
 namespace {
 
 // An idle agent calls once a second.
 constexpr absl::Duration kSilenceOfIdleRunner = absl::Seconds(5);
 
-bool TakesParts(const Presence& presence, const std::string& machine_type) {
-  return presence.level >= kLevelOfParts && presence.machine_type == machine_type;
-}
-
 // `first`, and as many of its like as the job has room for.
 std::vector<std::string> CrewFor(Transition& step, const Job& job, const std::string& first) {
   const Presence& own = step.board.presence[first];
   std::vector<std::string> crew = {first};
-  if (job.most_parts == 1 || own.level < kLevelOfParts) return crew;
+  if (job.most_parts == 1) return crew;
   for (const auto& [name, presence] : step.board.presence) {
     if (std::ssize(crew) < job.most_parts && name != first &&
-        TakesParts(presence, own.machine_type) && presence.problem.empty() &&
+        presence.machine_type == own.machine_type && presence.problem.empty() &&
         step.now - presence.heard < kSilenceOfIdleRunner && !step.board.runners[name].drained &&
         step.board.JobOf(name) == nullptr) {
       crew.push_back(name);
@@ -53,7 +47,7 @@ void AssignWork(Transition& step, const std::string& runner) {
   const Presence& presence = step.board.presence[runner];
   for (const Job* job : step.board.Running()) {
     if (std::ranges::count(job->parts, v1::QUEUED, &Part::state) > 0 &&
-        TakesParts(presence, job->machine_type))
+        presence.machine_type == job->machine_type)
       return StartParts(step, *job, {runner});
   }
 

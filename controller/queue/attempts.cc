@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/rule.h"
 #include "base/text.h"
 #include "controller/queue/assignment.h"
 #include "controller/queue/event_check.h"
@@ -37,7 +38,6 @@ void NotePresence(Transition& step, const std::string& name, const v1::RunnerSta
   step.board.presence[name] = {.heard = step.now,
                                .problem = OneShortLine(state.problem(), kMaxProblemLength),
                                .clock_skew_seconds = std::isfinite(skew) ? skew : 0,
-                               .level = std::clamp(state.level(), 1, kNewestLevel),
                                .machine_type = OneShortLine(state.machine_type())};
 }
 
@@ -54,6 +54,7 @@ void NoteHeadway(const v1::RunnerState& state, Headway& headway) {
   progress.Clear();
   progress.set_phase(OneShortLine(told.phase()));
   progress.set_detail(OneShortLine(told.detail()));
+  progress.set_is_waiting(told.is_waiting());
   if (told.seconds_left() > 0 && told.seconds_left() < 1e9)
     progress.set_seconds_left(told.seconds_left());
   progress.set_cases(std::clamp(told.cases(), 0, kMostCasesInProgress));
@@ -69,6 +70,8 @@ std::string Charge(Part& part, const v1::Event& event) {
   if (part.result_bytes > kMaxResultBytes) {
     return fmt::format("sent over {} MiB of results", kMaxResultBytes >> 20);
   }
+  if (event.has_selection() && event.selection().rule() != kNewestRule)
+    return fmt::format("did not measure by rule {}", kNewestRule);
   return IsWellFormed(event) ? "" : "sent a malformed event";
 }
 
@@ -152,6 +155,19 @@ v1::RunnerOrder Reconcile(Transition& step, const std::string& name, const v1::R
     order.mutable_part()->set_count(static_cast<int>(job->parts.size()));
   }
   return order;
+}
+
+void HandBackAttempts(Transition& step) {
+  for (const auto& [name, unused] : step.board.runners) {
+    const Job* running = step.board.JobOf(name);
+    if (running == nullptr) continue;
+    Job job = *running;
+    --job.parts[job.PartOn(name).value()].tries;
+    v1::Ending ending;
+    ending.set_cause(v1::Ending::INFRASTRUCTURE);
+    ending.set_message("the services were stopped.");
+    step.EndAttempt(std::move(job), name, ending);
+  }
 }
 
 void ExpireLeases(Transition& step) {

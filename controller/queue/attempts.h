@@ -12,4 +12,7 @@ v1::RunnerOrder Reconcile(Transition& step, const std::string& name, const v1::R
 // Takes jobs away from runners that have been silent for a whole lease.
 void ExpireLeases(Transition& step);
 
+// Queues every running part again. Those attempts do not count towards `max_attempts`.
+void HandBackAttempts(Transition& step);
+
 }  // namespace bench

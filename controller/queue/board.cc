@@ -1,7 +1,5 @@
 #include "controller/queue/board.h"
 
-#include "proto/work.h"
-
 namespace bench {
 namespace {
 
@@ -9,9 +7,8 @@ namespace {
 std::string NeedForType(const std::string& machine_type) { return "\n" + machine_type; }
 
 auto NeedOf(const Job& job) {
-  const std::pair place(job.background, job.id);
-  return job.parts.size() > 1 ? std::tuple(NeedForType(job.machine_type), kLevelOfParts, place)
-                              : std::tuple(job.wanted_runner, job.level, place);
+  return std::pair(job.parts.size() > 1 ? NeedForType(job.machine_type) : job.wanted_runner,
+                   std::pair(job.background, job.id));
 }
 
 }  // namespace
@@ -75,11 +72,8 @@ const Job* Board::WaitingTwin(const std::string& digest) const {
 const Job* Board::NextFor(const std::string& runner, const Presence& own) const {
   std::set<Place> firsts;
   for (const std::string& wanted : {std::string(), runner, NeedForType(own.machine_type)}) {
-    for (int needed = 1; needed <= own.level; ++needed) {
-      const auto first = by_need_.lower_bound({wanted, needed, Place()});
-      if (first != by_need_.end() && get<0>(*first) == wanted && get<1>(*first) == needed)
-        firsts.insert(get<Place>(*first));
-    }
+    const auto first = by_need_.lower_bound({wanted, Place()});
+    if (first != by_need_.end() && first->first == wanted) firsts.insert(first->second);
   }
   return firsts.empty() ? nullptr : Find(firsts.begin()->second);
 }
@@ -101,9 +95,9 @@ std::vector<const Job*> Board::FirstWaiting(size_t most) const {
 
 std::vector<int64_t> Board::WaitingOnlyFor(const std::string& runner) const {
   std::vector<int64_t> ids;
-  for (auto entry = by_need_.lower_bound({runner, 0, Place()});
-       entry != by_need_.end() && get<0>(*entry) == runner; ++entry) {
-    ids.push_back(get<Place>(*entry).second);
+  for (auto entry = by_need_.lower_bound({runner, Place()});
+       entry != by_need_.end() && entry->first == runner; ++entry) {
+    ids.push_back(entry->second.second);
   }
   return ids;
 }

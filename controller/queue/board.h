@@ -2,7 +2,6 @@
 
 #include <map>
 #include <set>
-#include <tuple>
 
 #include "controller/store/tables.h"
 
@@ -13,7 +12,6 @@ struct Presence {
   absl::Time heard;
   std::string problem;
   double clock_skew_seconds = 0;
-  int level = 1;
   std::string machine_type;
 };
 
@@ -62,8 +60,8 @@ class Board {
   std::set<int64_t> running_;
   std::map<std::string, int64_t> by_runner_;
   std::set<Place> waiting_;
-  // By the runner or the type of machine that it must have, if any, and then by level.
-  std::set<std::tuple<std::string, int, Place>> by_need_;
+  // By the runner or the type of machine that it must have, if any.
+  std::set<std::pair<std::string, Place>> by_need_;
   std::set<std::pair<std::string, int64_t>> by_digest_;
 };
 

@@ -59,7 +59,6 @@ bool IsWellFormed(const v1::Event& event) {
     });
   }
   if (event.has_ending()) return v1::Ending::Cause_IsValid(event.ending().cause());
-  // One of a kind that a later release added is kept, and passed over.
   return true;
 }
 

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "base/utc.h"
-#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -52,7 +51,6 @@ class Timetable {
     for (auto other = runners_.begin(); other != runners_.end(); ++other) {
       const Presence& presence = board_.presence.at(other->first);
       const bool may = (job.wanted_runner.empty() || job.wanted_runner == other->first) &&
-                       presence.level >= job.level &&
                        (job.parts.size() == 1 || presence.machine_type == job.machine_type);
       if (may && (runner == runners_.end() || other->second < runner->second)) runner = other;
     }
@@ -87,8 +85,7 @@ std::vector<std::pair<const Part*, const Headway*>> HeadwayOf(const Board& board
 // The part that is furthest from its end speaks for all.
 v1::Progress ProgressOf(const Board& board, const Job& job) {
   const auto delay = [](const v1::Progress& progress) {
-    return std::tuple(!progress.phase().empty() && !progress.phase().starts_with("waiting"),
-                      progress.seconds_left());
+    return std::tuple(!progress.phase().empty() && !progress.is_waiting(), progress.seconds_left());
   };
   v1::Progress slowest;
   int done = 0;
@@ -110,8 +107,6 @@ std::string Obstacle(const Board& board, const Job& job) {
   }
   for (const auto& [name, presence] : board.presence) {
     if (!job.wanted_runner.empty() && job.wanted_runner != name) continue;
-    if (presence.level < job.level)
-      return fmt::format("the agent of the runner {} is too old for this job. Upgrade it", name);
     if (!presence.problem.empty())
       return fmt::format("the runner {} is unhealthy: {}", name, presence.problem);
   }
@@ -130,6 +125,7 @@ v1::JobStatus Describe(const Board& board, const Job& job) {
   status.set_base_ref(job.base_ref);
   status.set_candidate_ref(job.candidate_ref);
   status.set_owner(job.owner);
+  status.set_bisection(job.bisection);
   if (job.attempts() > 0) status.set_started_at(UtcText(job.started()));
   if (job.ended > absl::UnixEpoch()) status.set_ended_at(UtcText(job.ended));
   status.set_background(job.background);
@@ -159,7 +155,6 @@ RunnerStatus DescribeRunner(const Board& board, const std::string& name, const Q
     status.set_problem(found->second.problem);
     status.set_clock_skew_seconds(found->second.clock_skew_seconds);
   }
-  if (is_online) status.set_level(found->second.level);
   if (const auto known = board.runners.find(name);
       known != board.runners.end() && known->second.drained) {
     status.set_state(job == nullptr ? RunnerStatus::DRAINED : RunnerStatus::DRAINING);
@@ -169,6 +164,17 @@ RunnerStatus DescribeRunner(const Board& board, const std::string& name, const Q
     status.set_state(status.problem().empty() ? RunnerStatus::IDLE : RunnerStatus::UNHEALTHY);
   }
   return status;
+}
+
+bool IsIdle(const Board& board, const QueuePolicy& policy, absl::Time now) {
+  if (board.running_count() > 0) return false;
+  bool has_idle_runner = false;
+  for (const auto& [name, presence] : board.presence) {
+    if (DescribeRunner(board, name, policy, now).state() != RunnerStatus::IDLE) continue;
+    if (board.NextFor(name, presence) != nullptr) return false;
+    has_idle_runner = true;
+  }
+  return has_idle_runner || board.waiting_count() == 0;
 }
 
 v1::QueueListing Forecast(const Board& board, const QueuePolicy& policy, absl::Time now,

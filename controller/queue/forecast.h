@@ -19,4 +19,7 @@ v1::RunnerStatus DescribeRunner(const Board& board, const std::string& name,
 v1::QueueListing Forecast(const Board& board, const QueuePolicy& policy, absl::Time now,
                           size_t most_waiting = kListedWaitingJobs);
 
+// Whether no job runs or waits, but for those that none of the idle runners can take.
+bool IsIdle(const Board& board, const QueuePolicy& policy, absl::Time now);
+
 }  // namespace bench

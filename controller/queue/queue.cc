@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "controller/queue/attempts.h"
 #include "controller/queue/forecast.h"
+#include "proto/job_kind.h"
 #include "proto/work.h"
 
 namespace bench {
@@ -47,8 +48,8 @@ Job JobFor(const NewJob& request, absl::Time now) {
                                   spec.work().SerializeAsString()}),
       .wanted_runner = spec.runner(),
       .owner = request.owner,
-      .level = LevelOf(spec),
-      .most_parts = spec.kind() == v1::COMPARE && spec.runner().empty()
+      .bisection = request.bisection,
+      .most_parts = KindOf(spec).compares_two_refs && spec.runner().empty()
                         ? std::clamp(settings.runners(), 1, kMostParts)
                         : 1,
       .submitted = now,
@@ -238,6 +239,13 @@ absl::Status Queue::Tick(absl::Time now) {
   return std::exchange(failure_since_tick_, absl::OkStatus());
 }
 
+absl::Status Queue::HandBack(absl::Time now) {
+  return Apply(now, [&](Transition& step) {
+    HandBackAttempts(step);
+    return absl::OkStatus();
+  });
+}
+
 absl::Status Queue::Drain(const std::string& runner, bool drained, absl::Time now) {
   return Apply(now, [&](Transition& step) {
     step.SaveRunner(runner, {step.board.runners[runner].session, drained});
@@ -313,6 +321,15 @@ absl::StatusOr<v1::QueueListing> Queue::List(absl::Time now, size_t most_waiting
     return absl::OkStatus();
   }));
   return listing;
+}
+
+absl::StatusOr<bool> Queue::IsIdle(absl::Time now) {
+  bool is_idle = false;
+  RETURN_IF_ERROR(Apply(now, [&](Transition& step) {
+    is_idle = bench::IsIdle(step.board, policy_, now);
+    return absl::OkStatus();
+  }));
+  return is_idle;
 }
 
 absl::StatusOr<FleetView> Queue::Fleet(const std::vector<std::string>& names, absl::Time now) {

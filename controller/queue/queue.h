@@ -22,6 +22,7 @@ struct NewJob {
   bool background = false;
   std::string digest;  // Of what was asked for, which a repeat of the key must match. May be empty.
   std::string owner;
+  int64_t bisection = 0;  // That asks for it, if one does.
 };
 
 struct FleetView {
@@ -57,6 +58,8 @@ class Queue {
   // To be called several times in each lease. It ends leases, and fails if the database has failed
   // any call since the last tick.
   absl::Status Tick(absl::Time now);
+  // Once the agents have been stopped, through no fault of their jobs. Those go back to the queue.
+  absl::Status HandBack(absl::Time now);
 
   absl::Status Drain(const std::string& runner, bool drained, absl::Time now);
   absl::StatusOr<bool> IsDrained(const std::string& runner);
@@ -72,6 +75,7 @@ class Queue {
   absl::StatusOr<Job> Find(int64_t id);
   absl::StatusOr<v1::JobStatus> Status(int64_t id, absl::Time now);
   absl::StatusOr<v1::QueueListing> List(absl::Time now, size_t most_waiting = kListedWaitingJobs);
+  absl::StatusOr<bool> IsIdle(absl::Time now);
   // With the runners that have been heard, and those of `names`.
   absl::StatusOr<FleetView> Fleet(const std::vector<std::string>& names, absl::Time now);
 

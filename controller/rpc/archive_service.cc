@@ -2,12 +2,12 @@
 
 #include "base/log.h"
 #include "controller/archive/audit.h"
-#include "controller/archive/backup.h"
 #include "controller/archive/edits.h"
 #include "controller/archive/history.h"
 #include "controller/archive/imports.h"
 #include "controller/archive/job_search.h"
 #include "controller/archive/query_process.h"
+#include "controller/backup/contents.h"
 #include "controller/rpc/services.h"
 #include "proto/archive_service.grpc.pb.h"
 

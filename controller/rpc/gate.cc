@@ -15,16 +15,22 @@ namespace {
 constexpr size_t kMaxParsedCertificates = 4096;
 
 // A caller that names no protocol, such as grpcurl, is taken to speak ours.
-absl::Status CheckProtocol(const grpc::ServerContext& call) {
+absl::Status CheckProtocol(const grpc::ServerContext& call, std::optional<Role> role) {
   const auto named = call.client_metadata().find(kProtocolHeader);
   if (named == call.client_metadata().end()) return absl::OkStatus();
   const std::string text(named->second.data(), named->second.size());
-  if (int needed = 0; absl::SimpleAtoi(text, &needed) && needed <= kProtocol)
-    return absl::OkStatus();
-  return absl::UnimplementedError(fmt::format(
-      "this program is from a newer release than the controller: it needs protocol {}, and the "
-      "controller speaks {}. Upgrade the controller first.",
-      Quote(text, 20), kProtocol));
+  if (text == std::to_string(kProtocol)) return absl::OkStatus();
+  const char* caller = !role                   ? "this program"
+                       : role == Role::kRunner ? "this agent"
+                                               : "this benchctl";
+  int theirs = 0;
+  const bool is_older = absl::SimpleAtoi(text, &theirs) && theirs < kProtocol;
+  // With this code, every release's agent ends, and its benchctl prints the message as it is.
+  return absl::PermissionDeniedError(fmt::format(
+      "{} is from {} release than the controller: it speaks protocol {}, and the controller {}. "
+      "Upgrade {}.",
+      caller, is_older ? "an older" : "a newer", Shorten(PrintableLine(text), 20), kProtocol,
+      is_older ? caller : "the controller"));
 }
 
 }  // namespace
@@ -38,7 +44,7 @@ absl::StatusOr<Certificate> Gate::Parse(const std::string& pem) {
 }
 
 absl::StatusOr<Caller> Gate::Admit(grpc::ServerContext& call, std::optional<Role> role) {
-  RETURN_IF_ERROR(CheckProtocol(call));
+  RETURN_IF_ERROR(CheckProtocol(call, role));
   Caller caller{call};
   if (!context_.is_shared()) return caller;
 

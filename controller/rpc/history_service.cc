@@ -1,7 +1,7 @@
 #include "base/pause.h"
 #include "base/text.h"
 #include "controller/archive/history.h"
-#include "controller/archive/moves.h"
+#include "controller/archive/net_changes.h"
 #include "controller/rpc/services.h"
 #include "controller/store/history_tables.h"
 #include "controller/web/pages.h"
@@ -54,15 +54,15 @@ class HistoryService final : public history_record::History::Service {
     });
   }
 
-  grpc::Status GetMoves(ServerContext* call, const history_record::MovesRequest* request,
-                        history_record::Moves* reply) override {
+  grpc::Status GetMoves(ServerContext* call, const history_record::NetChangesRequest* request,
+                        history_record::NetChanges* reply) override {
     return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
       std::string project;
       if (request->has_project()) {
         ASSIGN_OR_RETURN(project, context_.submitter.Refresh(request->project(), cancelled));
       }
-      return Give(archive::ReadMoves(context_.dataset, context_.submitter.branches(), project,
-                                     *request, cancelled),
+      return Give(archive::ReadNetChanges(context_.dataset, context_.submitter.branches(), project,
+                                          *request, cancelled),
                   reply);
     });
   }

@@ -47,7 +47,6 @@ class JobsService final : public v1::Jobs::Service {
       RETURN_IF_ERROR(spec.status());
       v1::Submission content = *submission;
       content.mutable_settings()->clear_storage_credentials();  // It is new each time.
-      content.mutable_settings()->clear_rule();  // A repeat may come from an upgraded client.
       const NewJob job{*std::move(spec), submission->key(), submission->background(),
                        ContentKey({content.SerializeAsString()}), caller.Name()};
       ASSIGN_OR_RETURN(*reply, queue_.Add(job, absl::Now()));

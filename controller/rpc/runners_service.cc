@@ -7,7 +7,6 @@
 #include "controller/jobs/submission_check.h"
 #include "controller/rpc/services.h"
 #include "proto/services.grpc.pb.h"
-#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -99,8 +98,7 @@ class RunnersService final : public v1::Runners::Service {
 
   absl::Status AddWorkAhead(const std::string& runner, const v1::RunnerState& state,
                             v1::RunnerOrder& order) const {
-    if (context_.heads == nullptr || state.level() < kLevelOfParts || !state.problem().empty())
-      return absl::OkStatus();
+    if (context_.heads == nullptr || !state.problem().empty()) return absl::OkStatus();
     const std::vector<v1::JobSpec> specs = context_.heads->Specs();
     if (specs.empty()) return absl::OkStatus();
     ASSIGN_OR_RETURN(const bool is_drained, context_.queue.IsDrained(runner));

@@ -91,9 +91,9 @@ void ArchiveTables::AddMethod(const v1::Report& report) {
     constexpr size_t kDigits = 10;
     return ContentKey({side.recipe().files_tree(), side.recipe().harness()}).substr(0, kDigits);
   };
-  tables_.Sql() << fmt::format("INSERT INTO job_methods VALUES ({}, {}, '{}', '{}')", report.job(),
-                               report.rule(), digest(report.spec().base()),
-                               digest(report.spec().candidate()));
+  tables_.Sql() << fmt::format("INSERT INTO job_methods VALUES ({}, {}, '{}', '{}', {:d})",
+                               report.job(), report.rule(), digest(report.spec().base()),
+                               digest(report.spec().candidate()), report.spec().is_unaffected());
 }
 
 std::map<int64_t, JobMethod> ArchiveTables::Methods(const std::set<int64_t>& jobs) {
@@ -101,13 +101,15 @@ std::map<int64_t, JobMethod> ArchiveTables::Methods(const std::set<int64_t>& job
   if (jobs.empty()) return methods;
   int64_t job = 0;
   JobMethod method;
+  int is_unaffected = 0;
   soci::statement select =
       (tables_.Sql().prepare << fmt::format("SELECT * FROM job_methods WHERE job IN ({})",
                                             fmt::join(jobs, ",")),
-       into(job), into(method.rule), into(method.base_harness), into(method.candidate_harness));
+       into(job), into(method.rule), into(method.base_harness), into(method.candidate_harness),
+       into(is_unaffected));
   for (select.execute(); select.fetch();)
     methods[job] = {method.rule, PrintableLine(method.base_harness),
-                    PrintableLine(method.candidate_harness)};
+                    PrintableLine(method.candidate_harness), is_unaffected != 0};
   return methods;
 }
 

@@ -29,6 +29,7 @@ struct JobMethod {
   int rule = 0;
   std::string base_harness;  // Digests of the files and the command.
   std::string candidate_harness;
+  bool is_unaffected = false;  // As in its spec.
 };
 
 struct Backlog {

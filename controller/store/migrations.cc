@@ -157,6 +157,22 @@ std::vector<std::vector<const char*>> Migrations() {
       {
           "ALTER TABLE jobs ADD COLUMN owner TEXT NOT NULL DEFAULT ''",
           "ALTER TABLE jobs ADD COLUMN ended_us BIGINT NOT NULL DEFAULT 0",
+      },
+      {
+          "ALTER TABLE jobs DROP COLUMN level",
+          "ALTER TABLE jobs ADD COLUMN bisection BIGINT NOT NULL DEFAULT 0",
+          R"(UPDATE jobs SET bisection = COALESCE(
+           (SELECT bisections.id FROM bisections WHERE 'bisection ' || bisections.id = owner), 0)
+           WHERE owner LIKE 'bisection %')",
+          // No other job succeeds without an attempt. Its row outlasts its move to the archive.
+          "ALTER TABLE job_methods ADD COLUMN is_unaffected INTEGER NOT NULL DEFAULT 0",
+          R"(UPDATE job_methods SET is_unaffected = 1
+           WHERE job IN (SELECT id FROM jobs WHERE state = 'SUCCEEDED' AND attempt = 0))",
+          "ALTER TABLE jobs ADD COLUMN tries INTEGER NOT NULL DEFAULT 0",
+          "UPDATE jobs SET tries = attempt",
+          // The agents that have these speak protocol 1, and can't finish them.
+          "UPDATE jobs SET state = 'QUEUED', tries = tries - 1 WHERE state = 'RUNNING'",
+          "UPDATE parts SET state = 'QUEUED', tries = tries - 1 WHERE state = 'RUNNING'",
       }};
 }
 

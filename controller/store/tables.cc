@@ -102,7 +102,7 @@ std::vector<Job> Tables::SelectJobs(const std::string& condition) {
       (Sql().prepare
            << "SELECT id, project, base_ref, candidate_ref, digest, workload, "
               "wanted_runner, submitted_us, state, background, submissions, attempt, runner, "
-              "started_us, last_sequence, log_bytes, result_bytes, level, most_parts, "
+              "started_us, last_sequence, log_bytes, result_bytes, tries, bisection, most_parts, "
               "machine_type, owner, ended_us "
               "FROM jobs WHERE " +
                   condition,
@@ -110,7 +110,8 @@ std::vector<Job> Tables::SelectJobs(const std::string& condition) {
        into(job.digest), into(job.workload), into(job.wanted_runner), into(submitted), into(state),
        into(background), into(job.submissions), into(part.attempt), into(part.runner),
        into(started), into(part.last_sequence), into(part.log_bytes), into(part.result_bytes),
-       into(job.level), into(job.most_parts), into(job.machine_type), into(job.owner), into(ended));
+       into(part.tries), into(job.bisection), into(job.most_parts), into(job.machine_type),
+       into(job.owner), into(ended));
   std::vector<Job> jobs;
   for (select.execute(); select.fetch();) {
     job.has_lost_state = !v1::JobState_Parse(state, &job.state);
@@ -119,12 +120,10 @@ std::vector<Job> Tables::SelectJobs(const std::string& condition) {
                               &part.runner, &job.machine_type, &job.owner})
       *text = PrintableLine(*text);
     job.background = background != 0;
-    job.level = std::clamp(job.level, 1, kNewestLevel);
     job.submitted = absl::FromUnixMicros(submitted);
     job.ended = absl::FromUnixMicros(ended);
     job.most_parts = std::clamp(job.most_parts, 1, kMostParts);
     part.started = absl::FromUnixMicros(started);
-    part.tries = part.attempt;
     jobs.push_back(job);
   }
   std::map<int64_t, std::vector<Part>> parts;
@@ -187,10 +186,11 @@ void Tables::AddJob(Job& job, const v1::JobSpec& spec) {
   const int background = job.background ? 1 : 0;
   Sql()
       << "INSERT INTO jobs VALUES (:id, :project, :base, :candidate, :digest, :workload, :wanted, "
-         ":submitted, 'QUEUED', :background, 1, 0, '', 0, 0, 0, 0, :level, :parts, '', :owner, 0)",
+         ":submitted, 'QUEUED', :background, 1, 0, '', 0, 0, 0, 0, :parts, '', :owner, 0, "
+         ":bisection, 0)",
       use(job.id), use(job.project), use(job.base_ref), use(job.candidate_ref), use(job.digest),
-      use(job.workload), use(job.wanted_runner), use(submitted), use(background), use(job.level),
-      use(job.most_parts), use(job.owner);
+      use(job.workload), use(job.wanted_runner), use(submitted), use(background),
+      use(job.most_parts), use(job.owner), use(job.bisection);
   const Sealed row = Sealed::Of(spec);
   Sql() << "INSERT INTO specs VALUES (:job, :body, :checksum)", use(job.id), use(row.body),
       use(row.checksum);
@@ -217,11 +217,11 @@ void Tables::UpdateJob(const Job& job) {
   Sql()
       << "UPDATE jobs SET state = :state, background = :background, submissions = :submissions, "
          "attempt = :attempt, runner = :runner, started_us = :started, last_sequence = :sequence, "
-         "log_bytes = :log, result_bytes = :results, machine_type = :type, ended_us = :ended WHERE "
-         "id = :id",
+         "log_bytes = :log, result_bytes = :results, machine_type = :type, ended_us = :ended, "
+         "tries = :tries WHERE id = :id",
       use(v1::JobState_Name(job.state)), use(background), use(job.submissions), use(first.attempt),
       use(first.runner), use(started), use(first.last_sequence), use(first.log_bytes),
-      use(first.result_bytes), use(job.machine_type), use(ended), use(job.id);
+      use(first.result_bytes), use(job.machine_type), use(ended), use(first.tries), use(job.id);
   if (job.parts.size() > 1) PutParts(job);
 }
 

@@ -22,7 +22,7 @@ namespace bench {
 // Some of a job's cases, on one runner at a time.
 struct Part {
   v1::JobState state = v1::QUEUED;
-  int tries = 0;
+  int tries = 0;  // Its attempts that count towards the limit.
 
   // Of its latest attempt. Attempts are numbered through the whole job, from 1.
   int attempt = 0;
@@ -43,8 +43,8 @@ struct Job {
   std::string digest;    // Equal for identical jobs.
   std::string workload;  // Equal for jobs that take about as long.
   std::string wanted_runner;
-  std::string owner;  // Who first submitted it. Empty if that is not known.
-  int level = 1;      // That an agent needs for it.
+  std::string owner;      // Who first submitted it. Empty if that is not known.
+  int64_t bisection = 0;  // That submitted it, if one did.
   int most_parts = 1;
   absl::Time submitted;
 
@@ -109,7 +109,7 @@ class Tables {
   std::vector<int64_t> JobsOfOwner(const std::string& text);
   std::map<int64_t, std::string> Owners(const std::vector<int64_t>& jobs);
   v1::JobSpec Spec(int64_t job);
-  // The latest of those that profile the comparison, the newest first.
+  // The latest of those that explain the comparison, the newest first.
   std::vector<int64_t> ExplainingJobs(int64_t comparison, int most);
   // The git objects of the jobs that are open, or were submitted since then and not deleted.
   std::set<std::string> PinnedObjects(absl::Time since);

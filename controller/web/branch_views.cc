@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "controller/archive/moves.h"
+#include "controller/archive/net_changes.h"
 #include "controller/store/history_tables.h"
 #include "controller/web/views.h"
 #include "report/history_report.h"
@@ -18,17 +18,17 @@ using v1::history::Bisection;
 constexpr int kBisectionsSearched = 200;
 constexpr int kChangesOnPage = 500;
 
-v1::history::MovesRequest MovesRequestOf(const Visitor& visitor) {
-  v1::history::MovesRequest request;
+v1::history::NetChangesRequest NetChangesRequestOf(const Visitor& visitor) {
+  v1::history::NetChangesRequest request;
   request.set_since(std::string(Trim(visitor.Text("since"))));
   request.set_until(std::string(Trim(visitor.Text("until"))));
   return request;
 }
 
-absl::StatusOr<v1::history::Moves> FindMoves(const Visitor& visitor) {
-  return archive::ReadMoves(visitor.sources.dataset, visitor.sources.submitter.branches(),
-                            std::string(Trim(visitor.Text("project"))), MovesRequestOf(visitor),
-                            visitor.gave_up);
+absl::StatusOr<v1::history::NetChanges> FindNetChanges(const Visitor& visitor) {
+  return archive::ReadNetChanges(visitor.sources.dataset, visitor.sources.submitter.branches(),
+                                 std::string(Trim(visitor.Text("project"))),
+                                 NetChangesRequestOf(visitor), visitor.gave_up);
 }
 
 absl::StatusOr<Bisection> FindBisection(const Visitor& visitor) {
@@ -64,17 +64,18 @@ absl::StatusOr<std::vector<Bisection>> ReadBisections(const Visitor& visitor,
   return latest;
 }
 
-Body MovesView(const Visitor& visitor) {
-  ASSIGN_OR_RETURN(const v1::history::Moves moves, FindMoves(visitor));
+Body NetChangesView(const Visitor& visitor) {
+  ASSIGN_OR_RETURN(const v1::history::NetChanges net, FindNetChanges(visitor));
   ASSIGN_OR_RETURN(const auto changes, ReadChanges(visitor, kChangesOnPage));
   std::set<std::string> projects = ProjectsIn(changes);
-  projects.insert(moves.project());
-  return MovesPage(moves, MovesRequestOf(visitor), changes, visitor.RepositoriesOf(projects));
+  projects.insert(net.project());
+  return NetChangesPage(net, NetChangesRequestOf(visitor), changes,
+                        visitor.RepositoriesOf(projects));
 }
 
-Body MovesJson(const Visitor& visitor) {
-  ASSIGN_OR_RETURN(const v1::history::Moves moves, FindMoves(visitor));
-  return RowToJson(moves);
+Body NetChangesJson(const Visitor& visitor) {
+  ASSIGN_OR_RETURN(const v1::history::NetChanges net, FindNetChanges(visitor));
+  return RowToJson(net);
 }
 
 Body BisectionView(const Visitor& visitor) {

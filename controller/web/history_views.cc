@@ -2,7 +2,7 @@
 
 #include "base/http_client.h"
 #include "controller/archive/history.h"
-#include "controller/archive/moves.h"
+#include "controller/archive/net_changes.h"
 #include "controller/web/views.h"
 #include "report/html/history_page.h"
 #include "report/html/page.h"

@@ -1,6 +1,6 @@
 # The templates, the style and the script go into the programs, so a page needs no other file.
 set(assets alerts.html bisection.html bisections.html cases.html changes.html commit.html curve.html
-           error.html flame.js flame.svg history.html home.html job.html live.js moves.html page.html
+           error.html flame.js flame.svg history.html home.html job.html live.js net_changes.html page.html
            sections.html storage.html style.css sweep.html)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${assets})
 foreach(name ${assets})

@@ -11,14 +11,14 @@
 #include "report/archive_report.h"
 #include "report/history_report.h"
 #include "report/html/page.h"
-#include "report/moves_report.h"
+#include "report/net_changes_report.h"
 #include "report/phrases.h"
 
 namespace bench {
 namespace {
 
 using nlohmann::json;
-using v1::history::Moves;
+using v1::history::NetChanges;
 
 constexpr size_t kChangesOpenInGroup = 5;
 
@@ -61,23 +61,23 @@ json GroupValues(std::vector<const v1::history::Change*> group, const Repositori
   return values;
 }
 
-json MoveValues(const Moves& moves, const Moves::Move* move, const Measure& measure,
-                const Repositories& repositories, json& causes) {
-  if (move == nullptr) return {{"change", ""}};
-  for (const Moves::Cause& cause : move->causes()) {
+json TotalValues(const NetChanges& net, const NetChanges::Total* total, const Measure& measure,
+                 const Repositories& repositories, json& causes) {
+  if (total == nullptr) return {{"change", ""}};
+  for (const NetChanges::Cause& cause : total->causes()) {
     causes.push_back(
         {{"shift", fmt::format("{} {}", measure.name, Change(cause.ratio()))},
-         {"from", cause.commits() == 1 ? json()
-                                       : LinkedCommit(repositories, moves.project(), cause.from())},
-         {"to", LinkedCommit(repositories, moves.project(), cause.to().commit())},
+         {"from",
+          cause.commits() == 1 ? json() : LinkedCommit(repositories, net.project(), cause.from())},
+         {"to", LinkedCommit(repositories, net.project(), cause.to().commit())},
          {"subject",
           cause.commits() == 1 ? cause.to().subject() : Count(cause.commits(), "commit")},
          {"job", cause.job()}});
   }
   return {{"label", measure.words.title},
-          {"verdict", Word(move->verdict())},
-          {"change", MarkedChange(move->ratio(), Word(move->verdict()))},
-          {"interval", IntervalOfChange(move->low(), move->high())}};
+          {"verdict", Word(total->verdict())},
+          {"change", MarkedChange(total->ratio(), Word(total->verdict()))},
+          {"interval", IntervalOfChange(total->low(), total->high())}};
 }
 
 json Sparkline(const Chain& chain) {
@@ -135,34 +135,35 @@ json BisectionValues(const std::vector<v1::history::Bisection>& bisections) {
   return values;
 }
 
-std::string MovesPage(const Moves& moves, const v1::history::MovesRequest& request,
-                      const v1::history::ChangeListing& changes, const Repositories& repositories) {
+std::string NetChangesPage(const NetChanges& net, const v1::history::NetChangesRequest& request,
+                           const v1::history::ChangeListing& changes,
+                           const Repositories& repositories) {
   json values = ChangeValues(changes, repositories);
-  const Section gaps = GapsSection(moves);
-  values.update({{"headline", MovesHeadline(moves)},
-                 {"project", moves.project()},
-                 {"branch", moves.branch()},
+  const Section gaps = GapsSection(net);
+  values.update({{"headline", NetChangesHeadline(net)},
+                 {"project", net.project()},
+                 {"branch", net.branch()},
                  {"since", request.since()},
                  {"until", request.until()},
-                 {"usual_since", NameOfCommit(moves.since())},
-                 {"has_rows", !moves.cases().empty()},
+                 {"usual_since", NameOfCommit(net.since())},
+                 {"has_rows", !net.cases().empty()},
                  {"gaps", gaps.notes.empty() ? json() : SectionValues({gaps})}});
-  for (const Moves::Row& row : moves.cases()) {
+  for (const NetChanges::Row& row : net.cases()) {
     json causes = json::array();
-    const json cells = {MoveValues(moves, row.has_time() ? &row.time() : nullptr, TimeMeasure(),
-                                   repositories, causes),
-                        MoveValues(moves, row.has_memory() ? &row.memory() : nullptr,
-                                   MemoryMeasure(), repositories, causes)};
+    const json cells = {TotalValues(net, row.has_time() ? &row.time() : nullptr, TimeMeasure(),
+                                    repositories, causes),
+                        TotalValues(net, row.has_memory() ? &row.memory() : nullptr,
+                                    MemoryMeasure(), repositories, causes)};
     values["rows"].push_back(
-        {{"case", NameOfRow(moves, row)},
-         {"history", HistoryAddress(row.case_name()) + "&project=" + EscapeForUrl(moves.project())},
+        {{"case", NameOfRow(net, row)},
+         {"history", HistoryAddress(row.case_name()) + "&project=" + EscapeForUrl(net.project())},
          {"is_failing", row.is_failing()},
          {"unmeasured",
           row.unmeasured_commits() == 0 ? "" : Count(row.unmeasured_commits(), "commit")},
          {"cells", cells},
          {"causes", causes}});
   }
-  return FillPage("moves.html", "Changes", values);
+  return FillPage("net_changes.html", "Changes", values);
 }
 
 std::string BisectionPage(const v1::history::Bisection& bisection,

@@ -20,8 +20,10 @@ nlohmann::json ChangeValues(const v1::history::ChangeListing& listing,
 nlohmann::json BisectionValues(const std::vector<v1::history::Bisection>& bisections);
 
 // `request` is as it was typed.
-std::string MovesPage(const v1::history::Moves& moves, const v1::history::MovesRequest& request,
-                      const v1::history::ChangeListing& changes, const Repositories& repositories);
+std::string NetChangesPage(const v1::history::NetChanges& net,
+                           const v1::history::NetChangesRequest& request,
+                           const v1::history::ChangeListing& changes,
+                           const Repositories& repositories);
 // `runs` has those of its jobs that are known.
 std::string BisectionPage(const v1::history::Bisection& bisection,
                           const std::vector<v1::archive::Run>& runs,

@@ -8,9 +8,9 @@
 #include <span>
 
 #include "base/text.h"
+#include "proto/job_kind.h"
 #include "proto/job_state.h"
 #include "report/archive_report.h"
-#include "report/history_report.h"
 #include "report/html/flame_graph.h"
 #include "report/layout.h"
 #include "report/phrases.h"
@@ -27,7 +27,7 @@ using Cases = std::vector<const v1::CaseReport*>;
 constexpr size_t kMostCases = 1000;
 constexpr size_t kMostCasesWithSamples = 200;
 constexpr size_t kMostDotsInStrip = 200;
-constexpr size_t kMostProfiles = 8;
+constexpr size_t kMostFlameGraphs = 8;
 // More would push the other regressions off the screen, so theirs are folded.
 constexpr size_t kOpenExplanations = 3;
 
@@ -124,7 +124,7 @@ json ProgressValues(const v1::JobStatus& status) {
 json NextStep(const v1::Report& report) {
   const v1::JobSpec& spec = report.spec();
   if ((report.state() != v1::FAILED && report.state() != v1::CANCELLED) ||
-      spec.kind() != v1::COMPARE || !spec.has_candidate() || !spec.has_settings())
+      !KindOf(spec).compares_two_refs || !spec.has_candidate() || !spec.has_settings())
     return false;
   const bool is_code = report.ending().cause() == v1::Ending::BROKEN_CODE;
   return {{"advice", is_code ? "The log shows what broke. To see it again on your own machine, run:"
@@ -165,19 +165,19 @@ json SampleStrips(const Cases& cases, const std::vector<v1::Pair>& pairs) {
   return strips;
 }
 
-json Profiles(const JobFacts& facts) {
-  json profiles = json::array();
+json Explanations(const JobFacts& facts) {
+  json explanations = json::array();
   for (const v1::Explanation& explanation : facts.report.explanations()) {
-    if (!explanation.problem().empty() || profiles.size() == kMostProfiles) continue;
+    if (!explanation.problem().empty() || explanations.size() == kMostFlameGraphs) continue;
     const auto stacks = ReadStacks(explanation, facts.report.job(), facts.read_artifact);
-    profiles.push_back(
+    explanations.push_back(
         {{"functions", SectionValues({ProfileSection(facts.report.spec(), explanation)})},
          {"graph", stacks.ok()
-                       ? FlameValues(*stacks, explanation, static_cast<int>(profiles.size()))
+                       ? FlameValues(*stacks, explanation, static_cast<int>(explanations.size()))
                        : json()},
          {"no_graph", Message(stacks.status())}});
   }
-  return profiles;
+  return explanations;
 }
 
 std::vector<Section> Environment(const v1::Report& report, Section provenance) {
@@ -207,9 +207,10 @@ std::string JobPage(const JobFacts& facts, Links links) {
   Cases cases = WorstFirst(report);
   cases.resize(std::min(cases.size(), kMostCases));
   const Document document = LayOut(report, /*include_metrics=*/true, cases.size());
-  const bool has_table = spec.kind() == v1::COMPARE && std::ranges::any_of(cases, [](auto* judged) {
-                           return judged->status() != v1::CaseReport::PENDING;
-                         });
+  const bool has_table =
+      KindOf(spec).compares_two_refs && std::ranges::any_of(cases, [](auto* judged) {
+        return judged->status() != v1::CaseReport::PENDING;
+      });
   std::vector<Section> alerts;
   std::vector<Section> details;
   for (Section section : std::span(document.sections).subspan(1)) {
@@ -235,7 +236,7 @@ std::string JobPage(const JobFacts& facts, Links links) {
          {"ref", has_own_name ? ShortRef(side->ref()) : ""},
          {"commit", is_commit ? CommitValues(facts.repository, side->commit()) : json()}});
   }
-  const std::string& owner = facts.status.owner();
+  const int64_t bisection = facts.status.bisection();
   return FillPage(
       "job.html", title,
       {{"is_live", is_live},
@@ -243,8 +244,7 @@ std::string JobPage(const JobFacts& facts, Links links) {
        {"sides", sides},
        {"timeline", Timeline(facts)},
        {"note", facts.note},
-       {"bisection",
-        owner.starts_with(kBisectionAsOwner) ? owner.substr(kBisectionAsOwner.size()) : ""},
+       {"bisection", bisection == 0 ? json() : json(bisection)},
        {"cancellation", report.state() == v1::CANCELLED ? report.ending().message() : ""},
        {"progress", is_live ? ProgressValues(facts.status) : json()},
        {"findings", has_table ? Findings(report, cases, links) : json::array()},
@@ -252,7 +252,7 @@ std::string JobPage(const JobFacts& facts, Links links) {
        {"next_step", NextStep(report)},
        {"table", has_table ? CaseTableValues(report, facts.filter, links) : json()},
        {"details", SectionValues(details)},
-       {"profiles", Profiles(facts)},
+       {"explanations", Explanations(facts)},
        {"has_samples", !strips.empty()},
        {"samples", strips},
        {"omitted", strips.size() < kMostCasesWithSamples ? "" : "Only the cases that matter most."},

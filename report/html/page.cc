@@ -82,7 +82,7 @@ std::string FillPage(const std::string& name, const std::string& title, const js
   frame.set("body", kainjow::mustache::mustache(Asset(name)).render(data));
   frame.set("style", Asset("style.css"));
   frame.set("script", Asset("live.js"));
-  if (!values.value("profiles", json()).empty()) frame.set("flame_script", Asset("flame.js"));
+  if (!values.value("explanations", json()).empty()) frame.set("flame_script", Asset("flame.js"));
   return kainjow::mustache::mustache(Asset("page.html")).render(frame);
 }
 

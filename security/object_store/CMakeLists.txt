@@ -1,1 +1,1 @@
-bench_library(bench_object_store COLD SOURCES access.cc backup_bucket.cc options.cc USES bench_http)
+bench_library(bench_object_store COLD SOURCES access.cc options.cc USES bench_http)

@@ -1,4 +1,4 @@
-// OpenSSL's objects, owned. For this folder's source files only.
+// OpenSSL's objects, owned. Not for other headers, which would grow heavy.
 #pragma once
 
 #include <openssl/x509.h>

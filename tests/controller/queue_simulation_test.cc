@@ -182,7 +182,6 @@ class Simulation {
     Agent& agent = agents_[index];
     v1::RunnerState state = agent.exchange->state();
     state.set_clock_skew_seconds(static_cast<double>(Pick(2400)) - 1200);
-    state.set_level(kNewestLevel);
     state.set_machine_type(agent.machine_type);
     if (agent.journal) agent.journal->AddTo(state);
     agent.awaited_call = ++last_number_;

@@ -145,6 +145,50 @@ TEST_P(QueueTest, ARunnerThatKeepsRestartingFailsTheJobInTheEnd) {
   EXPECT_EQ(Reason(), "the runner a restarted, in attempt 3 of 3.");
 }
 
+TEST_P(QueueTest, AnAttemptThatIsHandedBackDoesNotCount) {
+  Add();
+  for (int attempt = 1; attempt <= kPolicy.max_attempts; ++attempt) {
+    EXPECT_EQ(Send("").attempt().number(), attempt);
+    Must(queue().HandBack(now()));
+    Restart();
+  }
+  End(Send("").attempt().number(), "INFRASTRUCTURE");
+  EXPECT_EQ(State(1), v1::QUEUED);
+  EXPECT_EQ(Status(1).attempt(), 1);
+}
+
+TEST_P(QueueTest, ASelectionUnderAnotherRuleEndsTheAttempt) {
+  Add();
+  Send("");
+  Send(std::string(kHeld) + "events { sequence: 1 selection { rule: 1 } }");
+  EXPECT_THAT(Log(), HasSubstr("did not measure by rule"));
+  EXPECT_EQ(State(1), v1::QUEUED);
+}
+
+TEST_P(QueueTest, ItIsIdleIfNoIdleRunnerCanTakeWhatWaits) {
+  const auto is_idle = [&] { return Must(queue().IsIdle(now())); };
+  EXPECT_TRUE(is_idle());
+  Add("runner: 'b'");
+  EXPECT_FALSE(is_idle());
+  Send("");
+  EXPECT_TRUE(is_idle());
+  Add();
+  EXPECT_FALSE(is_idle());
+  Send("");
+  EXPECT_FALSE(is_idle());
+}
+
+TEST_P(QueueTest, APartThatWorksSpeaksForOneThatWaits) {
+  Send("");
+  Send("", "b");
+  Must(queue().Add({FromText<v1::JobSpec>("settings { runners: 2 }")}, now()));
+  Send("");
+  Send(std::string(kHeld) + "progress { phase: 'building' }");
+  Send("attempt { job: 1 number: 2 } progress { phase: 'other' is_waiting: true }", "b");
+  EXPECT_EQ(Status(1).runners(), 2);
+  EXPECT_EQ(Status(1).progress().phase(), "building");
+}
+
 TEST_P(QueueTest, ARunnerThatKeepsComingBackWithoutItsJobFailsItInTheEnd) {
   Add();
   for (int call = 0; call < 10 && State(1) != v1::FAILED; ++call) {

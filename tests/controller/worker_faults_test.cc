@@ -1,8 +1,8 @@
 // An exception on a thread of the controller ends that piece of work, and no more.
 #include <future>
 
+#include "base/routine.h"
 #include "controller/queue/queue.h"
-#include "controller/routine.h"
 #include "tests/controller/scratch_database.h"
 
 namespace bench {

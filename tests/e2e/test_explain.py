@@ -132,7 +132,8 @@ def test_growth_ranks_first_threads_count_and_the_set_up_does_not(c_project):
     ]
     assert c_project.run("verify", profile["job"]).stdout
     assert (
-        "is a profile itself" in c_project.run("explain", profile["job"], "work", status=2).stderr
+        "is an explanation itself"
+        in c_project.run("explain", profile["job"], "work", status=2).stderr
     )
 
 

@@ -3,12 +3,13 @@
 import fcntl
 import json
 import os
+import shutil
 import signal
 import sqlite3
 from contextlib import closing
 
 import pytest
-from toy_project import DATA, wait_until
+from toy_project import BUILD, DATA, wait_until
 
 # Leaves a daemon, and waits for ever.
 STUCK = "setsid sleep 100001 & sleep 100000"
@@ -71,6 +72,33 @@ def test_a_killed_service_is_started_again(toy, victim, attempts):
     report = json.loads(client.communicate(timeout=120)[0])
     assert report["state"] == "succeeded"
     assert toy.log(report).count("] building") == attempts
+
+
+def test_two_builds_in_turn_restart_the_services_and_no_job_is_lost(toy):
+    other = toy.user.folder / "other"
+    (other / "bin").mkdir(parents=True)
+    (other / "share").symlink_to(BUILD / "share")
+    for program in ("benchctl", "bench-controller", "bench-agent", "bench-launcher"):
+        shutil.copy(BUILD / "bin" / program, other / "bin")
+    opener = toy.gate()
+    client = toy.start("compare", "main", "main", "--max-pairs=1", "--format=json")
+    wait_until(lambda: toy.user.find_process("at-the-gate"))
+    waiting = toy.compare("main", "main", "--max-pairs=2", "--detach")["job"]
+
+    # More often than a job is tried.
+    for turn, build in enumerate([other, BUILD] * 2, start=2):
+        toy.user.command = [build / "bin/benchctl"]
+        assert "Restarting the embedded services" in toy.run("queue").stderr
+        assert toy.run("queue").stderr == ""
+        services = toy.user.processes("--embedded").values()
+        assert {os.path.dirname(line.split()[0]) for line in services} == {str(build / "bin")}
+        wait_until(
+            lambda n=turn: toy.run("logs", "1", "--no-follow").stdout.count("] building") == n
+        )
+
+    opener.touch()
+    assert json.loads(client.communicate(timeout=120)[0])["state"] == "succeeded"
+    assert toy.json("watch", waiting)["state"] == "succeeded"
 
 
 def test_nothing_is_measured_while_another_job_builds(toy):

@@ -4,6 +4,7 @@ record_release.py made the data. A failure here is a broken promise: mend the co
 """
 
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -14,12 +15,15 @@ from pathlib import Path
 import pytest
 import release_interface as interface
 from buckets import S3Bucket
-from installation import Installation
 from toy_project import BUILD, DATA, ROOT, by_name, wait_until
 
 PROGRAMS = BUILD / "bin"
 # The archive's status has these from where and when the test runs.
 VOLATILE = ("/output/folder", "/output/maintained_at", "/output/due_at")
+# In the database, the archive or an artifact. The others only travel between the programs.
+STORED = """Report Event Stacks archive.PackedJob archive.Record archive.Amendment archive.Part
+    history.Watch history.Change history.Bisection github.Comment github.Order github.Errand
+    github.Run github.Thread github.Reaction github.Reply github.Cursor"""
 
 
 @pytest.fixture(params=sorted(DATA.glob("release-*")), ids=lambda folder: folder.name)
@@ -128,6 +132,28 @@ def test_a_bisection_goes_on_with_its_waiting_job(release, upgraded):
     assert_kept(past["bisected"], found, volatile=("/bisection", "/jobs"))
 
 
+def test_a_job_that_was_running_goes_on_even_from_its_last_attempt(release, upgraded):
+    job = read(release, "past")["waiting"]
+    with closing(sqlite3.connect(upgraded.folder / "state/bench.db")) as database, database:
+        database.execute(
+            "UPDATE jobs SET state = 'RUNNING', attempt = 3, runner = 'r1' WHERE id = ?", [job]
+        )
+    upgraded.start_controller().add_runner("new").start()
+    report = upgraded.json("watch", job)
+    assert (report["state"], report["rule"]) == ("succeeded", 2)
+    assert upgraded.json("verify", job)["verified"]
+
+
+@pytest.mark.parametrize("release", [DATA / "release-630a90b"])
+def test_the_pages_of_hot_and_archived_jobs_lead_to_their_bisections(release, upgraded):
+    past = read(release, "past")
+    upgraded.start_controller()
+    archived, waiting = past["bisected"]["jobs"][0], past["waiting"]
+    for job, bisections in {archived: ["1"], waiting: ["2"], past["hot"]: []}.items():
+        status, page = upgraded.get(f"/jobs/{job}")
+        assert (status, re.findall(r'href="/bisections/(\d+)"', page)) == (200, bisections)
+
+
 def test_the_watcher_goes_on_from_its_last_commit(release, upgraded):
     results = read(release, "results")
     (change,) = results["changes"]["output"]["changes"]
@@ -199,8 +225,21 @@ def test_every_key_of_the_settings_files_is_still_known(release, site):
         file.write_text(before)
 
 
-def test_the_schemas_keep_every_field_value_and_method(release):
-    assert_kept(read(release, "schemas"), interface.schemas(ROOT))
+def stored_part(schemas):
+    """The fields and values of the stored messages, and of all that those hold."""
+    types = {f"bench.v1.{name}" for name in STORED.split()}
+    while True:
+        part = {name: facts for name, facts in schemas.items() if name.rpartition(".")[0] in types}
+        held = set(re.findall(r"type_name=\.(\S+)", " ".join(part.values())))
+        if held <= types:
+            return part
+        types |= held
+
+
+def test_the_stored_messages_keep_every_field_and_value(release):
+    stored = stored_part(read(release, "schemas"))
+    assert {"bench.v1.Sample.elapsed_ms", "bench.v1.Submission.key"} <= set(stored)
+    assert_kept(stored, interface.schemas(ROOT))
 
 
 @pytest.mark.parametrize(
@@ -217,67 +256,3 @@ def test_a_changed_or_dropped_value_is_a_loss_and_a_new_key_or_wording_is_not(la
     old = {"summary": "Slow.", "cases": [{"ratio": 2, "ok": True}]}
     assert_kept(old, {"summary": "Slower.", "cases": [{"ratio": 2.0, "ok": True, "new": 1}]})
     assert len(list(interface.losses(old, later))) == 1
-
-
-@pytest.fixture(scope="session")
-def released():
-    """The folder of the release's own programs."""
-    return Path(subprocess.check_output([ROOT / "scripts/released-programs"], text=True).strip())
-
-
-@pytest.mark.long(300)
-@pytest.mark.xdist_group("released")  # Only one worker waits for their first build.
-@pytest.mark.parametrize(
-    ("benchctl", "agent"),
-    [("released", "released"), ("current", "released"), ("released", "current")],
-)
-def test_released_programs_work_with_a_new_controller(toy, released, benchctl, agent):
-    folders = {"released": released, "current": PROGRAMS}
-    toy.commit("slow", {"cases/quick/steady": "answer 0.002"})
-    # The release makes the CA, the certificates and the settings files, as before an upgrade.
-    toy.user.command = [released / "benchctl"]
-    site = Installation(toy)
-    runner = site.add_runner("r1")
-    runner.command[0] = folders[agent] / "bench-agent"
-    toy.user.command = [folders[benchctl] / "benchctl"]
-    try:
-        site.start_controller()
-        job = site.json("compare", "main", "slow", "--max-pairs=10", "--detach")["job"]
-        assert [waiting["job"] for waiting in site.json("queue")["jobs"]] == [job]
-        runner.start()
-        site.run("watch", job)
-        assert "building" in site.log(job)
-        report = site.json("report", job, "--ci", status=1)
-        (case,) = report["cases"]
-        assert (case["time"]["verdict"], case["time"]["ratio"]) == ("worse", pytest.approx(2))
-        assert case["memory"]["base"] > 0
-        assert report.get("rule", 1) == 1
-        assert any("agent is old" in text for text in report["warnings"]) == (benchctl == "current")
-        assert site.json("verify", job)["runner"] == "r1"
-
-        site.run("archive", "run", "--all")
-        assert site.json("report", job, "--ci", status=1) == report
-        assert site.json("verify", job)["verified"]
-        (line,) = site.json("history", "steady", "--untrusted")["lines"]
-        assert sorted(point["time_ms"] for point in line["points"]) == [0.001, 0.002]
-        assert site.json("query", "SELECT count(*) AS jobs FROM runs") == [{"jobs": 1}]
-        found = site.json(
-            "bisect", "main", "slow", "--case=steady", "--max-pairs=10", "--measure=time"
-        )
-        assert found["first_bad"] == report["candidate"]["commit"]
-
-        if (benchctl, agent) == ("current", "released"):
-            too_new = site.submit("--env=A=1")
-            site.run("watch", site.submit())
-            (waiting,) = site.json("queue")["jobs"]
-            assert (waiting["job"], "too old" in waiting["obstacle"]) == (too_new, True)
-            site.run("cancel", too_new)
-
-        toy.gate()
-        stuck = site.submit()
-        site.wait_for_build(stuck)
-        site.run("cancel", stuck)
-        site.run("watch", stuck, status=3)
-        site.wait_for_runner("r1", "idle")
-    finally:
-        site.show_logs()

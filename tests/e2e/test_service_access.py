@@ -183,14 +183,25 @@ def test_oversized_and_malformed_messages_leave_the_service_up(site):
     assert site.json("queue")["jobs"] == []
 
 
-@pytest.mark.parametrize("method", ["Jobs/GetQueue", "Runners/Synchronize"])
-def test_a_caller_from_a_newer_release_is_told_to_upgrade_the_controller(site, method):
+@pytest.mark.parametrize(
+    ("method", "protocol", "program"),
+    [
+        ("Jobs/GetQueue", "1", "this benchctl"),
+        ("history.History/GetMoves", "1", "this benchctl"),
+        ("Runners/Synchronize", "1", "this agent"),
+        ("Jobs/GetQueue", "999", "the controller"),
+        ("Runners/Synchronize", "999", "the controller"),
+    ],
+)
+def test_a_caller_of_another_protocol_is_told_what_to_upgrade(site, method, protocol, program):
     site.start_controller()
     config = site.add_runner("r1").config if "Runners" in method else None
-    with pytest.raises(grpc.RpcError, match="Upgrade the controller first"):
+    with pytest.raises(grpc.RpcError, match=f"Upgrade {program}") as refusal:
         site.channel(config).unary_unary(f"/bench.v1.{method}")(
-            b"", metadata=[("delta-bench-protocol", "2")]
+            b"", metadata=[("delta-bench-protocol", protocol)]
         )
+    # Neither benchctl nor an agent tries again after this code.
+    assert refusal.value.code() == StatusCode.PERMISSION_DENIED
 
 
 def test_health_and_reflection_answer(site):

@@ -3,6 +3,7 @@
 set(parsers
   agent/measure/answers.cc agent/store/proxy.cc agent/store/write_guard.cc
   base/address.cc base/json_path.cc base/json_text.cc base/text.cc base/yaml_file.cc
+  controller/backup/schedule.cc
   controller/github/command.cc controller/github/payloads.cc controller/jobs/profile.cc
   controller/settings.cc flags/command_line.cc report/pairs_file.cc report/result_comparison.cc
   report/result_file.cc
@@ -11,8 +12,8 @@ set(parsers
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 
 bench_program(fuzzer COLD
-  SOURCES targets.cc store_requests.cc ${PROJECT_SOURCE_DIR}/controller/backups.cc ${parsers}
-  USES bench_agent bench_controller_github bench_controller_history)
+  SOURCES targets.cc store_requests.cc ${parsers}
+  USES bench_agent bench_controller_backup bench_controller_github bench_controller_history)
 # These have private names that others have too.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/controller/settings.cc
   ${PROJECT_SOURCE_DIR}/flags/command_line.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,4 +1,4 @@
-#include "report/backup_files.h"
+#include "backup/files.h"
 
 #include <fstream>
 #include <nlohmann/json.hpp>

@@ -24,9 +24,8 @@ absl::StatusOr<std::vector<Track>> ReadTracks(Store& store, Snapshot& snapshot,
                                               const Branch& branch, int first, int last);
 
 // `project` may be empty. Without a branch to go by, that is bad input, which says what to do.
-absl::StatusOr<v1::history::Moves> ReadMoves(Dataset& dataset, Branches& branches,
-                                             const std::string& project,
-                                             const v1::history::MovesRequest& request,
-                                             const Cancelled& cancelled);
+absl::StatusOr<v1::history::NetChanges> ReadNetChanges(
+    Dataset& dataset, Branches& branches, const std::string& project,
+    const v1::history::NetChangesRequest& request, const Cancelled& cancelled);
 
 }  // namespace bench::archive

@@ -1,4 +1,4 @@
-#include "security/object_store/backup_bucket.h"
+#include "backup/bucket.h"
 
 #include <fstream>
 #include <set>

@@ -1,13 +1,13 @@
-#include "controller/archive/backup.h"
+#include "controller/backup/contents.h"
 
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "backup/files.h"
 #include "base/digest.h"
 #include "base/json_text.h"
 #include "base/text.h"
 #include "controller/store/database_copy.h"
-#include "report/backup_files.h"
 #include "report/json_report.h"
 
 namespace bench::archive {

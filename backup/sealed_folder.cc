@@ -1,4 +1,4 @@
-#include "security/pki/sealed_folder.h"
+#include "backup/sealed_folder.h"
 
 #include <absl/strings/escaping.h>
 #include <openssl/pem.h>

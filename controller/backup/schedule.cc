@@ -1,13 +1,13 @@
-#include "controller/backups.h"
+#include "controller/backup/schedule.h"
 
 #include <absl/time/clock.h>
 
+#include "backup/bucket.h"
+#include "backup/files.h"
 #include "base/log.h"
 #include "base/signals.h"
 #include "base/text.h"
-#include "controller/archive/backup.h"
-#include "report/backup_files.h"
-#include "security/object_store/backup_bucket.h"
+#include "controller/backup/contents.h"
 
 namespace bench {
 namespace {

@@ -1,4 +1,4 @@
-#include "controller/archive/moves.h"
+#include "controller/archive/net_changes.h"
 
 #include <cmath>
 
@@ -13,7 +13,7 @@
 namespace bench::archive {
 namespace {
 
-using v1::history::Moves;
+using v1::history::NetChanges;
 
 constexpr int kCommitsWithoutRelease = 50;
 constexpr size_t kMostCasesInCommand = 8;
@@ -62,9 +62,9 @@ void AddLinks(const stored::Result& result, Chain::Span span, Track& track) {
                                 result.memory_noise(), result.memory_verdict()));
 }
 
-Moves::Commit CommitAt(const Branch& branch, int place) {
+NetChanges::Commit CommitAt(const Branch& branch, int place) {
   const Branch::Commit& known = branch.commits[place];
-  Moves::Commit commit;
+  NetChanges::Commit commit;
   commit.set_commit(known.id);
   commit.set_tag(known.tag);
   commit.set_subject(known.subject);
@@ -72,21 +72,21 @@ Moves::Commit CommitAt(const Branch& branch, int place) {
   return commit;
 }
 
-Moves::Move MoveOf(const Chain& chain, const Branch& branch) {
-  Moves::Move move;
-  move.set_verdict(chain.Judge(kUsualThreshold));
-  move.set_ratio(std::exp(chain.total().log_ratio));
-  move.set_low(std::exp(chain.total().low()));
-  move.set_high(std::exp(chain.total().high()));
+NetChanges::Total TotalOf(const Chain& chain, const Branch& branch) {
+  NetChanges::Total total;
+  total.set_verdict(chain.Judge(kUsualThreshold));
+  total.set_ratio(std::exp(chain.total().log_ratio));
+  total.set_low(std::exp(chain.total().low()));
+  total.set_high(std::exp(chain.total().high()));
   for (const Link& link : chain.Causes()) {
-    Moves::Cause& cause = *move.add_causes();
+    NetChanges::Cause& cause = *total.add_causes();
     cause.set_from(branch.commits[link.from].id);
     *cause.mutable_to() = CommitAt(branch, link.to);
     cause.set_commits(link.to - link.from);
     cause.set_ratio(std::exp(link.log_ratio));
     cause.set_job(link.job);
   }
-  return move;
+  return total;
 }
 
 std::string CommandToCompare(const Branch& branch, Chain::Span span) {
@@ -95,9 +95,9 @@ std::string CommandToCompare(const Branch& branch, Chain::Span span) {
                      ShortCommit(branch.commits[span.second].id), ShellWord(branch.project));
 }
 
-Moves::Gap GapOf(const Branch& branch, Chain::Span span, const std::string& flags,
-                 const std::vector<std::string>& cases) {
-  Moves::Gap gap;
+NetChanges::Gap GapOf(const Branch& branch, Chain::Span span, const std::string& flags,
+                      const std::vector<std::string>& cases) {
+  NetChanges::Gap gap;
   gap.set_from(branch.commits[span.first].id);
   gap.set_to(branch.commits[span.second].id);
   gap.set_commits(span.second - span.first);
@@ -118,19 +118,19 @@ std::string FlagsOf(const stored::Series& series) {
 }
 
 void AddTracks(const std::vector<Track>& tracks, const Branch& branch, Chain::Span whole,
-               Moves& moves) {
+               NetChanges& net) {
   std::map<std::pair<Chain::Span, std::string>, std::vector<std::string>> gaps;  // And by flags.
   std::map<std::string, size_t> cases_with_flags;
   for (const Track& track : tracks) {
-    Moves::Row& row = *moves.add_cases();
+    NetChanges::Row& row = *net.add_cases();
     row.set_case_name(track.series.case_name());
     row.set_track(DescribeTrack(track.series));
     row.set_is_failing(track.is_failing);
     const Chain time(track.time, whole.first, whole.second);
     const auto is_measured = [](const Link& link) { return link.error > 0; };
-    if (std::ranges::any_of(track.time, is_measured)) *row.mutable_time() = MoveOf(time, branch);
+    if (std::ranges::any_of(track.time, is_measured)) *row.mutable_time() = TotalOf(time, branch);
     if (std::ranges::any_of(track.memory, is_measured))
-      *row.mutable_memory() = MoveOf(Chain(track.memory, whole.first, whole.second), branch);
+      *row.mutable_memory() = TotalOf(Chain(track.memory, whole.first, whole.second), branch);
     const std::string flags = FlagsOf(track.series);
     ++cases_with_flags[flags];
     for (const Chain::Span& gap : time.Gaps()) {
@@ -140,20 +140,21 @@ void AddTracks(const std::vector<Track>& tracks, const Branch& branch, Chain::Sp
   }
   for (auto& [key, cases] : gaps) {
     if (cases.size() == cases_with_flags[key.second] && key.second.empty()) cases.clear();
-    *moves.add_gaps() = GapOf(branch, key.first, key.second, cases);
+    *net.add_gaps() = GapOf(branch, key.first, key.second, cases);
   }
-  const auto badness = [](const Moves::Row& row) {
-    const auto of = [](const Moves::Move& move) {
-      return std::tuple(move.verdict() == v1::WORSE, move.verdict() == v1::BETTER,
-                        move.ratio() > 0 ? std::abs(std::log(move.ratio())) : 0);
+  const auto badness = [](const NetChanges::Row& row) {
+    const auto of = [](const NetChanges::Total& total) {
+      return std::tuple(total.verdict() == v1::WORSE, total.verdict() == v1::BETTER,
+                        total.ratio() > 0 ? std::abs(std::log(total.ratio())) : 0);
     };
     return std::pair(row.is_failing(), std::max(of(row.time()), of(row.memory())));
   };
-  std::stable_sort(moves.mutable_cases()->pointer_begin(), moves.mutable_cases()->pointer_end(),
+  std::stable_sort(net.mutable_cases()->pointer_begin(), net.mutable_cases()->pointer_end(),
                    [&](auto* a, auto* b) { return badness(*a) > badness(*b); });
 }
 
-absl::Status AddOtherChanges(Store& store, const Branch& branch, Chain::Span whole, Moves& moves) {
+absl::Status AddOtherChanges(Store& store, const Branch& branch, Chain::Span whole,
+                             NetChanges& net) {
   v1::history::ChangesRequest request;
   request.set_project(branch.project);
   request.set_limit(1000);
@@ -166,13 +167,13 @@ absl::Status AddOtherChanges(Store& store, const Branch& branch, Chain::Span who
             .value_or(-1);
     if (place > whole.first && place <= whole.second && change.measure() != TimeMeasure().name &&
         change.measure() != MemoryMeasure().name)
-      *moves.add_other_changes() = change;
+      *net.add_other_changes() = change;
   }
   return absl::OkStatus();
 }
 
 absl::StatusOr<Chain::Span> FindEnds(const Branch& branch,
-                                     const v1::history::MovesRequest& request) {
+                                     const v1::history::NetChangesRequest& request) {
   int last = static_cast<int>(branch.commits.size()) - 1;
   if (!request.until().empty()) {
     ASSIGN_OR_RETURN(last, branch.Find(request.until()));
@@ -190,11 +191,11 @@ absl::StatusOr<Chain::Span> FindEnds(const Branch& branch,
 
 absl::StatusOr<std::vector<stored::Skip>> ReadSkips(Store& store, Snapshot& snapshot,
                                                     const Branch& branch, int first, int last) {
-  ASSIGN_OR_RETURN(const auto jobs, JobsWithin(snapshot, branch, first, last,
-                                               "summary = " + SqlText(kUnaffectedHeadline)));
+  ASSIGN_OR_RETURN(const auto jobs, JobsWithin(snapshot, branch, first, last, "results = 0"));
   ASSIGN_OR_RETURN(auto methods, MethodsOf(store, jobs));
   std::vector<stored::Skip> skips;
   for (const auto& [job, span] : jobs) {
+    if (!methods[job].is_unaffected) continue;
     stored::Skip& skip = skips.emplace_back();
     skip.set_project(branch.project);
     skip.set_from(span.first);
@@ -258,9 +259,10 @@ absl::StatusOr<std::vector<Track>> ReadTracks(Store& store, Snapshot& snapshot,
   return tracks;
 }
 
-absl::StatusOr<Moves> ReadMoves(Dataset& dataset, Branches& branches, const std::string& project,
-                                const v1::history::MovesRequest& request,
-                                const Cancelled& cancelled) {
+absl::StatusOr<NetChanges> ReadNetChanges(Dataset& dataset, Branches& branches,
+                                          const std::string& project,
+                                          const v1::history::NetChangesRequest& request,
+                                          const Cancelled& cancelled) {
   const std::shared_ptr<const Branch> branch = branches.Of(project);
   if (!branch) {
     return BadInput(
@@ -270,27 +272,27 @@ absl::StatusOr<Moves> ReadMoves(Dataset& dataset, Branches& branches, const std:
   }
   ASSIGN_OR_RETURN(const Chain::Span whole, FindEnds(*branch, request));
   const auto [first, last] = whole;
-  Moves moves;
-  moves.set_project(branch->project);
-  moves.set_branch(branch->name);
-  *moves.mutable_since() = CommitAt(*branch, first);
-  *moves.mutable_until() = CommitAt(*branch, last);
-  moves.set_commits(last - first);
-  moves.set_command(CommandToCompare(*branch, whole));
+  NetChanges net;
+  net.set_project(branch->project);
+  net.set_branch(branch->name);
+  *net.mutable_since() = CommitAt(*branch, first);
+  *net.mutable_until() = CommitAt(*branch, last);
+  net.set_commits(last - first);
+  net.set_command(CommandToCompare(*branch, whole));
   ASSIGN_OR_RETURN(Snapshot snapshot, dataset.Read(cancelled));
-  moves.mutable_damage()->Add(snapshot.damage.begin(), snapshot.damage.end());
+  net.mutable_damage()->Add(snapshot.damage.begin(), snapshot.damage.end());
   ASSIGN_OR_RETURN(const std::vector<Track> tracks,
                    ReadTracks(dataset.store(), snapshot, *branch, first, last));
-  AddTracks(tracks, *branch, whole, moves);
+  AddTracks(tracks, *branch, whole, net);
   if (tracks.empty()) {
     ASSIGN_OR_RETURN(const auto skips, ReadSkips(dataset.store(), snapshot, *branch, first, last));
     std::set<std::string> harnesses;
     for (const stored::Skip& skip : skips) harnesses.insert(skip.harness());
     for (const Chain::Span& gap : Chain(LinksOfSkips(skips, harnesses), first, last).Gaps())
-      *moves.add_gaps() = GapOf(*branch, gap, "", {});
+      *net.add_gaps() = GapOf(*branch, gap, "", {});
   }
-  RETURN_IF_ERROR(AddOtherChanges(dataset.store(), *branch, whole, moves));
-  return moves;
+  RETURN_IF_ERROR(AddOtherChanges(dataset.store(), *branch, whole, net));
+  return net;
 }
 
 }  // namespace bench::archive
