@@ -1,6 +1,9 @@
 // Questions about a job's work (docs/own-work.md) that more than one program asks.
 #pragma once
 
+#include <map>
+#include <string>
+
 #include "proto/job.pb.h"
 
 namespace bench {
@@ -25,6 +28,16 @@ inline bool ChangesTheWork(const v1::Work& work) {
   return HasCases(work) || !work.prepare().empty() || !work.mounts().empty() ||
          !work.requirements().empty() || !work.env().empty() || !work.base_env().empty() ||
          !work.candidate_env().empty() || !work.build().empty();
+}
+
+// A side's own variables replace those of both sides.
+inline std::map<std::string, std::string> VariablesOfSide(const v1::Work& work, bool is_candidate) {
+  std::map<std::string, std::string> variables;
+  for (const auto* pairs : {&work.env(), is_candidate ? &work.candidate_env() : &work.base_env()}) {
+    for (const std::string& pair : *pairs)
+      variables[pair.substr(0, pair.find('='))] = pair.substr(pair.find('=') + 1);
+  }
+  return variables;
 }
 
 // The file in the credentials folder that has the variables unmasked, as the JSON of a Work.

@@ -63,20 +63,10 @@ absl::StatusOr<SandboxAdditions> SandboxAdditions::Prepare(const v1::JobSpec& sp
   return made;
 }
 
-Environment SandboxAdditions::VariablesOf(const BuiltSide& built) const {
-  Environment variables;
-  const auto& own = built.is_candidate ? work_.candidate_env() : work_.base_env();
-  for (const auto* list : {&work_.env(), &own}) {
-    for (const std::string& pair : *list)
-      variables[pair.substr(0, pair.find('='))] = pair.substr(pair.find('=') + 1);
-  }
-  return variables;
-}
-
 void SandboxAdditions::AddTo(Sandbox& sandbox, const BuiltSide& built) const {
   sandbox.mounts = mounts_;
   sandbox.hidden = hidden_;
-  for (const auto& [name, value] : VariablesOf(built)) {
+  for (const auto& [name, value] : VariablesOfSide(work_, built.is_candidate)) {
     sandbox.variables[Disguised(name)] = value;
     if (LooksSecret(name, value)) sandbox.secrets.push_back(value);
   }
@@ -100,7 +90,7 @@ void SandboxAdditions::AddTo(Sandbox& sandbox, const BuiltSide& built) const {
 
 std::string SandboxAdditions::HarnessOf(const BuiltSide& built, const std::string& prelude) const {
   std::string script;
-  for (const auto& [name, unused] : VariablesOf(built))
+  for (const auto& [name, unused] : VariablesOfSide(work_, built.is_candidate))
     script += fmt::format("export {0}=\"${1}\"; unset {1}; ", name, Disguised(name));
   return script + prelude + built.side->recipe().harness();
 }
@@ -109,7 +99,8 @@ std::string SandboxAdditions::KeyOf(const BuiltSide& built) const {
   if (!ChangesTheWork(work_)) return "";
   std::vector<std::string> parts(mounts_.begin(), mounts_.end());
   if (built.added) parts.push_back(built.added->key);
-  for (const auto& [name, value] : VariablesOf(built)) parts.insert(parts.end(), {name, value});
+  for (const auto& [name, value] : VariablesOfSide(work_, built.is_candidate))
+    parts.insert(parts.end(), {name, value});
   return ContentKey(parts);
 }
 

@@ -20,8 +20,6 @@ class SandboxAdditions {
   std::string KeyOf(const BuiltSide& built) const;
 
  private:
-  Environment VariablesOf(const BuiltSide& built) const;
-
   v1::Work work_;  // With its secrets.
   fs::path work_folder_;
   std::vector<fs::path> mounts_;
