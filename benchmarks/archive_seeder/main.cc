@@ -7,6 +7,7 @@
 
 #include <random>
 
+#include "analysis/rule.h"
 #include "base/digest.h"
 #include "base/utc.h"
 #include "controller/archive/imports.h"
@@ -177,6 +178,7 @@ class Seeder {
       build.set_digest(Sha256(RandomKey()));
     }
     v1::CaseList& selection = *next().mutable_selection();
+    selection.set_rule(kNewestRule);
     for (int index = 0; index < kCases; ++index) {
       selection.add_cases()->set_name(CaseName(index));
       v1::CaseTrials& trials = *next().mutable_trials();
