@@ -30,7 +30,7 @@ v1::Machine DescribeOwnMachine(const RunnerSetup& setup) {
 absl::Status Attempt(const JobContext& job, const RunnerSetup& setup, std::optional<Cache>& cache) {
   RETURN_IF_ERROR(setup.fault);
   ASSIGN_OR_RETURN(const FileLock mode_held, JobGate(setup.machine_lock).Enter([&] {
-    job.journal.SetProgress("waiting", "the machine's mode is being switched");
+    job.journal.SetWaiting("waiting", "the machine's mode is being switched");
     return job.cancelled();
   }));
   job.journal.SetProgress("preparing", "");

@@ -43,8 +43,7 @@ absl::Status MachineGuard::WaitForForbiddenProcesses() {
           "{} would disturb the measurement, and did not end within {:g} s (see --timeout).", names,
           job_.settings().step_timeout_seconds()));
     }
-    job_.journal.SetProgress("waiting for " + names + " to end",
-                             "it would disturb the measurement");
+    job_.journal.SetWaiting("waiting for " + names + " to end", "it would disturb the measurement");
     RETURN_IF_ERROR(Pause(0.25, job_.cancelled));
   }
 }
@@ -52,7 +51,7 @@ absl::Status MachineGuard::WaitForForbiddenProcesses() {
 absl::Status MachineGuard::Lock(FileLock::Mode mode) {
   lock_.reset();
   ASSIGN_OR_RETURN(lock_, FileLock::Wait(setup_.machine_lock, mode, [&] {
-                     job_.journal.SetProgress("waiting", "another job is using this machine");
+                     job_.journal.SetWaiting("waiting", "another job is using this machine");
                      return job_.cancelled();
                    }));
   if (IsLaptop()) RETURN_IF_ERROR(WaitForForbiddenProcesses());

@@ -7,7 +7,7 @@
 namespace bench {
 
 // What an idle agent builds for its cache alone, so that a job finds its base built
-// (docs/sooner.md).
+// (docs/operating.md).
 class WorkAhead {
  public:
   explicit WorkAhead(ControllerChannel& controller) : controller_(controller) {}

@@ -1,5 +1,8 @@
 bench_library(bench_analysis
-  SOURCES failure_tally.cc plain_change.cc rule_1.cc rule_2.cc stalls.cc attempt_record.cc bisection.cc branch_trends.cc case_judge.cc case_series.cc
-          chain.cc change_points.cc measures.cc memory_fit.cc pace.cc probe.cc robust.cc rule.cc schedule.cc
-          selection.cc sequential_test.cc signed_rank.cc unpaired.cc changed_code.cc growth.cc usage.cc
+  SOURCES allowance.cc attempt_record.cc bisection.cc branch_trends.cc case_judge.cc case_series.cc
+          chain.cc change_points.cc changed_code.cc evidence.cc failure_tally.cc growth.cc
+          measures.cc memory_fit.cc outcome.cc pace.cc probe.cc robust.cc rule.cc rule_3.cc
+          schedule.cc selection.cc stalls.cc unpaired.cc usage.cc
+          past/plain_change.cc past/rule_1.cc past/rule_2.cc past/sequential_test.cc
+          past/signed_rank.cc
   USES bench_base bench_proto Boost::headers)

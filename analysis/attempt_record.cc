@@ -2,7 +2,9 @@
 
 #include "analysis/case_judge.h"
 #include "analysis/memory_fit.h"
+#include "analysis/robust.h"
 #include "analysis/selection.h"
+#include "proto/job_kind.h"
 
 namespace bench {
 namespace {
@@ -37,16 +39,19 @@ void AddConditions(v1::Conditions of_part, v1::Conditions& all) {
 
 void AttemptRecord::Select(v1::CaseList selection) {
   const std::vector<v1::Case> cases(selection.cases().begin(), selection.cases().end());
-  own_ = CasesOfPart(cases, selection.part());
-  if (!selection_) selection_ = std::move(selection);
-  // Each part has a rule of its own, as its agent had, with the allowance of the whole job.
-  const v1::Settings& settings = report_.spec().settings();
-  rule_ = Rule::Create(std::min(selection_->rule(), RuleAskedBy(settings)), settings,
-                       selection_->cases_size());
-  if (rule_->version() > 1) report_.set_rule(rule_->version());
+  const v1::Part part = selection.part();
+  if (!selection_) {
+    selection_ = std::move(selection);
+    rule_ = Rule::Create(selection_->rule(), {report_.spec().settings(), selection_->cases_size()});
+    if (rule_->version() > 1) report_.set_rule(rule_->version());
+  }
+  const auto measured_by = PartsOfCases(cases, part.count());
+  const auto judged_with = PartsOfCases(cases, PartsToJudge(report_.spec(), part));
+  own_.clear();
   for (const v1::Case& listed : cases) {
-    if (own_.contains(listed.name()))
-      cases_[listed.name()] = {.series = rule_->NewSeries(listed), .has_part = true};
+    if (measured_by.at(listed.name()) != part.number()) continue;
+    own_.insert(listed.name());
+    cases_[listed.name()] = {.index = rule_->AddCase(listed, judged_with.at(listed.name()))};
   }
 }
 
@@ -70,28 +75,39 @@ void AttemptRecord::Add(v1::Event event) {
   if (CaseEvents* own = Own(event.memory_point().case_name());
       own != nullptr && event.has_memory_point())
     own->points.push_back(event.memory_point());
-  if (CaseEvents* own = Own(event.pair().case_name()); own != nullptr && event.has_pair()) {
-    if (own->series.pairs() < report_.spec().settings().max_pairs())
-      rule_->Add(event.pair(), own->series);
-    if (!report_.has_first_pair_seconds()) report_.set_first_pair_seconds(event.at_seconds());
-  }
+  if (CaseEvents* own = Own(event.pair().case_name()); own != nullptr && event.has_pair())
+    AddPair(event, *own);
+  if (!event.has_log()) last_at_seconds_ = event.at_seconds();
+}
+
+void AttemptRecord::AddPair(const v1::Event& event, CaseEvents& own) {
+  if (!report_.has_first_pair_seconds()) report_.set_first_pair_seconds(event.at_seconds());
+  if (!own.index || rule_->Series(*own.index).pairs() >= report_.spec().settings().max_pairs())
+    return;
+  rule_->Add(*own.index, event.pair());
+  own.seconds_of_pairs.push_back(std::max(event.at_seconds() - last_at_seconds_, 0.0));
 }
 
 Unchecked AttemptRecord::AddCases() {
   Unchecked unchecked;
   if (!selection_) return unchecked;
+  const bool has_verdicts =
+      report_.state() == v1::SUCCEEDED ||
+      (report_.state() == v1::CANCELLED && KindOf(report_.spec()).compares_two_refs);
   for (const v1::Case& listed : selection_->cases()) {
     const CaseEvents& events = cases_[listed.name()];
     v1::CaseReport& judged = *report_.add_cases();
-    if (report_.state() == v1::SUCCEEDED && !events.has_part) {
+    if (report_.state() == v1::SUCCEEDED && !events.index) {
       judged.set_status(v1::CaseReport::FAILED);
       judged.set_message("No runner measured it: the harness lists other cases on each of them.");
       judged.set_regression(true);
-    } else if (report_.state() == v1::SUCCEEDED) {
-      judged = JudgeCase(listed, events.trials, events.series, *rule_);
+    } else if (events.index && has_verdicts) {
+      judged = JudgeCase(listed, events.trials, *rule_, *events.index);
       JudgeMemory(events.points, report_.spec().settings().budget_ratio(), judged);
-    } else {
-      judged.set_pairs(events.series.pairs());
+      if (rule_->version() >= 3 && judged.status() == v1::CaseReport::COMPARED)
+        judged.set_seconds_of_pair(Median(events.seconds_of_pairs));
+    } else if (events.index) {
+      judged.set_pairs(rule_->Series(*events.index).pairs());
     }
     judged.set_suite(listed.suite());
     judged.set_name(listed.name());

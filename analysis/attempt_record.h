@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 
 #include "analysis/rule.h"
@@ -19,31 +20,31 @@ struct Unchecked {
 class AttemptRecord {
  public:
   // The report must have its spec and its state.
-  explicit AttemptRecord(v1::Report& report)
-      : report_(report), rule_(Rule::Create(1, report.spec().settings(), 0)) {}
+  explicit AttemptRecord(v1::Report& report) : report_(report) {}
 
   void Add(v1::Event event);
-  // After the last event. Only a job that has succeeded gets verdicts.
+  // After the last event. A job gets verdicts if it has succeeded, or is a cancelled comparison.
   Unchecked AddCases();
-  const Rule& rule() const { return *rule_; }
 
  private:
   struct CaseEvents {
     v1::CaseTrials trials;
-    CaseSeries series{{TimeMeasure()}};
+    std::optional<size_t> index;  // In the rule, if a part has the case.
+    std::vector<double> seconds_of_pairs;
     std::vector<v1::MemoryPoint> points;
-    bool has_part = false;
   };
 
   void Select(v1::CaseList selection);
   // Null for a case of another part.
   CaseEvents* Own(const std::string& name);
+  void AddPair(const v1::Event& event, CaseEvents& own);
 
   v1::Report& report_;
   std::unique_ptr<Rule> rule_;
   std::optional<v1::CaseList> selection_;
   std::set<std::string> own_;  // The cases of the present part.
   std::map<std::string, CaseEvents> cases_;
+  double last_at_seconds_ = 0;  // Of the last event but the log.
 };
 
 }  // namespace bench

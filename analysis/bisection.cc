@@ -246,7 +246,7 @@ v1::Submission NextComparison(const Bisection& bisection) {
     settings.add_cases(bisection.case_name());
   }
   if (bisection.measure() == kFailure) settings.set_max_pairs(1);
-  if (RuleAskedBy(settings) >= 2) settings.set_awaited_measure(bisection.measure());
+  settings.set_awaited_measure(bisection.measure());
   submission.set_base_ref(bisection.refs(base));
   submission.set_candidate_ref(bisection.refs(candidate));
   return submission;

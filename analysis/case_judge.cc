@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "analysis/failure_tally.h"
 #include "base/text.h"
 
 namespace bench {
@@ -40,23 +39,27 @@ std::string DescribeMismatch(const v1::CaseTrials& trials) {
 }
 
 // Each side's values, without a word on how they compare.
-void RecordValues(const CaseSeries& series, const Rule& rule, CaseReport& report) {
+void RecordValues(const CaseSeries& series, CaseReport& report) {
   for (v1::Metric& metric : series.CompareMetrics()) {
     metric.clear_changed();
     *report.add_metrics() = std::move(metric);
   }
   for (const MeasureSeries& one : series.measures()) {
     if (!one.measure.metric.empty() || one.processes.candidate.empty()) continue;
-    const v1::Estimate estimate = rule.Judge({one.measure, one.processes}, series);
+    v1::Estimate estimate;
+    SetValues(one, estimate);
     one.measure.Record(estimate, report);
   }
 }
 
-}  // namespace
-
-bool IsIncomparable(const v1::Case& listed, const Rule& rule) {
-  return listed.has_candidate_version() && rule.version() >= 2;
+CaseReport::Doubt DoubtOfResults(const v1::CaseTrials& trials) {
+  if (IsUnstable(trials.base())) return CaseReport::VARYING_RESULTS;
+  return trials.base().result_hashes().empty() == trials.candidate().result_hashes().empty()
+             ? CaseReport::NO_DOUBT
+             : CaseReport::ONE_SIDED_RESULTS;
 }
+
+}  // namespace
 
 bool IsUnstable(const Trial& trial) {
   const auto& hashes = trial.result_hashes();
@@ -74,11 +77,14 @@ bool IsWorthTiming(const v1::CaseTrials& trials) {
   return Worked(trials.base()) && Worked(trials.candidate()) && !IsMismatch(trials);
 }
 
-CaseReport JudgeCase(const v1::Case& listed, const v1::CaseTrials& trials, const CaseSeries& series,
-                     const Rule& rule) {
+CaseReport JudgeCase(const v1::Case& listed, const v1::CaseTrials& trials, const Rule& rule,
+                     size_t index) {
+  const CaseSeries& series = rule.Series(index);
   const Trial& base = trials.base();
   const Trial& candidate = trials.candidate();
   CaseReport report;
+  report.set_suite(listed.suite());
+  report.set_name(listed.name());
   report.set_base_result(base.result());
   report.set_candidate_result(candidate.result());
   if (trials.has_failures()) *report.mutable_failures() = trials.failures();
@@ -98,14 +104,14 @@ CaseReport JudgeCase(const v1::Case& listed, const v1::CaseTrials& trials, const
                     false);
   }
   if (!Worked(base)) {
-    RecordValues(series, rule, report);
+    RecordValues(series, report);
     return conclude(CaseReport::NEW, WhyMissing("base", base), false);
   }
   if (!Worked(candidate)) {
     return conclude(CaseReport::REMOVED, WhyMissing("candidate", candidate), true);
   }
-  if (IsIncomparable(listed, rule)) {
-    RecordValues(series, rule, report);
+  if (listed.has_candidate_version() && rule.version() >= 2) {
+    RecordValues(series, report);
     return conclude(CaseReport::INCOMPARABLE,
                     fmt::format("Its version goes from {} to {}, so the sides do different work.",
                                 Quote(listed.version()), Quote(listed.candidate_version())),
@@ -118,29 +124,13 @@ CaseReport JudgeCase(const v1::Case& listed, const v1::CaseTrials& trials, const
     return conclude(CaseReport::FAILED, "In every try, one side or the other failed.", false);
   if (series.pairs() == 0) return report;
   for (v1::Metric& metric : series.CompareMetrics()) *report.add_metrics() = std::move(metric);
-  for (const MeasureSeries& one : series.measures()) {
-    const v1::Estimate estimate = rule.Judge(one, series);
+  for (size_t place = 0; const MeasureSeries& one : series.measures()) {
+    const v1::Estimate estimate = rule.Judge(index, place++);
     if (estimate.has_base()) one.measure.Record(estimate, report);
   }
+  if (trials.has_candidate() && rule.version() >= 3) report.set_doubt(DoubtOfResults(trials));
   return conclude(trials.has_candidate() ? CaseReport::COMPARED : CaseReport::MEASURED, "",
                   HasVerdict(report, v1::WORSE));
-}
-
-bool IsSuspect(const CaseReport& report, double threshold) {
-  const auto looks_worse = [&](const Measure& measure) {
-    return LooksWorse(measure, measure.Of(report), threshold);
-  };
-  return !report.regression() &&
-         (LooksBroken(report.failures()) || std::ranges::any_of(MeasuresIn(report), looks_worse));
-}
-
-bool IsSettled(const CaseReport& report) {
-  return report.time().verdict() != v1::INCONCLUSIVE || HasVerdict(report, v1::WORSE) ||
-         report.status() == CaseReport::MISMATCH || report.has_fit();
-}
-
-bool HasAnswer(const v1::Report& report) {
-  return report.spec().is_unaffected() || std::ranges::any_of(report.cases(), IsSettled);
 }
 
 }  // namespace bench

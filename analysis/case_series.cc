@@ -42,6 +42,13 @@ double LogRatioOfCounts(double base, double candidate) {
   return std::copysign(std::log(4) + std::log(std::max(std::abs(rise), 0.5)), rise);
 }
 
+double StandardErrorAround(double centre, const std::vector<double>& values) {
+  const auto count = static_cast<double>(values.size());
+  double squares = 0;
+  for (const double value : values) squares += (value - centre) * (value - centre);
+  return count < 2 ? 0 : std::sqrt(squares / (count - 1) / count);
+}
+
 void AddPair(const v1::Pair& pair, MeasureSeries& series) {
   const Measure& measure = series.measure;
   const std::vector<double> base = StepValues(measure, pair.base());
@@ -52,17 +59,18 @@ void AddPair(const v1::Pair& pair, MeasureSeries& series) {
   if (!candidate.empty()) series.processes.candidate.push_back(ProcessValue(measure, candidate));
   if (base.empty() || candidate.empty()) return;
   if (measure.kind == Measure::Kind::kCounter)
-    return series.typical.values.push_back(LogRatioOfCounts(Mean(base), Mean(candidate)));
+    return series.typical.push_back(LogRatioOfCounts(Mean(base), Mean(candidate)));
   if (std::ranges::min(base) <= 0 || std::ranges::min(candidate) <= 0) return;
   if (measure.kind == Measure::Kind::kPeak)
-    return series.typical.values.push_back(
+    return series.typical.push_back(
         LogRatio(series.processes.base.back(), series.processes.candidate.back()));
   if (base.size() != candidate.size()) return;
   // The two steps of a turn met the same noise.
   std::vector<double> turns(base.size());
   std::ranges::transform(base, candidate, turns.begin(), LogRatio);
-  series.typical.values.push_back(TrimmedMean(std::move(turns)));
-  series.total.values.push_back(LogRatio(Mean(base), Mean(candidate)));
+  series.typical.push_back(TrimmedMean(turns));
+  series.errors.push_back(StandardErrorAround(series.typical.back(), turns));
+  series.total.push_back(LogRatio(Mean(base), Mean(candidate)));
 }
 
 std::map<std::string, double> MedianMetrics(const v1::Process& process) {
@@ -80,6 +88,15 @@ bool IsConstant(const std::vector<double>& values) {
 }
 
 }  // namespace
+
+void SetValues(const MeasureSeries& series, v1::Estimate& estimate) {
+  const BothSides& values = estimate.of_total() ? series.steps : series.processes;
+  const auto centre = [&](const std::vector<double>& side) {
+    return estimate.of_total() ? Mean(side) : Median(side);
+  };
+  if (!values.base.empty()) estimate.set_base(centre(values.base));
+  if (!values.candidate.empty()) estimate.set_candidate(centre(values.candidate));
+}
 
 bool MovedInEveryPair(const BothSides& values) {
   const auto& [base, candidate] = values;

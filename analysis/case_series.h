@@ -14,18 +14,15 @@ struct BothSides {
   std::vector<double> candidate;
 };
 
-// One for each pair in which both sides have a value.
-struct LogRatios {
-  std::vector<double> values;
-  int plain_after = 0;  // So many pairs, if they showed a plain change (analysis/plain_change.h).
-};
-
 struct MeasureSeries {
   Measure measure;
   BothSides processes;  // The value of each process that has one.
   BothSides steps;      // Of each step, through all processes.
-  LogRatios typical;    // For a timing, without its wildest steps.
-  LogRatios total;      // Only for a timing: of the sums of all its steps.
+  // These are log ratios, one for each pair in which both sides have a value.
+  std::vector<double> typical;  // For a timing, without its wildest steps.
+  std::vector<double> total;    // Only for a timing: of the sums of all its steps.
+  std::vector<double>
+      errors;  // Only for a timing: of `typical`, by the spread of the pair's turns.
 };
 
 class CaseSeries {
@@ -39,7 +36,6 @@ class CaseSeries {
 
   int pairs() const { return static_cast<int>(time().processes.base.size()); }
   const std::vector<MeasureSeries>& measures() const { return measures_; }
-  std::vector<MeasureSeries>& measures() { return measures_; }
   const MeasureSeries& time() const { return measures_.front(); }
   // All metrics, also those that are no measure, without verdicts.
   std::vector<v1::Metric> CompareMetrics() const;
@@ -48,6 +44,10 @@ class CaseSeries {
   std::vector<MeasureSeries> measures_;
   std::map<std::string, BothSides> metrics_;
 };
+
+// Sets `base` and `candidate`: the means of all steps for an estimate of the total, or else
+// medians.
+void SetValues(const MeasureSeries& series, v1::Estimate& estimate);
 
 // Whether a counter rose in every pair, or fell, and chance is no likely cause.
 bool MovedInEveryPair(const BothSides& values);

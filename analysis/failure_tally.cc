@@ -10,7 +10,8 @@ namespace {
 // Equal builds reach odds of x with a chance of at most 1 in x, however often one looks.
 constexpr double kOddsToBlame = 2000;
 constexpr double kOddsToGoOn = 3;
-constexpr double kOddsToWarn = 20;
+// A candidate that fails 3 times in 10 shows a second failure in so many tries, 14 times in 15.
+constexpr int kTriesToExcuseAFailure = 13;
 
 // That the candidate has 19 in 20 of the failures of one side alone, against an even split.
 double Odds(const v1::Failures& failures) {
@@ -30,7 +31,11 @@ int TriesToBlame(int cases) {
 }  // namespace
 
 bool SeemsToFailMore(const v1::Failures& failures) { return Odds(failures) >= kOddsToGoOn; }
-bool LooksBroken(const v1::Failures& failures) { return Odds(failures) >= kOddsToWarn; }
+
+bool NeedsMoreTries(const v1::Failures& failures) {
+  return SeemsToFailMore(failures) ||
+         (Odds(failures) > 1 && failures.tries() < kTriesToExcuseAFailure);
+}
 
 FailureTally::Outcome FailureTally::Take(const v1::Trial& base, const v1::Trial& candidate,
                                          bool timed_out, v1::CaseTrials& trials) {
@@ -40,11 +45,11 @@ FailureTally::Outcome FailureTally::Take(const v1::Trial& base, const v1::Trial&
   base_.has_worked |= !base_failed;
   candidate_.has_worked |= !candidate_failed;
   if (trials.has_failures()) trials.mutable_failures()->set_tries(tries_);
-  if (rule_->version() < 2 || (!base_failed && !candidate_failed)) {
+  if (!base_failed && !candidate_failed) {
     ++worked_;
     trials.mutable_base()->MergeFrom(base);
     trials.mutable_candidate()->MergeFrom(candidate);
-    return base_failed || candidate_failed ? Outcome::kGiveUp : Outcome::kWorked;
+    return Outcome::kWorked;
   }
 
   v1::Failures& failures = *trials.mutable_failures();
@@ -60,8 +65,7 @@ FailureTally::Outcome FailureTally::Take(const v1::Trial& base, const v1::Trial&
   if (base_failed && candidate_failed) failures.set_both(failures.both() + 1);
   (base_failed ? base_ : candidate_).failures += timed_out ? 2 : 1;
 
-  const Rule::Terms& terms = rule_->terms();
-  const int enough = TriesToBlame(terms.cases);
+  const int enough = TriesToBlame(terms_.cases);
   const auto blame = [](v1::Trial& trial, const std::string& message) {
     trial.set_result(v1::Trial::FAILED);
     trial.set_message(message);
@@ -72,12 +76,12 @@ FailureTally::Outcome FailureTally::Take(const v1::Trial& base, const v1::Trial&
     trials.mutable_candidate()->MergeFrom(candidate);
   if (!candidate_.has_worked && candidate_.failures >= enough)
     return blame(*trials.mutable_candidate(), candidate.message());
-  if (Odds(failures) >= kOddsToBlame * terms.cases) {
+  if (Odds(failures) >= kOddsToBlame * terms_.cases) {
     return blame(*trials.mutable_candidate(),
                  fmt::format("failed in {} of {} tries, and the base in {}. The last time, it {}",
                              failures.candidate(), tries_, failures.base(), candidate.message()));
   }
-  const bool is_hopeless = tries_ - worked_ > terms.max_pairs + 3 * enough;
+  const bool is_hopeless = tries_ - worked_ > terms_.max_pairs + 3 * enough;
   if (!base_.has_worked && (base_.failures >= enough || is_hopeless)) {
     if (!candidate_.has_worked) blame(*trials.mutable_candidate(), candidate.message());
     return blame(*trials.mutable_base(), base.message());

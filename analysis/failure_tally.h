@@ -1,4 +1,4 @@
-// Crashes are data (docs/verdicts.md): a try that fails is counted, and taken again.
+// Crashes are data (docs/statistics.md): a try that fails is counted, and taken again.
 #pragma once
 
 #include "analysis/rule.h"
@@ -14,7 +14,9 @@ class FailureTally {
     kGiveUp,  // If a side is to blame, `trials` says that it failed.
   };
 
-  explicit FailureTally(const Rule& rule) : rule_(&rule) {}
+  // `earlier` is what a continued job has counted.
+  explicit FailureTally(const Rule::Terms& terms, const v1::Failures& earlier = {})
+      : terms_(terms), tries_(earlier.tries()), worked_(earlier.tries()) {}
 
   // Adds the try to `trials`. One that `timed_out` has cost much, and counts double.
   Outcome Take(const v1::Trial& base, const v1::Trial& candidate, bool timed_out,
@@ -28,16 +30,16 @@ class FailureTally {
     int failures = 0;
   };
 
-  const Rule* rule_;
-  int tries_ = 0;
-  int worked_ = 0;
+  Rule::Terms terms_;
+  int tries_;
+  int worked_;
   Streak base_;
   Streak candidate_;  // It counts only the tries in which the base worked.
 };
 
-// Whether the candidate seems to fail more often, so that the case should go on.
+// Whether the candidate seems to fail more often, so that the case is not cleared.
 bool SeemsToFailMore(const v1::Failures& failures);
-// Whether it does by far, and only more tries are lacking.
-bool LooksBroken(const v1::Failures& failures);
+// Whether the case should go on for its failures' sake, whatever its verdicts.
+bool NeedsMoreTries(const v1::Failures& failures);
 
 }  // namespace bench

@@ -1,4 +1,4 @@
-// From the samples of a profiler to the functions whose cost grew (docs/why.md).
+// From sampled stacks to the functions whose cost grew (docs/comparing.md).
 #pragma once
 
 #include <array>

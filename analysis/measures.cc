@@ -22,16 +22,13 @@ void AddCost(const std::string& metric, std::vector<Measure>& measures) {
 std::span<const Measure> ListedMeasures() {
   using enum Measure::Kind;
   static const std::vector<Measure> listed = {
-      // Time is by far the noisiest, and needs most of the allowance.
       {.name = "time",
        .unit = "ms",
        .kind = kTiming,
-       .share = 0.88,
        .words = {"Time", "is", "are", "looks", "slower", "faster"}},
       {.name = "memory",
        .unit = "bytes",
        .kind = kPeak,
-       .share = 0.03,
        .words = {"Peak memory", "uses", "use", "seems to use", "more memory", "less memory"}},
   };
   return listed;
@@ -82,9 +79,6 @@ void Measure::Record(const v1::Estimate& estimate, v1::CaseReport& judged) const
 std::vector<Measure> MeasuresOf(const v1::Case& listed) {
   std::vector<Measure> measures(ListedMeasures().begin(), ListedMeasures().end());
   for (const std::string& cost : listed.costs()) AddCost(cost, measures);
-  for (Measure& measure : measures) {
-    if (IsCost(measure)) measure.share = kShareOfCosts / listed.costs_size();
-  }
   return measures;
 }
 

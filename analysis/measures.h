@@ -45,15 +45,8 @@ struct Measure {
   // Its name among the metrics of a sample and of a report. Empty for time and memory, which have
   // fields of their own in both.
   std::string metric;
-  // Of a case's allowance for false alarms. Stored jobs must verify for ever, so a share never
-  // changes, and a new one comes out of what the others have left.
-  double share = 0.01;
   Words words;
 };
-
-// All of a case's costs have this share together, and each timing has it once more for its total.
-inline constexpr double kShareOfCosts = 0.03;
-inline constexpr double kShareOfTotal = 0.03;
 
 // Those that any case may have. The first two are time and memory.
 std::span<const Measure> ListedMeasures();

@@ -1,4 +1,4 @@
-// How peak memory grows with a case's input, and with repeated calls (docs/memory.md).
+// How peak memory grows with a case's input, and with repeated calls (docs/comparing.md).
 #pragma once
 
 #include <array>

@@ -21,7 +21,7 @@ int StepsPerPair(double step_seconds, bool is_long) {
   constexpr double kMostSteps = 30;
   // A long step averages its own noise.
   double fewest = step_seconds < kSecondsPerSide ? kStepsToTrim : 1;
-  if (is_long) fewest = step_seconds < kSecondsPerSide / 2 ? 20 : 11;
+  if (is_long) fewest = step_seconds < kSecondsPerSide ? 22 : kFewestStepsOfLongPair;
   return static_cast<int>(
       std::clamp(std::round(kSecondsPerSide / step_seconds), fewest, kMostSteps));
 }
@@ -49,8 +49,7 @@ double Pace::SecondsOfPair(double step_seconds, int steps) const {
 }
 
 int Pace::BestSteps(double step_seconds) const {
-  // With no more noise than this in a pair, the verdict comes at about the first look that allows
-  // one.
+  // With no more noise than this in a pair, a verdict takes about the fewest pairs that any can.
   constexpr double kQuietPair = 0.03;
   // The least luck that a process is taken to have, since a few pairs can't rule it out.
   constexpr double kLeastLuck = 0.015;

@@ -1,4 +1,4 @@
-// How many timed steps each side takes in a pair (docs/verdicts.md).
+// How many timed steps each side takes in a pair (docs/statistics.md).
 #pragma once
 
 #include <vector>
@@ -6,6 +6,8 @@
 #include "proto/events.pb.h"
 
 namespace bench {
+
+inline constexpr int kFewestStepsOfLongPair = 15;
 
 // The fewest, if one step keeps a side busy for `step_seconds`. Starting the processes costs the
 // same whatever the case, so short cases take more steps. A long pair has enough for a step that is

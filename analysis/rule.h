@@ -1,75 +1,76 @@
-// The verdict rule (docs/verdicts.md). It has versions: a job is measured and judged by one, and
-// `verify` derives its verdicts again by the same. So a released version never changes.
+// A rule turns the pairs of one job into verdicts (docs/statistics.md). It has versions: a job is
+// judged by one, and `verify` derives its verdicts again by the same. So a released version never
+// changes. New jobs get rule_3.h, and the others are in past/.
 #pragma once
 
 #include <algorithm>
 #include <memory>
-#include <optional>
-#include <string>
 
 #include "analysis/case_series.h"
-#include "analysis/sequential_test.h"
 
 namespace bench {
 
-inline constexpr int kNewestRule = 2;
+inline constexpr int kNewestRule = 3;
+inline constexpr int kMostPairs = 500;
+// Margins are below this, so that `--margin 3` is not taken for 300%.
+inline constexpr double kMarginLimit = 2;
 
-// The newest that both the job's submitter and this program know.
-inline int RuleAskedBy(const v1::Settings& settings) {
-  return std::clamp(settings.rule(), 1, kNewestRule);
+// The slowdown or growth that a pass rules out.
+inline double MarginOf(const v1::Settings& settings) {
+  const double threshold = settings.noise_threshold();
+  return settings.has_margin() ? std::max(settings.margin(), threshold) : 2 * threshold;
 }
 
-// For one job, whose pairs it must be given in the order in which they were measured.
+// A change beyond the margin must be able to count, so the threshold is never above it.
+inline void SetMargin(double margin, v1::Settings& settings) {
+  settings.set_margin(margin);
+  settings.set_noise_threshold(std::min(settings.noise_threshold(), margin));
+}
+
 class Rule {
  public:
   struct Terms {
+    Terms(const v1::Settings& settings, int all_cases)
+        : threshold(settings.noise_threshold()),
+          margin(MarginOf(settings)),
+          max_pairs(settings.max_pairs()),
+          cases(all_cases) {}
+
     double threshold;
+    double margin;
     int max_pairs;
-    int cases;                    // They share the report's allowance for false alarms.
-    std::string awaited_measure;  // Empty for all.
+    int cases;  // Of the whole job. They share its allowance for false alarms.
   };
 
   static std::unique_ptr<Rule> Create(int version, const Terms& terms);
-  static std::unique_ptr<Rule> Create(int version, const v1::Settings& settings, int cases) {
-    return Create(version, {settings.noise_threshold(), settings.max_pairs(), cases,
-                            settings.awaited_measure()});
-  }
   virtual ~Rule() = default;
 
   virtual int version() const = 0;
   const Terms& terms() const { return terms_; }
-  // As the SequentialTest of time has them.
-  int NextLook(int pairs) const { return TimeTest().NextLook(pairs); }
-  int FewestPairsForChange() const { return TimeTest().FewestPairsForChange(); }
-  // A warning, if `max_pairs` is fewer.
-  virtual std::optional<std::string> TooFewPairsAdvice() const = 0;
 
-  // With the measures that this version judges.
-  virtual CaseSeries NewSeries(const v1::Case& listed) const = 0;
-  virtual void Add(const v1::Pair& pair, CaseSeries& series) = 0;
-  // Whether the next pair should have enough steps to meet a rare slow one.
-  virtual bool WantsLongPair(const CaseSeries& series) const = 0;
+  // Gives its index. The runners of a job's parts can't see each other's pairs, so the cases of one
+  // part never bear on the verdicts of another's. All of a part's cases come before its first pair.
+  virtual size_t AddCase(const v1::Case& listed, int part) = 0;
+  // In the order in which they were measured.
+  virtual void Add(size_t index, const v1::Pair& pair) = 0;
+  // `measure` is a place among the measures of the case's series.
+  virtual v1::Estimate Judge(size_t index, size_t measure) const = 0;
 
-  // Whether the case need not wait for this measure.
-  virtual bool AllowsStop(const MeasureSeries& series) const = 0;
-  virtual bool IsFinished(const CaseSeries& series) const = 0;
-  // For a case that has finished, or ran out of budget.
-  virtual v1::Estimate Judge(const MeasureSeries& series, const CaseSeries& whole) const = 0;
+  size_t size() const { return series_.size(); }
+  const CaseSeries& Series(size_t index) const { return series_[index]; }
 
  protected:
   explicit Rule(const Terms& terms) : terms_(terms) {}
 
+  size_t AddSeries(const std::vector<Measure>& measures) {
+    series_.emplace_back(measures);
+    return series_.size() - 1;
+  }
+  CaseSeries& MutableSeries(size_t index) { return series_[index]; }
+
  private:
-  virtual const SequentialTest& TimeTest() const = 0;
-
   Terms terms_;
+  std::vector<CaseSeries> series_;
 };
-
-// For Rule::Create.
-std::unique_ptr<Rule> CreateRule1(const Rule::Terms& terms);
-std::unique_ptr<Rule> CreateRule2(const Rule::Terms& terms);
-
-// Whether an estimate is inconclusive only for lack of pairs, and on the worse side.
-bool LooksWorse(const Measure& measure, const v1::Estimate& estimate, double threshold);
 
 }  // namespace bench

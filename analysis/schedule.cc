@@ -3,15 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/plain_change.h"
+#include "analysis/failure_tally.h"
+#include "analysis/stalls.h"
 
 namespace bench {
 namespace {
 
-constexpr int kPairsToShowNoise = PlainChanges::kFewestPairs - 1;
+constexpr int kPairsOfCalibration = 12;
 
-// For a plain change to show before the other cases have had theirs.
-bool HasPairsToSpare(const Rule& rule) { return rule.terms().max_pairs >= 10; }
+bool IsAwaited(const Measure& measure, const v1::Settings& settings) {
+  return settings.awaited_measure().empty() || measure.name == settings.awaited_measure();
+}
 
 }  // namespace
 
@@ -23,54 +25,89 @@ std::vector<bool> DrawTurnOrder(int turns, std::mt19937_64& random) {
   return base_first;
 }
 
-Schedule::Schedule(Rule& rule, const std::vector<v1::Case>& cases, double budget_seconds,
-                   bool to_settle)
-    : rule_(rule), budget_left_(budget_seconds), to_settle_(to_settle) {
-  for (const v1::Case& listed : cases) {
-    Entry& entry = cases_.emplace_back(rule.NewSeries(listed));
-    entry.expected_pairs = ExpectedPairs(entry.series);
+Need NeedOf(const Rule3& rule, size_t index, const v1::Settings& settings) {
+  const CaseSeries& series = rule.Series(index);
+  if (series.pairs() >= settings.max_pairs()) return Need::kNothing;
+  if (series.pairs() == 0) return Need::kVerdict;
+  bool has_regressed = false;
+  bool is_open = false;
+  bool seems_better = false;
+  for (size_t place = 0; place < series.measures().size(); ++place) {
+    const Measure& measure = series.measures()[place].measure;
+    const v1::Estimate estimate = rule.Judge(index, place);
+    if (!estimate.has_ratio() || !IsAwaited(measure, settings)) continue;
+    const auto seems = [&](v1::Verdict side) {
+      return Seems(side, measure, estimate, settings.noise_threshold());
+    };
+    const bool is_only_cleared = estimate.verdict() == v1::CLEARED;
+    if (estimate.verdict() == v1::INCONCLUSIVE && seems(v1::WORSE)) return Need::kVerdict;
+    has_regressed |= estimate.verdict() == v1::WORSE;
+    is_open |=
+        estimate.verdict() == v1::INCONCLUSIVE || (is_only_cleared && settings.settles_both_ways());
+    seems_better |= is_only_cleared && seems(v1::BETTER);
   }
+  if (has_regressed) return Need::kNothing;
+  if (is_open) return Need::kVerdict;
+  return seems_better ? Need::kProofOfGain : Need::kNothing;
+}
+
+Schedule::Schedule(Rule3& rule, const v1::Settings& settings, bool is_calibration)
+    : rule_(rule),
+      settings_(settings),
+      is_calibration_(is_calibration),
+      cases_(rule.size()),
+      budget_left_(settings.budget_seconds()) {}
+
+bool Schedule::LooksMuchWorse(const Entry& entry) const {
+  constexpr double kMuchWorse = 0.15;
+  // A large change that has no verdict by then is mostly noise.
+  constexpr int kMostUrgentPairs = 10;
+  return !is_calibration_ && entry.pairs < kMostUrgentPairs &&
+         entry.worsening > std::log1p(std::max(kMuchWorse, MarginOf(settings_)));
 }
 
 bool Schedule::OpensAllFirst() const {
   constexpr double kSecondsThatNobodyMinds = 60;
   double seconds = 0;
-  int taken = 0;
+  int opened = 0;
   int missing = 0;
   for (const Entry& entry : cases_) {
-    seconds += entry.seconds;
-    taken += entry.series.pairs();
-    if (entry.open) missing += std::max(kPairsToShowNoise - entry.series.pairs(), 0);
+    if (entry.pairs > 0) seconds += entry.seconds / entry.pairs;
+    opened += entry.pairs > 0 ? 1 : 0;
+    missing += entry.pairs == 0 && entry.need != Need::kNothing ? 1 : 0;
   }
-  return !HasPairsToSpare(rule_) ||
-         seconds * missing <= taken * std::min(kSecondsThatNobodyMinds, budget_left_ / 2);
+  return seconds * missing <= opened * std::min(kSecondsThatNobodyMinds, budget_left_ / 2);
 }
 
 std::pair<int, double> Schedule::Rank(const Entry& entry, bool opens_all_first) const {
-  // A first pair can miss a large change, and a second seldom does too.
-  constexpr int kOpeningPairs = 2;
-  constexpr int kOpeningPairsOfFirstCases = 4;
+  // No other case is likely to be worse than this.
+  constexpr double kTimesWorseThatWaitsForNothing = 10;
   // People wait for regressions, so a case that may have one counts as so many times cheaper.
   constexpr double kInterest = 4;
-  const int pairs = entry.series.pairs();
-  if (!to_settle_) return {0, pairs};
-  const bool goes_first = entry.goes_first && (HasPairsToSpare(rule_) || pairs < kPairsToShowNoise);
-  const bool goes_on = IsUrgent(entry) && !WouldStarveOthers(entry);
-  if (goes_on && (goes_first || !opens_all_first)) return {0, -entry.worsening};
-  if (goes_first && pairs < kOpeningPairsOfFirstCases) return {1, pairs};
-  if (pairs < (opens_all_first ? kPairsToShowNoise : kOpeningPairs)) return {2, pairs};
-  if (goes_on) return {3, -entry.worsening};
-  const double seconds_left = entry.seconds / pairs * std::max(entry.expected_pairs - pairs, 1);
+  constexpr double kMostOfBudgetForLesserRegression = 0.25;
+  if (is_calibration_) return {0, entry.pairs};
+  if (entry.pairs == 0) return {entry.goes_first ? 1 : 2, 0};
+  const double seconds_left =
+      entry.seconds / entry.pairs * std::max(entry.expected_pairs - entry.pairs, 1);
+  const bool would_starve_others = entry.worsening <= worst_regression_ &&
+                                   seconds_left > kMostOfBudgetForLesserRegression * budget_left_;
+  if (LooksMuchWorse(entry) && !would_starve_others) {
+    const bool waits = opens_all_first && !entry.goes_first &&
+                       entry.worsening < std::log(kTimesWorseThatWaitsForNothing);
+    return {waits ? 3 : 0, -entry.worsening};
+  }
   const bool is_of_interest =
-      entry.goes_first || entry.worsening > std::log1p(rule_.terms().threshold);
-  return {entry.time_is_settled ? 5 : 4, is_of_interest ? seconds_left / kInterest : seconds_left};
+      entry.goes_first || entry.worsening > std::log1p(settings_.noise_threshold());
+  return {entry.need == Need::kVerdict ? 4 : 5,
+          is_of_interest ? seconds_left / kInterest : seconds_left};
 }
 
 std::optional<size_t> Schedule::Next() const {
+  if (budget_left_ <= 0) return std::nullopt;
   std::optional<std::pair<std::pair<int, double>, size_t>> best;
   const bool opens_all_first = OpensAllFirst();
   for (size_t index = 0; index < cases_.size(); ++index) {
-    if (!cases_[index].open || (budget_left_ <= 0 && Pairs(index) > 0)) continue;
+    if (!IsOpen(index)) continue;
     const std::pair ranked(Rank(cases_[index], opens_all_first), index);
     best = std::min(best.value_or(ranked), ranked);
   }
@@ -79,86 +116,71 @@ std::optional<size_t> Schedule::Next() const {
 
 int Schedule::StepsFor(size_t index, double step_seconds) const {
   const Entry& entry = cases_[index];
-  if (Pairs(index) == 0) return 1;
+  if (entry.pairs == 0) return 1;
   const auto is_affordable = [&](int steps, double pairs) {
     return entry.pace.SecondsOfPair(step_seconds, steps) * pairs <= budget_left_;
   };
-  // A clear change lacks pairs, and not precision.
-  int steps = IsUrgent(entry) ? 1 : entry.pace.BestSteps(step_seconds);
-  while (steps > 1 && !is_affordable(steps, 2.0 * rule_.FewestPairsForChange())) --steps;
+  const bool has_stalls =
+      FindStalls(rule_.Series(index).time(), settings_.noise_threshold()).has_value();
+  // A large change lacks pairs, and not precision.
+  if (LooksMuchWorse(entry) && !has_stalls) return 1;
+  int steps = entry.pace.BestSteps(step_seconds);
+  while (steps > 1 && !is_affordable(steps, 4 * Rule3::kFewestPairs)) --steps;
   const int long_pair = StepsPerPair(step_seconds, /*is_long=*/true);
-  const bool is_long = to_settle_ && rule_.WantsLongPair(entry.series) &&
+  // The last pair before a case could be cleared.
+  const bool is_due = entry.pairs + 1 >= Rule3::kFewestPairs;
+  const bool is_long = !is_calibration_ && is_due && (!entry.has_had_long_pair || has_stalls) &&
                        is_affordable(long_pair, 2.0 * static_cast<double>(OpenCases()));
   return is_long ? std::max(steps, long_pair) : steps;
 }
 
-void Schedule::Record(size_t index, const v1::Pair& pair, double seconds, bool stays_open) {
+void Schedule::Record(size_t index, const v1::Pair& pair, double seconds,
+                      const v1::Failures& failures) {
   Entry& entry = cases_[index];
-  rule_.Add(pair, entry.series);
+  rule_.Add(index, pair);
   entry.pace.Add(pair, seconds);
   entry.seconds += seconds;
-  entry.worsening = Worsening(entry.series);
-  entry.expected_pairs = ExpectedPairs(entry.series);
-  entry.open = to_settle_ ? !rule_.IsFinished(entry.series) : Pairs(index) < entry.expected_pairs;
-  entry.open |= stays_open && Pairs(index) < rule_.terms().max_pairs;
-  entry.time_is_settled = to_settle_ && rule_.AllowsStop(entry.series.time());
-  for (const MeasureSeries& one : entry.series.measures())
-    has_regression_ |= !entry.open && rule_.Judge(one, entry.series).verdict() == v1::WORSE;
-  budget_left_ -= seconds;
-}
-
-double Schedule::Worsening(const CaseSeries& series) const {
-  double worst = 0;
-  for (const MeasureSeries& one : series.measures()) {
-    const v1::Estimate estimate = rule_.Judge(one, series);
-    if (estimate.has_ratio() && one.measure.VerdictOn(estimate.ratio() > 1) == v1::WORSE)
-      worst = std::max(worst, std::abs(std::log(estimate.ratio())));
+  entry.pairs = Pairs(index);
+  entry.has_had_long_pair |= pair.base().samples_size() >= kFewestStepsOfLongPair;
+  if (is_calibration_) {
+    entry.expected_pairs = std::min(kPairsOfCalibration, settings_.max_pairs());
+    if (entry.pairs >= entry.expected_pairs) Drop(index);
+    return;
   }
-  return worst;
-}
-
-bool Schedule::IsUrgent(const Entry& entry) const {
-  constexpr double kClearChange = 0.12;
-  return to_settle_ && entry.series.pairs() < rule_.FewestPairsForChange() &&
-         entry.worsening > std::log1p(std::max(kClearChange, 2 * rule_.terms().threshold));
-}
-
-bool Schedule::WouldStarveOthers(const Entry& entry) const {
-  constexpr double kLargestShare = 0.25;
-  const int pairs = entry.series.pairs();
-  const int missing = rule_.FewestPairsForChange() - pairs;
-  return has_regression_ && entry.seconds * missing > pairs * kLargestShare * budget_left_;
-}
-
-int Schedule::ExpectedPairs(const CaseSeries& series) const {
-  const int first_decisive_look = rule_.NextLook(rule_.FewestPairsForChange());
-  if (!to_settle_) return first_decisive_look;
-  int expected = series.pairs() + 1;
-  for (const MeasureSeries& one : series.measures()) {
-    const v1::Estimate estimate = rule_.Judge(one, series);
+  entry.need = NeedsMoreTries(failures) && entry.pairs < settings_.max_pairs()
+                   ? Need::kVerdict
+                   : NeedOf(rule_, index, settings_);
+  entry.worsening = 0;
+  entry.expected_pairs = entry.pairs + 1;
+  for (size_t place = 0; const MeasureSeries& one : rule_.Series(index).measures()) {
+    const v1::Estimate estimate = rule_.Judge(index, place++);
+    if (!estimate.has_ratio() || !IsAwaited(one.measure, settings_)) continue;
+    const double worsening =
+        Seems(v1::WORSE, one.measure, estimate, 0) ? std::abs(std::log(estimate.ratio())) : 0;
+    if (estimate.verdict() == v1::WORSE) worst_regression_ = std::max(worst_regression_, worsening);
     if (estimate.verdict() != v1::INCONCLUSIVE) continue;
-    int needed = estimate.has_noise() ? rule_.terms().max_pairs : first_decisive_look;
-    if (estimate.has_pairs_to_settle()) needed = estimate.pairs_to_settle();
-    expected = std::max(expected, needed);
+    entry.worsening = std::max(entry.worsening, worsening);
+    const int needed = estimate.has_pairs_to_settle() ? estimate.pairs_to_settle() : kMostPairs;
+    entry.expected_pairs = std::max(entry.expected_pairs, std::min(needed, settings_.max_pairs()));
   }
-  return rule_.NextLook(expected);
 }
 
-size_t Schedule::OpenCases() const { return std::ranges::count(cases_, true, &Entry::open); }
+size_t Schedule::OpenCases() const {
+  return cases_.size() - std::ranges::count(cases_, Need::kNothing, &Entry::need);
+}
 
 std::optional<double> Schedule::SecondsLeft() const {
   double seconds = 0;
   int pairs = 0;
   for (const Entry& entry : cases_) {
     seconds += entry.seconds;
-    pairs += entry.series.pairs();
+    pairs += entry.pairs;
   }
   if (pairs == 0) return std::nullopt;
   double left = 0;
   for (const Entry& entry : cases_) {
-    const int done = entry.series.pairs();
-    const double each = done > 0 ? entry.seconds / done : seconds / pairs;
-    if (entry.open) left += each * (entry.expected_pairs - done);
+    const double each = entry.pairs > 0 ? entry.seconds / entry.pairs : seconds / pairs;
+    if (entry.need != Need::kNothing) left += each * (entry.expected_pairs - entry.pairs);
   }
   return std::clamp(budget_left_, 0.0, left);
 }

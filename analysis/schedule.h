@@ -1,4 +1,5 @@
-// What to measure next.
+// What to measure next, and when a case stops (docs/statistics.md). No verdict's validity depends
+// on any of it.
 #pragma once
 
 #include <optional>
@@ -6,71 +7,70 @@
 #include <vector>
 
 #include "analysis/pace.h"
-#include "analysis/rule.h"
+#include "analysis/rule_3.h"
 
 namespace bench {
 
 // For each turn, whether the base goes first. It does in half of them, chosen at random.
 std::vector<bool> DrawTurnOrder(int turns, std::mt19937_64& random);
 
-// Chooses each pair's case, until all are finished or the budget is spent (docs/verdicts.md). Every
-// case gets its first pair, whatever the budget. In order of precedence:
-// 1. A case that looks clearly worse goes on until it has a verdict, unless the others can soon
-//    have their opening pairs, or it would starve them.
-// 2. The cases that go first, and then all others, get their opening pairs, round by round.
-// 3. The case that is cheapest to settle goes on. One that has a verdict on time waits until all
-//    have one, since another measure can sit at the threshold and never settle.
+// What more pairs of a case would be for.
+enum class Need { kNothing, kProofOfGain, kVerdict };
+Need NeedOf(const Rule3& rule, size_t index, const v1::Settings& settings);
+
+// Chooses the case of each try, until none needs one or the budget is spent. In this order:
+// 1. The case that looks worst, if that is by much. It waits for the other cases' first pairs only
+//    if those are quick, since one of them may be worse yet.
+// 2. The cases that go first, and then all others, get their first pairs.
+// 3. The case that is cheapest to settle, so that a short budget gives the most verdicts.
+// 4. The cases that are cleared, and seem better.
 class Schedule {
  public:
-  // `to_settle` is false for a calibration, whose cases all stop at the first look that could
-  // show a change.
-  Schedule(Rule& rule, const std::vector<v1::Case>& cases, double budget_seconds, bool to_settle);
+  // For all of the rule's cases. Those of a calibration all get the same number of pairs.
+  Schedule(Rule3& rule, const v1::Settings& settings, bool is_calibration);
 
   void PutFirst(size_t index) { cases_[index].goes_first = true; }
 
   std::optional<size_t> Next() const;
   // What its next pair should have, as far as the budget has room. StepsPerPair may ask for more.
   int StepsFor(size_t index, double step_seconds) const;
-  // With `stays_open`, the case goes on whatever its verdicts, until it has had all its pairs.
-  void Record(size_t index, const v1::Pair& pair, double seconds, bool stays_open = false);
-  // For a try that gave no pair.
+  // `failures` are those of all its tries so far. They can keep a case open whatever its verdicts.
+  void Record(size_t index, const v1::Pair& pair, double seconds,
+              const v1::Failures& failures = {});
+  // For every try, whatever came of it. The pairs that a continued job takes over cost nothing.
   void Charge(double seconds) { budget_left_ -= seconds; }
-  void Drop(size_t index) { cases_[index].open = false; }
+  void Drop(size_t index) { cases_[index].need = Need::kNothing; }
 
-  bool IsOpen(size_t index) const { return cases_[index].open; }
-  int Pairs(size_t index) const { return cases_[index].series.pairs(); }
-  const CaseSeries& Series(size_t index) const { return cases_[index].series; }
+  bool IsOpen(size_t index) const { return cases_[index].need != Need::kNothing; }
+  int Pairs(size_t index) const { return rule_.Series(index).pairs(); }
   size_t OpenCases() const;
   // Nothing before the first pair.
   std::optional<double> SecondsLeft() const;
 
  private:
   struct Entry {
-    CaseSeries series;
     Pace pace;
-    bool open = true;
+    Need need = Need::kVerdict;
+    int pairs = 0;
     bool goes_first = false;
-    double worsening = 0;  // The log ratio of its worst measure.
-    bool time_is_settled = false;
+    bool has_had_long_pair = false;
+    double worsening = 0;  // The log ratio of its worst measure that has no verdict yet.
     double seconds = 0;
-    int expected_pairs = 0;
+    int expected_pairs = Rule3::kFewestPairs;
   };
-  int ExpectedPairs(const CaseSeries& series) const;
-  double Worsening(const CaseSeries& series) const;
-  bool IsUrgent(const Entry& entry) const;
-  // Whether it may need much of the budget that is left. A job's first regression is worth that.
-  bool WouldStarveOthers(const Entry& entry) const;
-  // Whether every case should show its noise before one that looks worse goes on, which then needs
-  // fewer pairs (analysis/plain_change.h).
+
+  bool LooksMuchWorse(const Entry& entry) const;
+  // Whether the first pairs that are missing would soon be done.
   bool OpensAllFirst() const;
   // The lowest is next.
   std::pair<int, double> Rank(const Entry& entry, bool opens_all_first) const;
 
-  Rule& rule_;
+  Rule3& rule_;
+  v1::Settings settings_;
+  bool is_calibration_;
   std::vector<Entry> cases_;
   double budget_left_;
-  bool to_settle_;
-  bool has_regression_ = false;
+  double worst_regression_ = 0;  // A log ratio.
 };
 
 }  // namespace bench

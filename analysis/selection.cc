@@ -28,7 +28,7 @@ absl::Status KeepThoseOfKind(std::vector<v1::Case>& cases, const std::string& su
   });
   if (!had_some || std::ranges::any_of(cases, is_in_suite)) return absl::OkStatus();
   if (kind == v1::MEMORY)
-    return BadInput("the harness lists no case with input_mb. See docs/memory.md.");
+    return BadInput("the harness lists no case with input_mb. See docs/projects.md.");
   return BadInput("the suite {} is run by `benchctl memory`.", Quote(suite));
 }
 
@@ -63,9 +63,8 @@ absl::StatusOr<std::vector<v1::Case>> SelectCases(std::vector<v1::Case> cases,
   if (suite == "all" && kind != v1::LIST)
     RETURN_IF_ERROR(DropThoseOfSets(cases, settings, all_names));
   if (suite != "all") {
-    std::set<std::string> suites = {"all"};
-    for (const v1::Case& listed : cases) suites.insert({listed.suite(), listed.set()});
-    suites.erase("");
+    std::set<std::string> suites = SuitesAndSets(cases);
+    suites.insert("all");
     std::erase_if(cases, [&](const v1::Case& listed) {
       return Lowercase(listed.suite()) != suite &&
              (listed.set().empty() || Lowercase(listed.set()) != suite);
@@ -93,13 +92,19 @@ absl::StatusOr<std::vector<v1::Case>> SelectCases(std::vector<v1::Case> cases,
   return cases;
 }
 
-// Cases with like names take about as long, and so are dealt out in turn.
-std::set<std::string> CasesOfPart(std::span<const v1::Case> cases, const v1::Part& part) {
+std::set<std::string> SuitesAndSets(std::span<const v1::Case> cases) {
   std::set<std::string> names;
-  for (const v1::Case& listed : cases) names.insert(listed.name());
-  int place = 0;
-  std::erase_if(names, [&](auto&) { return place++ % std::max(part.count(), 1) != part.number(); });
+  for (const v1::Case& listed : cases) names.insert({listed.suite(), listed.set()});
+  names.erase("");
   return names;
+}
+
+// Cases with like names take about as long, and so are dealt out in turn.
+std::map<std::string, int> PartsOfCases(std::span<const v1::Case> cases, int parts) {
+  std::map<std::string, int> by_name;
+  for (const v1::Case& listed : cases) by_name[listed.name()] = 0;
+  for (int place = 0; auto& [name, part] : by_name) part = place++ % std::max(parts, 1);
+  return by_name;
 }
 
 }  // namespace bench

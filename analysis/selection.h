@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <span>
 #include <vector>
@@ -16,7 +17,16 @@ namespace bench {
 absl::StatusOr<std::vector<v1::Case>> SelectCases(std::vector<v1::Case> cases,
                                                   const v1::Settings& settings, v1::JobKind kind);
 
-// The names of those that the part measures. They don't depend on the order of `cases`.
-std::set<std::string> CasesOfPart(std::span<const v1::Case> cases, const v1::Part& part);
+// The names of their suites and of their sets.
+std::set<std::string> SuitesAndSets(std::span<const v1::Case> cases);
+
+// By name, the part that measures each case. That does not depend on the order of `cases`.
+std::map<std::string, int> PartsOfCases(std::span<const v1::Case> cases, int parts);
+
+// The parts whose verdicts are kept apart (Rule::AddCase). A continued job keeps those of the job
+// that measured its first pairs, though one runner measures it.
+inline int PartsToJudge(const v1::JobSpec& spec, const v1::Part& part) {
+  return spec.has_continuing() ? spec.continuing().parts() : part.count();
+}
 
 }  // namespace bench

@@ -17,11 +17,11 @@ constexpr size_t kPairsToExcuseAStall = 20;
 }  // namespace
 
 std::optional<Stalls> FindStalls(const MeasureSeries& series, double threshold) {
-  const std::vector<double>& totals = series.total.values;
+  const std::vector<double>& totals = series.total;
   if (totals.empty()) return std::nullopt;
   const double limit = std::log1p(threshold);
   const double total = Mean(totals);
-  const double typical = Median(series.typical.values);
+  const double typical = Median(series.typical);
   const double excess = total > 0 ? total - typical : typical - total;
   if (std::abs(total) <= limit || excess <= limit / 2) return std::nullopt;
 

@@ -1,4 +1,4 @@
-// Rare slow steps, which a typical step does not show (docs/verdicts.md). Part of rule 2.
+// Rare slow steps, which a typical step does not show (docs/statistics.md).
 #pragma once
 
 #include <optional>

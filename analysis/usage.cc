@@ -51,7 +51,8 @@ std::optional<double> ShareOfComputing(const v1::CaseReport& judged) {
 
 bool WasBusy(const v1::Conditions& conditions) {
   constexpr double kNotableBusyCpus = 0.5;
-  return conditions.other_busy_cpus() >= kNotableBusyCpus;
+  return conditions.seconds() >= kShortestWatchSeconds &&
+         conditions.other_busy_cpus() >= kNotableBusyCpus;
 }
 
 }  // namespace bench

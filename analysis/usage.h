@@ -1,4 +1,4 @@
-// The counters that the agent adds to every sample, and what their changes say (docs/why.md).
+// The counters that the agent adds to every sample, and what their changes say (docs/reports.md).
 #pragma once
 
 #include <optional>
@@ -25,6 +25,9 @@ bool IsNotablyChanged(const v1::Metric& metric);
 // Of a case's extra time, how much went into computing: 0 for none, and 1 or more for all. Nothing
 // if the case is not slower, or its CPU time can't tell.
 std::optional<double> ShareOfComputing(const v1::CaseReport& judged);
+
+// The kernel counts CPU time in ticks, too coarse to judge a machine in a shorter time.
+inline constexpr double kShortestWatchSeconds = 1;
 
 // Whether other programs used so much of the machine that the job may have waited for a CPU.
 bool WasBusy(const v1::Conditions& conditions);

@@ -1,5 +1,5 @@
-// Backups in an S3 bucket (docs/archive.md). Files are stored in pieces, each under its digest, so
-// a file that did not change is not sent again. One object lists the backups and their pieces.
+// Backups in an S3 bucket (docs/operating.md). Files are stored in pieces, each under its digest,
+// so a file that did not change is not sent again. One object lists the backups and their pieces.
 #pragma once
 
 #include <absl/time/time.h>

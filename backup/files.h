@@ -1,4 +1,4 @@
-// A backup's files, as both ends of a backup or a restore handle them (docs/archive.md).
+// A backup's files, as both ends of a backup or a restore handle them (docs/operating.md).
 #pragma once
 
 #include <iosfwd>

@@ -103,10 +103,16 @@ inline const Option kIncludeMetrics{
     .names = "--include-metrics", .help = "Also show metrics that did not change", .kind = kSwitch};
 inline const Option kCi{
     .names = "--ci",
-    .help = "Exit 1 on regressions, and 3 if the pairs were\ntoo few to rule them out",
+    .help =
+        "Exit 0 only if every case is cleared, 1 if one\nhas regressed, and 3 if one is still open",
     .kind = kSwitch};
 inline const Option kMaxRegressions{"--max-allowed-regressions", "N",
                                     "How many regressions --ci lets pass", "0"};
+inline const Option kMaxUnsettled{"--max-unsettled", "N", "How many open cases --ci lets pass",
+                                  "0"};
+inline const Option kAllCases{.names = "--all-cases",
+                              .help = "Give every case a row, also the cleared ones",
+                              .kind = kSwitch};
 inline const Option kWriteResults{
     .names = "--write-results",
     .help = "Also write a result file for each side;\nimplied by --results-dir",

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "analysis/case_judge.h"
 #include "base/folders.h"
 #include "base/text.h"
 #include "cli/options.h"
@@ -28,8 +27,8 @@ absl::Status Print(std::string_view text) {
 }
 
 std::vector<Option> Output::WithOptions(std::vector<Option> own) {
-  own.insert(own.end(), {kFormat, kIncludeMetrics, kCi, kMaxRegressions});
-  return own;
+  return WithGroup(std::move(own), "The report and the exit status",
+                   {kFormat, kAllCases, kIncludeMetrics, kCi, kMaxRegressions, kMaxUnsettled});
 }
 
 absl::StatusOr<Output> Output::Read(const Arguments& arguments, std::optional<Format> extra) {
@@ -40,12 +39,14 @@ absl::StatusOr<Output> Output::Read(const Arguments& arguments, std::optional<Fo
   Output output;
   output.render_.format = static_cast<Format>(std::ranges::find(names, format) - names.begin());
   output.render_.include_metrics = arguments.Has(kIncludeMetrics);
+  output.render_.all_cases = arguments.Has(kAllCases);
   std::optional<size_t> columns = TerminalColumns(STDOUT_FILENO);
   if (size_t given = 0; absl::SimpleAtoi(Variable("COLUMNS"), &given)) columns = given;
   output.render_.columns = std::clamp<size_t>(columns.value_or(80), 40, 140);
   output.render_.shorten_names = columns.has_value();
   output.is_gate_ = arguments.Has(kCi);
-  ASSIGN_OR_RETURN(output.allowed_regressions_, arguments.Count(kMaxRegressions, 0, 1000000));
+  ASSIGN_OR_RETURN(output.tolerance_.regressions, arguments.Count(kMaxRegressions, 0, 1000000));
+  ASSIGN_OR_RETURN(output.tolerance_.open_cases, arguments.Count(kMaxUnsettled, 0, 1000000));
   return output;
 }
 
@@ -79,19 +80,29 @@ absl::StatusOr<int> Output::StatusFor(const v1::Report& report) const {
     return Failure("the whole log: benchctl logs {}",
                    report.job());  // The reason is on the screen.
   }
-  if (report.state() == v1::FAILED || report.state() == v1::CANCELLED)
+  const Outcome outcome = OutcomeOf(report, tolerance_);
+  const bool has_not_succeeded = report.state() == v1::FAILED || report.state() == v1::CANCELLED;
+  if (has_not_succeeded && !(is_gate_ && outcome == Outcome::kRegressed))
     return RequireSuccess(report);
-  if (!is_gate_) return 0;
-  const auto regressions = std::ranges::count_if(report.cases(), &v1::CaseReport::regression);
-  if (regressions > allowed_regressions_) {
-    Say(fmt::format("benchctl: --ci found {}, and allows {}.", Count(regressions, "regression"),
-                    allowed_regressions_));
-    return 1;
+  const CaseCounts counts = CountCases(report);
+  if (outcome == Outcome::kRegressed) {
+    return StatusFor(outcome,
+                     fmt::format("found {}, and allows {}", Count(counts.regressed, "regression"),
+                                 tolerance_.regressions));
   }
-  if (const std::optional<std::string> suspect = DescribeSuspect(report))
-    return Failure("--ci can't pass: {}. Raise --budget or --max-pairs.", WithoutMarks(*suspect));
-  if (!HasAnswer(report)) return Failure("--ci can't pass: no case was settled.");
-  return 0;
+  if (report.state() != v1::SUCCEEDED)
+    return StatusFor(outcome, "can't pass: the job has not ended");
+  if (counts.open == 0 || !HasOutcome(report))
+    return StatusFor(outcome, "can't pass: no case was compared");
+  return StatusFor(outcome, fmt::format("can't pass with {}, since --max-unsettled is {}",
+                                        Count(counts.open, "open case"), tolerance_.open_cases));
+}
+
+absl::StatusOr<int> Output::StatusFor(Outcome outcome, const std::string& why) const {
+  if (!is_gate_ || outcome == Outcome::kClear) return 0;
+  if (outcome == Outcome::kIncomplete) return Failure("--ci {}.", why);
+  Say(fmt::format("benchctl: --ci {}.", why));
+  return 1;
 }
 
 }  // namespace bench

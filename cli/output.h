@@ -3,6 +3,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "analysis/outcome.h"
 #include "flags/command_line.h"
 #include "proto/report.pb.h"
 #include "report/render.h"
@@ -31,11 +32,14 @@ class Output {
   absl::StatusOr<int> Conclude(const v1::Report& report) const;
   // The second half of that.
   absl::StatusOr<int> StatusFor(const v1::Report& report) const;
+  const Tolerance& tolerance() const { return tolerance_; }
+  // With --ci, 0 for a clear outcome, 1 for a regression, and an error with `why` for the third.
+  absl::StatusOr<int> StatusFor(Outcome outcome, const std::string& why) const;
 
  private:
   RenderOptions render_;
   bool is_gate_ = false;
-  int allowed_regressions_ = 0;
+  Tolerance tolerance_;
 };
 
 // For a command whose result is not the report itself.

@@ -1,4 +1,4 @@
-// A backup's folder, on the client's machine (docs/archive.md).
+// A backup's folder, on the client's machine (docs/operating.md).
 #pragma once
 
 #include "base/files.h"

@@ -14,7 +14,7 @@ constexpr const char* kControllerYaml = R"(version: 1
 grpc: "{}"
 http: "{}"
 
-# Optional, with their defaults. Paths start at this file's folder. See docs/service.md.
+# Optional, with their defaults. Paths start at this file's folder. See docs/operating.md.
 # database: state/bench.db    # Or postgresql://USER:PASSWORD@HOST:PORT/NAME
 # max_running_jobs: 1
 # max_attempts: 3
@@ -24,11 +24,11 @@ http: "{}"
 )";
 
 constexpr const char* kOptionalAgentKeys = R"(
-# Optional. See docs/service.md.
+# Optional. See docs/operating.md.
 # cache_dir: /var/cache/delta-bench
 # min_free_disk_gb: 5
 
-# For a runner that takes strangers' code. See docs/runners.md.
+# For a runner that takes strangers' code. See docs/operating.md#hardening-a-runner.
 # enforce_run_mode: true
 # require_no_public_ipv4: true
 # require_egress_policy: true

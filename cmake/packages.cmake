@@ -31,7 +31,7 @@ install(FILES ${shell}/benchctl.1 DESTINATION share/man/man1 COMPONENT cli)
 install(FILES ${shell}/benchctl DESTINATION share/bash-completion/completions COMPONENT cli)
 install(FILES ${shell}/_benchctl DESTINATION share/zsh/vendor-completions COMPONENT cli)
 install(FILES ${shell}/benchctl.fish DESTINATION share/fish/vendor_completions.d COMPONENT cli)
-install(FILES README.md DESTINATION share/doc/delta-bench COMPONENT cli)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/delta-bench COMPONENT cli)
 install(DIRECTORY docs DESTINATION share/doc/delta-bench COMPONENT cli)
 
 set(CPACK_GENERATOR DEB)

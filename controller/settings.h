@@ -1,4 +1,4 @@
-// Every setting of bench-controller (docs/service.md).
+// Every setting of bench-controller (docs/operating.md).
 #pragma once
 
 #include "base/address.h"

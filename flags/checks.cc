@@ -54,9 +54,9 @@ absl::StatusOr<std::string> ReadHash(const Arguments& arguments, const Option& o
 
 std::vector<Option> WithCheckRequestOptions(std::vector<Option> own) {
   const CheckOptions options;
-  own.insert(own.end(), {options.run_mode, options.expected_run_mode, options.no_public_ipv4,
-                         options.egress_policy, options.expected_hash, options.forbidden});
-  return own;
+  return WithGroup(std::move(own), "Checks of the machine",
+                   {options.run_mode, options.expected_run_mode, options.no_public_ipv4,
+                    options.egress_policy, options.expected_hash, options.forbidden});
 }
 
 absl::StatusOr<v1::CheckRequest> ReadCheckRequest(const Arguments& arguments) {
@@ -86,9 +86,8 @@ absl::StatusOr<v1::CheckRequest> ReadCheckRequest(const Arguments& arguments) {
 }
 
 std::vector<Option> WithCheckPlanOptions(std::vector<Option> own) {
-  own = WithCheckRequestOptions(std::move(own));
   own.push_back(CheckOptions().policy_file);
-  return WithModeOptions(std::move(own));
+  return WithModeOptions(WithCheckRequestOptions(std::move(own)));
 }
 
 absl::StatusOr<CheckPlan> ReadCheckPlan(const Arguments& arguments) {

@@ -60,12 +60,12 @@ void Declare(CLI::App& app, const CommandSyntax& syntax) {
     if (IsOnlyAKey(option) || TakesTheRest(option)) continue;
     const std::string help = HelpOf(option);
     if (option.kind == Option::Kind::kSwitch) {
-      app.add_flag(option.names, help)->disable_flag_override();
+      app.add_flag(option.names, help)->disable_flag_override()->group(option.heading);
       continue;
     }
     CLI::Option* added = app.add_option(option.names, CLI::callback_t(), help);
     added->type_name(option.value_name)->required(option.kind == Option::Kind::kRequired);
-    if (option.names.starts_with('-')) added->take_all();
+    if (option.names.starts_with('-')) added->take_all()->group(option.heading);
   }
 }
 
@@ -121,6 +121,12 @@ absl::Status RefuseExtras(const CLI::App& app, const CommandSyntax& program,
 }
 
 }  // namespace
+
+std::vector<Option> WithGroup(std::vector<Option> own, const std::string& heading,
+                              std::vector<Option> more) {
+  for (Option& option : more) own.emplace_back(std::move(option)).heading = heading;
+  return own;
+}
 
 std::string HelpOf(const Option& option) {
   std::string help = option.help;

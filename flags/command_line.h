@@ -26,7 +26,12 @@ struct Option {
   std::string fallback;
   std::string variable;
   Kind kind = Kind::kValue;
+  std::string heading = "Options";  // Under which the help lists it.
 };
+
+// `own`, and then `more` under that heading.
+std::vector<Option> WithGroup(std::vector<Option> own, const std::string& heading,
+                              std::vector<Option> more);
 
 // With its default and its variable.
 std::string HelpOf(const Option& option);
@@ -104,7 +109,7 @@ absl::StatusOr<std::optional<Arguments>> ParseCommandLine(
     const CommandSyntax& program, const std::vector<CommandSyntax>& commands, int argc,
     const char* const* argv);
 
-// Prints an error to standard error, and gives the exit status for it (docs/commands.md).
+// Prints an error to standard error, and gives the exit status for it (docs/reports.md).
 int ExitStatus(const std::string& program, const absl::Status& status);
 
 }  // namespace bench

@@ -14,16 +14,13 @@ namespace {
 using namespace options;
 
 constexpr double kDefaultStepTimeoutSeconds = 2 * 3600;
-constexpr double kShortestDefaultAnswerTimeoutSeconds = 15;
 constexpr double kDefaultAnswerTimeoutSeconds = 120;
 
 absl::Status ReadTimes(const Arguments& arguments, v1::Settings& settings) {
   ASSIGN_OR_RETURN(const double budget, arguments.Seconds(kBudget, 0.001));
   settings.set_budget_seconds(budget);
   settings.set_step_timeout_seconds(kDefaultStepTimeoutSeconds);
-  settings.set_answer_timeout_seconds(
-      arguments.Has(kBudget) ? std::max(kShortestDefaultAnswerTimeoutSeconds, budget / 6)
-                             : kDefaultAnswerTimeoutSeconds);
+  settings.set_answer_timeout_seconds(kDefaultAnswerTimeoutSeconds);
   if (arguments.Has(kTimeout)) {
     ASSIGN_OR_RETURN(const double timeout, arguments.Seconds(kTimeout, 0.001));
     settings.set_step_timeout_seconds(timeout);
@@ -36,29 +33,33 @@ absl::Status ReadTimes(const Arguments& arguments, v1::Settings& settings) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<double> ReadThreshold(const Arguments& arguments) {
-  std::string text(Trim(arguments.Text(kNoiseThreshold)));
+}  // namespace
+
+absl::StatusOr<double> ReadShare(const Arguments& arguments, const Option& option, double limit) {
+  std::string text(Trim(arguments.Text(option)));
   const bool is_percent = text.ends_with('%');
   if (is_percent) text.pop_back();
-  double threshold = 0;
-  if (absl::SimpleAtod(text, &threshold)) {
-    if (is_percent) threshold /= 100;
-    if (threshold >= 0 && threshold < 1) return threshold;
+  double share = 0;
+  if (absl::SimpleAtod(text, &share)) {
+    if (is_percent) share /= 100;
+    if (share >= 0 && share < limit) return share;
   }
-  return arguments.Refuse(kNoiseThreshold, "a share from 0 to below 1, such as 0.05 or 5%");
+  return arguments.Refuse(option,
+                          fmt::format("a share from 0 to below {:g}, such as 0.05 or 5%", limit));
 }
-
-}  // namespace
 
 absl::StatusOr<v1::Settings> ReadMeasuring(const Arguments& arguments) {
   v1::Settings settings;
-  settings.set_rule(kNewestRule);
   settings.set_scale(Lowercase(PrintableLine(arguments.Text(kScale))));
   ASSIGN_OR_RETURN(const uint64_t seed,
                    arguments.Integer(kSeed, 0, std::numeric_limits<uint64_t>::max()));
   settings.set_seed(seed);
-  ASSIGN_OR_RETURN(const double threshold, ReadThreshold(arguments));
+  ASSIGN_OR_RETURN(const double threshold, ReadShare(arguments, kNoiseThreshold, 1));
   settings.set_noise_threshold(threshold);
+  if (arguments.Has(kMargin)) {
+    ASSIGN_OR_RETURN(const double margin, ReadShare(arguments, kMargin, kMarginLimit));
+    SetMargin(margin, settings);
+  }
   ASSIGN_OR_RETURN(const int max_pairs, arguments.Count(kMaxPairs, 1, kMostPairs));
   settings.set_max_pairs(max_pairs);
   ASSIGN_OR_RETURN(const int runners, arguments.Count(kRunners, 1, kMostParts));

@@ -7,7 +7,7 @@
 namespace bench {
 
 // A request to apply one saved plan. FILE is what approvers sign, FILE.plan is the plan, and each
-// FILE.NAME.sig is an approval (docs/provisioning.md).
+// FILE.NAME.sig is an approval (docs/operating.md).
 struct ApprovalRequest {
   // Nothing if the file is missing or blank.
   static absl::StatusOr<std::optional<ApprovalRequest>> Read(const fs::path& file);

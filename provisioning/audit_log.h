@@ -7,7 +7,7 @@
 
 namespace bench {
 
-// One JSON object a line, each with the hash of the one before (docs/provisioning.md). The caller
+// One JSON object a line, each with the hash of the one before (docs/operating.md). The caller
 // keeps other writers out.
 class AuditLog {
  public:

@@ -1,4 +1,4 @@
-// Nothing is destroyed without two approvals of the very plan (docs/provisioning.md).
+// Nothing is destroyed without two approvals of the very plan (docs/operating.md).
 #pragma once
 
 #include "provisioning/approval_request.h"

@@ -1,4 +1,4 @@
-// What the bot tells a merged pull request (docs/github.md).
+// What the bot tells a merged pull request (docs/operating.md).
 #pragma once
 
 #include "proto/history.pb.h"

@@ -34,7 +34,7 @@ struct Table {
 // Its parts come in this order. Those that are empty are left out.
 struct Section {
   // For a format that shows some of them in a way of its own.
-  enum class Topic { kOther, kAlert, kEstimates, kCauses, kProfile, kAdvice };
+  enum class Topic { kOther, kAlert, kEstimates, kCauses, kExplanation, kProvenance };
 
   std::string title;
   std::string paragraph;

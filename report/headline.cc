@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
-#include "analysis/case_judge.h"
 #include "analysis/robust.h"
+#include "analysis/rule.h"
 #include "base/text.h"
+#include "proto/job_kind.h"
 #include "report/document.h"
 #include "report/memory_layout.h"
 #include "report/phrases.h"
@@ -15,143 +17,137 @@ namespace {
 
 using v1::CaseReport;
 
-template <typename Predicate>
-size_t CountCases(const v1::Report& report, Predicate predicate) {
-  return std::ranges::count_if(report.cases(), predicate);
-}
-
 size_t CountStatus(const v1::Report& report, CaseReport::Status status) {
-  return CountCases(report, [&](const CaseReport& judged) { return judged.status() == status; });
+  return std::ranges::count(report.cases(), status, &CaseReport::status);
 }
 
-// "1 is faster, 2 are new and 3 fail".
-class Tally {
- public:
-  Tally& Add(size_t number, std::string_view one, std::string_view many) {
-    if (number > 0) parts_.push_back(fmt::format("{} {}", number, number == 1 ? one : many));
-    return *this;
-  }
-  void Add(std::string part) {
-    if (!part.empty()) parts_.push_back(std::move(part));
-  }
-  Tally& AddAre(size_t number, const std::string& what) {
-    return Add(number, "is " + what, "are " + what);
-  }
-
-  // `lead`, then the parts. Nothing if there are none.
-  std::string After(const std::string& lead) const {
-    if (parts_.size() <= 1) return parts_.empty() ? "" : lead + parts_[0];
-    return lead + Join({parts_.begin(), parts_.end() - 1}, ", ") + " and " + parts_.back();
-  }
-
- private:
-  std::vector<std::string> parts_;
-};
-
-Tally& AddUncompared(const v1::Report& report, Tally& tally) {
-  const size_t broken_before = CountCases(report, [](const CaseReport& judged) {
-    return judged.status() == CaseReport::FAILED && !judged.regression();
-  });
-  return tally.Add(broken_before, "fails on the base", "fail on the base")
-      .AddAre(CountStatus(report, CaseReport::NEW), "new")
-      .Add(CountStatus(report, CaseReport::INCOMPARABLE), "has a new version and is not comparable",
-           "have new versions and are not comparable")
-      .AddAre(CountStatus(report, CaseReport::UNSUPPORTED), "unsupported");
-}
-
-std::string Regressed(const v1::Report& report, size_t regressions) {
+// Of a report with a regression, as in "x is 31% slower".
+std::string WorstRegression(const v1::Report& report) {
   const auto cases = WorstFirst(report);
   const CaseReport& worst = **std::ranges::find_if(cases, &CaseReport::regression);
-  Tally rest;
-  AddUncompared(report, rest);
-  return fmt::format("{} of {} regressed{} {} {}{}.", regressions, Count(cases.size(), "case"),
-                     regressions == 1 ? ":" : "; the worst,",
-                     Literal(worst.name()) + (regressions == 1 ? "" : ","),
-                     DescribeRegression(worst), rest.After("; also, "));
+  return Literal(worst.name()) + " " + DescribeRegression(worst);
 }
 
-std::string RegressedSoFar(const v1::Report& report) {
-  const size_t regressions = CountCases(report, &CaseReport::regression);
-  if (regressions == 0) return "";
-  const auto cases = WorstFirst(report);
-  const CaseReport& worst = **std::ranges::find_if(cases, &CaseReport::regression);
-  return fmt::format(" So far {} regressed: {} {}.", Count(regressions, "case"),
-                     Literal(worst.name()), DescribeRegression(worst));
+std::string RegressedHeadline(const v1::Report& report, const CaseCounts& counts) {
+  std::string text = "Regressed. " + WorstRegression(report) + ".";
+  if (counts.regressed == 1) return text;
+  return text + fmt::format(" {} regressed.", Count(counts.regressed - 1, "more case"));
 }
 
-// What the report's one case showed, with each finding once.
-std::string DescribeOnlyCase(const CaseReport& judged, double threshold) {
-  Tally findings;
-  Tally open;
-  for (const Measure& measure : MeasuresIn(judged)) {
-    const v1::Estimate estimate = measure.Of(judged);
-    if (estimate.verdict() == v1::BETTER) {
-      findings.Add(measure.words.is + " " + ChangeInWords(estimate.ratio(), measure));
-    } else if (estimate.verdict() == v1::INCONCLUSIVE && !IsCost(measure)) {
-      open.Add(measure.name);
-    } else if (measure.name == TimeMeasure().name) {
-      findings.Add(fmt::format("is within {:.3g}% in time", 100 * threshold));
+std::string Gains(const v1::Report& report) {
+  std::vector<std::string> gains;
+  for (const Measure& measure : ListedMeasures()) {
+    const auto is_better = [&](const CaseReport& judged) {
+      return measure.Of(judged).verdict() == v1::BETTER;
+    };
+    const auto count = std::ranges::count_if(report.cases(), is_better);
+    if (count == 0) continue;
+    const Measure::Words& words = measure.words;
+    const double ratio = measure.Of(*std::ranges::find_if(report.cases(), is_better)).ratio();
+    gains.push_back(report.cases_size() == 1
+                        ? words.is + " " + ChangeInWords(ratio, measure)
+                        : fmt::format("{} {} {}", count, count == 1 ? words.is : words.are,
+                                      ratio < 1 ? words.less : words.more));
+  }
+  if (gains.empty()) return "";
+  return (report.cases_size() == 1 ? " It " : " ") + Join(gains, " and ") + ".";
+}
+
+std::string ClearHeadline(const v1::Report& report, const CaseCounts& counts) {
+  const v1::Settings& settings = report.spec().settings();
+  const auto lacks_memory = [](const CaseReport& judged) {
+    return IsCleared(judged) && !judged.has_memory();
+  };
+  // Result files are judged by their fastest samples, which rule out no margin.
+  const std::string claim =
+      !report.paired()
+          ? "slower by its fastest sample"
+          : fmt::format("more than {:.3g}% slower{}", 100 * MarginOf(settings),
+                        std::ranges::any_of(report.cases(), lacks_memory) ? "" : " or hungrier");
+  if (report.cases_size() == 1)
+    return fmt::format("Clear. {} is not {}.{}", Literal(report.cases(0).name()), claim,
+                       Gains(report));
+  if (counts.cleared == 1)
+    return fmt::format("Clear. The one case that both sides have is not {}.", claim);
+  return fmt::format("Clear. None of {} cases is {}.{}", counts.cleared, claim, Gains(report));
+}
+
+// As in ", and x looks 90% slower".
+std::string WorstSuspect(const v1::Report& report) {
+  for (const CaseReport* judged : WorstFirst(report)) {
+    for (const Measure& measure : MeasuresIn(*judged)) {
+      const v1::Estimate estimate = measure.Of(*judged);
+      if (!estimate.looks_worse()) continue;
+      return fmt::format(", and {} {} {}", Literal(judged->name()), measure.words.looks,
+                         ChangeInWords(estimate.ratio(), measure));
     }
   }
-  findings.Add(open.After("is inconclusive in "));
-  if (HasChangedMetric(judged)) findings.Add("has changed counters");
-  return findings.After(Literal(judged.name()) + " ");
+  return "";
 }
 
-std::string NotRegressed(const v1::Report& report) {
-  const auto compared = [&](auto predicate) {
-    return CountCases(report, [&](const CaseReport& judged) {
-      return judged.status() == CaseReport::COMPARED && predicate(judged);
-    });
-  };
-  const auto with = [&](const Measure& measure, v1::Verdict verdict) {
-    return compared([&](const CaseReport& judged) {
-      return measure.IsIn(judged) && measure.Of(judged).verdict() == verdict;
-    });
-  };
-  const double threshold = 100 * report.spec().settings().noise_threshold();
-  Tally tally;
-  tally.AddAre(with(TimeMeasure(), v1::BETTER), "faster")
-      .AddAre(with(TimeMeasure(), v1::SAME), fmt::format("within {:.3g}% in time", threshold))
-      .AddAre(with(TimeMeasure(), v1::INCONCLUSIVE),
-              report.rule() >= 2 ? "inconclusive in time" : "inconclusive");
-  // The same cases come up again here. Rule 1 counted them in the same breath.
-  Tally besides;
-  Tally& again = report.rule() >= 2 ? besides : tally;
-  for (const Measure& measure : ListedMeasures().subspan(1)) {
-    const Measure::Words& words = measure.words;
-    const std::string& better =
-        measure.VerdictOn(/*rise=*/true) == v1::BETTER ? words.more : words.less;
-    again.Add(with(measure, v1::BETTER), words.is + " " + better, words.are + " " + better)
-        .AddAre(with(measure, v1::INCONCLUSIVE), "inconclusive in " + measure.name);
-  }
-  again.Add(compared(HasChangedMetric), "has changed counters", "have changed counters");
+std::string RoughTime(double seconds) {
+  if (seconds < 60) return Count(10 * static_cast<size_t>(seconds / 10 + 1), "second");
+  if (seconds < 7200) return Count(std::lround(seconds / 60), "minute");
+  return Count(std::lround(seconds / 3600), "hour");
+}
 
-  std::string verdict = compared(IsSettled) > 0 ? "No regression found" : "No verdict";
-  const std::optional<std::string> suspect = DescribeSuspect(report);
-  if (suspect) verdict = "No verdict yet, but " + *suspect;
-  if (report.rule() >= 2 && report.cases_size() == 1) {
-    return verdict +
-           (suspect ? ""
-                    : ": " + DescribeOnlyCase(report.cases(0),
-                                              report.spec().settings().noise_threshold())) +
-           ".";
+std::string HowToGoOn(const v1::Report& report) {
+  if (!report.paired()) return "";
+  if (report.state() == v1::SUCCEEDED && std::ranges::none_of(report.cases(), CanGoOn))
+    return " More pairs would not change that.";
+  if (report.job() == 0) {
+    const auto is_at_limit = [&](const CaseReport& judged) {
+      return IsOpen(judged) && judged.pairs() >= report.spec().settings().max_pairs();
+    };
+    return std::ranges::any_of(report.cases(), is_at_limit) ? " Raise --max-pairs."
+                                                            : " Record more pairs.";
   }
-  return AddUncompared(report, tally)
-             .After(fmt::format("{}: of {}, ", verdict, Count(report.cases_size(), "case"))) +
-         besides.After("; among them, ") + ".";
+  const std::string command = Literal(fmt::format("benchctl continue {}", report.job()));
+  const std::optional<double> seconds = SecondsToSettle(report);
+  return seconds ? fmt::format(" {} needs about {}.", command, RoughTime(*seconds))
+                 : fmt::format(" {} goes on from here.", command);
+}
+
+std::string IncompleteHeadline(const v1::Report& report, const CaseCounts& counts) {
+  const int all = counts.open + counts.cleared;
+  if (report.state() == v1::CANCELLED) {
+    return fmt::format("Incomplete. Job {} was cancelled with {} of {} open{}.{}", report.job(),
+                       counts.open, Count(all, "case"), WorstSuspect(report), HowToGoOn(report));
+  }
+  if (all == 0) return "Incomplete. Nothing was compared, since the two sides share no case.";
+  return fmt::format("Incomplete. {} of {} {} still open{}.{}", counts.open, Count(all, "case"),
+                     counts.open == 1 ? "is" : "are", WorstSuspect(report), HowToGoOn(report));
 }
 
 std::string Compared(const v1::Report& report) {
-  const size_t regressions = CountCases(report, &CaseReport::regression);
-  const size_t removed = CountStatus(report, CaseReport::REMOVED);
-  if (regressions == removed && CountStatus(report, CaseReport::COMPARED) == 0) {
-    Tally tally;
-    tally.Add(removed, "was removed", "were removed");
-    const std::string lead = fmt::format(": of {}, ", Count(report.cases_size(), "case"));
-    return "Nothing was compared" + AddUncompared(report, tally).After(lead) + ".";
-  }
-  return regressions > 0 ? Regressed(report, regressions) : NotRegressed(report);
+  if (report.spec().is_unaffected()) return kUnaffectedHeadline;
+  const CaseCounts counts = CountCases(report);
+  const Outcome outcome = OutcomeOf(report);
+  if (outcome == Outcome::kRegressed) return RegressedHeadline(report, counts);
+  return outcome == Outcome::kClear ? ClearHeadline(report, counts)
+                                    : IncompleteHeadline(report, counts);
+}
+
+std::string MeasuredAlone(const v1::Report& report) {
+  std::string text = fmt::format("Measured {} of {}", CountStatus(report, CaseReport::MEASURED),
+                                 Count(report.cases_size(), "case"));
+  std::vector<std::string> rest;
+  if (const size_t failed = CountStatus(report, CaseReport::FAILED))
+    rest.push_back(fmt::format("{} failed", failed));
+  if (const size_t unsupported = CountStatus(report, CaseReport::UNSUPPORTED))
+    rest.push_back(fmt::format("{} {} unsupported", unsupported, unsupported == 1 ? "is" : "are"));
+  return text + (rest.empty() ? "" : "; " + Join(rest, " and ")) + ".";
+}
+
+std::string NotEnded(const v1::Report& report) {
+  const std::string& phase = report.progress().phase();
+  const int regressions = CountCases(report).regressed;
+  return fmt::format("Job {} is {}{}{}.{}", report.job(), Word(report.state()),
+                     phase.empty() ? "" : ": ", Literal(phase),
+                     regressions == 0
+                         ? ""
+                         : fmt::format(" So far {} regressed: {}.", Count(regressions, "case"),
+                                       WorstRegression(report)));
 }
 
 std::string Calibrated(const v1::Report& report) {
@@ -194,44 +190,30 @@ std::string DescribeRegression(const CaseReport& judged) {
   return Join(parts, " and ");
 }
 
-std::optional<std::string> DescribeSuspect(const v1::Report& report) {
-  const double threshold = report.spec().settings().noise_threshold();
-  for (const CaseReport* judged : WorstFirst(report)) {
-    if (!IsSuspect(*judged, threshold)) continue;
-    for (const Measure& measure : MeasuresIn(*judged)) {
-      const v1::Estimate estimate = measure.Of(*judged);
-      if (!LooksWorse(measure, estimate, threshold)) continue;
-      return fmt::format("{} {} {} and needs more pairs", Literal(judged->name()),
-                         measure.words.looks, ChangeInWords(estimate.ratio(), measure));
-    }
-    return Literal(judged->name()) +
-           " seems to fail more often on the candidate and needs more pairs";
-  }
-  return std::nullopt;
-}
-
 std::string Headline(const v1::Report& report) {
   if (report.ending().cause() == v1::Ending::REFUSED)
     return fmt::format("Job {} was refused: its runner failed a check.", report.job());
   if (report.state() == v1::FAILED)
     return fmt::format("Job {} failed, so there is no verdict.", report.job());
-  if (report.state() == v1::CANCELLED) return fmt::format("Job {} was cancelled.", report.job());
-  if (report.state() != v1::SUCCEEDED) {
-    const std::string& phase = report.progress().phase();
-    return fmt::format("Job {} is {}{}{}.{}", report.job(), Word(report.state()),
-                       phase.empty() ? "" : ": ", Literal(phase), RegressedSoFar(report));
+  if (report.state() == v1::CANCELLED) {
+    const bool has_verdicts = KindOf(report.spec()).compares_two_refs && !report.cases().empty();
+    return has_verdicts ? Compared(report) : fmt::format("Job {} was cancelled.", report.job());
   }
-  if (report.spec().is_unaffected()) return kUnaffectedHeadline;
-  if (report.spec().kind() == v1::COMPARE) return Compared(report);
-  if (report.spec().kind() == v1::CALIBRATE) return Calibrated(report);
-  if (report.spec().kind() == v1::MEMORY) return MemoryHeadline(report);
-  if (!report.explanations().empty()) return DescribeCause(report.explanations(0));
-  if (report.spec().kind() != v1::RUN) return fmt::format("Job {} succeeded.", report.job());
-  Tally tally;
-  tally.Add(CountStatus(report, CaseReport::FAILED), "failed", "failed")
-      .AddAre(CountStatus(report, CaseReport::UNSUPPORTED), "unsupported");
-  return fmt::format("Measured {} of {}{}.", CountStatus(report, CaseReport::MEASURED),
-                     Count(report.cases_size(), "case"), tally.After("; "));
+  if (report.state() != v1::SUCCEEDED) return NotEnded(report);
+  if (!report.explanations().empty() && report.spec().has_explaining())
+    return DescribeCause(report.explanations(0));
+  switch (report.spec().kind()) {
+    case v1::COMPARE:
+      return Compared(report);
+    case v1::CALIBRATE:
+      return Calibrated(report);
+    case v1::MEMORY:
+      return MemoryHeadline(report);
+    case v1::RUN:
+      return MeasuredAlone(report);
+    default:
+      return fmt::format("Job {} succeeded.", report.job());
+  }
 }
 
 }  // namespace bench

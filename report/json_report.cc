@@ -4,7 +4,11 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "analysis/rule.h"
 #include "base/text.h"
+#include "proto/job_kind.h"
+#include "proto/work.h"
+#include "report/comparison_layout.h"
 #include "report/document.h"
 #include "report/phrases.h"
 #include "report/rows.h"
@@ -20,12 +24,12 @@ constexpr int kReportVersion = 1;
 Json Known(bool known, Json value) { return known ? std::move(value) : Json(); }
 Json Known(const std::string& text) { return Known(!text.empty(), text); }
 
-Json CaseJson(const v1::CaseReport& judged) {
-  Json json = {{"suite", Known(judged.suite())},
-               {"case", judged.name()},
-               {"status", Word(judged.status())},
-               {"regression", judged.regression()},
-               {"pairs", judged.pairs()}};
+Json CaseJson(const v1::Report& report, const v1::CaseReport& judged) {
+  Json json = {{"suite", Known(judged.suite())},  {"case", judged.name()},
+               {"status", Word(judged.status())}, {"regression", judged.regression()},
+               {"cleared", IsCleared(judged)},    {"pairs", judged.pairs()}};
+  if (KindOf(report.spec()).compares_two_refs && IsOpen(judged))
+    json["reason"] = WhyOpen(report, judged);
   if (!judged.message().empty()) json["message"] = judged.message();
   if (!judged.label().empty()) json["label"] = judged.label();
   const bool compared = judged.status() == v1::CaseReport::COMPARED;
@@ -62,11 +66,8 @@ Json SideJson(const v1::Report& report, bool candidate) {
   Json json = {{"ref", Known(side.ref())}, {"commit", Known(side.commit())}};
   if (report.job() != 0) json["trusted"] = side.trusted();
   if (side.uncommitted_edits()) json["uncommitted_edits"] = true;
-  const v1::Work& work = report.spec().work();
-  for (const auto* pairs : {&work.env(), candidate ? &work.candidate_env() : &work.base_env()}) {
-    for (const std::string& pair : *pairs)
-      json["env"][pair.substr(0, pair.find('='))] = pair.substr(pair.find('=') + 1);
-  }
+  for (const auto& [name, value] : VariablesOfSide(report.spec().work(), candidate))
+    json["env"][name] = value;
   const auto build = std::ranges::find(report.builds(), candidate, &v1::Build::of_candidate);
   if (build != report.builds().end()) {
     json["build"] = {{"key", build->key()},
@@ -114,7 +115,8 @@ Json RunnerJson(const v1::Report& report) {
 Json SettingsJson(const v1::Report& report) {
   const v1::Settings& settings = report.spec().settings();
   Json json = {{"scale", Known(settings.scale())}, {"noise_threshold", settings.noise_threshold()}};
-  if (report.paired()) json["max_pairs"] = settings.max_pairs();
+  if (report.paired())
+    json.update({{"margin", MarginOf(settings)}, {"max_pairs", settings.max_pairs()}});
   if (report.job() == 0) return json;
   json.update({{"suite", settings.suite()},
                {"cases", std::vector(settings.cases().begin(), settings.cases().end())},
@@ -135,6 +137,14 @@ Json SettingsJson(const v1::Report& report) {
     json.update({{"budget_ratio", settings.budget_ratio()},
                  {"memory_cap_bytes", settings.memory_cap_bytes()}});
   return json;
+}
+
+Json OverallJson(const v1::Report& report) {
+  const std::optional<v1::Estimate> overall = OverallOf(report);
+  if (!overall) return nullptr;
+  return {{"ratio", overall->ratio()},
+          {"low", Known(overall->has_low(), overall->low())},
+          {"high", Known(overall->has_high(), overall->high())}};
 }
 
 Json MeasuringJson(const v1::Report& report) {
@@ -198,7 +208,7 @@ Json ExplanationJson(const v1::Report& report, const v1::Explanation& explanatio
                          {"changed", function.is_in_changed_file()}});
   }
   Json notes = Json::array();
-  for (const Note& note : LimitsOfProfile(report.spec(), explanation))
+  for (const Note& note : LimitsOfExplanation(report.spec(), explanation))
     notes.push_back(WithoutMarks(note.text) +
                     (note.output.empty() ? "" : " " + std::string(Trim(note.output))));
   const bool is_attached = explanation.job() != 0;
@@ -225,7 +235,9 @@ std::string ToJson(const v1::Report& report) {
                {"job", Known(report.job() != 0, std::to_string(report.job()))},
                {"kind", Lowercase(v1::JobKind_Name(report.spec().kind()))},
                {"state", Word(report.state())},
+               {"outcome", Known(HasOutcome(report), Word(OutcomeOf(report)))},
                {"summary", WithoutMarks(Headline(report))},
+               {"overall", OverallJson(report)},
                {"message", Known(report.ending().message())},
                {"project", Known(report.spec().project())},
                {"submitted_at", Known(report.submitted_at())},
@@ -240,6 +252,8 @@ std::string ToJson(const v1::Report& report) {
                {"measuring", Known(report.has_conditions(), MeasuringJson(report))},
                {"dependency_differences", Json::array()},
                {"cases", Json::array()}};
+  if (report.spec().has_continuing())
+    json["continues"] = std::to_string(report.spec().continuing().job());
   if (report.spec().is_unaffected()) json["unaffected"] = true;
   for (const std::string& runner : report.part_runners())
     json["parts"].push_back({{"runner", runner}});
@@ -258,7 +272,8 @@ std::string ToJson(const v1::Report& report) {
   for (const v1::Explanation& explanation : report.explanations())
     json["explanations"].push_back(ExplanationJson(report, explanation));
   Json& cases = json["cases"];
-  for (const v1::CaseReport* judged : WorstFirst(report)) cases.push_back(CaseJson(*judged));
+  for (const v1::CaseReport* judged : WorstFirst(report))
+    cases.push_back(CaseJson(report, *judged));
   return Dump(json);
 }
 

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 
+#include "analysis/rule.h"
 #include "analysis/usage.h"
 #include "base/text.h"
+#include "report/comparison_layout.h"
 #include "report/memory_layout.h"
 #include "report/phrases.h"
 #include "report/why.h"
@@ -78,7 +80,8 @@ void AddWork(const v1::Work& work, std::vector<Note>& notes) {
 
 Section Provenance(const v1::Report& report) {
   const v1::JobSpec& spec = report.spec();
-  Section section;
+  Section section{
+      .title = "What was measured", .folded = true, .topic = Section::Topic::kProvenance};
   if (!spec.base().ref().empty()) section.notes.push_back({"Base: " + DescribeSide(spec.base())});
   if (spec.kind() != v1::CALIBRATE && spec.has_candidate()) {
     section.notes.push_back({"Candidate: " + DescribeSide(spec.candidate())});
@@ -95,12 +98,15 @@ Section Provenance(const v1::Report& report) {
   if (!spec.settings().storage_backend().empty())
     parts.push_back("on " + Literal(DescribeBackend(spec.settings())));
   if (spec.has_explaining()) {
-    parts.push_back(fmt::format("a profile of job {}", spec.explaining().job()));
+    parts.push_back(fmt::format("an explanation of job {}", spec.explaining().job()));
   } else if (report.paired()) {
-    parts.push_back(fmt::format("{}hreshold {:.3g}%, at most {} pairs", parts.empty() ? "T" : "t",
-                                100 * spec.settings().noise_threshold(),
-                                spec.settings().max_pairs()));
+    parts.push_back(fmt::format("{}hreshold {:.3g}%, margin {:.3g}%, at most {} pairs",
+                                parts.empty() ? "T" : "t", 100 * spec.settings().noise_threshold(),
+                                100 * MarginOf(spec.settings()), spec.settings().max_pairs()));
   }
+  if (spec.has_continuing())
+    parts.push_back(fmt::format("with the pairs of job {}", spec.continuing().job()));
+  if (report.state() == v1::CANCELLED) parts.emplace_back("cancelled");
   section.notes.push_back({Join(parts, ", ")});
   return section;
 }
@@ -119,11 +125,12 @@ Section NotMeasured(const Cases& cases) {
 }
 
 Section NotCompared(const Cases& cases) {
-  Section section{.title = "Measured, but not compared"};
+  Section section{.title = "Not compared"};
   for (const CaseReport* judged : cases) {
-    const bool is_alone =
-        judged->status() == CaseReport::NEW || judged->status() == CaseReport::INCOMPARABLE;
-    if (!is_alone || !judged->has_time()) continue;
+    const bool has_one_side =
+        judged->status() == CaseReport::NEW || judged->status() == CaseReport::UNSUPPORTED;
+    if (!has_one_side && !(judged->status() == CaseReport::INCOMPARABLE && judged->has_time()))
+      continue;
     std::string text = fmt::format("{}: {}. {}", Literal(judged->name()), Word(judged->status()),
                                    MarkQuoted(judged->message()));
     for (const Measure& measure : MeasuresIn(*judged)) {
@@ -162,87 +169,9 @@ Section RareSlowSteps(const Cases& cases) {
   for (const CaseReport* judged : cases) {
     if (!judged->time().of_total()) continue;
     section.notes.push_back(
-        {fmt::format("{}: a few of the {}'s steps took far longer than the rest. Its times above "
+        {fmt::format("{}: a few of the {}'s steps took far longer than the rest. Its times "
                      "are means over all steps, not medians.",
                      Literal(judged->name()), judged->time().ratio() > 1 ? "candidate" : "base")});
-  }
-  return section;
-}
-
-// Of the cases whose verdict is `same`, or of all the others.
-Section Estimates(const v1::Report& report, const Cases& cases, const Measure& measure, bool same) {
-  Section section{
-      .table = {{"Case", "Base", "Candidate", "Change", "Interval", "Verdict"}, "lrrrll"},
-      .folded = same,
-      .topic = Section::Topic::kEstimates};
-  for (const CaseReport* judged : cases) {
-    const v1::Estimate estimate = measure.Of(*judged);
-    if (!estimate.has_ratio() || (estimate.verdict() == v1::SAME) != same) continue;
-    section.table.rows.push_back(
-        {Literal(judged->name()), Amount(estimate.base(), measure),
-         Amount(CandidateToShow(report, estimate), measure), Change(estimate.ratio()),
-         estimate.has_low() ? IntervalOfChange(estimate.low(), estimate.high()) : "-",
-         Word(estimate.verdict())});
-  }
-  section.title = measure.words.title;
-  if (same) section.title += ", unchanged in " + Count(section.table.rows.size(), "case");
-  return section;
-}
-
-std::string HowToGetMoreTime(const v1::Report& report) {
-  return report.job() == 0 ? "record more" : "raise --budget";
-}
-
-std::string WhatWouldSettle(const v1::Report& report, const CaseReport& judged,
-                            const v1::Estimate& estimate) {
-  const int max_pairs = report.spec().settings().max_pairs();
-  const std::string more = HowToGetMoreTime(report);
-  if (!estimate.has_noise()) {
-    return fmt::format("More pairs would settle it: {}.",
-                       judged.pairs() < max_pairs ? more : "raise --max-pairs");
-  }
-  if (!estimate.has_pairs_to_settle()) {
-    return "It is too near the threshold for more pairs to settle it: use a quieter machine, or "
-           "another --noise-threshold.";
-  }
-  const int needed = estimate.pairs_to_settle();
-  std::string advice = needed > max_pairs ? fmt::format("pass --max-pairs {}", needed) : more;
-  if (needed > max_pairs && judged.pairs() < max_pairs) advice += fmt::format(" and {}", more);
-  return fmt::format("About {} pairs would settle it: {}.", needed, advice);
-}
-
-Section Inconclusive(const v1::Report& report, const Cases& cases) {
-  Section section{.title = "Inconclusive", .topic = Section::Topic::kAdvice};
-  // A budget that runs out leaves dozens of cases of which there is only the same to say.
-  constexpr size_t kMostToList = 5;
-  const auto is_cut_short = [&](const CaseReport* judged) {
-    const v1::Estimate& time = judged->time();
-    return time.has_ratio() && !time.has_low() && !judged->regression() &&
-           judged->pairs() < report.spec().settings().max_pairs();
-  };
-  const size_t cut_short = std::ranges::count_if(cases, is_cut_short);
-  const bool is_summed_up = cut_short > kMostToList;
-  if (is_summed_up) {
-    section.notes.push_back({fmt::format("{} have too few pairs for an interval: {}.",
-                                         Count(cut_short, "case"), HowToGetMoreTime(report))});
-  }
-  for (const CaseReport* judged : cases) {
-    if (is_summed_up && is_cut_short(judged)) continue;
-    // From rule 2 on, a case that has regressed does not wait for its other measures.
-    if (judged->regression() && report.rule() >= 2) continue;
-    for (const Measure& measure : MeasuresIn(*judged)) {
-      const v1::Estimate estimate = measure.Of(*judged);
-      if (!estimate.has_ratio() || estimate.verdict() != v1::INCONCLUSIVE) continue;
-      if (IsCost(measure) && estimate.ratio() == 1) continue;
-      const std::string known =
-          estimate.has_low()
-              ? fmt::format("between {} and {}", ChangeInWords(estimate.low(), measure),
-                            ChangeInWords(estimate.high(), measure))
-              : "no interval for " + (IsCost(measure) ? Literal(measure.metric) : measure.name);
-      section.notes.push_back({fmt::format("{}: {} after {}. {}", Literal(judged->name()), known,
-                                           Count(judged->pairs(), "pair"),
-                                           WhatWouldSettle(report, *judged, estimate))});
-    }
   }
   return section;
 }
@@ -326,6 +255,47 @@ Section Warnings(const v1::Report& report) {
   return section;
 }
 
+// Keeps a section with a note for each case from filling the screen.
+Section Brief(Section section, bool all_cases) {
+  constexpr size_t kMostNotes = 3;
+  if (all_cases || section.notes.size() <= kMostNotes + 1) return section;
+  const size_t more = section.notes.size() - kMostNotes;
+  section.notes.resize(kMostNotes);
+  section.notes.push_back({DescribeMoreCases(more)});
+  return section;
+}
+
+std::vector<Section> SectionsOfComparison(const v1::Report& report, const Cases& cases,
+                                          bool all_cases) {
+  std::vector<Section> sections = ComparisonSections(report, cases, all_cases);
+  for (Section section :
+       {Failures(cases), RareSlowSteps(cases), Metrics(cases, true), NotCompared(cases)})
+    sections.push_back(Brief(std::move(section), all_cases));
+  return sections;
+}
+
+std::vector<Section> SectionsOfKind(const v1::Report& report, const Cases& cases, bool all_cases) {
+  std::vector<Section> sections = {NotMeasured(cases), Failures(cases)};
+  switch (report.spec().kind()) {
+    case v1::COMPARE:
+      return SectionsOfComparison(report, cases, all_cases);
+    case v1::EXPLAIN:
+      for (const v1::Explanation& explanation : report.explanations())
+        sections.push_back(ExplanationSection(report.spec(), explanation));
+      break;
+    case v1::MEMORY:
+      for (const CaseReport* judged : cases)
+        sections.push_back(MemorySection(*judged, report.spec().settings()));
+      break;
+    case v1::CALIBRATE:
+      sections.push_back(Noise(cases));
+      break;
+    default:
+      sections.push_back(OneSide(cases));
+  }
+  return sections;
+}
+
 }  // namespace
 
 std::string DescribeOmitted(size_t omitted) {
@@ -334,41 +304,26 @@ std::string DescribeOmitted(size_t omitted) {
       Count(omitted, "case"));
 }
 
-Document LayOut(const v1::Report& report, bool include_metrics, size_t most_cases) {
+Document LayOut(const v1::Report& report, const RenderOptions& options, size_t most_cases) {
   Cases cases = WorstFirst(report);
   const size_t omitted = cases.size() - most_cases;
   cases.resize(most_cases);
 
   Document document{.headline = Headline(report)};
   const auto add = [&](Section section) {
-    if (section.table.rows.empty() && section.notes.empty()) return;
+    // A table's paragraph only introduces it.
+    const bool is_bare_text = section.table.header.empty() && !section.paragraph.empty();
+    if (section.table.rows.empty() && section.notes.empty() && !is_bare_text) return;
     document.sections.push_back(std::move(section));
   };
-  add(Provenance(report));
   if (report.state() == v1::FAILED)
     add({.title = "Why",
          .notes = {{"The job ended with:", report.ending().message()}},
          .topic = Section::Topic::kAlert});
+  for (Section& section : SectionsOfKind(report, cases, options.all_cases)) add(std::move(section));
+  if (options.include_metrics) add(Metrics(cases, false));
   add(Warnings(report));
-  add(NotMeasured(cases));
-  add(NotCompared(cases));
-  add(Failures(cases));
-  if (report.spec().kind() == v1::COMPARE) {
-    for (const Measure& measure : ListedMeasures()) add(Estimates(report, cases, measure, false));
-    add(WhySection(report, cases));
-    add(RareSlowSteps(cases));
-    add(Metrics(cases, true));
-    add(Inconclusive(report, cases));
-    for (const Measure& measure : ListedMeasures()) add(Estimates(report, cases, measure, true));
-  } else if (report.spec().kind() == v1::EXPLAIN) {
-    for (const v1::Explanation& explanation : report.explanations())
-      add(ProfileSection(report.spec(), explanation));
-  } else if (report.spec().kind() == v1::MEMORY) {
-    for (const CaseReport* judged : cases) add(MemorySection(*judged, report.spec().settings()));
-  } else {
-    add(report.spec().kind() == v1::CALIBRATE ? Noise(cases) : OneSide(cases));
-  }
-  if (include_metrics) add(Metrics(cases, false));
+  add(Provenance(report));
   if (omitted > 0) document.sections.push_back({.paragraph = DescribeOmitted(omitted)});
   return document;
 }

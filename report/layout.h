@@ -7,8 +7,9 @@
 
 namespace bench {
 
-// Shows the `most_cases` most important cases, and says how many it left out.
-Document LayOut(const v1::Report& report, bool include_metrics, size_t most_cases);
+// Shows the `most_cases` most important cases, and says how many it left out. The last section
+// but that one says what was measured, and where.
+Document LayOut(const v1::Report& report, const RenderOptions& options, size_t most_cases);
 
 // Two result files keep delta-rs-benchmarking's layout, which its users' scripts read.
 inline bool IsFromResultFiles(const v1::Report& report) {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "analysis/case_judge.h"
+#include "analysis/schedule.h"
 #include "base/json_text.h"
 #include "base/text.h"
 #include "report/input_limits.h"
@@ -71,25 +72,24 @@ absl::StatusOr<v1::Report> ReplayPairsFile(const fs::path& file, const v1::Setti
   report.set_paired(true);
   *report.mutable_spec()->mutable_settings() = settings;
   report.set_rule(kNewestRule);
-  const auto rule = Rule::Create(kNewestRule, settings, static_cast<int>(recordings.size()));
-  if (auto advice = rule->TooFewPairsAdvice()) report.add_warnings(*std::move(advice));
+  Rule3 rule({settings, static_cast<int>(recordings.size())});
+  for (size_t i = 0; i < recordings.size(); ++i) rule.AddCase({TimeMeasure()}, /*part=*/0);
 
-  // Round by round, as a live job takes them.
-  std::vector<CaseSeries> series(recordings.size(), CaseSeries({TimeMeasure()}));
+  // Round by round, and each case only as far as a live job would take it.
   std::vector<size_t> open(recordings.size());
   std::iota(open.begin(), open.end(), 0);
   for (size_t round = 0; !open.empty(); ++round) {
     std::erase_if(open, [&](size_t index) {
       const auto& pairs = recordings[index].pairs;
-      rule->Add(PairOfTimings(pairs[round].first, pairs[round].second), series[index]);
-      return round + 1 == pairs.size() || rule->IsFinished(series[index]);
+      rule.Add(index, PairOfTimings(pairs[round].first, pairs[round].second));
+      return round + 1 == pairs.size() || NeedOf(rule, index, settings) == Need::kNothing;
     });
   }
 
   v1::CaseTrials both_worked;
   both_worked.mutable_candidate();
   for (size_t index = 0; index < recordings.size(); ++index) {
-    v1::CaseReport& judged = *report.add_cases() = JudgeCase({}, both_worked, series[index], *rule);
+    v1::CaseReport& judged = *report.add_cases() = JudgeCase({}, both_worked, rule, index);
     judged.set_name(recordings[index].name);
     judged.set_suite(recordings[index].suite);
   }

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/rule_3.h"
 #include "analysis/usage.h"
 #include "base/text.h"
 #include "report/document.h"
@@ -15,6 +16,13 @@ namespace bench {
 namespace {
 
 using v1::CaseReport;
+
+// From here on, a percentage is hard to read.
+constexpr double kRatioInTimes = 9.95;
+
+std::string Times(double ratio) {
+  return ratio < 1e6 ? fmt::format("{:.0f}", ratio) : fmt::format("{:.1e}", ratio);
+}
 
 std::string ThreeDigits(double value, const char* unit) {
   if (value >= 1e6) return fmt::format("{:.2e} {}", value, unit);
@@ -28,27 +36,31 @@ std::string Milliseconds(double value) {
   return value < 999.5 ? ThreeDigits(value, "ms") : ThreeDigits(value / 1e3, "s");
 }
 
+bool LooksFarWorse(const CaseReport& judged) {
+  return std::ranges::any_of(
+      MeasuresIn(judged), [&](const Measure& measure) { return measure.Of(judged).looks_worse(); });
+}
+
 // Lower is worse: first by what happened, then by how much.
 std::pair<int, double> Rank(const CaseReport& judged) {
-  double worst_change = 0;
-  bool is_better = false;
-  for (const Measure& measure : ListedMeasures()) {
-    const v1::Estimate estimate = measure.Of(judged);
-    is_better |= estimate.verdict() == v1::BETTER;
-    if (estimate.verdict() == v1::WORSE)
-      worst_change = std::max(worst_change, std::abs(std::log(estimate.ratio())));
-  }
+  // How far the measure with that verdict has gone that went furthest towards `side`.
+  const auto furthest = [&](v1::Verdict verdict, v1::Verdict side) {
+    double most = 0;
+    for (const Measure& measure : ListedMeasures()) {
+      const v1::Estimate estimate = measure.Of(judged);
+      if (estimate.verdict() == verdict && Seems(side, measure, estimate, 0))
+        most = std::max(most, std::abs(std::log(estimate.ratio())));
+    }
+    return -most;
+  };
   if (judged.status() == CaseReport::MISMATCH) return {0, 0};
   if (judged.status() == CaseReport::FAILED) return {judged.regression() ? 1 : 4, 0};
-  if (HasVerdict(judged, v1::WORSE)) return {2, -worst_change};
+  if (HasVerdict(judged, v1::WORSE)) return {2, furthest(v1::WORSE, v1::WORSE)};
   if (judged.status() == CaseReport::REMOVED) return {3, 0};
   if (judged.status() != CaseReport::COMPARED) return {9, 0};
-  if (std::ranges::any_of(MeasuresIn(judged),
-                          [&](const Measure& measure) { return measure.Of(judged).looks_worse(); }))
-    return {4, -judged.time().ratio()};
-  if (HasChangedMetric(judged)) return {5, -judged.time().ratio()};
-  if (judged.time().verdict() == v1::INCONCLUSIVE) return {6, -judged.time().ratio()};
-  return {is_better ? 7 : 8, -judged.time().ratio()};
+  if (IsOpen(judged)) return {LooksFarWorse(judged) ? 4 : 5, furthest(v1::INCONCLUSIVE, v1::WORSE)};
+  if (HasVerdict(judged, v1::BETTER)) return {7, furthest(v1::BETTER, v1::BETTER)};
+  return {HasChangedMetric(judged) ? 6 : 8, -judged.time().ratio()};
 }
 
 }  // namespace
@@ -58,6 +70,7 @@ std::string Bytes(double value) {
 }
 
 std::string Amount(double value, const Measure& measure) {
+  if (value == 0) return "0";
   if (measure.unit == "ms") return Milliseconds(value);
   if (measure.unit == "bytes") return Bytes(value);
   return measure.unit.empty() ? Number(value) : Number(value) + " " + measure.unit;
@@ -69,14 +82,16 @@ std::string Percent(double share) {
   return fmt::format("{:.{}f}%", percent, percent < 9.95 ? 1 : 0);
 }
 
-std::string Change(double ratio) { return (ratio < 0.9995 ? "-" : "+") + Percent(ratio - 1); }
+std::string Change(double ratio) {
+  if (ratio >= kRatioInTimes) return Times(ratio) + "x";
+  return (ratio < 0.9995 ? "-" : "+") + Percent(ratio - 1);
+}
 
 std::string ChangeInWords(double ratio, const Measure& measure) {
-  if (IsCost(measure))
-    return fmt::format("{} {} {}", Percent(ratio - 1),
-                       ratio < 1 ? measure.words.less : measure.words.more,
-                       Literal(measure.metric));
-  return Percent(ratio - 1) + " " + (ratio < 1 ? measure.words.less : measure.words.more);
+  return fmt::format("{} {}{}",
+                     ratio >= kRatioInTimes ? Times(ratio) + " times" : Percent(ratio - 1),
+                     ratio < 1 ? measure.words.less : measure.words.more,
+                     IsCost(measure) ? " " + Literal(measure.metric) : "");
 }
 
 std::string Number(double value) {
@@ -87,6 +102,11 @@ std::string Number(double value) {
 std::string Word(v1::Verdict verdict) { return Lowercase(v1::Verdict_Name(verdict)); }
 std::string Word(CaseReport::Status status) { return Lowercase(CaseReport::Status_Name(status)); }
 std::string Word(v1::JobState state) { return Lowercase(v1::JobState_Name(state)); }
+
+std::string Word(Outcome outcome) {
+  if (outcome == Outcome::kClear) return "clear";
+  return outcome == Outcome::kRegressed ? "regressed" : "incomplete";
+}
 
 v1::Verdict VerdictNamed(const std::string& word) {
   v1::Verdict verdict = v1::INCONCLUSIVE;

@@ -6,19 +6,20 @@
 #include <vector>
 
 #include "analysis/measures.h"
+#include "analysis/outcome.h"
 
 namespace bench {
 
-// "185 ms", "1.20 GB".
+// "185 ms", "1.20 GB", and a bare "0".
 std::string Amount(double value, const Measure& measure);
 std::string Bytes(double value);
 // 0.031 is "3.1%", and 0.31 is "31%".
 std::string Percent(double share);
-// A ratio of 1.31 is "+31%".
+// A ratio of 1.31 is "+31%", and one of 85 is "85x".
 std::string Change(double ratio);
 // "+22%..+39%".
 std::string IntervalOfChange(double low, double high);
-// A ratio of 0.98 is "2.0% faster".
+// A ratio of 0.98 is "2.0% faster", and one of 85 is "85 times slower".
 std::string ChangeInWords(double ratio, const Measure& measure);
 // Whole numbers in full, others to six digits.
 std::string Number(double value);
@@ -26,6 +27,7 @@ std::string Number(double value);
 std::string Word(v1::Verdict verdict);
 std::string Word(v1::CaseReport::Status status);
 std::string Word(v1::JobState state);
+std::string Word(Outcome outcome);
 v1::Verdict VerdictNamed(const std::string& word);
 
 inline constexpr const char* kUnaffectedHeadline =
@@ -43,11 +45,8 @@ std::vector<const v1::CaseReport*> WorstFirst(const v1::Report& report);
 
 // Reads on from the case's name, as in "is 31% slower". With the marks of document.h.
 std::string DescribeRegression(const v1::CaseReport& judged);
-// Of the first case that looks far worse and lacks only pairs, as in "x looks 90% slower and needs
-// more pairs". With the marks of document.h.
-std::optional<std::string> DescribeSuspect(const v1::Report& report);
 
-// One sentence that a reviewer can act on, with the marks of document.h.
+// The outcome, and a sentence or two that a reviewer can act on, with the marks of document.h.
 std::string Headline(const v1::Report& report);
 
 }  // namespace bench

@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t kGap = 2;
 constexpr size_t kNarrowestNames = 8;
+constexpr size_t kWidestNames = 80;
 
 class TextWriter {
  public:
@@ -46,7 +47,9 @@ class TextWriter {
       for (size_t i = 1; i < row.size(); ++i) widths[i] = std::max(widths[i], Length(row[i]));
     }
     const size_t rest = std::accumulate(widths.begin(), widths.end(), kGap * (widths.size() - 1));
-    const size_t room = std::max(columns_, rest + kNarrowestNames + 1) - rest;
+    // Only a terminal would wrap a row, and a file or a pipe gets each case on one line.
+    const size_t room =
+        shorten_names_ ? std::max(columns_, rest + kNarrowestNames + 1) - rest : kWidestNames;
     for (const auto& row : rows) {
       if (Length(row[0]) <= room) widths[0] = std::max(widths[0], Length(row[0]));
     }

@@ -47,12 +47,9 @@ Section LogEnd(const CommentFacts& facts) {
   return {.title = "The end of the log", .notes = {note}, .folded = true};
 }
 
-// The verdict comes first, and the findings before what they were found on.
 Document Arrange(const CommentFacts& facts, size_t shown) {
-  Document document = LayOut(facts.report, /*include_metrics=*/false, shown);
+  Document document = LayOut(facts.report, {}, shown);
   std::vector<Section>& sections = document.sections;
-  sections.front().title = "The comparison";
-  std::rotate(sections.begin(), sections.begin() + 1, sections.end());
   if (facts.report.state() == v1::QUEUED) document.headline = QueuedHeadline(facts.status);
   if (!facts.newer_head.empty()) {
     sections.insert(

@@ -1,4 +1,4 @@
-// A job as a pull request's comment shows it (docs/github.md).
+// A job as a pull request's comment shows it (docs/reports.md).
 #pragma once
 
 #include "proto/services.pb.h"

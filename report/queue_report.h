@@ -1,4 +1,4 @@
-// The queue and the runners, as text, Markdown or JSON (docs/service.md).
+// The queue and the runners, as text, Markdown or JSON (docs/operating.md).
 #pragma once
 
 #include "proto/services.pb.h"

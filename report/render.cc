@@ -24,12 +24,11 @@ std::string Render(const v1::Report& report, const RenderOptions& options) {
   if (options.format == Format::kMarkdown) {
     return FitComment(all, [&](size_t shown) {
       return IsFromResultFiles(report) ? RenderUnpaired(report, options, shown)
-                                       : ToMarkdown(LayOut(report, options.include_metrics, shown));
+                                       : ToMarkdown(LayOut(report, options, shown));
     });
   }
   if (IsFromResultFiles(report)) return RenderUnpaired(report, options, all);
-  return ToPlainText(LayOut(report, options.include_metrics, all), options.columns,
-                     options.shorten_names);
+  return ToPlainText(LayOut(report, options, all), options.columns, options.shorten_names);
 }
 
 }  // namespace bench

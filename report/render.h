@@ -14,6 +14,7 @@ enum class Format { kText, kMarkdown, kJson, kCsv, kHtml };
 struct RenderOptions {
   Format format = Format::kText;
   bool include_metrics = false;  // Also those that did not change. JSON always has them.
+  bool all_cases = false;        // Also the cleared ones, and all rows of long tables.
   size_t columns = 80;           // Of text.
   bool shorten_names = false;    // Those too long for a line. For a terminal, not for a pipe.
 };

@@ -41,6 +41,7 @@ std::string CommandToRepeat(const v1::JobSpec& spec) {
   std::string command = fmt::format("./benchctl compare {} {} {}", name(spec.base()),
                                     name(spec.candidate()), ShellWord(settings.suite()));
   for (const std::string& glob : settings.cases()) command += " --case=" + ShellWord(glob);
+  if (settings.has_margin()) command += fmt::format(" --margin {:g}", settings.margin());
   if (spec.work().python()) command += " --python";
   return command + FlagsOfWork(spec) +
          fmt::format(

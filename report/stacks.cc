@@ -17,7 +17,7 @@ constexpr size_t kLongestFrameName = 200;
 
 absl::StatusOr<v1::Stacks> ReadStacks(const v1::Explanation& explanation, int64_t job,
                                       const ReadArtifact& read) {
-  if (explanation.stacks().empty()) return absl::NotFoundError("the profile has no stacks.");
+  if (explanation.stacks().empty()) return absl::NotFoundError("the explanation has no stacks.");
   ASSIGN_OR_RETURN(const std::string data,
                    read(explanation.job() != 0 ? explanation.job() : job, explanation.stacks()));
   v1::Stacks stacks;

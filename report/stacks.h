@@ -1,4 +1,4 @@
-// The stacks of a profile, as a runner has sent them.
+// The stacks of an explanation, as a runner has sent them.
 #pragma once
 
 #include <functional>

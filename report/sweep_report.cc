@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/rule.h"
 #include "base/text.h"
 #include "report/json_report.h"
 #include "report/phrases.h"
@@ -19,7 +20,7 @@ Sweep::Sweep(std::vector<v1::Report> reports)
     : reports_(std::move(reports)), refs_{reports_.front().spec().base().ref()} {
   std::set<std::string> seen;
   for (const v1::Report& report : reports_) {
-    for (int i = 0; i < report.cases_size() && report.state() == v1::SUCCEEDED; ++i) {
+    for (int i = 0; i < report.cases_size() && report.state() != v1::FAILED; ++i) {
       const std::string& name = report.cases(i).name();
       if (seen.insert(name).second) case_names_.push_back(name);
       places_[{name, refs_.size()}] = i;
@@ -67,16 +68,29 @@ Section Sweep::TableOf(const Measure& measure) const {
 }
 
 std::string Sweep::Headline() const {
-  for (const v1::Report& report : reports_) {
-    const auto count = std::ranges::count_if(report.cases(), &v1::CaseReport::regression);
-    if (count == 0) continue;
-    return fmt::format("Against {}, the first version with a regression is {}, in {}.",
-                       Literal(refs_[0]), Literal(report.spec().candidate().ref()),
-                       Count(count, "case"));
+  const Outcome all = outcome();
+  const std::string base = Literal(refs_[0]);
+  if (all == Outcome::kClear) {
+    return fmt::format("Clear. Against {}, no version has a case that is more than {:.3g}% worse.",
+                       base, 100 * MarginOf(reports_[0].spec().settings()));
   }
-  const auto done = std::ranges::count(reports_, v1::SUCCEEDED, &v1::Report::state);
-  return fmt::format("Against {}, no regression was found in the {} that could be measured.",
-                     Literal(refs_[0]), Count(done, "version"));
+  const auto has_it = [&](const v1::Report& report) { return OutcomeOf(report) == all; };
+  const v1::Report& first = *std::ranges::find_if(reports_, has_it);
+  if (all == Outcome::kIncomplete) {
+    return fmt::format(
+        "Incomplete. Against {}, {} of {} could not be cleared, and the first is {}.", base,
+        std::ranges::count_if(reports_, has_it), Count(reports_.size(), "version"),
+        Literal(first.spec().candidate().ref()));
+  }
+  return fmt::format("Regressed. Against {}, the first version with a regression is {}, in {}.",
+                     base, Literal(first.spec().candidate().ref()),
+                     Count(CountCases(first).regressed, "case"));
+}
+
+Outcome Sweep::outcome(const Tolerance& tolerance) const {
+  Outcome all = Outcome::kClear;
+  for (const v1::Report& report : reports_) all = std::max(all, OutcomeOf(report, tolerance));
+  return all;
 }
 
 Document Sweep::LayOut() const {
@@ -101,11 +115,9 @@ Document Sweep::LayOut() const {
 }
 
 std::string Sweep::ToJson() const {
-  Json json = {{"report_version", 1},
-               {"summary", WithoutMarks(Headline())},
-               {"refs", refs_},
-               {"jobs", Json::array()},
-               {"cases", Json::array()}};
+  Json json = {
+      {"report_version", 1}, {"outcome", Word(outcome())}, {"summary", WithoutMarks(Headline())},
+      {"refs", refs_},       {"jobs", Json::array()},      {"cases", Json::array()}};
   for (const v1::Report& report : reports_)
     json["jobs"].push_back(report.job() == 0 ? Json() : Json(std::to_string(report.job())));
   for (const std::string& name : case_names_) {
@@ -113,7 +125,8 @@ std::string Sweep::ToJson() const {
     for (size_t i = 0; i < refs_.size(); ++i) {
       const v1::CaseReport* judged = Find(name, i);
       Json& point = points.emplace_back(Json{{"ref", refs_[i]}, {"status", nullptr}});
-      if (judged != nullptr) point["status"] = Word(judged->status());
+      if (judged != nullptr)
+        point.update({{"status", Word(judged->status())}, {"cleared", IsCleared(*judged)}});
       for (const Measure& measure : ListedMeasures()) {
         point[measure.name] = judged == nullptr || !measure.Of(*judged).has_base()
                                   ? Json()

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/measures.h"
+#include "analysis/outcome.h"
 #include "report/document.h"
 
 namespace bench {
@@ -27,6 +28,8 @@ class Sweep {
   std::optional<v1::Estimate> Find(const std::string& case_name, size_t index,
                                    const Measure& measure) const;
 
+  // The worst of its jobs'.
+  Outcome outcome(const Tolerance& tolerance = {}) const;
   Document LayOut() const;
   std::string ToJson() const;
 

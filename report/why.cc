@@ -23,11 +23,11 @@ constexpr double kNotableLoss = 0.1;
 std::string NameOf(const std::string& function) { return Literal(Shorten(function, 200)); }
 
 std::string Cost(double value, const v1::Explanation& explanation) {
-  return value == 0 ? "0" : Amount(value, MeasureNamed(explanation.measure()));
+  return Amount(value, MeasureNamed(explanation.measure()));
 }
 
 std::string CounterAmount(double value, const std::string& metric) {
-  if (metric == kCpuMetric) return value == 0 ? "0" : Amount(value, TimeMeasure());
+  if (metric == kCpuMetric) return Amount(value, TimeMeasure());
   return metric.starts_with("io_bytes") && value >= 1e5
              ? Bytes(value)
              : Number(value >= 100 ? std::round(value) : value);
@@ -103,16 +103,17 @@ void AddBrief(const v1::JobSpec& spec, const v1::Explanation& explanation,
     notes.push_back({(i == 0 ? cause : "It also " + DescribeGrowth(function, explanation)) +
                      (callers.empty() ? "" : " Its callers are " + callers + ".")});
   }
-  std::ranges::move(LimitsOfProfile(spec, explanation), std::back_inserter(notes));
+  std::ranges::move(LimitsOfExplanation(spec, explanation), std::back_inserter(notes));
 }
 
 }  // namespace
 
-Section WhySection(const v1::Report& report, const std::vector<const v1::CaseReport*>& cases) {
+Section WhySection(const v1::Report& report, const std::vector<const v1::CaseReport*>& cases,
+                   size_t most) {
   Section section{.title = "Why", .topic = Section::Topic::kCauses};
-  for (const v1::CaseReport* judged : cases) {
+  for (size_t worse = 0; const v1::CaseReport* judged : cases) {
     std::string said;
-    if (HasVerdict(*judged, v1::WORSE))
+    if (HasVerdict(*judged, v1::WORSE) && worse++ < most)
       said = ComputingOrWaiting(*judged, report.conditions()) + MovedCounters(*judged);
     if (!said.empty()) section.notes.push_back({Literal(judged->name()) + ":" + said});
     for (const v1::Explanation& explanation : report.explanations()) {
@@ -127,13 +128,13 @@ std::string DescribeCause(const v1::Explanation& explanation) {
   const std::string subject =
       fmt::format("the {} of {}", explanation.measure() == MemoryMeasure().name ? "memory" : "time",
                   Literal(explanation.case_name()));
-  if (!explanation.problem().empty()) return "There is no profile of " + subject + ".";
+  if (!explanation.problem().empty()) return "There is no explanation of " + subject + ".";
   if (explanation.functions().empty()) return "In " + subject + ", no function stands out.";
   return Literal(explanation.case_name()) + " " +
          DescribeGrowth(explanation.functions(0), explanation);
 }
 
-std::vector<Note> LimitsOfProfile(const v1::JobSpec& spec, const v1::Explanation& explanation) {
+std::vector<Note> LimitsOfExplanation(const v1::JobSpec& spec, const v1::Explanation& explanation) {
   if (!explanation.problem().empty()) {
     const std::string& problem = explanation.problem();
     const size_t end = std::min(problem.find('\n'), problem.size());
@@ -142,9 +143,10 @@ std::vector<Note> LimitsOfProfile(const v1::JobSpec& spec, const v1::Explanation
   }
   std::vector<Note> notes;
   if (explanation.more_waiting_ms() > 0) {
-    notes.push_back({fmt::format(
-        "The candidate also waits {} longer in each step. A profile shows only computing.",
-        Cost(explanation.more_waiting_ms(), explanation))});
+    notes.push_back(
+        {fmt::format("The candidate also waits {} longer in each step. Sampling shows only "
+                     "computing, and on a busy machine the wait may be for a CPU.",
+                     Cost(explanation.more_waiting_ms(), explanation))});
   }
   if (explanation.more_unsampled_cpu_ms() > 0) {
     notes.push_back(
@@ -168,7 +170,7 @@ std::vector<Note> LimitsOfProfile(const v1::JobSpec& spec, const v1::Explanation
   }
   if (explanation.guessed_timed_part()) {
     notes.push_back(
-        {"The harness does not mark its timed part, so the profile takes that to be the last thing "
+        {"The harness does not mark its timed part, so sampling takes that to be the last thing "
          "that it does before it answers."});
   }
   if (explanation.lost_share() > kNotableLoss) {
@@ -180,11 +182,11 @@ std::vector<Note> LimitsOfProfile(const v1::JobSpec& spec, const v1::Explanation
   return notes;
 }
 
-Section ProfileSection(const v1::JobSpec& spec, const v1::Explanation& explanation) {
+Section ExplanationSection(const v1::JobSpec& spec, const v1::Explanation& explanation) {
   const bool is_memory = explanation.measure() == MemoryMeasure().name;
-  Section section{.title = is_memory ? "Profile of memory" : "Profile of time",
+  Section section{.title = is_memory ? "Explanation of memory" : "Explanation of time",
                   .table = {{"Function", "Base", "Candidate", "Growth", "File changed"}, "lrrrl"},
-                  .topic = Section::Topic::kProfile};
+                  .topic = Section::Topic::kExplanation};
   if (explanation.problem().empty()) {
     section.paragraph = fmt::format(
         "{}: {} goes from {} to {}, over {}.", Literal(explanation.case_name()),
@@ -208,7 +210,7 @@ Section ProfileSection(const v1::JobSpec& spec, const v1::Explanation& explanati
   }
   if (explanation.problem().empty() && explanation.functions().empty())
     section.notes.push_back({"No function stands out from the noise of sampling."});
-  std::ranges::move(LimitsOfProfile(spec, explanation), std::back_inserter(section.notes));
+  std::ranges::move(LimitsOfExplanation(spec, explanation), std::back_inserter(section.notes));
   return section;
 }
 

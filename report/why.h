@@ -1,7 +1,8 @@
-// What a report says of the causes of its regressions (docs/why.md). Text has the marks of
+// What a report says of the causes of its regressions (docs/reports.md). Text has the marks of
 // document.h.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -10,17 +11,18 @@
 
 namespace bench {
 
-// For each of those cases that is worse, the counters that moved. For each that was profiled, a few
-// lines on the functions that grew.
-Section WhySection(const v1::Report& report, const std::vector<const v1::CaseReport*>& cases);
+// For the first `most` of those cases that are worse, the counters that moved. For each that was
+// sampled, a few lines on the functions that grew.
+Section WhySection(const v1::Report& report, const std::vector<const v1::CaseReport*>& cases,
+                   size_t most = SIZE_MAX);
 
 // One sentence, which names the case and the function that grew most.
 std::string DescribeCause(const v1::Explanation& explanation);
 
-// All of one profile but that sentence.
-Section ProfileSection(const v1::JobSpec& spec, const v1::Explanation& explanation);
+// All of one explanation but that sentence.
+Section ExplanationSection(const v1::JobSpec& spec, const v1::Explanation& explanation);
 
-// What the profile can't show, and what to do about it.
-std::vector<Note> LimitsOfProfile(const v1::JobSpec& spec, const v1::Explanation& explanation);
+// What it can't show, and what to do about it.
+std::vector<Note> LimitsOfExplanation(const v1::JobSpec& spec, const v1::Explanation& explanation);
 
 }  // namespace bench

@@ -15,6 +15,8 @@ bench_program(unit-tests
           analysis/history_quality_test.cc
           analysis/measures_test.cc
           analysis/memory_fit_test.cc
+          analysis/outcome_test.cc
+          analysis/past_rules_test.cc
           analysis/rule_test.cc
           analysis/schedule_test.cc
           analysis/signed_rank_test.cc

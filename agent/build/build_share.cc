@@ -58,7 +58,7 @@ absl::Status BuildShare::AwaitDependencies(BuiltSide& base) {
   while (true) {
     ASSIGN_OR_RETURN(const bool is_taken, Take(Piece::kDependencies, base));
     if (is_taken) return absl::OkStatus();
-    job_.journal.SetProgress("waiting for the base's dependencies", "");
+    job_.journal.SetWaiting("waiting for the base's dependencies", "");
     RETURN_IF_ERROR(Pause(kSecondsBetweenClaims, job_.cancelled));
     ASSIGN_OR_RETURN(const bool is_ours, Claim(base.role()));
     if (is_ours &&

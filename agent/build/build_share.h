@@ -1,5 +1,5 @@
-// How the runners of one job build each side once between them (docs/sooner.md). A runner claims a
-// side, and hands over each stage of it as it is done. What it receives never enters its cache.
+// How the runners of one job build each side once between them (docs/comparing.md). A runner claims
+// a side, and hands over each stage of it as it is done. What it receives never enters its cache.
 #pragma once
 
 #include <list>

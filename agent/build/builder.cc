@@ -350,7 +350,7 @@ absl::Status Builder::Advance(std::optional<BuiltSide>& base, std::optional<Buil
     if (is_ours || share_.IsComplete("candidate", spec.candidate())) return build_candidate();
   }
   if (!base && share_.IsComplete("base", spec.base())) return build_base();
-  job_.journal.SetProgress("waiting for another runner's build", "");
+  job_.journal.SetWaiting("waiting for another runner's build", "");
   return Pause(BuildShare::kSecondsBetweenClaims, job_.cancelled);
 }
 

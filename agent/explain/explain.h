@@ -5,7 +5,7 @@
 namespace bench {
 
 // The measuring phase of an EXPLAIN job: samples each of its targets on both sides, and tells the
-// journal what grew (docs/why.md). A case that fails gets an explanation that says so.
+// journal what grew (docs/comparing.md). A case that fails gets an explanation that says so.
 absl::Status ExplainTargets(const JobContext& job, const Cache& cache, const Harness& base,
                             const Harness& candidate, const CaseEnvironment& environment);
 

@@ -22,21 +22,19 @@ bool CanWorkAtOnce(const v1::Settings& settings, int64_t bytes, double seconds) 
 
 }  // namespace
 
-absl::Status ComparedCase::Prepare() {
-  if (std::exchange(is_prepared_, true)) return absl::OkStatus();
-  RETURN_IF_ERROR(CheckResults());
-  RecordTrials();
-  tally_.StartAnew();
-  const bool is_new = trials_.base().result() != v1::Trial::FAILED && !Works(trials_.base());
-  if (!is_open_ || !Works(trials_.candidate()) || (!is_new && !IsIncomparable(listed_, rule_))) {
-    is_open_ &= IsWorthTiming(trials_);
-    return absl::OkStatus();
+absl::StatusOr<std::optional<v1::Pair>> ComparedCase::Try(int least_steps) {
+  if (!is_checked_) {
+    RETURN_IF_ERROR(TryCheck());
+    return std::nullopt;
   }
-  for (std::optional<v1::Pair> pair; is_open_ && !pair;) {
-    ASSIGN_OR_RETURN(pair, is_new ? TryCandidateAlone() : TryPair(/*least_steps=*/1));
-  }
-  is_open_ = false;
-  return absl::OkStatus();
+  if (!IsNew() && !listed_.has_candidate_version()) return TryPair(least_steps);
+  ASSIGN_OR_RETURN(const std::optional<v1::Pair> pair, IsNew() ? TryCandidateAlone() : TryPair(1));
+  is_open_ &= !pair;
+  return std::nullopt;
+}
+
+bool ComparedCase::IsNew() const {
+  return trials_.base().result() != v1::Trial::FAILED && !Works(trials_.base());
 }
 
 absl::StatusOr<std::optional<v1::Pair>> ComparedCase::TryPair(int least_steps) {
@@ -100,29 +98,32 @@ absl::StatusOr<int64_t> ComparedCase::CheckSide(const StartCase& side, v1::Trial
   return run.peak_bytes;
 }
 
-absl::Status ComparedCase::Check(bool with_candidate) {
-  for (bool has_worked = false; is_open_ && !has_worked;) {
-    const Stopwatch took;
-    Observation seen;
-    std::array<int64_t, 2> peaks{};
-    if (Works(trials_.base())) {
-      ASSIGN_OR_RETURN(peaks[0], CheckSide(base_, seen.base));
-    }
-    if (with_candidate && Works(trials_.candidate())) {
-      ASSIGN_OR_RETURN(peaks[1], CheckSide(candidate_, seen.candidate));
-      has_room_for_both_ = CanWorkAtOnce(job_.settings(), peaks[0] + peaks[1], took.Seconds());
-    }
-    has_worked = Count(seen, took);
+absl::Status ComparedCase::TryCheck() {
+  const Stopwatch took;
+  Observation seen;
+  std::array<int64_t, 2> peaks{};
+  if (Works(trials_.base())) {
+    ASSIGN_OR_RETURN(peaks[0], CheckSide(base_, seen.base));
   }
-  return absl::OkStatus();
-}
-
-absl::Status ComparedCase::CheckResults() {
-  RETURN_IF_ERROR(Check(/*with_candidate=*/true));
-  for (int checks = 1;
-       checks < kChecksToTrustBase && IsMismatch(trials_) && !IsIncomparable(listed_, rule_);
-       ++checks)
-    RETURN_IF_ERROR(Check(/*with_candidate=*/false));
+  // Later checks only ask whether the base agrees with itself.
+  if (checks_ == 0 && Works(trials_.candidate())) {
+    ASSIGN_OR_RETURN(peaks[1], CheckSide(candidate_, seen.candidate));
+    has_room_for_both_ = CanWorkAtOnce(job_.settings(), peaks[0] + peaks[1], took.Seconds());
+  }
+  if (Count(seen, took)) ++checks_;
+  const bool doubts_base =
+      checks_ < kChecksToTrustBase && IsMismatch(trials_) && !listed_.has_candidate_version();
+  if (is_open_ && (checks_ == 0 || doubts_base)) {
+    // A mismatch is told only once it is sure.
+    if (checks_ == 0) RecordTrials();
+    return absl::OkStatus();
+  }
+  is_checked_ = true;
+  RecordTrials();
+  tally_.StartAnew();
+  const bool is_measured_once =
+      Works(trials_.candidate()) && (IsNew() || listed_.has_candidate_version());
+  is_open_ &= is_measured_once || IsWorthTiming(trials_);
   return absl::OkStatus();
 }
 

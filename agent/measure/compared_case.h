@@ -11,25 +11,22 @@ namespace bench {
 class ComparedCase {
  public:
   ComparedCase(const JobContext& job, const StartCase& base, const StartCase& candidate,
-               const Rule& rule, const v1::Case& listed, v1::CaseTrials trials)
+               const Rule::Terms& terms, const v1::Case& listed, v1::CaseTrials trials)
       : job_(job),
         base_(base),
         candidate_(candidate),
-        rule_(rule),
         listed_(listed),
         trials_(std::move(trials)),
-        tally_(rule) {}
+        tally_(terms) {}
 
   bool is_open() const { return is_open_; }
-  bool seems_to_fail_more() const { return SeemsToFailMore(trials_.failures()); }
   const v1::CaseTrials& trials() const { return trials_; }
   double step_seconds() const { return step_seconds_; }
 
-  // Checks the results, once. A case that can't be compared is then measured as far as it can be,
-  // and closed.
-  absl::Status Prepare();
-  // Nothing if a side failed.
-  absl::StatusOr<std::optional<v1::Pair>> TryPair(int least_steps);
+  // Starts at most one process on each side, so that a budget can end after any try. The first
+  // tries check the results. A case that can't be compared is then measured once, and closed. Gives
+  // a pair only if it is one to compare.
+  absl::StatusOr<std::optional<v1::Pair>> Try(int least_steps);
 
  private:
   // `pair` is whole only if both trials worked.
@@ -39,24 +36,25 @@ class ComparedCase {
     v1::Trial candidate;
   };
 
+  absl::StatusOr<std::optional<v1::Pair>> TryPair(int least_steps);
   absl::StatusOr<std::optional<v1::Pair>> TryCandidateAlone();
   std::optional<v1::Pair> Conclude(Observation seen, const Stopwatch& took);
   // Gives whether the try worked.
   bool Count(const Observation& seen, const Stopwatch& took);
   // Does the work once in a process of its own, and gives its peak memory.
   absl::StatusOr<int64_t> CheckSide(const StartCase& side, v1::Trial& trial) const;
-  absl::Status Check(bool with_candidate);
-  absl::Status CheckResults();
+  absl::Status TryCheck();
+  bool IsNew() const;
   void RecordTrials();
 
   const JobContext& job_;
   const StartCase& base_;
   const StartCase& candidate_;
-  const Rule& rule_;
   const v1::Case& listed_;
   v1::CaseTrials trials_;
   FailureTally tally_;
-  bool is_prepared_ = false;
+  int checks_ = 0;  // That have worked.
+  bool is_checked_ = false;
   bool is_open_ = true;
   bool has_room_for_both_ = false;  // To work at once, by what their checks took.
   double step_seconds_ = std::numeric_limits<double>::infinity();

@@ -1,12 +1,14 @@
 #include "agent/measure/measurement.h"
 
 #include <deque>
+#include <set>
 
 #include "agent/measure/compared_case.h"
 #include "agent/measure/turns.h"
 #include "analysis/case_judge.h"
 #include "analysis/schedule.h"
 #include "analysis/selection.h"
+#include "proto/job_kind.h"
 #include "security/preflight/machine_load.h"
 
 namespace bench {
@@ -41,16 +43,22 @@ absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
                               const StartCase& candidate, const std::vector<v1::Case>& all_cases,
                               std::vector<v1::CaseTrials> trials) {
   const v1::Settings& settings = job.settings();
-  const auto rule = Rule::Create(kNewestRule, settings, static_cast<int>(all_cases.size()));
-  const std::set<std::string> own = CasesOfPart(all_cases, job.part);
+  Rule3 rule({settings, static_cast<int>(all_cases.size())});
+  const auto measured_by = PartsOfCases(all_cases, job.part.count());
+  const auto judged_with = PartsOfCases(all_cases, PartsToJudge(job.spec, job.part));
   std::vector<v1::Case> cases;
   std::deque<ComparedCase> compared;
   for (size_t i = 0; i < all_cases.size(); ++i) {
-    if (!own.contains(all_cases[i].name())) continue;
-    cases.push_back(all_cases[i]);
-    compared.emplace_back(job, base, candidate, *rule, all_cases[i], std::move(trials[i]));
+    const v1::Case& listed = all_cases[i];
+    if (measured_by.at(listed.name()) != job.part.number()) continue;
+    // So that the report knows a new or a removed case, even if the budget never reaches it.
+    if (!IsWorthTiming(trials[i]))
+      job.journal.Record([&](v1::Event& event) { *event.mutable_trials() = trials[i]; });
+    cases.push_back(listed);
+    rule.AddCase(listed, judged_with.at(listed.name()));
+    compared.emplace_back(job, base, candidate, rule.terms(), listed, std::move(trials[i]));
   }
-  Schedule schedule(*rule, cases, settings.budget_seconds(), job.spec.kind() != v1::CALIBRATE);
+  Schedule schedule(rule, settings, /*is_calibration=*/!KindOf(job.spec).compares_two_refs);
   const std::set<std::string> first(job.spec.first_cases().begin(), job.spec.first_cases().end());
   for (size_t i = 0; i < cases.size(); ++i) {
     if (first.contains(cases[i].name())) schedule.PutFirst(i);
@@ -67,21 +75,17 @@ absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
         fmt::format("{}/{} cases done, pair {} of {}", cases.size() - schedule.OpenCases(),
                     cases.size(), schedule.Pairs(index) + 1, cases[index].name()),
         schedule.SecondsLeft());
-    RETURN_IF_ERROR(one.Prepare());
-    if (one.is_open()) {
-      const Stopwatch took;
-      ASSIGN_OR_RETURN(const std::optional<v1::Pair> pair,
-                       one.TryPair(schedule.StepsFor(index, one.step_seconds())));
-      pair ? schedule.Record(index, *pair, took.Seconds(), one.seems_to_fail_more())
-           : schedule.Charge(took.Seconds());
-      if (pair) timed_seconds += TimedSeconds(*pair);
+    const Stopwatch took;
+    ASSIGN_OR_RETURN(const std::optional<v1::Pair> pair,
+                     one.Try(schedule.StepsFor(index, one.step_seconds())));
+    schedule.Charge(took.Seconds());
+    if (pair) {
+      schedule.Record(index, *pair, took.Seconds(), one.trials().failures());
+      timed_seconds += TimedSeconds(*pair);
     }
     if (!one.is_open()) schedule.Drop(index);
-    if (schedule.IsOpen(index)) continue;
-    v1::CaseReport judged = JudgeCase(cases[index], one.trials(), schedule.Series(index), *rule);
-    judged.set_suite(cases[index].suite());
-    judged.set_name(cases[index].name());
-    job.journal.NoteSettled(std::move(judged));
+    if (!schedule.IsOpen(index))
+      job.journal.NoteSettled(JudgeCase(cases[index], one.trials(), rule, index));
   }
   load.Report(job.journal, schedule.OpenCases() > 0, timed_seconds);
   return absl::OkStatus();

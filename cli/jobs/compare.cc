@@ -40,16 +40,17 @@ absl::StatusOr<int> Compare(const Arguments& arguments) {
 }  // namespace
 
 CliCommand CompareCommand() {
-  return {
-      {"compare", "Build two versions, measure them, and report",
-       WithQueueOptions(WithWorkOptions(Output::WithOptions(
-           {kBase, kCandidate, kSuiteArgument, kSuite, kCase, kScale, kSeed, kNoiseThreshold,
-            kMaxPairs, kBudget, kWarmup, kAffected, kRunners, kExplain, kDetach, kWriteResults}))),
-       "  benchctl compare pypi:1.5.0 pypi:1.5.1 --explain\n"
-       "  benchctl compare pypi:1.5.0 pypi:1.6.0 --script issue.py --with pandas\n"
-       "  benchctl compare main pr:123 merge_dml --affected --ci --format markdown\n"
-       "  benchctl compare main . --repo ~/delta-rs --case 'read_*' --scale sf10"},
-      Compare};
+  std::vector<Option> own = WithWorkOptions(Output::WithOptions(
+      {kBase, kCandidate, kSuiteArgument, kCase, kExplain, kBudget, kMargin, kAffected}));
+  own = WithGroup(std::move(own), "Measuring",
+                  {kSuite, kScale, kSeed, kNoiseThreshold, kMaxPairs, kWarmup, kWriteResults});
+  return {{"compare", "Build two versions, measure them, and report",
+           WithGroup(WithQueueOptions(std::move(own)), "The queue", {kRunners, kDetach}),
+           "  benchctl compare pypi:1.5.0 pypi:1.5.1 --explain\n"
+           "  benchctl compare pypi:1.5.0 pypi:1.6.0 --script issue.py --with pandas\n"
+           "  benchctl compare main pr:123 merge_dml --affected --ci --format markdown\n"
+           "  benchctl compare main . --repo ~/delta-rs --case 'read_*' --scale sf10"},
+          Compare};
 }
 
 }  // namespace bench

@@ -20,25 +20,25 @@ namespace {
 const Option kComparison{.names = "JOB",
                          .help = "The number of a comparison that has ended",
                          .kind = Option::Kind::kRequired};
-const Option kProfiledCase{
+const Option kExplainedCase{
     .names = "CASE", .help = "One of its cases", .kind = Option::Kind::kRequired};
-const Option kProfiledMeasure{
+const Option kExplainedMeasure{
     "--measure", "NAME", "time or memory. Default: time, unless the case\nis worse only in memory"};
 const Option kFlameGraph{"--flamegraph", "FILE.svg", "Also write a flame graph of the difference"};
 const Option kFolded{
     "--folded", "DIR",
     "Also write each side's stacks for other viewers,\nas base.folded and candidate.folded"};
 
-absl::StatusOr<std::optional<v1::Report>> TakeProfile(Session& session,
-                                                      const v1::ExplainRequest& request) {
+absl::StatusOr<std::optional<v1::Report>> RunExplainJob(Session& session,
+                                                        const v1::ExplainRequest& request) {
   ASSIGN_OR_RETURN(std::optional<v1::Report> report, session.Explain(request));
   if (report) RETURN_IF_ERROR(RequireSuccess(*report));
   return report;
 }
 
-std::string RenderProfile(const Output& output, const v1::Report& report,
-                          const v1::Explanation& explanation) {
-  Section section = ProfileSection(report.spec(), explanation);
+std::string RenderExplanation(const Output& output, const v1::Report& report,
+                              const v1::Explanation& explanation) {
+  Section section = ExplanationSection(report.spec(), explanation);
   section.title.clear();
   return Render(Document{DescribeCause(explanation), {std::move(section)}},
                 output.render_options());
@@ -65,23 +65,23 @@ absl::StatusOr<int> Explain(const Arguments& arguments) {
   v1::ExplainRequest request;
   ASSIGN_OR_RETURN(const int64_t job, ReadJobId(arguments, kComparison));
   request.set_job(job);
-  request.set_case_name(PrintableLine(arguments.Text(kProfiledCase)));
-  if (request.case_name().empty()) return arguments.Refuse(kProfiledCase, "the name of a case");
-  if (arguments.Has(kProfiledMeasure)) {
+  request.set_case_name(PrintableLine(arguments.Text(kExplainedCase)));
+  if (request.case_name().empty()) return arguments.Refuse(kExplainedCase, "the name of a case");
+  if (arguments.Has(kExplainedMeasure)) {
     ASSIGN_OR_RETURN(*request.mutable_measure(),
-                     arguments.Choice(kProfiledMeasure, {"time", "memory"}));
+                     arguments.Choice(kExplainedMeasure, {"time", "memory"}));
   }
   if (arguments.Has(kFlameGraph) && IsFolder(arguments.Text(kFlameGraph)))
     return arguments.Refuse(kFlameGraph, "the name of a file");
 
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
-  ASSIGN_OR_RETURN(const std::optional<v1::Report> report, TakeProfile(session, request));
-  if (!report || report->explanations().empty()) return Failure("the runner sent no profile.");
+  ASSIGN_OR_RETURN(const std::optional<v1::Report> report, RunExplainJob(session, request));
+  if (!report || report->explanations().empty()) return Failure("the runner sent no explanation.");
   const v1::Explanation& explanation = report->explanations(0);
   if (!explanation.problem().empty())
-    return Failure("there is no profile. {}", Printable(explanation.problem()));
+    return Failure("there is no explanation. {}", Printable(explanation.problem()));
   RETURN_IF_ERROR(Print(output.is_json() ? Dump(ExplanationJson(*report, explanation))
-                                         : RenderProfile(output, *report, explanation)));
+                                         : RenderExplanation(output, *report, explanation)));
   RETURN_IF_ERROR(WriteStacks(arguments, session, *report));
   return 0;
 }
@@ -96,24 +96,25 @@ absl::StatusOr<int> ConcludeAndExplain(const Output& output, Session& session, v
 
   v1::ExplainRequest request;
   request.set_job(report.job());
-  const absl::StatusOr<std::optional<v1::Report>> profile = TakeProfile(session, request);
-  if (profile.ok() && profile->has_value()) {
-    for (v1::Explanation explanation : (*profile)->explanations()) {
-      if (is_text) RETURN_IF_ERROR(Print("\n" + RenderProfile(output, **profile, explanation)));
-      explanation.set_job((*profile)->job());
+  const absl::StatusOr<std::optional<v1::Report>> explained = RunExplainJob(session, request);
+  if (explained.ok() && explained->has_value()) {
+    for (v1::Explanation explanation : (*explained)->explanations()) {
+      if (is_text)
+        RETURN_IF_ERROR(Print("\n" + RenderExplanation(output, **explained, explanation)));
+      explanation.set_job((*explained)->job());
       *report.add_explanations() = std::move(explanation);
     }
   }
   if (!is_text) RETURN_IF_ERROR(Print(Render(report, output.render_options())));
-  if (absl::IsCancelled(profile.status())) return profile.status();
-  if (!profile.ok()) Say("Warning: the verdict stands, but " + Message(profile.status()));
+  if (absl::IsCancelled(explained.status())) return explained.status();
+  if (!explained.ok()) Say("Warning: the verdict stands, but " + Message(explained.status()));
   return output.StatusFor(report);
 }
 
 CliCommand ExplainCommand() {
   return {{"explain",
-           "Profile a case of a comparison, and say which functions grew",
-           {kComparison, kProfiledCase, kProfiledMeasure, kFlameGraph, kFolded, options::kFormat},
+           "Sample a case of a comparison, and say which functions grew",
+           {kComparison, kExplainedCase, kExplainedMeasure, kFlameGraph, kFolded, options::kFormat},
            "  benchctl explain 17 metadata_list_partitions\n"
            "  benchctl explain 17 write_large --measure memory --flamegraph why.svg"},
           Explain};

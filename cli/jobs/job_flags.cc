@@ -28,14 +28,16 @@ std::string Absolute(const std::string& path) {
 }  // namespace
 
 std::vector<Option> WithBuildOptions(std::vector<Option> own) {
-  own.insert(own.end(), {kRepo, kCheckout, kTimeout, kRetryAttempts, kRetryDelay, kNoSandbox});
-  return own;
+  return WithGroup(std::move(own), "Fetching and building",
+                   {kRepo, kCheckout, kTimeout, kRetryAttempts, kRetryDelay, kNoSandbox});
 }
 
 std::vector<Option> WithQueueOptions(std::vector<Option> own) {
-  own.insert(own.end(), {kRemoteRunner, kRemoteRoot, kBackground, kSubmissionKey, kStorageLatency,
-                         kStorageBandwidth});
-  return WithCheckRequestOptions(WithBuildOptions(std::move(own)));
+  own = WithGroup(WithBuildOptions(std::move(own)), "Object stores",
+                  {kStorageLatency, kStorageBandwidth});
+  own = WithGroup(std::move(own), "The queue",
+                  {kRemoteRunner, kBackground, kSubmissionKey, kRemoteRoot});
+  return WithCheckRequestOptions(std::move(own));
 }
 
 std::string CheckoutFolder(const Arguments& arguments) {

@@ -63,20 +63,23 @@ absl::StatusOr<int> SweepVersions(const Arguments& arguments) {
                                            : Render(sweep.LayOut(), output.render_options())));
   if (!is_page)
     session.Say("The pages of `benchctl serve` plot it, at /sweep?jobs=" + Join(jobs, ","));
-  RETURN_IF_ERROR(first_failure);
-  return 0;
+  const Outcome outcome = sweep.outcome(output.tolerance());
+  if (!arguments.Has(kCi) || outcome != Outcome::kRegressed) RETURN_IF_ERROR(first_failure);
+  return output.StatusFor(outcome, outcome == Outcome::kRegressed
+                                       ? "found a regression"
+                                       : "can't pass: a version has open cases");
 }
 
 }  // namespace
 
 CliCommand SweepCommand() {
-  return {
-      {"sweep", "Compare each REF with the first, in a table",
-       WithQueueOptions(WithWorkOptions({kVersions, kSuite, kCase, kScale, kSeed, kNoiseThreshold,
-                                         kMaxPairs, kBudget, kWarmup, kSweepFormat})),
-       "  benchctl sweep pypi:1.3.2 pypi:1.4.0 pypi:1.5.0 --case 'metadata_*'\n"
-       "  benchctl sweep pypi:1.4.0 pypi:1.5.0 main --script issue.py --format html"},
-      SweepVersions};
+  return {{"sweep", "Compare each REF with the first, in a table",
+           WithQueueOptions(WithWorkOptions({kVersions, kSuite, kCase, kScale, kSeed,
+                                             kNoiseThreshold, kMargin, kMaxPairs, kBudget, kWarmup,
+                                             kSweepFormat, kCi, kMaxRegressions, kMaxUnsettled})),
+           "  benchctl sweep pypi:1.3.2 pypi:1.4.0 pypi:1.5.0 --case 'metadata_*'\n"
+           "  benchctl sweep pypi:1.4.0 pypi:1.5.0 main --script issue.py --format html"},
+          SweepVersions};
 }
 
 }  // namespace bench

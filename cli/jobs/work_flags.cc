@@ -118,9 +118,9 @@ void NoteFolder(v1::Work& work) {
 }  // namespace
 
 std::vector<Option> WithWorkOptions(std::vector<Option> own) {
-  own.insert(own.end(), {kScript, kShellCommand, kPrepare, kPytest, kCargoBench, kOwnTable, kMount,
-                         kWith, kEnv, kBaseEnv, kCandidateEnv, kPython, kBuild});
-  return own;
+  return WithGroup(std::move(own), "Your own work",
+                   {kScript, kShellCommand, kPrepare, kPytest, kCargoBench, kOwnTable, kMount,
+                    kWith, kEnv, kBaseEnv, kCandidateEnv, kPython, kBuild});
 }
 
 absl::Status ReadWork(const Arguments& arguments, JobRequest& request) {

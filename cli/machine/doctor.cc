@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "agent/profile/perf.h"
+#include "agent/explain/perf.h"
 #include "base/folders.h"
 #include "base/text.h"
 #include "cli/commands.h"

@@ -31,12 +31,16 @@ absl::StatusOr<v1::Report> FindReport(const Arguments& arguments) {
   }
   if (arguments.Has(kMaxPairs)) return BadInput("--max-pairs applies only to a file of pairs.");
   if (arguments.Has(kCandidateFile)) {
+    if (arguments.Has(kMargin))
+      return BadInput(
+          "result files have no pairs, so they can rule out no --margin. Leave it out.");
     return CompareResultFiles(source, arguments.Text(kCandidateFile), settings.noise_threshold());
   }
   v1::ReportRequest request;
   request.set_job(*job);
   request.set_with_explanations(true);
   if (arguments.HasFlag(kNoiseThreshold)) request.set_noise_threshold(settings.noise_threshold());
+  if (settings.has_margin()) request.set_margin(settings.margin());
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
   return session.Report(request);
 }
@@ -68,7 +72,7 @@ absl::StatusOr<int> Report(const Arguments& arguments) {
 
 CliCommand ReportCommand() {
   return {{"report", "Report on a job, recorded pairs or result files",
-           Output::WithOptions({kSource, kCandidateFile, kNoiseThreshold, kMaxPairs}),
+           Output::WithOptions({kSource, kCandidateFile, kNoiseThreshold, kMargin, kMaxPairs}),
            "  benchctl report 17 --format markdown\n"
            "  benchctl report 17 --format html >job-17.html\n"
            "  benchctl report pairs.jsonl --noise-threshold 3%\n"

@@ -1,4 +1,5 @@
-// The database and the folder as one body of results (docs/archive.md). Any thread may call it.
+// The database and the folder as one body of results (docs/architecture.md). Any thread may call
+// it.
 #pragma once
 
 #include <list>

@@ -1,5 +1,6 @@
 #include "controller/archive/job_reader.h"
 
+#include "analysis/rule.h"
 #include "base/text.h"
 #include "controller/archive/packing.h"
 #include "controller/archive/run_rows.h"
@@ -101,18 +102,24 @@ absl::StatusOr<v1::Report> JobReader::SavedOrOutline(const v1::JobStatus& status
   });
 }
 
-absl::StatusOr<v1::Report> JobReader::Report(std::optional<double> noise_threshold,
-                                             bool as_stored) {
-  const double threshold = noise_threshold.value_or(0);
-  const bool is_in_range = threshold >= 0 && threshold < 1;
-  if (!is_in_range) return BadInput("noise_threshold must be from 0 to below 1.");
+absl::StatusOr<v1::Report> JobReader::Report(const v1::ReportRequest& request) {
+  const bool is_in_range = request.noise_threshold() >= 0 && request.noise_threshold() < 1 &&
+                           request.margin() >= 0 && request.margin() < kMarginLimit;
+  if (!is_in_range)
+    return BadInput("noise_threshold must be from 0 to below 1, and margin to below {:g}.",
+                    kMarginLimit);
   ASSIGN_OR_RETURN(v1::Report report, FindReport([&](Tables& tables, const Job& job) {
-                     return job.has_ended() ? tables.Report(job.id, as_stored)
+                     return job.has_ended() ? tables.Report(job.id, request.as_stored())
                                             : tables.Outline(job);
                    }));
-  const double original = report.spec().settings().noise_threshold();
-  if (report.state() == v1::SUCCEEDED && noise_threshold && threshold != original) {
-    report.mutable_spec()->mutable_settings()->set_noise_threshold(threshold);
+  const v1::Settings original = report.spec().settings();
+  v1::Settings asked = original;
+  if (request.has_noise_threshold()) asked.set_noise_threshold(request.noise_threshold());
+  if (request.has_margin()) SetMargin(request.margin(), asked);
+  const bool has_verdicts = report.state() == v1::SUCCEEDED || report.state() == v1::CANCELLED;
+  if (has_verdicts && (asked.noise_threshold() != original.noise_threshold() ||
+                       MarginOf(asked) != MarginOf(original))) {
+    *report.mutable_spec()->mutable_settings() = asked;
     report.clear_cases();
     report.clear_warnings();
     report.clear_builds();
@@ -126,9 +133,10 @@ absl::StatusOr<v1::Report> JobReader::Report(std::optional<double> noise_thresho
       return std::move(events).value_or(std::vector<v1::Event>());
     });
     RETURN_IF_ERROR(read);
-    report.add_warnings(fmt::format(
-        "These samples were taken for a threshold of {:g}%. A new comparison may settle more.",
-        100 * original));
+    report.add_warnings(
+        fmt::format("These samples were taken for a threshold of {:g}% and a margin of {:g}%. A "
+                    "new comparison may settle more.",
+                    100 * original.noise_threshold(), 100 * MarginOf(original)));
   }
   RETURN_IF_ERROR(AddNotices(report));
   return report;

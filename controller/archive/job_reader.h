@@ -16,10 +16,9 @@ class JobReader {
   // The saved report or, if `status` is of a job that has not ended, one without results. Its cost
   // does not grow with the samples of a running job.
   absl::StatusOr<v1::Report> SavedOrOutline(const v1::JobStatus& status);
-  // The saved report, or else the state so far, with the job's notices. With a threshold, the
-  // samples are judged again.
-  absl::StatusOr<v1::Report> Report(std::optional<double> noise_threshold = {},
-                                    bool as_stored = false);
+  // The saved report, or else the state so far, with the job's notices. With another threshold or
+  // margin, the samples are judged again.
+  absl::StatusOr<v1::Report> Report(const v1::ReportRequest& request = {});
   absl::Status AddNotices(v1::Report& report);
 
   // As Tables::EventsAfter.

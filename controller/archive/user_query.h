@@ -5,7 +5,7 @@
 
 namespace bench::archive {
 
-// Runs one SELECT over the views of docs/archive.md, and gives its rows a few at a time. Any other
+// Runs one SELECT over the views of docs/history.md, and gives its rows a few at a time. Any other
 // statement, and one that names a file, is bad input. It is for the query's own process.
 absl::Status RunUserQuery(Snapshot& snapshot, const stored::QueryRequest& request,
                           const std::function<absl::Status(const stored::QueryRows&)>& send);

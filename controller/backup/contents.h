@@ -1,4 +1,4 @@
-// The database and the archive's files, together, as of one instant (docs/archive.md).
+// The database and the archive's files, together, as of one instant (docs/operating.md).
 #pragma once
 
 #include "controller/archive/dataset.h"

@@ -1,4 +1,4 @@
-// What a shared controller does about backups by itself (docs/archive.md).
+// What a shared controller does about backups by itself (docs/operating.md).
 #pragma once
 
 #include <mutex>

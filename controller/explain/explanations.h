@@ -7,7 +7,7 @@
 
 namespace bench {
 
-// The jobs that explain a comparison (docs/why.md).
+// The jobs that explain a comparison (docs/comparing.md).
 struct Explanations {
   static constexpr int kWorstCases = 3;
 

@@ -1,4 +1,4 @@
-// Commands in pull-request comments (docs/github.md). Each step leaves a record for the next:
+// Commands in pull-request comments (docs/comparing.md). Each step leaves a record for the next:
 //
 //   webhook, poller -> Comment -> triage -> Order -> dispatcher -> Run, Thread -> checks, threads
 //

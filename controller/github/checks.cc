@@ -1,6 +1,6 @@
 #include "controller/github/checks.h"
 
-#include "analysis/case_judge.h"
+#include "analysis/outcome.h"
 #include "controller/github/run_state.h"
 #include "report/document.h"
 #include "report/phrases.h"
@@ -8,15 +8,14 @@
 namespace bench::github {
 namespace {
 
-// By the rules of `--ci`.
 Check::State StateOf(const v1::Report& report) {
   using enum Check::State;
   if (report.state() == v1::QUEUED) return kQueued;
   if (report.state() == v1::RUNNING) return kRunning;
+  const Outcome outcome = OutcomeOf(report);
+  if (outcome == Outcome::kRegressed) return kRegressed;
   if (report.state() == v1::CANCELLED) return kCancelled;
-  if (std::ranges::any_of(report.cases(), &v1::CaseReport::regression)) return kRegressed;
-  if (DescribeSuspect(report)) return kNoVerdict;
-  return HasAnswer(report) ? kPassed : kNoVerdict;
+  return outcome == Outcome::kClear ? kPassed : kNoVerdict;
 }
 
 }  // namespace

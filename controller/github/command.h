@@ -1,4 +1,4 @@
-// The commands in comments (docs/github.md).
+// The commands in comments (docs/comparing.md).
 #pragma once
 
 #include <vector>

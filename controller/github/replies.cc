@@ -1,15 +1,14 @@
 #include "controller/github/replies.h"
 
+#include "analysis/selection.h"
 #include "base/log.h"
 #include "report/document.h"
 
 namespace bench::github {
 
 std::vector<std::string> SuitesOf(const Profile& profile) {
-  std::set<std::string> suites;
-  for (const v1::Case& listed : profile.description.catalog())
-    suites.insert({listed.suite(), listed.set()});
-  suites.erase("");
+  const auto& catalog = profile.description.catalog();
+  std::set<std::string> suites = SuitesAndSets(std::vector(catalog.begin(), catalog.end()));
   // Without a catalog, the other suites are unknown, and a list would seem to be all.
   if (!suites.empty())
     suites.insert(profile.description.benchmarks().begin(), profile.description.benchmarks().end());

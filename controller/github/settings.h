@@ -1,4 +1,4 @@
-// The `github:` section of controller.yaml (docs/github.md).
+// The `github:` section of controller.yaml (docs/operating.md).
 #pragma once
 
 #include "flags/command_line.h"

@@ -16,10 +16,6 @@ constexpr size_t kMostJobsShown = 6;
 constexpr double kSecondsBetweenForecasts = 600;
 constexpr int kLastPlaceFollowed = 5;
 
-bool HasRegression(const v1::Report& report) {
-  return std::ranges::any_of(report.cases(), &v1::CaseReport::regression);
-}
-
 // What is worth an edit when it changes.
 std::string Stage(const v1::JobStatus& status) {
   const std::string& phase = status.progress().phase();
@@ -56,7 +52,8 @@ absl::StatusOr<std::vector<Threads::Shown>> Threads::LatestRuns(int64_t pull) co
   return latest;
 }
 
-absl::StatusOr<std::vector<int64_t>> Threads::OpenProfiles(const std::vector<Shown>& runs) const {
+absl::StatusOr<std::vector<int64_t>> Threads::OpenExplanations(
+    const std::vector<Shown>& runs) const {
   const Explanations explanations{context_.dataset, context_.queue, context_.submitter};
   std::vector<int64_t> open;
   for (const Shown& shown : runs) {
@@ -80,10 +77,9 @@ absl::StatusOr<std::string> Threads::Compose(const std::vector<Shown>& runs) con
   std::vector<CommentFacts::OtherJob> others;
   for (size_t i = 1; i < runs.size(); ++i) {
     ASSIGN_OR_RETURN(CommentFacts other, FactsOf(context_, runs[i].status));
-    // Of one command's two jobs, a regression is shown in full.
+    // Of one command's two jobs, the one with the worse outcome is shown in full.
     const bool is_sibling = CommentOf(runs[i].run.id()) == CommentOf(latest.run.id());
-    if (is_sibling && HasRegression(other.report) && !HasRegression(facts.report))
-      std::swap(facts, other);
+    if (is_sibling && OutcomeOf(other.report) > OutcomeOf(facts.report)) std::swap(facts, other);
     other.report.clear_progress();
     const v1::JobSpec& spec = other.report.spec();
     others.push_back({other.report.job(), other.page, runs[i].run.commit(),
@@ -124,8 +120,8 @@ absl::Status Threads::Publish(const record::Thread& thread) {
   ASSIGN_OR_RETURN(const std::vector<Shown> runs, LatestRuns(thread.pull()));
   if (runs.empty()) return context_.Save(thread, State::kClosed);  // Their rows are damaged.
   const v1::JobStatus& latest = runs.front().status;
-  ASSIGN_OR_RETURN(const std::vector<int64_t> profiles, OpenProfiles(runs));
-  std::string stage = fmt::format("{} {} {}", thread.revision(), Stage(latest), profiles.size());
+  ASSIGN_OR_RETURN(const std::vector<int64_t> explaining, OpenExplanations(runs));
+  std::string stage = fmt::format("{} {} {}", thread.revision(), Stage(latest), explaining.size());
   for (const Shown& shown : runs)
     stage += fmt::format(" {} {}", shown.run.job(), Word(shown.status.state()));
 
@@ -143,7 +139,7 @@ absl::Status Threads::Publish(const record::Thread& thread) {
       RETURN_IF_ERROR(NotePost(context_, runs[i].run, "comment", absl::OkStatus()));
     posted = {stage, *body};
   }
-  if (!profiles.empty() || !std::ranges::all_of(runs, HasEnded, &Shown::status))
+  if (!explaining.empty() || !std::ranges::all_of(runs, HasEnded, &Shown::status))
     return absl::OkStatus();
   posted_.erase(thread.pull());
   return context_.Transact([&](GithubRecords& records) {

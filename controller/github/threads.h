@@ -26,8 +26,8 @@ class Threads {
   };
 
   absl::StatusOr<std::vector<Shown>> LatestRuns(int64_t pull) const;
-  // The open jobs that profile the latest command's regressions. It queues them if need be.
-  absl::StatusOr<std::vector<int64_t>> OpenProfiles(const std::vector<Shown>& runs) const;
+  // The open jobs that explain the latest command's regressions. It queues them if need be.
+  absl::StatusOr<std::vector<int64_t>> OpenExplanations(const std::vector<Shown>& runs) const;
   absl::StatusOr<std::string> Compose(const std::vector<Shown>& runs) const;
   absl::Status Post(const record::Thread& thread, const std::string& body) const;
 

@@ -8,7 +8,7 @@
 namespace bench {
 
 // The heads of some projects' default branches, as jobs that build them and write their fixtures.
-// Idle runners do those for their caches (docs/sooner.md).
+// Idle runners do those for their caches (docs/operating.md).
 class Heads {
  public:
   Heads(Submitter& submitter, double poll_seconds)

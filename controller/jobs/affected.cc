@@ -18,8 +18,9 @@ absl::StatusOr<std::vector<std::string>> InputsOf(const Profile& profile, const 
   if (HasCases(spec.work()) || !spec.work().build().empty() || !spec.base().version().empty() ||
       !spec.candidate().version().empty())
     return std::vector<std::string>();
-  ASSIGN_OR_RETURN(const SideSteps steps, StepsFor(profile, "", spec.work(), /*needs_build=*/true));
-  return steps.own.inputs;
+  ASSIGN_OR_RETURN(const SideCommands commands,
+                   CommandsFor(profile, "", spec.work(), /*needs_build=*/true));
+  return commands.own.inputs;
 }
 
 // A file that is missed would pass a change unmeasured. So a glob counts in each way that it can be

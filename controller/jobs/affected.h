@@ -5,7 +5,7 @@
 
 namespace bench {
 
-// For a comparison with `affected` (docs/sooner.md). Sets `is_unaffected` if nothing that the
+// For a comparison with `affected` (docs/comparing.md). Sets `is_unaffected` if nothing that the
 // builds read differs, and otherwise the `first_cases`.
 absl::Status FindAffected(const Git& mirror, const Profile& profile, v1::JobSpec& spec);
 

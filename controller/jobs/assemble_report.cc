@@ -18,8 +18,7 @@ void CompleteReport(v1::Report& report, const EventSource& next) {
       *report.add_dependency_differences() = std::move(difference);
     }
   }
-  for (std::string& warning : Warnings(report, record.rule(), unchecked))
-    report.add_warnings(std::move(warning));
+  for (std::string& warning : Warnings(report, unchecked)) report.add_warnings(std::move(warning));
   for (v1::Build& build : *report.mutable_builds()) build.clear_manifest();
 }
 

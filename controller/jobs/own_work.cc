@@ -161,11 +161,11 @@ bool NeedsPython(const v1::Work& work) {
 }
 
 // The adapter's second stage. Without anything to add, it brings only its files.
-Steps AdapterCommands(const v1::Work& work, bool is_release, bool installs) {
-  Steps steps{AdapterFiles()};
+Commands AdapterCommands(const v1::Work& work, bool is_release, bool installs) {
+  Commands commands{AdapterFiles()};
   if (!installs && work.requirements().empty() && work.pytest().empty() &&
       work.cargo_benches().empty() && work.build().empty())
-    return steps;
+    return commands;
   const nlohmann::json needs = {{"requirements", work.requirements()},
                                 {"pytest", work.pytest()},
                                 {"cargo_benches", work.cargo_benches()},
@@ -174,15 +174,15 @@ Steps AdapterCommands(const v1::Work& work, bool is_release, bool installs) {
                                 {"is_release", is_release}};
   // As part of the commands, it is part of the cache's keys.
   const std::string description = ShellWord(needs.dump());
-  steps.recipe.set_fetch(AdapterCall("BENCH_FILES", "fetch " + description));
-  steps.recipe.set_build(AdapterCall("BENCH_FILES", "build " + description));
+  commands.recipe.set_fetch(AdapterCall("BENCH_FILES", "fetch " + description));
+  commands.recipe.set_build(AdapterCall("BENCH_FILES", "build " + description));
   if (installs || !work.cargo_benches().empty() || !work.build().empty())
-    steps.recipe.set_toolchain(AdapterCall("BENCH_FILES", "toolchain"));
-  return steps;
+    commands.recipe.set_toolchain(AdapterCall("BENCH_FILES", "toolchain"));
+  return commands;
 }
 
-absl::StatusOr<Steps> ProjectCommands(const Profile& profile, const std::string& release,
-                                      const v1::Work& work) {
+absl::StatusOr<Commands> ProjectCommands(const Profile& profile, const std::string& release,
+                                         const v1::Work& work) {
   if (!release.empty()) {
     if (!work.cargo_benches().empty())
       return BadInput("--cargo-bench needs commits, and not {} releases. Name their tags.",
@@ -194,9 +194,9 @@ absl::StatusOr<Steps> ProjectCommands(const Profile& profile, const std::string&
     return profile.releases.at(release);
   }
   if (NeedsPython(work) && profile.python) return *profile.python;
-  Steps steps = profile.commits;
+  Commands commands = profile.commits;
   if (!HasCases(work)) {
-    if (steps.recipe.build().empty()) {
+    if (commands.recipe.build().empty()) {
       return BadInput(
           "the project {} has no cases of its own for commits. Say what to measure, with "
           "--command, "
@@ -205,13 +205,14 @@ absl::StatusOr<Steps> ProjectCommands(const Profile& profile, const std::string&
     }
     if (work.python())
       return BadInput("--python needs a profile that has `python:`. Leave it out.");
-    return steps;
+    return commands;
   }
   // Cargo builds all that its benchmarks need.
-  if (steps.recipe.build().empty() || (!NeedsPython(work) && work.commands().empty()))
-    return Steps();
-  steps.recipe.set_build("(\n" + steps.recipe.build() + "\n) && cp -a . \"$BENCH_OUT/.checkout\"");
-  return steps;
+  if (commands.recipe.build().empty() || (!NeedsPython(work) && work.commands().empty()))
+    return Commands();
+  commands.recipe.set_build("(\n" + commands.recipe.build() +
+                            "\n) && cp -a . \"$BENCH_OUT/.checkout\"");
+  return commands;
 }
 
 }  // namespace
@@ -242,19 +243,19 @@ bool UsesRepositoryBenchmarks(const v1::Work& work) {
   return !work.cargo_benches().empty() || !std::ranges::all_of(work.pytest(), IsAbsolute);
 }
 
-absl::StatusOr<SideSteps> StepsFor(const Profile& profile, const std::string& release,
-                                   const v1::Work& work, bool needs_build) {
-  SideSteps steps;
+absl::StatusOr<SideCommands> CommandsFor(const Profile& profile, const std::string& release,
+                                         const v1::Work& work, bool needs_build) {
+  SideCommands commands;
   if (needs_build) {
-    ASSIGN_OR_RETURN(steps.own, ProjectCommands(profile, release, work));
+    ASSIGN_OR_RETURN(commands.own, ProjectCommands(profile, release, work));
   }
-  if (!HasCases(work) && work.requirements().empty()) return steps;
+  if (!HasCases(work) && work.requirements().empty()) return commands;
   const bool installs =
-      steps.own.recipe.build().empty() && (NeedsPython(work) || !work.commands().empty());
-  steps.adapter =
-      needs_build ? AdapterCommands(work, !release.empty(), installs) : Steps{AdapterFiles()};
-  if (HasCases(work)) steps.own.recipe.set_harness(AdapterCall("BENCH_ADAPTER"));
-  return steps;
+      commands.own.recipe.build().empty() && (NeedsPython(work) || !work.commands().empty());
+  commands.adapter =
+      needs_build ? AdapterCommands(work, !release.empty(), installs) : Commands{AdapterFiles()};
+  if (HasCases(work)) commands.own.recipe.set_harness(AdapterCall("BENCH_ADAPTER"));
+  return commands;
 }
 
 }  // namespace bench

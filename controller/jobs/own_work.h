@@ -14,14 +14,14 @@ absl::StatusOr<v1::Work> ResolveWork(const v1::Submission& submission, const Pro
 // Whether it runs benchmarks that lie in the repository.
 bool UsesRepositoryBenchmarks(const v1::Work& work);
 
-struct SideSteps {
-  Steps own;
-  std::optional<Steps> adapter;
+struct SideCommands {
+  Commands own;
+  std::optional<Commands> adapter;
 };
 
 // `release` is the kind of the side's ref, or empty for a commit. `needs_build` is false if the
 // job only lists cases whose names follow from the work alone.
-absl::StatusOr<SideSteps> StepsFor(const Profile& profile, const std::string& release,
-                                   const v1::Work& work, bool needs_build);
+absl::StatusOr<SideCommands> CommandsFor(const Profile& profile, const std::string& release,
+                                         const v1::Work& work, bool needs_build);
 
 }  // namespace bench

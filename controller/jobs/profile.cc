@@ -35,11 +35,11 @@ std::string PlainGlob(const std::string& typed) {
   return glob == "." ? "*" : std::string(absl::StripSuffix(glob, "/"));
 }
 
-absl::Status ReadInputs(const YamlMap& map, Steps& steps) {
+absl::Status ReadInputs(const YamlMap& map, Commands& commands) {
   // Those that are inherited say nothing of another build.
-  if (map.Has("build")) steps.inputs.clear();
-  RETURN_IF_ERROR(Override(map, "inputs", steps.inputs));
-  for (std::string& glob : steps.inputs) {
+  if (map.Has("build")) commands.inputs.clear();
+  RETURN_IF_ERROR(Override(map, "inputs", commands.inputs));
+  for (std::string& glob : commands.inputs) {
     glob = PlainGlob(glob);
     if (glob.empty() || glob.starts_with("..") || glob.find_first_of("!{") != std::string::npos) {
       return map.Error(
@@ -49,15 +49,15 @@ absl::Status ReadInputs(const YamlMap& map, Steps& steps) {
   return absl::OkStatus();
 }
 
-absl::Status ReadSteps(const YamlMap& map, bool must_build, Steps& steps) {
+absl::Status ReadCommands(const YamlMap& map, bool must_build, Commands& commands) {
   ASSIGN_OR_RETURN(const fs::path files, map.Path("files"));
   if (!files.empty() && !IsFolder(files))
     return map.Error("files", fmt::format("must name a folder, and {} is none.", files.string()));
-  if (!files.empty()) steps.files = files;
-  RETURN_IF_ERROR(ReadInputs(map, steps));
-  v1::Recipe& recipe = steps.recipe;
-  RETURN_IF_ERROR(Override(map, "resolve", steps.resolve));
-  RETURN_IF_ERROR(Override(map, "tag_prefix", steps.tag_prefix));
+  if (!files.empty()) commands.files = files;
+  RETURN_IF_ERROR(ReadInputs(map, commands));
+  v1::Recipe& recipe = commands.recipe;
+  RETURN_IF_ERROR(Override(map, "resolve", commands.resolve));
+  RETURN_IF_ERROR(Override(map, "tag_prefix", commands.tag_prefix));
   RETURN_IF_ERROR(Override(map, "toolchain", *recipe.mutable_toolchain()));
   RETURN_IF_ERROR(Override(map, "fetch", *recipe.mutable_fetch()));
   RETURN_IF_ERROR(Override(map, "build", *recipe.mutable_build()));
@@ -74,10 +74,11 @@ absl::Status ReadReleases(const YamlMap& root, Profile& profile) {
     RETURN_IF_ERROR(release.AllowOnly(
         {"files", "toolchain", "resolve", "is_file", "tag_prefix", "fetch", "build", "harness"}));
     // A release takes the project's `files` unless it names its own.
-    Steps& steps = profile.releases.try_emplace(kind, Steps{profile.commits.files}).first->second;
-    RETURN_IF_ERROR(ReadSteps(release, /*must_build=*/true, steps));
+    Commands& commands =
+        profile.releases.try_emplace(kind, Commands{profile.commits.files}).first->second;
+    RETURN_IF_ERROR(ReadCommands(release, /*must_build=*/true, commands));
     if (release.Has("is_file")) {
-      ASSIGN_OR_RETURN(steps.is_file, release.Switch("is_file"));
+      ASSIGN_OR_RETURN(commands.is_file, release.Switch("is_file"));
     }
   }
   return absl::OkStatus();
@@ -90,8 +91,8 @@ absl::Status ReadPython(const YamlMap& root, Profile& profile) {
       {"paths", "releases", "inputs", "files", "toolchain", "fetch", "build", "harness"}));
   RETURN_IF_ERROR(Override(map, "paths", profile.python_paths));
   RETURN_IF_ERROR(Override(map, "releases", profile.python_releases));
-  if (!profile.python) profile.python = Steps{profile.commits.files};
-  return ReadSteps(map, /*must_build=*/true, *profile.python);
+  if (!profile.python) profile.python = Commands{profile.commits.files};
+  return ReadCommands(map, /*must_build=*/true, *profile.python);
 }
 
 absl::StatusOr<v1::Work> ReadBenchmark(const YamlMap& map, const fs::path& folder) {
@@ -233,7 +234,7 @@ absl::Status ReadProfile(const fs::path& file, int depth, Profile& profile) {
   RETURN_IF_ERROR(Override(root, "scales", profile.scales));
   const bool has_other_work = !parent.empty() || root.Has("releases") || root.Has("benchmarks") ||
                               root.Has("python") || profile.description.name() == kAnyProject;
-  RETURN_IF_ERROR(ReadSteps(root, /*must_build=*/!has_other_work, profile.commits));
+  RETURN_IF_ERROR(ReadCommands(root, /*must_build=*/!has_other_work, profile.commits));
   RETURN_IF_ERROR(ReadReleases(root, profile));
   RETURN_IF_ERROR(ReadPython(root, profile));
   RETURN_IF_ERROR(ReadBenchmarks(root, fs::absolute(file).parent_path(), profile));

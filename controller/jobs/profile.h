@@ -12,7 +12,7 @@
 namespace bench {
 
 // How one kind of ref is built.
-struct Steps {
+struct Commands {
   fs::path files;
   std::string resolve;              // Of releases.
   std::string tag_prefix;           // Before a release's version, in its git tag.
@@ -35,11 +35,11 @@ struct Profile {
   std::string repository;  // A URL, or an absolute path.
   std::vector<std::string> trusted_refs;
   std::vector<std::string> scales;
-  Steps commits;  // Without a `build`, if the project has no cases of its own for commits.
-  std::map<std::string, Steps> releases;  // By the word before the colon.
+  Commands commits;  // Without a `build`, if the project has no cases of its own for commits.
+  std::map<std::string, Commands> releases;  // By the word before the colon.
 
   // The project's Python package, if it has one besides what `commits` builds.
-  std::optional<Steps> python;
+  std::optional<Commands> python;
   std::vector<std::string> python_paths;     // A change there needs that build.
   std::vector<std::string> python_releases;  // The kinds of release that have it.
 

@@ -19,22 +19,23 @@ struct Listing {
   std::string digest;  // Of the release that was asked for, if there is one.
 };
 
-absl::StatusOr<Listing> Resolve(const std::string& kind, const v1::Side& side, const Steps& steps,
-                                const v1::Settings& settings, const Cancelled& cancelled) {
+absl::StatusOr<Listing> Resolve(const std::string& kind, const v1::Side& side,
+                                const Commands& commands, const v1::Settings& settings,
+                                const Cancelled& cancelled) {
   const bool isolated = !settings.no_sandbox();
   Sandbox sandbox{.isolated = isolated, .network = true};
   sandbox.variables["BENCH_VERSION"] = side.version();
-  if (!steps.files.empty()) sandbox.folders.push_back({"BENCH_FILES", steps.files});
+  if (!commands.files.empty()) sandbox.folders.push_back({"BENCH_FILES", commands.files});
   if (isolated) RETURN_IF_ERROR(CheckSandbox());
-  if (!steps.recipe.toolchain().empty()) {
+  if (!commands.recipe.toolchain().empty()) {
     ASSIGN_OR_RETURN(sandbox.toolchains,
-                     FindToolchains(steps.recipe.toolchain(), steps.files, cancelled));
+                     FindToolchains(commands.recipe.toolchain(), commands.files, cancelled));
   }
 
   Listing listing;
   std::vector<std::string>& known = listing.refs;
   const Script script{"looking up " + side.ref(),
-                      steps.resolve,
+                      commands.resolve,
                       {},
                       std::min(kResolveTimeoutSeconds, settings.step_timeout_seconds())};
   RETURN_IF_ERROR(RunScript(sandbox, script, cancelled, [&](const SandboxedProcess::Line& line) {
@@ -48,9 +49,9 @@ absl::StatusOr<Listing> Resolve(const std::string& kind, const v1::Side& side, c
 }
 
 absl::StatusOr<std::string> LookUp(const std::string& kind, const v1::Side& side,
-                                   const Steps& steps, const v1::Settings& settings,
+                                   const Commands& commands, const v1::Settings& settings,
                                    const Cancelled& cancelled) {
-  ASSIGN_OR_RETURN(const Listing listing, Resolve(kind, side, steps, settings, cancelled));
+  ASSIGN_OR_RETURN(const Listing listing, Resolve(kind, side, commands, settings, cancelled));
   if (!listing.digest.empty()) return listing.digest;
   return BadInput("unknown ref {}: there is no such release.{}", Quote(side.ref()),
                   Suggestion(side.ref(), listing.refs));
@@ -60,19 +61,19 @@ absl::StatusOr<std::string> LookUp(const std::string& kind, const v1::Side& side
 
 absl::StatusOr<std::vector<std::string>> ReleasesAfter(const std::string& kind,
                                                        const v1::Side& first, const v1::Side& last,
-                                                       const Steps& steps,
+                                                       const Commands& commands,
                                                        const v1::Settings& settings,
                                                        const Cancelled& cancelled) {
   if (IsOlderVersion(last.ref(), first.ref()))
     return BadInput("{} is newer than {}. Name the older one first.", Quote(first.ref()),
                     Quote(last.ref()));
-  if (steps.resolve.empty())
+  if (commands.resolve.empty())
     return BadInput("the profile has no `resolve` to list its {} releases.", Quote(kind));
   // For a version that it does not know, `resolve` prints those that it does.
   v1::Side unknown;
   unknown.set_ref("the releases");
   unknown.set_version("unknown");
-  ASSIGN_OR_RETURN(Listing listing, Resolve(kind, unknown, steps, settings, cancelled));
+  ASSIGN_OR_RETURN(Listing listing, Resolve(kind, unknown, commands, settings, cancelled));
   std::erase_if(listing.refs, [&](const std::string& ref) {
     const bool is_final =
         ref.find_first_not_of("0123456789.", kind.size() + 1) == std::string::npos;
@@ -84,8 +85,8 @@ absl::StatusOr<std::vector<std::string>> ReleasesAfter(const std::string& kind,
 }
 
 absl::StatusOr<v1::Side> PinRelease(const std::string& kind, const std::string& version,
-                                    const Steps& steps, const v1::Settings& settings, Store& store,
-                                    const Cancelled& cancelled) {
+                                    const Commands& commands, const v1::Settings& settings,
+                                    Store& store, const Cancelled& cancelled) {
   v1::Side side;
   if (version.empty() || PrintableLine(version) != version) {
     return BadInput("the ref {} needs a version after the colon.", Quote(kind + ":" + version));
@@ -93,18 +94,18 @@ absl::StatusOr<v1::Side> PinRelease(const std::string& kind, const std::string& 
   side.set_ref(kind + ":" + version);
   side.set_version(version);
   side.set_trusted(true);
-  if (steps.resolve.empty()) return side;
+  if (commands.resolve.empty()) return side;
 
-  const std::string name = side.ref() + " " + ContentKey({steps.files, steps.resolve});
+  const std::string name = side.ref() + " " + ContentKey({commands.files, commands.resolve});
   ASSIGN_OR_RETURN(*side.mutable_commit(), store.Get([&](Tables& tables) {
     return tables.FindRelease(name).value_or("");
   }));
   if (!side.commit().empty()) return side;
-  absl::StatusOr<std::string> digest = LookUp(kind, side, steps, settings, cancelled);
+  absl::StatusOr<std::string> digest = LookUp(kind, side, commands, settings, cancelled);
   for (int tried = 1;
        tried < settings.fetch_attempts() && absl::IsFailedPrecondition(digest.status()); ++tried) {
     RETURN_IF_ERROR(Pause(settings.fetch_retry_delay_seconds(), cancelled));
-    digest = LookUp(kind, side, steps, settings, cancelled);
+    digest = LookUp(kind, side, commands, settings, cancelled);
   }
   ASSIGN_OR_RETURN(*side.mutable_commit(), std::move(digest));
   RETURN_IF_ERROR(store.Transact([&](Tables& tables) {

@@ -28,6 +28,7 @@ absl::Status CheckRanges(const v1::Settings& settings) {
   const auto count = [](int value) { return static_cast<double>(value); };
   for (const Range& range : std::initializer_list<Range>{
            {"noise_threshold", settings.noise_threshold(), 0, 1},
+           {"margin", settings.margin(), 0, kMarginLimit},
            {"max_pairs", count(settings.max_pairs()), 1, kMostPairs},
            {"runners", count(settings.runners()), 0, kMostParts},
            {"budget_seconds", settings.budget_seconds(), 0.001, kMostSeconds},

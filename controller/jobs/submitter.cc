@@ -92,10 +92,10 @@ absl::StatusOr<v1::Side> PinFile(const std::string& ref, const v1::Work& work,
   return side;
 }
 
-absl::StatusOr<v1::Recipe> PinSteps(const Steps& steps, Mirrors::Visit& mirror) {
-  v1::Recipe recipe = steps.recipe;
-  if (!steps.files.empty()) {
-    ASSIGN_OR_RETURN(*recipe.mutable_files_tree(), mirror.Snapshot(steps.files));
+absl::StatusOr<v1::Recipe> PinCommands(const Commands& commands, Mirrors::Visit& mirror) {
+  v1::Recipe recipe = commands.recipe;
+  if (!commands.files.empty()) {
+    ASSIGN_OR_RETURN(*recipe.mutable_files_tree(), mirror.Snapshot(commands.files));
   }
   return recipe;
 }
@@ -122,11 +122,11 @@ absl::StatusOr<v1::Side> Submitter::PinRef(const std::string& ref, const Profile
     return BadInput("unknown ref {}: the project has no {} releases.{}", Quote(ref), Quote(kind),
                     Suggestion(ref, known));
   }
-  if (const Steps& steps = release->second; !steps.is_file) {
-    ASSIGN_OR_RETURN(v1::Side side, PinRelease(kind, ref.substr(colon + 1), steps, spec.settings(),
-                                               store_, cancelled));
-    if (steps.tag_prefix.empty()) return side;
-    side.set_tag(PrintableLine(steps.tag_prefix) + side.version());
+  if (const Commands& commands = release->second; !commands.is_file) {
+    ASSIGN_OR_RETURN(v1::Side side, PinRelease(kind, ref.substr(colon + 1), commands,
+                                               spec.settings(), store_, cancelled));
+    if (commands.tag_prefix.empty()) return side;
+    side.set_tag(PrintableLine(commands.tag_prefix) + side.version());
     side.set_is_python_of_tag(std::ranges::count(profile.python_releases, kind) > 0);
     return side;
   }
@@ -147,10 +147,11 @@ absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, const Profil
   if (needs_build) {
     ASSIGN_OR_RETURN(side, PinRef(ref, profile, spec, mirror, cancelled));
   }
-  ASSIGN_OR_RETURN(const SideSteps steps, StepsFor(profile, KindOfRelease(ref), work, needs_build));
-  ASSIGN_OR_RETURN(*side.mutable_recipe(), PinSteps(steps.own, mirror));
-  if (steps.adapter) {
-    ASSIGN_OR_RETURN(*side.mutable_adapter(), PinSteps(*steps.adapter, mirror));
+  ASSIGN_OR_RETURN(const SideCommands commands,
+                   CommandsFor(profile, KindOfRelease(ref), work, needs_build));
+  ASSIGN_OR_RETURN(*side.mutable_recipe(), PinCommands(commands.own, mirror));
+  if (commands.adapter) {
+    ASSIGN_OR_RETURN(*side.mutable_adapter(), PinCommands(*commands.adapter, mirror));
   }
   return side;
 }

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/rule_3.h"
 #include "analysis/usage.h"
 #include "base/text.h"
 #include "base/utc.h"
@@ -15,8 +16,6 @@ namespace bench {
 namespace {
 
 constexpr double kNotableSteal = 0.02;
-// The kernel counts in ticks, too coarse for a shorter time.
-constexpr double kShortestWatchSeconds = 1;
 constexpr size_t kNamesInWarning = 5;
 
 std::map<std::string, std::set<std::string>> VersionsByName(const std::string& manifest) {
@@ -162,8 +161,7 @@ std::vector<v1::DependencyDifference> CompareManifests(const std::string& base,
   return differences;
 }
 
-std::vector<std::string> Warnings(const v1::Report& report, const Rule& rule,
-                                  const Unchecked& unchecked) {
+std::vector<std::string> Warnings(const v1::Report& report, const Unchecked& unchecked) {
   std::vector<std::string> warnings;
   if (report.spec().settings().no_sandbox()) {
     warnings.emplace_back(
@@ -172,17 +170,6 @@ std::vector<std::string> Warnings(const v1::Report& report, const Rule& rule,
   }
   for (const std::string& incident : report.incidents()) {
     warnings.push_back(fmt::format("The sandbox contained this: {}.", Quote(incident, 500)));
-  }
-  if (!report.spec().settings().storage_backend().empty() && report.has_fixtures() &&
-      report.fixtures().url().empty())
-    warnings.emplace_back(
-        "The runner's agent is too old for object stores, and used its local disk. Upgrade it.");
-  if (report.state() == v1::SUCCEEDED && !report.cases().empty() &&
-      rule.version() < RuleAskedBy(report.spec().settings())) {
-    warnings.push_back(
-        fmt::format("The runner's agent is old, so this job was judged by rule {}, which can "
-                    "misjudge crashes, costs, rare slow steps and memory. Upgrade the agent.",
-                    rule.version()));
   }
   if (!report.left_in_store().empty()) {
     warnings.push_back(fmt::format(
@@ -204,8 +191,11 @@ std::vector<std::string> Warnings(const v1::Report& report, const Rule& rule,
       warnings);
   WarnOfUnchecked(unchecked.one_sided,
                   "only one side gave a result_hash. Make both answer `check` with one.", warnings);
-  if (report.paired() && !report.cases().empty()) {
-    if (auto advice = rule.TooFewPairsAdvice()) warnings.push_back(*std::move(advice));
+  if (report.paired() && report.rule() == kNewestRule &&
+      report.spec().settings().max_pairs() < Rule3::kFewestPairs) {
+    warnings.push_back(
+        fmt::format("No measure gets a verdict in so few pairs. Use --max-pairs {} or more.",
+                    Rule3::kFewestPairs));
   }
   return warnings;
 }

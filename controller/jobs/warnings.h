@@ -13,7 +13,6 @@ std::vector<v1::DependencyDifference> CompareManifests(const std::string& base,
                                                        const std::string& candidate);
 
 // The report's builds must still have their manifests.
-std::vector<std::string> Warnings(const v1::Report& report, const Rule& rule,
-                                  const Unchecked& unchecked);
+std::vector<std::string> Warnings(const v1::Report& report, const Unchecked& unchecked);
 
 }  // namespace bench

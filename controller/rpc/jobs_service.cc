@@ -107,10 +107,7 @@ class JobsService final : public v1::Jobs::Service {
   grpc::Status GetReport(ServerContext* call, const v1::ReportRequest* request,
                          v1::Report* reply) override {
     return Serve(call, [&](const Caller& /*caller*/) {
-      std::optional<double> threshold;
-      if (request->has_noise_threshold()) threshold = request->noise_threshold();
-      ASSIGN_OR_RETURN(*reply,
-                       ReaderOf(*call, request->job()).Report(threshold, request->as_stored()));
+      ASSIGN_OR_RETURN(*reply, ReaderOf(*call, request->job()).Report(*request));
       if (request->with_explanations())
         RETURN_IF_ERROR(
             AttachExplanations(context_.dataset, *reply, [&] { return call->IsCancelled(); }));

@@ -34,7 +34,7 @@ struct HttpRoute {
   uint64_t max_body_bytes = 0;
 };
 
-// One request for each connection. Slow and oversized ones are cut off (docs/service.md).
+// One request for each connection. Slow and oversized ones are cut off (docs/operating.md).
 class HttpServer {
  public:
   using Routes = std::map<std::string, HttpRoute>;  // By path.

@@ -4,7 +4,7 @@
 
 namespace bench {
 
-// Who may read the pages and their JSON (docs/pages.md).
+// Who may read the pages and their JSON (docs/operating.md).
 struct PageAccess {
   // Nothing if the request may be answered.
   std::optional<HttpReply> Refusal(const HttpRequest& request) const;

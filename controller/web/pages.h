@@ -1,4 +1,4 @@
-// The read-only pages, and their JSON under /api/ (docs/pages.md).
+// The read-only pages, and their JSON under /api/ (docs/reports.md).
 #pragma once
 
 #include "controller/archive/maintenance.h"

@@ -51,7 +51,7 @@ class FlameLayout {
   int height() const { return kTopOfFrames + kFrameHeight * (deepest_ + 1) + 4; }
 
  private:
-  std::string Cost(double value) const { return value == 0 ? "0" : Amount(value, measure_); }
+  std::string Cost(double value) const { return Amount(value, measure_); }
 
   void Describe(const FlameFrame& own, int depth, double x, double width) {
     const std::string name = own.frame == nullptr ? "all" : own.frame->name();

@@ -171,7 +171,7 @@ json Explanations(const JobFacts& facts) {
     if (!explanation.problem().empty() || explanations.size() == kMostFlameGraphs) continue;
     const auto stacks = ReadStacks(explanation, facts.report.job(), facts.read_artifact);
     explanations.push_back(
-        {{"functions", SectionValues({ProfileSection(facts.report.spec(), explanation)})},
+        {{"functions", SectionValues({ExplanationSection(facts.report.spec(), explanation)})},
          {"graph", stacks.ok()
                        ? FlameValues(*stacks, explanation, static_cast<int>(explanations.size()))
                        : json()},
@@ -206,19 +206,19 @@ std::string JobPage(const JobFacts& facts, Links links) {
   const v1::JobSpec& spec = report.spec();
   Cases cases = WorstFirst(report);
   cases.resize(std::min(cases.size(), kMostCases));
-  const Document document = LayOut(report, /*include_metrics=*/true, cases.size());
+  const Document document =
+      LayOut(report, {.include_metrics = true, .all_cases = true}, cases.size());
   const bool has_table =
       KindOf(spec).compares_two_refs && std::ranges::any_of(cases, [](auto* judged) {
         return judged->status() != v1::CaseReport::PENDING;
       });
   std::vector<Section> alerts;
   std::vector<Section> details;
-  for (Section section : std::span(document.sections).subspan(1)) {
+  for (Section section : document.sections) {
     // These stand in the table, under the regressions, and beside the flame graphs.
-    if (section.topic == kEstimates || section.topic == kCauses ||
-        (section.topic == kProfile && !section.paragraph.empty()))
+    if (section.topic == kEstimates || section.topic == kProvenance || section.topic == kCauses ||
+        (section.topic == kExplanation && !section.paragraph.empty()))
       continue;
-    section.folded |= section.topic == kAdvice;
     (section.topic == kAlert ? alerts : details).push_back(std::move(section));
   }
 

@@ -9,7 +9,7 @@ namespace bench {
 namespace {
 
 absl::Status Needs(const char* backend, const char* what) {
-  return BadInput("the storage backend {} needs {}. See docs/object-stores.md.", backend, what);
+  return BadInput("the storage backend {} needs {}. See docs/comparing.md.", backend, what);
 }
 
 bool IsTrue(const std::string& value) { return Lowercase(value) == "true" || value == "1"; }

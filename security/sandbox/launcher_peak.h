@@ -7,7 +7,7 @@
 
 namespace bench::launcher {
 
-// The most memory that the command's processes have had together (docs/verdicts.md). The kernel
+// The most memory that the command's processes have had together (docs/statistics.md). The kernel
 // keeps each live process's own peak, so one process needs a look only at the end of a step.
 // Several are sampled, since their peaks may or may not coincide, and they may end at any time.
 class Peak {

@@ -110,7 +110,7 @@ struct ScriptedJob {
 
   v1::JobSpec spec = FromText<v1::JobSpec>(
       "candidate {} settings { noise_threshold: 0.05 max_pairs: 40 budget_seconds: 1e6 warmup: 1 "
-      "iterations: 5 answer_timeout_seconds: 60 rule: 2 }");
+      "iterations: 5 answer_timeout_seconds: 60 }");
   v1::Case listed = FromText<v1::Case>("name: 'case'");
   v1::CaseTrials trials = FromText<v1::CaseTrials>("case_name: 'case' base {} candidate {}");
   ScriptedMachine machine;

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "analysis/rule_3.h"
 #include "tests/check.h"
 
 namespace bench {
@@ -25,14 +26,15 @@ TEST(JudgeCase, StatusAndRegressionFollowFromBothSides) {
       {"result_hashes: ['a', 'c']", "result_hashes: 'b'", CaseReport::COMPARED, false},
       {"result_hashes: 'a'", "", CaseReport::COMPARED, false},
   };
-  CaseSeries series({TimeMeasure()});
-  series.Add(PairOfTimings(std::array{1.0}, std::array{1.0}));
+  Rule3 rule({FromText<v1::Settings>("noise_threshold: 0.05 max_pairs: 40"), 1});
+  rule.Add(rule.AddCase(v1::Case(), 0), PairOfTimings(std::array{1.0}, std::array{1.0}));
   for (const auto& [base, candidate, status, regression] : rows) {
     const std::string text = fmt::format("base {{ {} }} candidate {{ {} }}", base, candidate);
-    const CaseReport report = JudgeCase({}, FromText<v1::CaseTrials>(text), series,
-                                        *Rule::Create(kNewestRule, {0.05, 40, 1}));
+    const CaseReport report = JudgeCase({}, FromText<v1::CaseTrials>(text), rule, 0);
     EXPECT_EQ(report.status(), status) << text;
     EXPECT_EQ(report.regression(), regression) << text;
+    // Each of the compared rows has results that do not agree.
+    EXPECT_EQ(report.doubt() != CaseReport::NO_DOUBT, status == CaseReport::COMPARED) << text;
     EXPECT_EQ(report.time().has_ratio(), status == CaseReport::COMPARED) << text;
   }
 }

@@ -70,8 +70,7 @@ Bisection Finish(Bisection bisection, const Level& level, int seed, std::set<int
     if (level(base) && level(candidate)) {
       report = FromText<v1::Report>("state: SUCCEEDED");
       *report.add_cases() =
-          SimulateCase(seed, *level(candidate) / *level(base),
-                       {next.settings().noise_threshold(), next.settings().max_pairs(), 1}, random);
+          SimulateCase(seed, *level(candidate) / *level(base), next.settings(), 1, random);
     }
     Advance(bisection, report);
   }

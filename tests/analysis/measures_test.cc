@@ -6,20 +6,23 @@
 
 #include "analysis/case_judge.h"
 #include "analysis/probe.h"
+#include "analysis/rule_3.h"
+#include "tests/check.h"
 
 namespace bench {
 namespace {
 
 // Of 20 pairs with equal times, in which the candidate's metric is twice the base's.
 v1::CaseReport JudgeDoubled(const Measure& measure) {
-  CaseSeries series({TimeMeasure(), measure});
+  Rule3 rule({FromText<v1::Settings>("noise_threshold: 0.05 max_pairs: 40"), 1});
+  rule.AddCase({TimeMeasure(), measure}, /*part=*/0);
   v1::Pair pair = PairOfTimings(std::array{1.0}, std::array{1.0});
   (*pair.mutable_base()->mutable_samples(0)->mutable_metrics())[measure.metric] = 10;
   (*pair.mutable_candidate()->mutable_samples(0)->mutable_metrics())[measure.metric] = 20;
-  for (int i = 0; i < 20; ++i) series.Add(pair);
+  for (int i = 0; i < 20; ++i) rule.Add(0, pair);
   v1::CaseTrials both_worked;
   both_worked.mutable_candidate();
-  return JudgeCase({}, both_worked, series, *Rule::Create(kNewestRule, {0.05, 40, 1}));
+  return JudgeCase({}, both_worked, rule, 0);
 }
 
 TEST(Measures, AnEntryOfAnyKindIsJudgedInItsDirection) {
@@ -36,13 +39,6 @@ TEST(Measures, AnEntryOfAnyKindIsJudgedInItsDirection) {
     EXPECT_EQ(measure.Of(better).verdict(), v1::BETTER);
     EXPECT_FALSE(better.regression());
   }
-}
-
-TEST(Measures, TheirSharesFitTheAllowance) {
-  double shares = kShareOfCosts;
-  for (const Measure& measure : ListedMeasures())
-    shares += measure.share + (measure.kind == Measure::Kind::kTiming ? kShareOfTotal : 0);
-  EXPECT_LE(shares, 1);
 }
 
 TEST(Measures, HistoryFindsEachByItsStoredName) {

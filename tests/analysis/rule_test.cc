@@ -1,194 +1,175 @@
-#include "analysis/rule.h"
-
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "tests/analysis/recorded_noise.h"
+#include "analysis/outcome.h"
+#include "analysis/rule_3.h"
+#include "analysis/schedule.h"
+#include "tests/check.h"
 
 namespace bench {
 namespace {
 
-// Up to 40 log ratios around a common centre, with ties.
+const v1::Settings& UsualSettings() {
+  static const auto settings = FromText<v1::Settings>("noise_threshold: 0.05 max_pairs: 100");
+  return settings;
+}
+
+v1::Pair PairWith(double time_ratio, double memory_ratio = 1) {
+  v1::Pair pair = PairOfTimings(std::array{1.0}, std::array{time_ratio});
+  pair.mutable_base()->set_peak_bytes(1000);
+  pair.mutable_candidate()->set_peak_bytes(std::lround(1000 * memory_ratio));
+  return pair;
+}
+
+// Up to 40 ratios around a common centre, with ties.
 std::vector<double> AnyRatios() {
   const auto within = [](int low, int high) {
     return rc::gen::resize(100, rc::gen::inRange(low, high));
   };
-  const int centre = *within(-150, 150);
+  const int centre = *within(-250, 250);
   const int spread = *within(1, 200);
   std::vector<double> ratios(*within(1, 41));
-  for (double& ratio : ratios) ratio = (centre + *within(-spread, spread)) / 1024.0;
+  for (double& ratio : ratios) ratio = std::exp((centre + *within(-spread, spread)) / 1024.0);
   return ratios;
 }
 
-// Time and memory have that ratio in every pair.
-CaseSeries Repeated(int pairs, int ratio) {
-  v1::Pair pair = PairOfTimings(std::array{1.0}, std::array{1.0 * ratio});
-  pair.mutable_base()->set_peak_bytes(1);
-  pair.mutable_candidate()->set_peak_bytes(ratio);
-  CaseSeries series({TimeMeasure(), MemoryMeasure()});
-  for (int i = 0; i < pairs; ++i) series.Add(pair);
-  return series;
+v1::Estimate JudgeTimes(const std::vector<double>& ratios) {
+  Rule3 rule({UsualSettings(), 1});
+  rule.AddCase(v1::Case(), 0);
+  for (const double ratio : ratios) rule.Add(0, PairWith(ratio));
+  return rule.Judge(0, 0);
 }
 
 // tests/run sets the seed, in RC_PARAMS.
-TEST(RuleProperty, VerdictsAgreeWithTheirIntervals) {
-  const SequentialTest rule(0.05, 40, 0.001, {1.25, 0.4});
+TEST(RuleProperty, TheVerdictCanBeReadFromTheBounds) {
   EXPECT_TRUE(rc::check([&] {
-    const v1::Estimate estimate = rule.Judge(AnyRatios());
-    if (estimate.has_low())
-      RC_ASSERT(estimate.low() <= estimate.ratio() && estimate.ratio() <= estimate.high());
-    if (estimate.verdict() == v1::WORSE) RC_ASSERT(estimate.low() > 1 && estimate.ratio() > 1.05);
-    if (estimate.verdict() == v1::BETTER)
-      RC_ASSERT(estimate.high() < 1 && estimate.ratio() < 1 / 1.05);
-    if (estimate.verdict() == v1::SAME)
-      RC_ASSERT(estimate.low() > 1 / 1.05 && estimate.high() < 1.05);
+    const std::vector<double> ratios = AnyRatios();
+    const v1::Estimate estimate = JudgeTimes(ratios);
+    RC_ASSERT(estimate.has_low() == (ratios.size() > 1));
+    if (!estimate.has_low()) return;
+    RC_ASSERT(estimate.low() <= estimate.ratio() && estimate.ratio() <= estimate.high());
+    constexpr double kRounding = 1 + 1e-12;
+    const double low = estimate.low() / kRounding;
+    const double high = estimate.high() * kRounding;
+    v1::Verdict read = high < 1.1 && estimate.ratio() <= 1.05 ? v1::CLEARED : v1::INCONCLUSIVE;
+    if (low > 1 / 1.05 && high < 1.05) read = v1::SAME;
+    if (low > 1 && estimate.ratio() > 1.05) read = v1::WORSE;
+    if (high < 1 && estimate.ratio() < 1 / 1.05) read = v1::BETTER;
+    RC_ASSERT(estimate.verdict() == read);
   }));
 }
 
-TEST(RuleProperty, SwappingTheSidesMirrorsTheVerdict) {
-  const SequentialTest rule(0.05, 40, 0.001, {1.25, 0.4});
-  const std::map<v1::Verdict, v1::Verdict> mirror = {{v1::WORSE, v1::BETTER},
-                                                     {v1::BETTER, v1::WORSE},
-                                                     {v1::SAME, v1::SAME},
-                                                     {v1::INCONCLUSIVE, v1::INCONCLUSIVE}};
+TEST(RuleProperty, SwappingTheSidesMirrorsTheEstimate) {
   EXPECT_TRUE(rc::check([&] {
     std::vector<double> ratios = AnyRatios();
-    const v1::Estimate forward = rule.Judge(ratios);
-    for (double& ratio : ratios) ratio = -ratio;
-    std::ranges::reverse(ratios);
-    const v1::Estimate backward = rule.Judge(ratios);
-    RC_ASSERT(backward.verdict() == mirror.at(forward.verdict()));
+    const v1::Estimate forward = JudgeTimes(ratios);
+    for (double& ratio : ratios) ratio = 1 / ratio;
+    const v1::Estimate backward = JudgeTimes(ratios);
     RC_ASSERT(std::abs(forward.ratio() * backward.ratio() - 1) < 1e-12);
+    RC_ASSERT((forward.verdict() == v1::SAME) == (backward.verdict() == v1::SAME));
+    RC_ASSERT(forward.verdict() != v1::BETTER || backward.verdict() == v1::WORSE);
   }));
 }
 
-TEST(RuleProperty, AFurtherSlowdownStaysWorse) {
-  const SequentialTest rule(0.05, 40, 0.001, {1.25, 0.4});
-  EXPECT_TRUE(rc::check([&] {
-    std::vector<double> ratios = AnyRatios();
-    const bool was_worse = rule.Judge(ratios).verdict() == v1::WORSE;
-    for (double& ratio : ratios) ratio += *rc::gen::inRange(0, 100) / 100.0;
-    RC_ASSERT(!was_worse || rule.Judge(ratios).verdict() == v1::WORSE);
-  }));
-}
-
-TEST(Rule1, AChangeNeedsEnoughPairsWhateverTheSettings) {
-  for (const int cases : {1, 12, 200, 10000}) {
-    for (const int max_pairs : {1, 9, 14, 40, 100}) {
-      const auto rule = Rule::Create(1, {0.05, max_pairs, cases});
-      EXPECT_TRUE(rule->NextLook(max_pairs) == max_pairs);
-      for (int pairs = 1; pairs < max_pairs; ++pairs) {
-        const CaseSeries doubled = Repeated(pairs, 2);
-        const bool stops = rule->AllowsStop(doubled.time());
-        EXPECT_EQ(stops, rule->NextLook(pairs) == pairs && pairs >= rule->FewestPairsForChange());
-        EXPECT_TRUE(!stops || rule->Judge(doubled.time(), doubled).verdict() == v1::WORSE);
+// The mean over all the ways in which equal builds can give five pairs, for processes that take any
+// of these times at even odds.
+TEST(Evidence, NoBetWinsOnAverageAgainstEqualBuilds) {
+  for (const std::vector<double>& times : {std::vector{0.0, 0.7}, {0, 0.3, 0.55}}) {
+    const double chance = 1 / std::pow(static_cast<double>(times.size()), 2);
+    const std::function<double(const Evidence&)> mean_winnings = [&](const Evidence& so_far) {
+      if (so_far.pairs() == 5) return std::exp(so_far.for_worse().now);
+      double mean = 0;
+      for (const double base : times) {
+        for (const double candidate : times) {
+          Evidence next = so_far;
+          next.Add(candidate - base, 0);
+          mean += chance * mean_winnings(next);
+        }
       }
-      // The exact chance that equal builds move the same way in every pair.
-      const CaseSeries all = Repeated(max_pairs, 2);
-      for (const MeasureSeries& one : all.measures()) {
-        EXPECT_EQ(rule->Judge(one, all).verdict() == v1::WORSE,
-                  std::ldexp(2, -max_pairs) <= 0.01 / 2 / cases)
-            << cases << " cases, " << max_pairs << " pairs";
-      }
-    }
+      return mean;
+    };
+    const double mean = mean_winnings(Evidence(0.05, 0.1, false));
+    EXPECT_LE(mean, 1 + 1e-9);
+    EXPECT_GT(mean, 0.5);
   }
 }
 
-TEST(Rule1, TheLooksAreThoseOfTheManual) {
-  const auto rule = Rule::Create(1, {0.05, 40, 16});
-  std::vector<int> looks;
-  for (int pairs = 1; pairs <= 40; ++pairs) {
-    if (rule->NextLook(pairs) == pairs) looks.push_back(pairs);
-  }
-  EXPECT_EQ(looks, (std::vector{8, 10, 13, 16, 20, 26, 32, 40}));
-  EXPECT_EQ(rule->FewestPairsForChange(), 16);
-}
-
-TEST(Rule1, TheAdviceForTooFewPairsIsEnough) {
-  const auto few = Rule::Create(1, {0.05, 5, 16});
-  EXPECT_TRUE(few->TooFewPairsAdvice());
-  EXPECT_FALSE(Rule::Create(1, {0.05, few->FewestPairsForChange(), 16})->TooFewPairsAdvice());
-}
-
-TEST(Rule1, AClearChangeWithinTheThresholdIsTheSame) {
-  EXPECT_EQ(
-      SequentialTest(0.05, 40, 0.01, {1.25, 0.4}).Judge(std::vector(20, std::log(1.03))).verdict(),
-      v1::SAME);
-}
-
-// The figures are those of the release that had no other rule.
-TEST(Rule1, JudgesTheRecordingAsItAlwaysHas) {
-  const std::vector<std::tuple<int, v1::Verdict, double>> expected = {
-      {26, v1::SAME, 0.966683614384995},
-      {8, v1::SAME, 0.9787079961426004},
-      {40, v1::SAME, 0.9721020541051512},
-      {40, v1::INCONCLUSIVE, 0.9624221470975401}};
-  const auto rule = Rule::Create(1, {0.05, 40, 12});
-  for (size_t index = 0; index < expected.size(); ++index) {
-    CaseSeries series = rule->NewSeries({});
-    while (!rule->IsFinished(series)) {
-      const Turns& turns = Recording()[index][series.pairs()];
-      rule->Add(PairOfTimings(turns.base, turns.candidate), series);
-    }
-    const auto [pairs, verdict, low] = expected[index];
-    const v1::Estimate estimate = rule->Judge(series.time(), series);
-    EXPECT_EQ(series.pairs(), pairs);
-    EXPECT_EQ(estimate.verdict(), verdict);
-    EXPECT_NEAR(estimate.low(), low, 1e-12);
+// Until it needs no more, with the time and the memory that `next` gives each pair's candidate.
+void RunCase(Rule3& rule, const v1::Settings& settings,
+             const std::function<std::pair<double, double>(int pair)>& next) {
+  const size_t index = rule.size() - 1;
+  while (NeedOf(rule, index, settings) != Need::kNothing) {
+    const auto [time, memory] = next(rule.Series(index).pairs());
+    rule.Add(index, PairWith(time, memory));
   }
 }
 
-// Until it has finished, with the time and the memory that `next` gives each pair's candidate.
-CaseSeries RunCase(Rule& rule, const std::function<std::pair<double, int>(int pair)>& next) {
-  CaseSeries series = rule.NewSeries({});
-  while (!rule.IsFinished(series)) {
-    const auto [ms, bytes] = next(series.pairs());
-    v1::Pair pair = PairOfTimings(std::array{1.0}, std::array{ms});
-    pair.mutable_base()->set_peak_bytes(1000);
-    pair.mutable_candidate()->set_peak_bytes(bytes);
-    rule.Add(pair, series);
-  }
-  return series;
+struct Stopped {
+  int pairs;
+  v1::Verdict time;
+  v1::Verdict memory;
+  bool operator==(const Stopped&) const = default;
+};
+
+Stopped StopOf(double time, double memory, const std::string& more = "", int cases = 86) {
+  v1::Settings settings = UsualSettings();
+  settings.MergeFrom(FromText<v1::Settings>(more));
+  Rule3 rule({settings, cases});
+  for (int index = 0; index < cases; ++index) rule.AddCase(v1::Case(), 0);
+  RunCase(rule, settings, [&](int) { return std::pair(time, memory); });
+  const size_t last = cases - 1;
+  return {rule.Series(last).pairs(), rule.Judge(last, 0).verdict(), rule.Judge(last, 1).verdict()};
 }
 
-int NearTheThreshold(int pair) { return pair % 2 == 0 ? 1030 : 1068; }
-
-TEST(Rule2, ARegressionDoesNotWaitForOtherMeasures) {
-  const auto rule = Rule::Create(2, {0.05, 40, 1});
-  const CaseSeries series =
-      RunCase(*rule, [](int pair) { return std::pair(3.5, NearTheThreshold(pair)); });
-  EXPECT_EQ(series.pairs(), 4);
-  EXPECT_EQ(rule->Judge(series.time(), series).verdict(), v1::WORSE);
+TEST(Rule3, APlainCaseTakesFivePairs) {
+  EXPECT_EQ(StopOf(1, 1), (Stopped{5, v1::SAME, v1::SAME}));
+  EXPECT_EQ(StopOf(2, 1), (Stopped{5, v1::WORSE, v1::SAME}));
+  EXPECT_EQ(StopOf(1, 85), (Stopped{5, v1::SAME, v1::WORSE}));
 }
 
-TEST(Rule2, AnAwaitedMeasureIsSettledThoughAnotherHasRegressed) {
-  const auto rule = Rule::Create(2, {0.05, 40, 1, "memory"});
-  const CaseSeries series = RunCase(*rule, [](int) { return std::pair(3.5, 1100); });
-  EXPECT_EQ(rule->Judge(series.measures()[1], series).verdict(), v1::WORSE);
+TEST(Rule3, EachMeasureThatSeemsWorseGetsItsVerdict) {
+  const Stopped both = StopOf(3.5, 1.08);
+  EXPECT_EQ(std::pair(both.time, both.memory), std::pair(v1::WORSE, v1::WORSE));
+  EXPECT_EQ(StopOf(3.5, 1.08, "awaited_measure: 'time'"),
+            (Stopped{5, v1::WORSE, v1::INCONCLUSIVE}));
 }
 
-TEST(Rule2, AMeasureThatCannotSettleIsGivenUp) {
-  const auto rule = Rule::Create(2, {0.05, 40, 12});
-  EXPECT_LE(RunCase(*rule, [](int pair) { return std::pair(1.0, NearTheThreshold(pair)); }).pairs(),
-            16);
+TEST(Rule3, ACaseThatSeemsBetterGoesOnUntilThatIsProved) {
+  const Stopped stopped = StopOf(0.9, 1);
+  EXPECT_EQ(stopped.time, v1::BETTER);
+  EXPECT_GT(stopped.pairs, 5);
+  EXPECT_EQ(StopOf(0.9, 1, "max_pairs: 5").time, v1::CLEARED);
 }
 
-TEST(Rule2, AnImprovementKeepsItsVerdictWhileOthersSettle) {
-  const auto rule = Rule::Create(2, {0.05, 40, 50});
-  const CaseSeries series = RunCase(*rule, [](int) { return std::pair(0.5, 1000); });
-  EXPECT_EQ(series.pairs(), 9);
-  EXPECT_EQ(rule->Judge(series.time(), series).verdict(), v1::BETTER);
+TEST(Rule3, NoChangeBeyondTheThresholdIsCleared) {
+  EXPECT_EQ(StopOf(1.07, 1).time, v1::WORSE);
+  EXPECT_EQ(StopOf(1.07, 1, "max_pairs: 6").time, v1::INCONCLUSIVE);
+  EXPECT_EQ(StopOf(1.05, 1).time, v1::CLEARED);
+  EXPECT_EQ(StopOf(1.04, 1, "noise_threshold: 0.03 margin: 0.03").time, v1::WORSE);
 }
 
-TEST(Rule2, AFarWorseCaseSaysSoFromItsFirstPair) {
-  for (const int max_pairs : {1, 2, 3}) {
-    const auto rule = Rule::Create(2, {0.05, max_pairs, 1});
-    const CaseSeries series = RunCase(*rule, [](int) { return std::pair(24.0, 1000); });
-    EXPECT_TRUE(rule->Judge(series.time(), series).looks_worse());
-    EXPECT_FALSE(rule->Judge(series.measures()[1], series).looks_worse());
+TEST(Rule3, OneRegressionLowersTheBarForTheOthersOfItsPart) {
+  const auto pairs_after = [](double first_ratio, int first_part) {
+    Rule3 rule({UsualSettings(), 20});
+    for (int index = 0; index < 19; ++index) rule.AddCase(v1::Case(), first_part);
+    rule.AddCase(v1::Case(), 0);
+    for (int pair = 0; pair < 19 * 30; ++pair) rule.Add(pair % 19, PairWith(first_ratio));
+    RunCase(rule, UsualSettings(), [](int) { return std::pair(1.08, 1.0); });
+    return rule.Series(19).pairs();
+  };
+  EXPECT_LT(pairs_after(1.08, 0), pairs_after(1, 0));
+  EXPECT_EQ(pairs_after(1.08, 1), pairs_after(1, 0));
+}
+
+TEST(Rule3, AFarWorseCaseSaysSoFromItsFirstPair) {
+  for (const size_t pairs : {1, 2, 4}) {
+    const v1::Estimate estimate = JudgeTimes(std::vector(pairs, 24.0));
+    EXPECT_EQ(estimate.verdict(), v1::INCONCLUSIVE);
+    EXPECT_TRUE(estimate.looks_worse());
+    EXPECT_LE(estimate.pairs_to_settle(), 6);
   }
 }
 

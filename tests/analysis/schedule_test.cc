@@ -1,11 +1,17 @@
 #include "analysis/schedule.h"
 
-#include <gtest/gtest.h>
+#include <fmt/core.h>
+#include <gmock/gmock.h>
 
 #include <algorithm>
 
+#include "tests/check.h"
+
 namespace bench {
 namespace {
+
+using testing::Each;
+using testing::ElementsAre;
 
 v1::Pair PairOf(double candidate_ms) {
   v1::Pair pair;
@@ -15,113 +21,105 @@ v1::Pair PairOf(double candidate_ms) {
 }
 
 // Far to either side of 10, and never so that two values cancel.
-int Swing(int pair) { return pair % 2 == 0 ? 5 : 30; }
+int Swing(int pair) { return pair % 2 == 0 ? 5 : 21; }
 
-// Case 0 never differs, and case 1 is too noisy to settle. Each pair takes a second.
-std::vector<size_t> Drain(Schedule& schedule) {
-  std::vector<size_t> order;
-  while (const auto next = schedule.Next()) {
-    const double noisy = Swing(schedule.Pairs(*next));
-    schedule.Record(*next, PairOf(*next == 0 ? 10 : noisy), 1);
-    order.push_back(*next);
+struct ScheduledJob {
+  ScheduledJob(int cases, double budget, bool is_calibration = false)
+      : settings(FromText<v1::Settings>(
+            fmt::format("noise_threshold: 0.05 max_pairs: 40 budget_seconds: {}", budget))),
+        rule({settings, cases}) {
+    for (int index = 0; index < cases; ++index) rule.AddCase(v1::Case(), 0);
+    schedule = std::make_unique<Schedule>(rule, settings, is_calibration);
   }
-  return order;
-}
 
-TEST(Schedule, CasesOpenInTurnsAndSettledOnesStop) {
-  const auto rule = Rule::Create(1, {0.05, 40, 2});
-  Schedule schedule(*rule, std::vector<v1::Case>(2), 1000, true);
-  const std::vector<size_t> order = Drain(schedule);
-  EXPECT_EQ(std::vector(order.begin(), order.begin() + 4), (std::vector<size_t>{0, 1, 0, 1}));
-  EXPECT_EQ(schedule.Pairs(0), rule->NextLook(1));
-  EXPECT_EQ(schedule.Pairs(1), 40);
-  EXPECT_EQ(schedule.SecondsLeft(), 0);
-}
-
-TEST(Schedule, TheBudgetEndsItButEveryCaseGetsAPair) {
-  const auto rule = Rule::Create(1, {0.05, 40, 3});
-  Schedule roomy(*rule, std::vector<v1::Case>(3), 7, true);
-  EXPECT_EQ(Drain(roomy).size(), 7);
-  Schedule tight(*rule, std::vector<v1::Case>(3), 0.5, true);
-  EXPECT_EQ(Drain(tight), (std::vector<size_t>{0, 1, 2}));
-  EXPECT_EQ(tight.OpenCases(), 3);
-}
-
-TEST(Schedule, TimeGetsTheBudgetBeforeMemory) {
-  const auto rule = Rule::Create(1, {0.05, 40, 2});
-  Schedule schedule(*rule, std::vector<v1::Case>(2), 50, true);
-  while (const auto next = schedule.Next()) {
-    const int swing = Swing(schedule.Pairs(*next));
-    v1::Pair pair = PairOf(*next == 0 ? 10 : swing);
-    pair.mutable_base()->set_peak_bytes(swing);
-    pair.mutable_candidate()->set_peak_bytes(10);
-    schedule.Record(*next, pair, 1);
-  }
-  EXPECT_EQ(schedule.Pairs(1), 40);
-  EXPECT_EQ(schedule.Pairs(0), 10);
-}
-
-TEST(Schedule, AShortBudgetGoesToTheCaseThatLooksWorse) {
-  const auto rule = Rule::Create(1, {0.05, 40, 16});
-  Schedule schedule(*rule, std::vector<v1::Case>(16), 16 * 9, true);
-  while (const auto next = schedule.Next()) schedule.Record(*next, PairOf(*next == 7 ? 20 : 10), 1);
-  EXPECT_EQ(schedule.Pairs(7), rule->FewestPairsForChange());
-}
-
-TEST(Schedule, ACaseThatLooksWorseIsSettledBeforeTheNextBegins) {
-  const auto rule = Rule::Create(2, {0.05, 40, 50});
-  Schedule schedule(*rule, std::vector<v1::Case>(50), 1e6, true);
-  while (schedule.IsOpen(3)) {
-    const size_t next = schedule.Next().value();
-    schedule.Record(next, PairOf(next == 3 ? 13 : 10), 1);
-  }
-  EXPECT_EQ(schedule.Pairs(4), 0);
-  // More than the four of a case that is alone, since the others may yet turn out to be wild.
-  EXPECT_EQ(schedule.Pairs(3), 8);
-}
-
-TEST(Schedule, ASlowCaseThatLooksWorseTakesTheBudgetOnlyForTheFirstRegression) {
-  for (const bool is_first : {true, false}) {
-    const auto rule = Rule::Create(2, {0.05, 40, 30});
-    Schedule schedule(*rule, std::vector<v1::Case>(30), 600, true);
-    while (const auto next = schedule.Next()) {
-      double candidate_ms = *next == 0 && !is_first ? 13 : 10;
-      if (*next == 1) candidate_ms = 10 + Swing(schedule.Pairs(1));
-      schedule.Record(*next, PairOf(candidate_ms), *next == 1 ? 40 : 1);
+  // Gives the case of each pair. By default, a pair takes a second.
+  std::vector<size_t> Run(
+      const std::function<double(size_t index, int pair)>& candidate_ms,
+      const std::function<double(size_t index)>& seconds = [](size_t) { return 1; }) const {
+    std::vector<size_t> order;
+    while (const auto next = schedule->Next()) {
+      schedule->Charge(seconds(*next));
+      schedule->Record(*next, PairOf(candidate_ms(*next, schedule->Pairs(*next))), seconds(*next));
+      order.push_back(*next);
     }
-    EXPECT_EQ(schedule.IsOpen(29), is_first);
-    EXPECT_EQ(schedule.Pairs(1) > 10, is_first);
+    return order;
+  }
+
+  v1::Settings settings;
+  Rule3 rule;
+  std::unique_ptr<Schedule> schedule;
+};
+
+std::vector<size_t> First(const std::vector<size_t>& order, ptrdiff_t count) {
+  return {order.begin(), order.begin() + count};
+}
+
+// Case 1 is too noisy to settle.
+double WithANoisyCase(size_t index, int pair) { return index == 1 ? Swing(pair) : 10; }
+
+TEST(Schedule, EveryCaseGetsAPairAndClearedOnesStop) {
+  const ScheduledJob job(3, 1000);
+  const std::vector<size_t> order = job.Run(WithANoisyCase);
+  EXPECT_THAT(First(order, 3), ElementsAre(0, 1, 2));
+  EXPECT_EQ(job.schedule->Pairs(0), Rule3::kFewestPairs);
+  EXPECT_EQ(job.schedule->Pairs(1), 40);
+  EXPECT_EQ(job.schedule->SecondsLeft(), 0);
+}
+
+TEST(Schedule, TheBudgetIsKeptToWithinOnePair) {
+  EXPECT_EQ(ScheduledJob(3, 7).Run(WithANoisyCase).size(), 7);
+  const ScheduledJob tight(3, 0.5);
+  EXPECT_THAT(tight.Run(WithANoisyCase), ElementsAre(0));
+  EXPECT_EQ(tight.schedule->OpenCases(), 3);
+}
+
+TEST(Schedule, TheWorstIsSettledFirst) {
+  const auto times = [](size_t index, int) { return index == 1 ? 20 : index == 4 ? 60 : 10; };
+  const std::vector<size_t> order = ScheduledJob(6, 1000).Run(times);
+  EXPECT_THAT(First(order, 12), ElementsAre(0, 1, 2, 3, 4, 5, 4, 4, 4, 4, 4, 1));
+}
+
+TEST(Schedule, AFarWorseCaseDoesNotWaitForFirstPairsThatTakeLong) {
+  for (const auto& [ms, seconds] : {std::pair{20, 10.0}, {1200, 0.1}}) {
+    const std::vector<size_t> order =
+        ScheduledJob(50, 1e6).Run([ms](size_t index, int) { return index == 1 ? ms : 10; },
+                                  [seconds](size_t) { return seconds; });
+    EXPECT_THAT(First(order, 7), ElementsAre(0, 1, 1, 1, 1, 1, 2));
   }
 }
 
-TEST(Schedule, ItWaitsForTheOthersIfThatIsQuickOrPairsAreFew) {
-  for (const auto& [seconds, max_pairs] : {std::pair{0.1, 40}, {10.0, 4}}) {
-    const auto rule = Rule::Create(2, {0.05, max_pairs, 50});
-    Schedule schedule(*rule, std::vector<v1::Case>(50), 1e6, true);
-    while (const auto next = schedule.Next())
-      schedule.Record(*next, PairOf(*next == 3 ? 13 : 10), seconds);
-    EXPECT_EQ(schedule.Pairs(3), 4);
-    EXPECT_EQ(rule->Judge(schedule.Series(3).time(), schedule.Series(3)).verdict(), v1::WORSE);
+TEST(Schedule, ASlowCaseTakesTheBudgetOnlyIfItLooksWorseThanAllRegressionsSoFar) {
+  for (const int ms : {15, 1200}) {
+    const ScheduledJob job(30, 200);
+    job.Run([&](size_t index, int) { return index == 0   ? 200
+                                            : index == 1 ? ms
+                                                         : 10; },
+            [](size_t index) { return index == 1 ? 40 : 1; });
+    EXPECT_EQ(job.schedule->IsOpen(1), ms == 15);
+    EXPECT_EQ(job.schedule->IsOpen(29), ms != 15);
   }
+}
+
+TEST(Schedule, GainsAreProvedAfterAllElse) {
+  const ScheduledJob job(3, 1000);
+  const std::vector<size_t> order = job.Run([](size_t index, int) { return index == 0 ? 9 : 10; });
+  EXPECT_THAT(std::vector(order.begin() + 15, order.end()), Each(0));
+  EXPECT_EQ(job.rule.Judge(0, 0).verdict(), v1::BETTER);
 }
 
 TEST(Schedule, TheCasesThatGoFirstDoAndTheRestFollow) {
-  const auto rule = Rule::Create(2, {0.05, 40, 3});
-  Schedule schedule(*rule, std::vector<v1::Case>(3), 1e6, true);
-  schedule.PutFirst(2);
-  std::vector<size_t> order;
-  while (const auto next = schedule.Next())
-    schedule.Record(order.emplace_back(*next), PairOf(10), 1);
-  EXPECT_EQ(std::vector(order.begin(), order.begin() + 6), (std::vector<size_t>{2, 2, 2, 2, 0, 1}));
-  EXPECT_EQ(schedule.Pairs(0), schedule.Pairs(2));
+  const ScheduledJob job(3, 1e6);
+  job.schedule->PutFirst(2);
+  const std::vector<size_t> order = job.Run([](size_t, int) { return 10; });
+  EXPECT_THAT(First(order, 7), ElementsAre(2, 0, 1, 2, 2, 2, 2));
+  EXPECT_EQ(job.schedule->OpenCases(), 0);
 }
 
 TEST(Schedule, AShortBudgetSettlesTheCheapCases) {
-  const auto rule = Rule::Create(2, {0.05, 40, 4});
-  Schedule schedule(*rule, std::vector<v1::Case>(4), 60, true);
-  while (const auto next = schedule.Next()) schedule.Record(*next, PairOf(10), *next == 0 ? 10 : 1);
-  EXPECT_EQ(schedule.OpenCases(), 1);
-  EXPECT_TRUE(schedule.IsOpen(0));
+  const ScheduledJob job(4, 30);
+  job.Run([](size_t, int) { return 10; }, [](size_t index) { return index == 0 ? 10 : 1; });
+  EXPECT_EQ(job.schedule->OpenCases(), 1);
+  EXPECT_TRUE(job.schedule->IsOpen(0));
 }
 
 // Steps of a second, in pairs that take ten more to start.
@@ -145,11 +143,10 @@ TEST(Pace, StepsGoWhereTheNoiseIs) {
 }
 
 TEST(Schedule, ACalibrationTakesAsManyPairsOfEveryCase) {
-  const auto rule = Rule::Create(1, {0.05, 40, 2});
-  Schedule schedule(*rule, std::vector<v1::Case>(2), 1000, false);
-  Drain(schedule);
-  EXPECT_EQ(schedule.Pairs(0), rule->FewestPairsForChange());
-  EXPECT_EQ(schedule.Pairs(1), rule->FewestPairsForChange());
+  const ScheduledJob job(2, 1000, /*is_calibration=*/true);
+  job.Run(WithANoisyCase);
+  EXPECT_EQ(job.schedule->Pairs(0), 12);
+  EXPECT_EQ(job.schedule->Pairs(1), 12);
 }
 
 TEST(Schedule, ShortCasesTakeMoreSteps) {
@@ -159,16 +156,14 @@ TEST(Schedule, ShortCasesTakeMoreSteps) {
   EXPECT_EQ(StepsPerPair(60, false), 1);
 }
 
-TEST(Schedule, OnePairIsLongIfTheBudgetHasRoom) {
-  const auto rule = Rule::Create(2, {0.05, 40, 1});
-  Schedule schedule(*rule, std::vector<v1::Case>(1), 1000, true);
-  while (schedule.Next()) {
-    EXPECT_EQ(schedule.StepsFor(0, 1) > 10, schedule.Pairs(0) == 4);
-    EXPECT_LT(schedule.StepsFor(0, 100), 10);
-    schedule.Record(0, PairOf(10), 1);
-  }
-  EXPECT_EQ(schedule.Pairs(0), 9);
-  EXPECT_GT(StepsPerPair(1, true), 10);
+TEST(Schedule, NoCaseIsClearedWithoutALongPairIfTheBudgetHasRoom) {
+  const ScheduledJob job(1, 1000);
+  job.Run([&](size_t, int pair) {
+    EXPECT_EQ(job.schedule->StepsFor(0, 1) >= kFewestStepsOfLongPair, pair == 4);
+    EXPECT_LT(job.schedule->StepsFor(0, 100), 10);
+    return 10;
+  });
+  EXPECT_EQ(job.schedule->Pairs(0), 5);
 }
 
 TEST(Schedule, EachSideGoesFirstHalfTheTime) {

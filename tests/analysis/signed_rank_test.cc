@@ -1,4 +1,4 @@
-#include "analysis/signed_rank.h"
+#include "analysis/past/signed_rank.h"
 
 #include <gtest/gtest.h>
 

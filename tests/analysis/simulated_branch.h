@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/change_points.h"
-#include "analysis/rule.h"
+#include "analysis/schedule.h"
 #include "tests/analysis/recorded_noise.h"
 
 namespace bench {
@@ -13,20 +13,20 @@ inline constexpr int kRecordedCases = 12;
 inline constexpr int kCommits = 500;
 
 // The candidate is truly `ratio` times as slow.
-inline v1::CaseReport SimulateCase(int recorded_case, double ratio, const Rule::Terms& terms,
-                                   Random& random) {
-  const auto rule = Rule::Create(kNewestRule, terms);
-  CaseSeries series({TimeMeasure()});
-  while (!rule->IsFinished(series)) {
+inline v1::CaseReport SimulateCase(int recorded_case, double ratio, const v1::Settings& settings,
+                                   int cases, Random& random) {
+  Rule3 rule({settings, cases});
+  rule.AddCase({TimeMeasure()}, /*part=*/0);
+  while (NeedOf(rule, 0, settings) != Need::kNothing) {
     Turns turns = Recorded(recorded_case, 0, random);
     for (double& timing : turns.candidate) timing *= ratio;
-    rule->Add(PairOfTimings(turns.base, turns.candidate), series);
+    rule.Add(0, PairOfTimings(turns.base, turns.candidate));
   }
   v1::CaseReport judged;
   judged.set_name("case");
   judged.set_status(v1::CaseReport::COMPARED);
-  judged.set_pairs(series.pairs());
-  *judged.mutable_time() = rule->Judge(series.time(), series);
+  judged.set_pairs(rule.Series(0).pairs());
+  *judged.mutable_time() = rule.Judge(0, 0);
   return judged;
 }
 
@@ -62,7 +62,7 @@ class SimulatedWatcher {
            ++watched.confirming_jobs) {
         const double ratio =
             levels[commit] / levels[std::stoi(trend.links(trend.suspected_from()).from())];
-        const auto direct = ProbesOf(SimulateCase(recorded_case, ratio, confirming_, random_));
+        const auto direct = ProbesOf(SimulateCase(recorded_case, ratio, confirming_, 1, random_));
         if (const auto change = Confirm(trend, direct.at("time")))
           watched.changes.push_back(*change);
       }
@@ -74,15 +74,17 @@ class SimulatedWatcher {
   // Those without a change are drawn from a pool, since there are hundreds of thousands.
   v1::CaseReport Link(int recorded_case, double ratio) {
     constexpr size_t kPool = 1000;
-    if (ratio != 1) return SimulateCase(recorded_case, ratio, following_, random_);
+    if (ratio != 1) return SimulateCase(recorded_case, ratio, following_, 50, random_);
     std::vector<v1::CaseReport>& pool = unchanged_[recorded_case];
-    while (pool.size() < kPool) pool.push_back(SimulateCase(recorded_case, 1, following_, random_));
+    while (pool.size() < kPool)
+      pool.push_back(SimulateCase(recorded_case, 1, following_, 50, random_));
     return pool[random_() % kPool];
   }
 
   Random random_{2026};
-  Rule::Terms following_{kThreshold, 40, 50};
-  Rule::Terms confirming_{kThreshold, kPairsToConfirm, 1};
+  v1::Settings following_ = FromText<v1::Settings>(
+      "noise_threshold: 0.05 margin: 0.05 settles_both_ways: true max_pairs: 100");
+  v1::Settings confirming_ = following_;
   std::map<int, std::vector<v1::CaseReport>> unchanged_;
 };
 

@@ -1,6 +1,6 @@
-"""All of docs/provisioning.md, by the commands that the module prints. scripts/rehearse runs it.
+"""All of docs/operating.md, by the commands that the module prints. scripts/rehearse runs it.
 
-docs/provisioning.md says which parts are real, and which stand in for Vultr.
+docs/architecture.md says which parts are real, and which stand in for Vultr.
 """
 
 import json

@@ -415,7 +415,7 @@ def test_the_documented_ways_to_read_the_files_work_in_a_folder_of_any_name(tmp_
     user.run("archive", "run", "--all")
     assert len(points(user)) == 2
     shutil.copytree(user.home / "state/archive", tmp_path / "archive")
-    blocks = (ROOT / "docs/archive.md").read_text().split("```")
+    blocks = (ROOT / "docs/history.md").read_text().split("```")
     sql, script = (next(b for b in blocks if b.startswith(t))[len(t) :] for t in ("sql", "python"))
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path / "archive")

@@ -143,7 +143,7 @@ def test_the_round_trips_through_pandas_and_polars(delta_rs):
 
 
 def test_the_docs_name_every_kind_of_work_with_cases_that_exist():
-    text = (ROOT / "docs/coverage.md").read_text()
+    text = (ROOT / "docs/workloads.md").read_text()
     rows = [
         line.split("|")
         for line in text.partition("\n## Not covered")[0].splitlines()

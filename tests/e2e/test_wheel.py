@@ -96,7 +96,7 @@ def test_the_action_compares_a_pull_request_and_can_fail_the_check(toy, wheel):
 def test_the_example_workflow_fits_the_action(tmp_path):
     example = (ROOT / "configs/workflows/benchmark.yml").read_text()
     assert len(example.splitlines()) <= 10
-    assert example in (ROOT / "docs/install.md").read_text()
+    assert example in (ROOT / "docs/getting-started.md").read_text()
     (tmp_path / ".github/workflows").mkdir(parents=True)
     (tmp_path / ".git").mkdir()
     shutil.copy(ROOT / "action.yml", tmp_path)

@@ -27,74 +27,77 @@ constexpr const char* kSame = R"(
             metrics { name: "files_scanned" base: 0 candidate: 5 changed: true } })";
 constexpr const char* kUnsure = R"(
     cases { name: "unsure" status: COMPARED pairs: 40
-            time { base: 1200 candidate: 1230 ratio: 1.025 low: 0.98 high: 1.07 noise: 0.07
-                   pairs_to_settle: 60 } })";
+            time { base: 1200 candidate: 1230 ratio: 1.025 low: 0.98 high: 1.12 noise: 0.07
+                   pairs_to_settle: 60 } seconds_of_pair: 6 })";
+constexpr const char* kFaster = R"(
+    cases { name: "quick" status: COMPARED pairs: 6 memory { verdict: CLEARED base: 1 ratio: 1 }
+            time { verdict: BETTER base: 10 candidate: 5 ratio: 0.5 low: 0.45 high: 0.55 } })";
 constexpr const char* kSlower = R"(
     cases { name: "merge_upsert_10pct" status: COMPARED pairs: 14 regression: true
             time { verdict: WORSE base: 26.1 candidate: 34.2 ratio: 1.31 low: 1.22 high: 1.39 } })";
 
 std::string HeadlineOf(const std::string& cases) { return WithoutMarks(Headline(ReportOf(cases))); }
 
-TEST(Render, ACaseThatOnlyLacksPairsToBeWorseIsNamedInTheHeadline) {
-  EXPECT_THAT(HeadlineOf(std::string(kSame) + R"(
-                  cases { name: "cut" status: COMPARED pairs: 9
-                          time { ratio: 1.4 low: 1.3 high: 1.5 } })"),
-              testing::StartsWith("No verdict yet, but cut looks 40% slower and needs more pairs"));
-}
+TEST(Render, TextPutsTheWorstFirstAndGivesEachCaseOneRow) {
+  EXPECT_EQ(Render(ReportOf(std::string(kSame) + kUnsure + kSlower + kFaster), {}),
+            R"(Regressed. merge_upsert_10pct is 31% slower.
 
-TEST(Render, TextPutsTheWorstFirstAndExplainsTheRest) {
-  EXPECT_EQ(Render(ReportOf(std::string(kSame) + kUnsure + kSlower), {}),
-            R"(1 of 3 cases regressed: merge_upsert_10pct is 31% slower.
+Regressions
+Case                   Base  Candidate  Change  Bounds      Pairs
+merge_upsert_10pct  26.1 ms    34.2 ms    +31%  +22%..+39%     14
 
-- Base: main at 111111111111
-- Candidate: x at 222222222222
-- Runner: r1, 8 CPUs
-- Job 17 of p, scale sf1, threshold 5%, at most 40 pairs
+Open cases
+Case    Change  Bounds       Pairs  Reason
+unsure   +2.5%  -2.0%..+12%     40  needs about 60 pairs
 
-Time
-Case                   Base  Candidate  Change  Interval      Verdict
-merge_upsert_10pct  26.1 ms    34.2 ms    +31%  +22%..+39%    worse
-unsure               1.20 s     1.23 s   +2.5%  -2.0%..+7.0%  inconclusive
+Gains
+Case      Base  Candidate  Change  Bounds      Pairs
+quick  10.0 ms    5.00 ms    -50%  -55%..-45%      6
+
+Cleared: 2 cases. Overall, time changed by -9.5% (-13%..-6.0%).
 
 Counters that changed in every pair
 - steady: files_scanned 0 to 5 (+5)
 
-Inconclusive
-- unsure: between 2.0% faster and 7.0% slower after 40 pairs. About 60 pairs
-  would settle it: pass --max-pairs 60.
-
-Time, unchanged in 1 case
-Case      Base  Candidate  Change  Interval      Verdict
-steady  500 µs     500 µs   +0.0%  -1.0%..+1.0%  same
+What was measured
+- Base: main at 111111111111
+- Candidate: x at 222222222222
+- Runner: r1, 8 CPUs
+- Job 17 of p, scale sf1, threshold 5%, margin 10%, at most 40 pairs
 )");
 }
 
-TEST(Render, ManyCasesThatTheBudgetCutShortShareOneNote) {
-  std::string cases = kUnsure;
-  const auto with_one_more = [&](int number) {
-    cases += "cases { name: 'c" + std::to_string(number) +
-             "' status: COMPARED pairs: 3 time { base: 1 candidate: 1 ratio: 1 } }";
-    return Render(ReportOf(cases), {});
-  };
-  for (int number = 1; number < 5; ++number) with_one_more(number);
-  EXPECT_THAT(with_one_more(5), HasSubstr("- c5: no interval for time after 3 pairs."));
-  EXPECT_THAT(with_one_more(6), testing::EndsWith(R"(Inconclusive
-- 6 cases have too few pairs for an interval: raise --budget.
-- unsure: between 2.0% faster and 7.0% slower after 40 pairs. About 60 pairs
-  would settle it: pass --max-pairs 60.
-)"));
+TEST(Render, AReportOfManyCasesFitsAScreenUnlessAllAreAskedFor) {
+  std::string cases;
+  for (int number = 0; number < 43; ++number) cases += std::string(kUnsure) + kSame;
+  const std::string brief = Render(ReportOf(cases), {});
+  EXPECT_LE(std::ranges::count(brief, '\n'), 30);
+  EXPECT_THAT(brief, HasSubstr("And 35 more, which --all-cases shows."));
+  const std::string all = Render(ReportOf(cases), {.all_cases = true});
+  const std::vector<std::string> lines = Split(all, '\n');
+  for (const char* name : {"steady ", "unsure "})
+    EXPECT_EQ(std::ranges::count_if(lines, [&](auto& line) { return line.starts_with(name); }), 43);
 }
 
-TEST(Headline, NeverCallsADoubtASuccess) {
-  EXPECT_EQ(HeadlineOf(kUnsure), "No verdict: of 1 case, 1 is inconclusive.");
+TEST(Headline, GivesTheOutcomeAndWhatItRestsOn) {
+  EXPECT_EQ(HeadlineOf(std::string(kSame) + kFaster),
+            "Clear. None of 2 cases is more than 10% slower. 1 is faster.");
+  EXPECT_EQ(HeadlineOf(kFaster),
+            "Clear. quick is not more than 10% slower or hungrier. It is 50% faster.");
   EXPECT_EQ(HeadlineOf(std::string(kSame) + kUnsure),
-            "No regression found: of 2 cases, 1 is within 5% in time, 1 is inconclusive and 1 has "
-            "changed counters.");
-  EXPECT_EQ(HeadlineOf("cases { status: NEW } cases { status: REMOVED regression: true }"),
-            "Nothing was compared: of 2 cases, 1 was removed and 1 is new.");
+            "Incomplete. 1 of 2 cases is still open. benchctl continue 17 needs about 2 minutes.");
+  EXPECT_EQ(
+      HeadlineOf(
+          "cases { name: 'cut' status: COMPARED pairs: 1 time { ratio: 85 looks_worse: true } }"),
+      "Incomplete. 1 of 1 case is still open, and cut looks 85 times slower. benchctl continue 17 "
+      "goes on from here.");
+  EXPECT_EQ(HeadlineOf("cases { status: FAILED base_result: FAILED }"),
+            "Incomplete. 1 of 1 case is still open. More pairs would not change that.");
+  EXPECT_EQ(HeadlineOf("cases { status: NEW }"),
+            "Incomplete. Nothing was compared, since the two sides share no case.");
   EXPECT_EQ(
       HeadlineOf(std::string(kSlower) + "cases { name: 'sum' status: MISMATCH regression: true }"),
-      "2 of 2 cases regressed; the worst, sum, gives a different result.");
+      "Regressed. sum gives a different result. 1 more case regressed.");
 }
 
 TEST(Render, TextFitsANarrowTerminal) {
@@ -112,6 +115,8 @@ TEST(Render, WaitingOnABusyMachineMayHaveBeenForACpu) {
   const auto markdown = [&] { return Render(report, {.format = Format::kMarkdown}); };
   EXPECT_THAT(markdown(), HasSubstr("The extra time is spent waiting.\n"));
   report.mutable_conditions()->set_other_busy_cpus(1);
+  EXPECT_THAT(markdown(), HasSubstr("The extra time is spent waiting.\n"));
+  report.mutable_conditions()->set_seconds(60);
   EXPECT_THAT(markdown(), HasSubstr("spent waiting. The machine was busy"));
 }
 
@@ -122,7 +127,7 @@ TEST(Render, MarkdownFitsACommentAndKeepsTheWorst) {
     report.mutable_cases(index)->set_name(fmt::format("{:表>80}", index));
   }
   *report.add_cases() = ReportOf(kSlower).cases(0);
-  const std::string markdown = Render(report, {.format = Format::kMarkdown});
+  const std::string markdown = Render(report, {.format = Format::kMarkdown, .all_cases = true});
   EXPECT_LE(markdown.size(), 65536);
   EXPECT_THAT(markdown, HasSubstr("| `merge_upsert_10pct` | 26.1 ms |"));
   EXPECT_THAT(markdown, HasSubstr("Omitted for length"));

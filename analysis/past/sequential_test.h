@@ -1,16 +1,14 @@
-// Verdicts on log ratios, one for each pair, that may be looked at while they come in
-// (docs/verdicts.md). Stored jobs must verify for ever, so no result of this may change.
+// Verdicts on log ratios, one for each pair, that may be looked at while they come in.
+// Rules 1 and 2 use Wilcoxon's interval at fixed looks.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "analysis/signed_rank.h"
+#include "analysis/past/signed_rank.h"
 #include "proto/report.pb.h"
 
 namespace bench {
-
-inline constexpr int kMostPairs = 500;
 
 // A rise is `worse`. There are at most `max_pairs` values.
 class SequentialTest {
@@ -23,23 +21,17 @@ class SequentialTest {
   // `allowance` is the chance of a `worse` or `better` for equal builds, over all looks together.
   SequentialTest(double threshold, int max_pairs, double allowance, Plan plan);
 
-  // A look is a number of pairs at which a case may stop because of its values. This is the first
-  // at or after `pairs`, or else the last one.
-  int NextLook(int pairs) const;
-  // The first look that can give `worse` or `better`. It may be beyond `max_pairs`.
+  // The first look that can give `worse` or `better`. A look is a number of pairs at which a case
+  // could stop. It may be beyond `max_pairs`.
   int FewestPairsForChange() const { return change_.first_look; }
 
-  // Whether this is a look, with a verdict clear enough to stop early on.
-  bool AllowsStop(const std::vector<double>& log_ratios) const;
-  // For a case that was allowed to stop, or ran out of pairs or budget. Leaves out `base` and
-  // `candidate`.
+  // Leaves out `base` and `candidate`.
   v1::Estimate Judge(const std::vector<double>& log_ratios) const;
 
  private:
   // How one kind of verdict spends its allowance.
   struct Spending {
-    SignedRankIntervals early;  // At each look from `first_look` on, but the last.
-    SignedRankIntervals last;
+    SignedRankIntervals last;  // What the last look has.
     int first_look;
   };
   int max_pairs() const { return looks_.front(); }

@@ -1,4 +1,4 @@
-#include "analysis/signed_rank.h"
+#include "analysis/past/signed_rank.h"
 
 #include <algorithm>
 #include <cmath>

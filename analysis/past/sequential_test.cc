@@ -1,19 +1,17 @@
-#include "analysis/sequential_test.h"
+#include "analysis/past/sequential_test.h"
 
 #include <algorithm>
 #include <boost/math/distributions/normal.hpp>
 #include <cmath>
 
 #include "analysis/robust.h"
+#include "analysis/rule.h"
 
 namespace bench {
 namespace {
 
-// Chances that a change of exactly the threshold is called `same`. Looks share most of their pairs,
-// so these add up to far less than their sum: verdict_quality_test.cc holds them to 1 in 20.
+// The chance that a change of exactly the threshold is called `same`.
 constexpr double kMissedAtLastLook = 0.028;
-constexpr double kMissedAtEarlyLook = 0.007;
-constexpr double kMissedAtAllEarlyLooks = 0.049;
 constexpr int kEarliestLook = 8;
 constexpr int kFewestPairsForForecast = 4;
 
@@ -49,22 +47,12 @@ SequentialTest::Spending SequentialTest::SpendOnChange(double allowance) const {
     ++early;
   }
   const double last = allowance - early * each_of(early);
-  return {{each_of(early), max_pairs()},
-          {last, max_pairs()},
-          std::max(looks_[early], SignedRankIntervals::FewestValues(last))};
+  return {{last, max_pairs()}, std::max(looks_[early], SignedRankIntervals::FewestValues(last))};
 }
 
 SequentialTest::Spending SequentialTest::SpendOnSame() const {
-  const double early_looks = std::max(static_cast<double>(looks_.size() - 1), 1.0);
-  const double early = std::min(kMissedAtEarlyLook, kMissedAtAllEarlyLooks / early_looks);
   // A true change can be missed at one end of the interval only, hence the 2.
-  return {{2 * early, max_pairs()}, {2 * kMissedAtLastLook, max_pairs()}, looks_.back()};
-}
-
-int SequentialTest::NextLook(int pairs) const {
-  const auto look =
-      std::find_if(looks_.rbegin(), looks_.rend(), [&](int count) { return count >= pairs; });
-  return look == looks_.rend() ? max_pairs() : *look;
+  return {{2 * kMissedAtLastLook, max_pairs()}, looks_.back()};
 }
 
 v1::Verdict SequentialTest::Decide(double centre, const std::optional<Interval>& wide,
@@ -73,15 +61,6 @@ v1::Verdict SequentialTest::Decide(double centre, const std::optional<Interval>&
   if (wide && wide->high < 0 && centre < -log_threshold_) return v1::BETTER;
   const bool within = narrow && std::max(narrow->high, -narrow->low) < log_threshold_ * (1 - 1e-9);
   return within ? v1::SAME : v1::INCONCLUSIVE;
-}
-
-bool SequentialTest::AllowsStop(const std::vector<double>& log_ratios) const {
-  const int pairs = static_cast<int>(log_ratios.size());
-  if (NextLook(pairs) != pairs) return false;
-  std::vector<double> averages = WalshAverages(log_ratios);
-  const auto wide = pairs >= change_.first_look ? change_.early.For(pairs, averages) : std::nullopt;
-  const auto narrow = same_.early.For(pairs, averages);
-  return Decide(Median(std::move(averages)), wide, narrow) != v1::INCONCLUSIVE;
 }
 
 v1::Estimate SequentialTest::Judge(const std::vector<double>& log_ratios) const {

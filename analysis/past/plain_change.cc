@@ -1,4 +1,4 @@
-#include "analysis/plain_change.h"
+#include "analysis/past/plain_change.h"
 
 #include <algorithm>
 #include <cmath>
@@ -19,7 +19,7 @@ double Range(const std::vector<double>& values) {
 }
 
 double WidestRange(const MeasureSeries& series) {
-  return std::max(Range(series.typical.values), Range(series.total.values));
+  return std::max(Range(series.typical), Range(series.total));
 }
 
 }  // namespace
@@ -27,23 +27,24 @@ double WidestRange(const MeasureSeries& series) {
 PlainChanges::PlainChanges(double threshold, int cases)
     : least_(std::log1p(std::max(threshold, kLeastPlainChange))), unknown_cases_(cases) {}
 
-void PlainChanges::Add(const v1::Pair& pair, CaseSeries& series) {
+void PlainChanges::Add(const v1::Pair& pair, CaseSeries& series, std::span<PlainAfter> plain) {
   for (const MeasureSeries& one : series.measures()) {
     if (const auto own = ranges_.find(WidestRange(one)); own != ranges_.end()) ranges_.erase(own);
   }
   series.Add(pair);
   if (series.pairs() == kFewestPairs - 1) --unknown_cases_;
-  for (MeasureSeries& one : series.measures()) {
-    Look(one.measure, one.typical);
-    Look(one.measure, one.total);
+  for (size_t place = 0; const MeasureSeries& one : series.measures()) {
+    Look(one.measure, one.typical, plain[place].typical);
+    Look(one.measure, one.total, plain[place++].total);
     if (const double range = WidestRange(one); range > least_) ranges_.insert(range);
   }
 }
 
-void PlainChanges::Look(const Measure& measure, LogRatios& ratios) const {
-  const int pairs = static_cast<int>(ratios.values.size());
-  if (ratios.plain_after > 0 || pairs < kFewestPairs || pairs > kMostPairsForPlain) return;
-  const auto [low, high] = std::ranges::minmax(ratios.values);
+void PlainChanges::Look(const Measure& measure, const std::vector<double>& ratios,
+                        int& plain_after) const {
+  const int pairs = static_cast<int>(ratios.size());
+  if (plain_after > 0 || pairs < kFewestPairs || pairs > kMostPairsForPlain) return;
+  const auto [low, high] = std::ranges::minmax(ratios);
   const bool rise = low > 0;
   const double nearest = rise ? low : -high;
   if (nearest <= least_ || high - low >= nearest) return;
@@ -55,7 +56,7 @@ void PlainChanges::Look(const Measure& measure, LogRatios& ratios) const {
   for (auto other = ranges_.rbegin(); room >= 0 && other != ranges_.rend() && *other > nearest;
        ++other)
     --room;
-  if (room >= 0) ratios.plain_after = pairs;
+  if (room >= 0) plain_after = pairs;
 }
 
 }  // namespace bench
