@@ -4,7 +4,7 @@
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 
-#include "analysis/stalls.h"
+#include "analysis/robust.h"
 
 namespace bench {
 namespace {
@@ -101,8 +101,8 @@ Rule3::Findings Rule3::Find(const Test& test, const Allowance& allowance) const 
       .is_below_margin = centre < margin_ && IsProved(evidence.for_below_margin()),
       .is_below_threshold = centre < threshold_ && IsProved(evidence.for_below_threshold()),
       .is_above_threshold = centre > -threshold_ && IsProved(evidence.for_above_threshold())};
-  found.is_below_threshold |= found.is_better;
-  found.is_below_margin |= found.is_below_threshold;
+  found.is_below_margin |= found.is_better;
+  found.is_below_threshold = found.is_better || (found.is_below_threshold && found.is_below_margin);
   found.is_above_threshold |= found.is_worse;
   return found;
 }
@@ -162,24 +162,39 @@ void Rule3::Forecast(const Test& test, const Allowance& allowance, v1::Estimate&
 
   const double centre = evidence.centre();
   estimate.set_looks_worse(centre > std::max(std::log1p(kFarWorse), margin_));
-  const double more = centre > threshold_ + kRounding
-                          ? (for_worse - evidence.for_worse().now) /
-                                evidence.WinningsOfPair(centre, /*is_change=*/true)
-                          : (Evidence::kToProveBound - evidence.for_below_margin().now) /
-                                evidence.WinningsOfPair(std::max(margin_ - centre, 0.0), false);
+  const double to_prove = (for_worse - evidence.for_worse().now) /
+                          evidence.WinningsOfPair(std::max(centre, 0.0), /*is_change=*/true);
+  // Most cases are unchanged, so a few noisy pairs will mostly turn out to overstate a change.
+  const double doubt = evidence.pairs() < 2 ? 0 : evidence.noise() / std::sqrt(evidence.pairs());
+  const double likely = std::min(centre, std::max(centre - doubt, 0.0));
+  const double to_clear = (Evidence::kToProveBound - evidence.for_below_margin().now) /
+                          evidence.WinningsOfPair(std::max(margin_ - likely, 0.0), false);
+  const double more = likely > threshold_ + kRounding ? to_prove : to_clear;
   const double pairs = std::max<double>(evidence.pairs() + std::max(more, 1.0), kFewestPairs);
   if (pairs <= kMostPairs) estimate.set_pairs_to_settle(static_cast<int>(std::ceil(pairs)));
+}
+
+std::optional<Stalls> Rule3::StallsOf(const MeasureSeries& series) const {
+  // Until then, a single stall may be all that a few pairs have met of many.
+  constexpr size_t kPairsToExcuseAStall = 20;
+  constexpr double kStallsThatMatter = 0.1;
+  if (const std::optional<Stalls> stalls = FindStalls(series, terms().threshold)) return stalls;
+  if (series.total.empty() || series.total.size() >= kPairsToExcuseAStall) return std::nullopt;
+  const double of_all_steps = std::log(Mean(series.steps.candidate) / Mean(series.steps.base));
+  const double unexplained = of_all_steps - std::max(Median(series.typical), 0.0);
+  if (unexplained <= std::max(margin_, kStallsThatMatter)) return std::nullopt;
+  return Stalls{.in_candidate = true, .are_clear = false};
 }
 
 v1::Estimate Rule3::Decide(const MeasureSeries& series, const Tests& tests,
                            const Allowance& allowance) const {
   const Findings typical = Find(tests.typical, allowance);
-  const std::optional<Stalls> stalls = FindStalls(series, terms().threshold);
+  const std::optional<Stalls> stalls = StallsOf(series);
   if (!stalls) return Describe(tests.typical, typical, allowance);
 
   // One side has slow steps that its typical ones don't show, so the totals decide.
   Findings total = Find(*tests.total, allowance);
-  const bool seems_worse = tests.total->evidence.centre() > 0;
+  const bool seems_worse = stalls->in_candidate == (SignOf(series.measure) > 0);
   const bool totals_show_it = seems_worse ? total.is_worse : total.is_better;
   const bool typical_shows_it = seems_worse ? typical.is_worse : typical.is_better;
   // Stalls of the base that may yet be the machine's excuse no slowdown.

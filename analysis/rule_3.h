@@ -9,6 +9,7 @@
 #include "analysis/allowance.h"
 #include "analysis/evidence.h"
 #include "analysis/rule.h"
+#include "analysis/stalls.h"
 
 namespace bench {
 
@@ -26,6 +27,8 @@ class Rule3 final : public Rule {
   size_t AddCase(const std::vector<Measure>& measures, int part);
   void Add(size_t index, const v1::Pair& pair) override;
   v1::Estimate Judge(size_t index, size_t measure) const override;
+  // Slow steps of one side that its typical ones don't show, and that need more steps to judge.
+  std::optional<Stalls> StallsOf(const MeasureSeries& series) const;
 
  private:
   // One series of log ratios, signed so that more is worse.

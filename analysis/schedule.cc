@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "analysis/failure_tally.h"
-#include "analysis/stalls.h"
 
 namespace bench {
 namespace {
@@ -79,11 +78,13 @@ bool Schedule::OpensAllFirst() const {
   return seconds * missing <= opened * std::min(kSecondsThatNobodyMinds, budget_left_ / 2);
 }
 
-std::pair<int, double> Schedule::Rank(const Entry& entry, bool opens_all_first) const {
+std::pair<int, double> Schedule::Rank(const Entry& entry, bool opens_all_first,
+                                      double worst) const {
   // No other case is likely to be worse than this.
   constexpr double kTimesWorseThatWaitsForNothing = 10;
   // People wait for regressions, so a case that may have one counts as so many times cheaper.
   constexpr double kInterest = 4;
+  constexpr double kAboutAsBad = 0.6;
   constexpr double kMostOfBudgetForLesserRegression = 0.25;
   if (is_calibration_) return {0, entry.pairs};
   if (entry.pairs == 0) return {entry.goes_first ? 1 : 2, 0};
@@ -94,7 +95,9 @@ std::pair<int, double> Schedule::Rank(const Entry& entry, bool opens_all_first) 
   if (LooksMuchWorse(entry) && !would_starve_others) {
     const bool waits = opens_all_first && !entry.goes_first &&
                        entry.worsening < std::log(kTimesWorseThatWaitsForNothing);
-    return {waits ? 3 : 0, -entry.worsening};
+    // Of those that look about as bad, the first has drawn most of the allowance, and gives it
+    // back.
+    return {waits ? 3 : 0, entry.worsening > kAboutAsBad * worst ? -worst : -entry.worsening};
   }
   const bool is_of_interest =
       entry.goes_first || entry.worsening > std::log1p(settings_.noise_threshold());
@@ -106,9 +109,14 @@ std::optional<size_t> Schedule::Next() const {
   if (budget_left_ <= 0) return std::nullopt;
   std::optional<std::pair<std::pair<int, double>, size_t>> best;
   const bool opens_all_first = OpensAllFirst();
+  double worst = 0;
+  for (const Entry& entry : cases_) {
+    if (entry.need != Need::kNothing && LooksMuchWorse(entry))
+      worst = std::max(worst, entry.worsening);
+  }
   for (size_t index = 0; index < cases_.size(); ++index) {
     if (!IsOpen(index)) continue;
-    const std::pair ranked(Rank(cases_[index], opens_all_first), index);
+    const std::pair ranked(Rank(cases_[index], opens_all_first, worst), index);
     best = std::min(best.value_or(ranked), ranked);
   }
   return best ? std::optional(best->second) : std::nullopt;
@@ -120,8 +128,7 @@ int Schedule::StepsFor(size_t index, double step_seconds) const {
   const auto is_affordable = [&](int steps, double pairs) {
     return entry.pace.SecondsOfPair(step_seconds, steps) * pairs <= budget_left_;
   };
-  const bool has_stalls =
-      FindStalls(rule_.Series(index).time(), settings_.noise_threshold()).has_value();
+  const bool has_stalls = rule_.StallsOf(rule_.Series(index).time()).has_value();
   // A large change lacks pairs, and not precision.
   if (LooksMuchWorse(entry) && !has_stalls) return 1;
   int steps = entry.pace.BestSteps(step_seconds);

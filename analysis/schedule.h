@@ -62,8 +62,8 @@ class Schedule {
   bool LooksMuchWorse(const Entry& entry) const;
   // Whether the first pairs that are missing would soon be done.
   bool OpensAllFirst() const;
-  // The lowest is next.
-  std::pair<int, double> Rank(const Entry& entry, bool opens_all_first) const;
+  // The lowest is next. `worst` is the largest `worsening` of the cases that look much worse.
+  std::pair<int, double> Rank(const Entry& entry, bool opens_all_first, double worst) const;
 
   Rule3& rule_;
   v1::Settings settings_;

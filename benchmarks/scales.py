@@ -30,8 +30,7 @@ def main() -> None:
             figures = {"s of writing fixtures": time.monotonic() - start}
             figures["MB of fixtures"] = sum(file.stat().st_size for file in folder.rglob("*")) / 1e6
             start = time.monotonic()
-            # A budget with room would be filled with more steps.
-            once = ["--max-pairs=1", "--budget=1s", "--timeout=10m", f"--scale={scale}", *flags]
+            once = ["--max-pairs=1", "--budget=2h", "--timeout=10m", f"--scale={scale}", *flags]
             cases = benchctl(home, "compare", ref, ref, *once)["cases"]
             figures["s of checks and one pair"] = time.monotonic() - start
             broken = [

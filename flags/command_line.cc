@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <absl/time/time.h>
 
@@ -50,7 +51,8 @@ class CommandsFirst : public CLI::Formatter {
                         CLI::AppFormatMode mode) const override {
     if (mode == CLI::AppFormatMode::Sub) return make_expanded(app);
     return make_description(app) + make_usage(app, name) + make_subcommands(app, mode) +
-           make_positionals(app) + make_groups(app, mode) + make_footer(app);
+           make_positionals(app) +
+           absl::StrReplaceAll(make_groups(app, mode), {{"\n\n\n", "\n\n"}}) + make_footer(app);
   }
 };
 

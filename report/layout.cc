@@ -167,7 +167,7 @@ Section Failures(const Cases& cases) {
 Section RareSlowSteps(const Cases& cases) {
   Section section{.title = "Rare slow steps"};
   for (const CaseReport* judged : cases) {
-    if (!judged->time().of_total()) continue;
+    if (!judged->time().of_total() || judged->time().verdict() == v1::CLEARED) continue;
     section.notes.push_back(
         {fmt::format("{}: a few of the {}'s steps took far longer than the rest. Its times "
                      "are means over all steps, not medians.",

@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kGap = 2;
 constexpr size_t kNarrowestNames = 8;
-constexpr size_t kWidestNames = 80;
+constexpr size_t kWidestNames = 40;
 
 class TextWriter {
  public:
@@ -37,7 +37,8 @@ class TextWriter {
     Line(line);
   }
 
-  // A first cell too long for its column gets a line of its own, so that the numbers line up.
+  // On a terminal, a first cell too long for its column gets a line of its own, so that the numbers
+  // line up. In a file or a pipe, a row is always one line.
   void Write(const Table& table) {
     std::vector<std::vector<std::string>> rows = table.rows;
     if (!table.header[0].empty()) rows.insert(rows.begin(), table.header);
@@ -47,7 +48,6 @@ class TextWriter {
       for (size_t i = 1; i < row.size(); ++i) widths[i] = std::max(widths[i], Length(row[i]));
     }
     const size_t rest = std::accumulate(widths.begin(), widths.end(), kGap * (widths.size() - 1));
-    // Only a terminal would wrap a row, and a file or a pipe gets each case on one line.
     const size_t room =
         shorten_names_ ? std::max(columns_, rest + kNarrowestNames + 1) - rest : kWidestNames;
     for (const auto& row : rows) {
@@ -55,10 +55,11 @@ class TextWriter {
     }
 
     for (auto& row : rows) {
-      if (Length(row[0]) > widths[0]) Line(Fit(std::exchange(row[0], ""), columns_));
+      if (shorten_names_ && Length(row[0]) > widths[0])
+        Line(Fit(std::exchange(row[0], ""), columns_));
       std::string line;
       for (size_t i = 0; i < row.size(); ++i) {
-        const std::string padding(widths[i] - Length(row[i]), ' ');
+        const std::string padding(std::max(widths[i], Length(row[i])) - Length(row[i]), ' ');
         line += table.alignment[i] == 'r' ? padding + row[i] : row[i] + padding;
         line.append(kGap, ' ');
       }

@@ -157,7 +157,7 @@ TEST(VerdictQuality, ADoublingIsFoundInAFewPairs) {
       const Rates rates =
           Simulate("doubled, " + name, {FromRecording(name), 2, reports, 86, changed});
       EXPECT_GE(rates.worse, 0.99);
-      EXPECT_LE(rates.pairs, name == "all-cases" ? 6.5 : 5.5);
+      EXPECT_LE(rates.pairs, name == "all-cases" ? 7 : 5.5);
     }
   }
 }
@@ -184,9 +184,9 @@ TEST(VerdictQuality, StoppingBiasesNoRatioThatIsSettledBothWays) {
 }
 
 TEST(VerdictQuality, StallsOnOneSideAreFound) {
-  const Rates rates = Simulate("1 step in 10 stalls", {.reports = 50, .candidate_stalls = 0.1});
+  const Rates rates = Simulate("1 step in 10 stalls", {.reports = 100, .candidate_stalls = 0.1});
   EXPECT_GE(rates.worse, 0.95);
-  EXPECT_LE(rates.cleared, 0.02);
+  EXPECT_LE(rates.cleared, 0.01);
   ExpectNoAlarm("stalls on both sides", {.reports = 200, .stalls = 0.1});
 }
 

@@ -8,7 +8,7 @@ import subprocess
 from toy_project import wait_until
 
 # Sentences for people, which may be reworded.
-PROSE = {"summary", "message", "warnings", "detail", "mend", "obstacle"}
+PROSE = {"summary", "message", "warnings", "detail", "mend", "obstacle", "notes"}
 # Part of a job's settings, which must be equal for a command to join a recorded bisection.
 VARIABLES = {"DELTA_BENCH_FORBIDDEN_PROCESSES": "unwanted-program"}
 PASSPHRASE = "the passphrase of a recorded backup"

@@ -55,14 +55,11 @@ def test_a_slower_hungrier_or_wrong_candidate_is_named_worst_first(toy):
     job = report["job"]
     assert toy.json("report", job) == report
     text = toy.run("report", job, "--ci", "--max-allowed-regressions=3").stdout
-    assert text.startswith("3 of 6 cases regressed; the worst, wrong, gives a different result.")
+    assert text.startswith("Regressed. wrong gives a different result. 2 more cases regressed.")
     assert "scans_more: files_scanned 0 to 5 (+5)" in text
     assert base[:12] in toy.run("report", job, "--format=markdown").stdout
     lenient = by_name(toy.json("report", job, "--noise-threshold=50%"))
-    assert (lenient["slower"]["regression"], lenient["faster"]["time"]["verdict"]) == (
-        False,
-        "better",
-    )
+    assert (lenient["slower"]["regression"], lenient["faster"]["cleared"]) == (False, True)
     assert toy.json("report", job) == report
 
 
@@ -103,7 +100,7 @@ def test_cases_that_one_side_lacks_are_listed(toy):
     statuses = {name: case["status"] for name, case in by_name(report).items()}
     assert statuses == {"old": "removed", "added": "new", "gained": "new", "never": "unsupported"}
     assert "needs 2.0" in by_name(report)["never"]["message"]
-    assert report["summary"].startswith("Nothing was compared")
+    assert report["summary"] == "Regressed. old was removed."
 
 
 def test_results_are_no_mismatch_if_the_base_disagrees_with_itself(toy):
@@ -123,8 +120,8 @@ def test_a_candidate_that_gives_no_hash_is_warned_of(toy):
 
 def test_ci_does_not_pass_when_nothing_settled(toy):
     report = toy.compare("main", "main", "--budget=0.001", "--ci", status=3)
-    assert (report["cases"][0]["pairs"], report["measuring"]["budget_ended"]) == (1, True)
-    assert report["summary"].startswith("No verdict")
+    assert (report["cases"][0]["pairs"], report["measuring"]["budget_ended"]) == (0, True)
+    assert (report["outcome"], report["cases"][0]["reason"]) == ("incomplete", "not measured yet")
 
 
 def test_warm_up_and_checks_count_for_neither_time_nor_memory(toy):

@@ -49,5 +49,5 @@ def test_all_that_a_commit_can_say(toy):
             "cases/a/wrong": "answer 0.001 '@PWN'",
         },
     )
-    markdown = toy.run("compare", "main", "<b>@PWN", "--max-pairs=1", "--format=markdown").stdout
+    markdown = toy.run("compare", "main", "<b>@PWN", "--all-cases", "--format=markdown").stdout
     assert_only_in_code(markdown, 6)

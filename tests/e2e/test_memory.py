@@ -54,6 +54,6 @@ def test_only_a_counter_that_is_listed_as_a_cost_gets_a_verdict(toy):
     )
     toy.commit("more", {"cases/quick/steady": answer % (3, 3)})
     report = toy.compare("main", "more", "--ci", status=1)
-    assert report["summary"] == "1 of 1 case regressed: steady takes files from 2 to 3."
+    assert report["summary"] == "Regressed. steady takes files from 2 to 3."
     assert "verdict" not in report["cases"][0]["metrics"]["rows"]
     assert toy.compare("more", "main")["cases"][0]["metrics"]["files"]["verdict"] == "better"

@@ -55,7 +55,7 @@ def test_requests_are_counted_by_kind_in_the_timed_part_and_get_a_verdict(toy, b
         mark stop; ask "$bucket?list-type=2" """
     case(toy, step.replace("GETS", "3"))
     case(toy, step.replace("GETS", "53"), "chatty")
-    report = toy.compare("main", "chatty", "--max-pairs=4", "--ci", *bucket.flags(), status=1)
+    report = toy.compare("main", "chatty", "--ci", *bucket.flags(), status=1)
     counts = {
         name[6:]: metric["base"] for name, metric in metrics(report).items() if name not in COUNTERS
     }

@@ -256,7 +256,7 @@ def test_the_bot_adds_a_python_job_when_the_package_changes(bot, toy):
     bot.github.push(7, {"python/cases/quick/steady": "answer 0.002"})
     bot.github.push(8, {"other": "1"})
     bot.start(check="blocking").say(7, "run benchmark")
-    report = bot.report(7, "1 of 1 case regressed")
+    report = bot.report(7, "Regressed.")
     assert "so there is a second job" in report
     assert "--python" in report
     final = {("delta-bench", "success"), ("delta-bench/python", "failure")}

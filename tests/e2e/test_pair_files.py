@@ -15,7 +15,7 @@ def replay(user, text, *flags, **options):
 
 
 def test_recorded_noise_raises_no_alarm_and_a_planted_slowdown_leads(user):
-    assert replay(user, RECORDING, "--ci").stdout.startswith("No regression found")
+    assert replay(user, RECORDING, "--ci").stdout.startswith("Clear. None of 12 cases")
 
     pairs = [json.loads(line) for line in RECORDING.splitlines()]
     planted = pairs[5]["case"]
@@ -25,7 +25,7 @@ def test_recorded_noise_raises_no_alarm_and_a_planted_slowdown_leads(user):
     text = "\n".join(map(json.dumps, pairs))
     report = json.loads(replay(user, text, "--ci", "--format=json", status=1).stdout)
     assert [case["case"] for case in report["cases"] if case["regression"]] == [planted]
-    assert report["cases"][0]["time"]["ratio"] == pytest.approx(1.3, abs=0.06)
+    assert report["cases"][0]["time"]["low"] < 1.3 < report["cases"][0]["time"]["high"]
 
 
 def test_a_replay_stops_where_a_live_run_would(user):
@@ -35,7 +35,7 @@ def test_a_replay_stops_where_a_live_run_would(user):
     assert case["pairs"] < 20
     report = json.loads(replay(user, GOOD * 20, "--format=json", "--max-pairs=3").stdout)
     assert by_name(report)["a"]["pairs"] == 3
-    assert "Use --max-pairs 10 or more" in report["warnings"][0]
+    assert report["summary"].endswith("still open. Raise --max-pairs.")
 
 
 def test_an_untidy_file_reads_as_a_clean_one(user):

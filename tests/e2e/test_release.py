@@ -20,6 +20,8 @@ from toy_project import BUILD, DATA, ROOT, by_name, wait_until
 PROGRAMS = BUILD / "bin"
 # The archive's status has these from where and when the test runs.
 VOLATILE = ("/output/folder", "/output/maintained_at", "/output/due_at")
+# CHANGELOG.md gives the reason and the upgrade step for each.
+NEW_DEFAULTS = {"--max-pairs": "100"}
 # In the database, the archive or an artifact. The others only travel between the programs.
 STORED = """Report Event Stacks archive.PackedJob archive.Record archive.Amendment archive.Part
     history.Watch history.Change history.Bisection github.Comment github.Order github.Errand
@@ -140,7 +142,7 @@ def test_a_job_that_was_running_goes_on_even_from_its_last_attempt(release, upgr
         )
     upgraded.start_controller().add_runner("new").start()
     report = upgraded.json("watch", job)
-    assert (report["state"], report["rule"]) == ("succeeded", 2)
+    assert (report["state"], report["rule"]) == ("succeeded", 3)
     assert upgraded.json("verify", job)["verified"]
 
 
@@ -195,6 +197,8 @@ def test_every_command_keeps_its_flags_arguments_variables_and_defaults(release,
         current[command] = interface.syntax(text)
         for name, facts in current[command].items():
             was = recorded[command].get(name)
+            if was and name in NEW_DEFAULTS:
+                was["default"] = NEW_DEFAULTS[name]
             if was is None:
                 assert not facts["required"], f"{command} now requires {name}"
             elif was["required"]:

@@ -81,7 +81,7 @@ def test_a_lucky_fastest_sample_is_inconclusive(report):
     files = result(case("a", 100, 101, 102, 99, 100)), result(case("a", 100, 300, 310, 305, 320))
     assert report(*files, "--format=json")["cases"][0]["time"]["verdict"] == "inconclusive"
     text = report(*files, "--ci", status=3)
-    assert "No verdict" in text
+    assert "Incomplete." in text
     assert "no_change=0 incomparable=0 new=0 removed=0 inconclusive=1" in text
     lucky = result(case("a", 90, 150, 150, 150, 150))
     assert report(files[0], lucky, "--format=json")["cases"][0]["label"] == "inconclusive"
