@@ -14,8 +14,14 @@ inputs:
     description: The version to judge. By default, the pull request merged into that branch.
     default: HEAD
   fail:
-    description: Whether a regression fails the step.
+    description: Whether the step fails unless the outcome is clear, so also when it is incomplete.
     default: "false"
+  margin:
+    description: The slowdown or growth that a pass rules out, such as `3%`. By default 10%.
+    default: ""
+  max_unsettled:
+    description: With `fail`, how many cases may be neither cleared nor regressed. By default none.
+    default: ""
   name:
     description: Names the artifact and the cache. Give each use in one workflow its own.
     default: delta-bench
@@ -24,6 +30,9 @@ inputs:
     default: ""
 
 outputs:
+  outcome:
+    description: The report's outcome, which is `clear`, `regressed` or `incomplete`.
+    value: ${{ steps.compare.outputs.outcome }}
   report:
     description: The path of the report as JSON.
     value: ${{ steps.compare.outputs.report }}
@@ -55,6 +64,8 @@ runs:
         BASE: ${{ inputs.base }}
         CANDIDATE: ${{ inputs.candidate }}
         FAIL: ${{ inputs.fail }}
+        MARGIN: ${{ inputs.margin }}
+        MAX_UNSETTLED: ${{ inputs.max_unsettled }}
       run: '"$GITHUB_ACTION_PATH/scripts/action" compare'
     - uses: actions/upload-artifact@v4
       if: ${{ !cancelled() && steps.compare.outputs.report != '' }}

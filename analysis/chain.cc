@@ -4,11 +4,36 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/probe.h"
+
 namespace bench {
 namespace {
 
-// Wide, since a table of them has a hundred or more.
-constexpr double kErrorsInInterval = 3;
+using v1::history::NetChanges;
+
+// Of ratios. `is_whole` says that the bounds hold for the whole span.
+v1::Verdict VerdictOnTotal(double ratio, double low, double high, bool is_whole, double margin) {
+  const double most = 1 + std::min(kUsualThreshold, margin);
+  if (low > 1 && ratio > most) return v1::WORSE;
+  if (high < 1 && ratio < 1 / most) return v1::BETTER;
+  if (!is_whole || ratio > most || high >= 1 + margin) return v1::INCONCLUSIVE;
+  return low > 1 / most && high < most ? v1::SAME : v1::CLEARED;
+}
+
+// Whether its confirmed changes leave a cost beyond the threshold, or the case broken.
+bool HasOtherRegression(const NetChanges& net, const NetChanges::Row& row) {
+  std::map<std::string, double> log_ratios;
+  for (const v1::history::Change& change : net.other_changes()) {
+    if (change.case_name() != row.case_name()) continue;
+    if (change.measure() != kFailure) {
+      if (change.ratio() > 0) log_ratios[change.measure()] += std::log(change.ratio());
+    } else if (change.verdict() == v1::WORSE && row.is_failing()) {
+      return true;
+    }
+  }
+  return std::ranges::any_of(
+      log_ratios, [](const auto& entry) { return entry.second > std::log1p(kUsualThreshold); });
+}
 
 bool ShowsChange(const Link& link) {
   return link.verdict == v1::WORSE || link.verdict == v1::BETTER;
@@ -16,9 +41,13 @@ bool ShowsChange(const Link& link) {
 
 Link Reversed(const Link& link) {
   const v1::Verdict opposite = link.verdict == v1::WORSE ? v1::BETTER : v1::WORSE;
-  return {
-      link.to, link.from, -link.log_ratio, link.error, ShowsChange(link) ? opposite : link.verdict,
-      link.job};
+  return {link.to,
+          link.from,
+          -link.log_ratio,
+          link.error,
+          ShowsChange(link) ? opposite : link.verdict,
+          link.job,
+          link.is_unsure};
 }
 
 }  // namespace
@@ -49,7 +78,8 @@ Chain::Chain(std::vector<Link> links, int first, int last) {
       for (auto [next, end] = onward.equal_range(place); next != end; ++next) {
         const Link& link = next->second;
         const Level further{level.log_ratio + link.log_ratio,
-                            level.variance + link.error * link.error, link.job, start};
+                            level.variance + link.error * link.error, link.job, start,
+                            level.is_unsure || link.is_unsure};
         if (!levels_.contains(link.to)) reached.insert({further.variance, {link.to, further}});
       }
     }
@@ -84,13 +114,57 @@ std::vector<Link> Chain::Causes() const {
   return causes;
 }
 
-v1::Verdict Chain::Judge(double threshold) const {
+v1::Verdict Chain::Judge() const {
   const Level& level = total();
-  const double least = std::log1p(threshold);
-  if (level.low() > 0 && level.log_ratio > least) return v1::WORSE;
-  if (level.high() < 0 && level.log_ratio < -least) return v1::BETTER;
-  const bool is_within = level.low() > -least && level.high() < least;
-  return is_within && Gaps().empty() ? v1::SAME : v1::INCONCLUSIVE;
+  return VerdictOnTotal(std::exp(level.log_ratio), std::exp(level.low()), std::exp(level.high()),
+                        !level.is_unsure && Gaps().empty(), kUsualMargin);
+}
+
+void SetMargin(double margin, NetChanges& net) {
+  for (NetChanges::Row& row : *net.mutable_cases()) {
+    for (NetChanges::Total* total : {row.has_time() ? row.mutable_time() : nullptr,
+                                     row.has_memory() ? row.mutable_memory() : nullptr}) {
+      if (total == nullptr) continue;
+      const auto judge = [&](bool is_whole, double with) {
+        return VerdictOnTotal(total->ratio(), total->low(), total->high(), is_whole, with);
+      };
+      // A verdict that is less than its bounds allow comes from an unsure link.
+      const bool is_sure = judge(true, kUsualMargin) == total->verdict();
+      total->set_verdict(judge(is_sure && row.unmeasured_commits() == 0, margin));
+    }
+  }
+}
+
+Outcome OutcomeOf(const NetChanges& net, const NetChanges::Row& row) {
+  if (row.time().verdict() == v1::WORSE || row.memory().verdict() == v1::WORSE ||
+      HasOtherRegression(net, row))
+    return Outcome::kRegressed;
+  // A row without totals and without a gap is of commits that change nothing which is built.
+  const bool is_cleared = !row.is_failing() && row.unmeasured_commits() == 0 &&
+                          (!row.has_time() || IsCleared(row.time().verdict())) &&
+                          (!row.has_memory() || IsCleared(row.memory().verdict()));
+  return is_cleared ? Outcome::kClear : Outcome::kIncomplete;
+}
+
+CaseCounts CountCases(const NetChanges& net) {
+  CaseCounts counts;
+  for (const NetChanges::Row& row : net.cases()) {
+    const Outcome outcome = OutcomeOf(net, row);
+    counts.regressed += outcome == Outcome::kRegressed ? 1 : 0;
+    counts.open += outcome == Outcome::kIncomplete ? 1 : 0;
+    counts.cleared += outcome == Outcome::kClear ? 1 : 0;
+  }
+  return counts;
+}
+
+Outcome OutcomeOf(const NetChanges& net, const Tolerance& tolerance) {
+  const CaseCounts counts = CountCases(net);
+  if (counts.regressed > tolerance.regressions) return Outcome::kRegressed;
+  // Such a gap may hide cases that have no row, so no tolerance covers it.
+  const auto is_of_all = [](const NetChanges::Gap& gap) { return gap.cases().empty(); };
+  const bool is_known = counts.open <= tolerance.open_cases && net.damage().empty() &&
+                        std::ranges::none_of(net.gaps(), is_of_all);
+  return is_known ? Outcome::kClear : Outcome::kIncomplete;
 }
 
 }  // namespace bench

@@ -5,12 +5,16 @@
 #include <optional>
 #include <vector>
 
-#include "proto/report.pb.h"
+#include "analysis/outcome.h"
+#include "proto/history.pb.h"
 
 namespace bench {
 
 // For a total, whose links may have had thresholds of their own.
 inline constexpr double kUsualThreshold = 0.05;
+inline constexpr double kUsualMargin = 2 * kUsualThreshold;
+// Wide, since a table of them has a hundred or more.
+inline constexpr double kErrorsInInterval = 3;
 
 // One comparison of two commits, by their places on the branch.
 struct Link {
@@ -20,6 +24,7 @@ struct Link {
   double error = 0;  // Its standard error.
   v1::Verdict verdict = v1::INCONCLUSIVE;
   int64_t job = 0;
+  bool is_unsure = false;  // Its job left it open, and gave no bounds that hold.
 };
 
 // Where each commit stands against the first. It is reached by the links that give the least error,
@@ -30,8 +35,9 @@ class Chain {
   struct Level {
     double log_ratio = 0;
     double variance = 0;
-    int64_t job = 0;  // Of the link that reached it.
-    int start = 0;    // The first place from which it is reached without a gap.
+    int64_t job = 0;         // Of the link that reached it.
+    int start = 0;           // The first place from which it is reached without a gap.
+    bool is_unsure = false;  // As one of the links on the way is.
 
     double low() const;
     double high() const;
@@ -48,12 +54,22 @@ class Chain {
   std::vector<Span> Gaps() const;
   // The shortest links that have a `worse` or a `better`, in order.
   std::vector<Link> Causes() const;
-  // Of the total, for a measure of which less is better. With a gap, it is never `same`.
-  v1::Verdict Judge(double threshold) const;
+  // Of the total, for a measure of which less is better. With a gap or an unsure link, it is never
+  // `same` or `cleared`.
+  v1::Verdict Judge() const;
 
  private:
   std::vector<Link> links_;
   std::map<int, Level> levels_;
 };
+
+// Judges the totals again, for another margin than the usual one.
+void SetMargin(double margin, v1::history::NetChanges& net);
+
+// Whether the case is surely less than the margin worse over the whole span, is worse, or neither.
+Outcome OutcomeOf(const v1::history::NetChanges& net, const v1::history::NetChanges::Row& row);
+CaseCounts CountCases(const v1::history::NetChanges& net);
+// The one answer of `changes --since` and of its page.
+Outcome OutcomeOf(const v1::history::NetChanges& net, const Tolerance& tolerance = {});
 
 }  // namespace bench

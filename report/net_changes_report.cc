@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "report/archive_report.h"
 #include "report/history_report.h"
+#include "report/json_report.h"
 #include "report/phrases.h"
+#include "report/rows.h"
 
 namespace bench {
 namespace {
@@ -40,28 +43,38 @@ std::string NameOfCommit(const NetChanges::Commit& commit) {
   return Literal(commit.tag().empty() ? ShortCommit(commit.commit()) : commit.tag());
 }
 
-std::string NetChangesHeadline(const NetChanges& net) {
+std::string NetChangesHeadline(const NetChanges& net, double margin) {
   const std::string span = fmt::format("From {} to {}, over {}", NameOfCommit(net.since()),
                                        NameOfCommit(net.until()), Count(net.commits(), "commit"));
-  if (net.cases().empty())
-    return span +
-           (net.gaps().empty() ? ", nothing that is built changed." : ", nothing was measured.");
-  const auto count = [&](v1::Verdict verdict) {
-    return std::ranges::count_if(net.cases(), [&](const NetChanges::Row& row) {
-      return row.time().verdict() == verdict || row.memory().verdict() == verdict;
-    });
-  };
-  std::string text = fmt::format("{}, {} of {} got worse and {} better", span, count(v1::WORSE),
-                                 Count(net.cases_size(), "case"), count(v1::BETTER));
-  if (const auto failing = std::ranges::count_if(net.cases(), &NetChanges::Row::is_failing);
-      failing > 0)
-    text += fmt::format("; {} {} now", failing, failing == 1 ? "fails" : "fail");
-  if (!net.other_changes().empty())
-    text += fmt::format("; see also {} in costs or failures",
-                        Count(net.other_changes_size(), "change"));
-  return text + (net.gaps().empty()
-                     ? "."
-                     : ". The figures leave out " + Count(net.gaps_size(), "gap") + ".");
+  const CaseCounts counts = CountCases(net);
+  const std::string all = Count(net.cases_size(), "case");
+  const char* const are = counts.open == 1 ? "is" : "are";
+  const Outcome outcome = OutcomeOf(net);
+  if (outcome == Outcome::kRegressed) {
+    return fmt::format("Regressed. {}, {} of {} got worse{}.", span, counts.regressed, all,
+                       counts.open == 0 ? "" : fmt::format(", and {} {} open", counts.open, are));
+  }
+  if (outcome == Outcome::kIncomplete) {
+    std::string why = fmt::format("{} of {} {} open", counts.open, all, are);
+    if (counts.open == 0)
+      why = net.damage().empty() ? "no job has compared all cases" : "the archive is damaged";
+    return fmt::format("Incomplete. The answer is not known. {}, {}.", span, why);
+  }
+  if (std::ranges::none_of(net.cases(), &NetChanges::Row::has_time))
+    return "Clear. " + span + ", nothing that is built changed.";
+  const auto better = std::ranges::count_if(net.cases(), [](const NetChanges::Row& row) {
+    return row.time().verdict() == v1::BETTER || row.memory().verdict() == v1::BETTER;
+  });
+  return fmt::format("Clear. {}, none of {} got more than {:.3g}% worse{}.", span, all,
+                     100 * margin, better == 0 ? "" : fmt::format(", and {} got better", better));
+}
+
+std::string NoteOnRow(const NetChanges& net, const NetChanges::Row& row) {
+  if (row.is_failing()) return "failing now";
+  const bool is_open = OutcomeOf(net, row) == Outcome::kIncomplete;
+  if (row.unmeasured_commits() == 0) return is_open ? "open: the margin is not ruled out" : "";
+  return std::string(is_open ? "open: " : "") +
+         (row.has_time() ? "without " + Count(row.unmeasured_commits(), "commit") : "not compared");
 }
 
 std::string NameOfRow(const NetChanges& net, const NetChanges::Row& row) {
@@ -77,16 +90,14 @@ Section GapsSection(const NetChanges& net) {
     if (section.notes.size() == kMostGapsListed) break;
     section.notes.push_back(
         {fmt::format(
-             "From {} to {} ({}), {} not compared. To close it:", Literal(ShortCommit(gap.from())),
+             "From {} to {} ({}), {} compared. To close it:", Literal(ShortCommit(gap.from())),
              Literal(ShortCommit(gap.to())), Count(gap.commits(), "commit"),
-             gap.cases().empty()     ? "the cases were"
-             : gap.cases_size() == 1 ? Literal(gap.cases(0)) + " was"
-                                     : Count(gap.cases_size(), "case") + " were"),
+             gap.cases().empty()     ? "not all cases were"
+             : gap.cases_size() == 1 ? Literal(gap.cases(0)) + " was not"
+                                     : Count(gap.cases_size(), "case") + " were not"),
          gap.command()});
   }
-  const bool is_open = std::ranges::any_of(net.cases(), [](const NetChanges::Row& row) {
-    return row.time().verdict() == v1::INCONCLUSIVE;
-  });
+  const bool is_open = CountCases(net).open > 0;
   if (net.gaps_size() > 1 || (is_open && net.gaps().empty())) {
     section.notes.push_back(
         {"The errors of many comparisons add up. One of the two ends narrows the intervals, and "
@@ -96,16 +107,13 @@ Section GapsSection(const NetChanges& net) {
   return section;
 }
 
-Document LayOutNetChanges(const NetChanges& net) {
+Document LayOutNetChanges(const NetChanges& net, double margin) {
   Section table{.table = {{"Case", "Time", "Peak memory", "Note"}, "llll"}};
   Section causes{.title = "Which commits did it"};
   for (const NetChanges::Row& row : net.cases()) {
     const std::string name = NameOfRow(net, row);
-    std::string note = row.is_failing() ? "failing now" : "";
-    if (note.empty() && row.unmeasured_commits() > 0)
-      note = "without " + Count(row.unmeasured_commits(), "commit");
     table.table.rows.push_back({name, TotalCell(row.has_time(), row.time()),
-                                TotalCell(row.has_memory(), row.memory()), note});
+                                TotalCell(row.has_memory(), row.memory()), NoteOnRow(net, row)});
     AddCauses(name, row.time(), TimeMeasure(), causes);
     AddCauses(name, row.memory(), MemoryMeasure(), causes);
   }
@@ -114,11 +122,21 @@ Document LayOutNetChanges(const NetChanges& net) {
         {fmt::format("{} {} {}", Literal(change.case_name()),
                      DescribeShift(change.measure(), change.ratio()), DescribePlace(change))});
   }
-  Document document{NetChangesHeadline(net), {table, causes, GapsSection(net)}};
+  Document document{NetChangesHeadline(net, margin), {table, causes, GapsSection(net)}};
   std::erase_if(document.sections, [](const Section& section) {
     return section.table.rows.empty() && section.notes.empty();
   });
   return document;
+}
+
+std::string NetChangesToJson(const NetChanges& net, double margin) {
+  nlohmann::ordered_json json = RowJson(net);
+  json["outcome"] = Word(OutcomeOf(net));
+  json["summary"] = WithoutMarks(NetChangesHeadline(net, margin));
+  json["margin"] = margin;
+  for (int i = 0; i < net.cases_size(); ++i)
+    json["cases"][i]["cleared"] = OutcomeOf(net, net.cases(i)) == Outcome::kClear;
+  return Dump(json);
 }
 
 }  // namespace bench

@@ -41,6 +41,25 @@ void AddOtherJobs(const CommentFacts& facts, std::vector<Section>& sections) {
   if (!earlier.notes.empty()) sections.push_back(std::move(earlier));
 }
 
+// What a commenter can do, who has no `benchctl` for this controller.
+std::string HowToComplete(const CommentFacts& facts) {
+  const v1::Report& report = facts.report;
+  std::string text = fmt::format("To measure again, comment {}.", Literal(facts.line_to_repeat));
+  const auto is_stuck = [](const v1::CaseReport& one) { return IsOpen(one) && !CanGoOn(one); };
+  if (std::ranges::any_of(report.cases(), is_stuck))
+    text += " A case that fails or can't be compared stays open until that is mended.";
+  if (report.state() == v1::SUCCEEDED && std::ranges::any_of(report.cases(), CanGoOn)) {
+    text +=
+        fmt::format(" If cases stay short of pairs, ask an operator to raise the bot's {} or {}.",
+                    Literal("budget"), Literal("max_pairs"));
+  }
+  if (Headline(report).find("benchctl continue") != std::string::npos) {
+    text += fmt::format(" Only an operator can run {}, and it does not change the check.",
+                        Literal("benchctl continue"));
+  }
+  return text;
+}
+
 Section LogEnd(const CommentFacts& facts) {
   Note note{"Its last lines:"};
   for (const std::string& line : facts.log_end) note.output += Shorten(line, kLogLineLength) + "\n";
@@ -51,6 +70,14 @@ Document Arrange(const CommentFacts& facts, size_t shown) {
   Document document = LayOut(facts.report, {}, shown);
   std::vector<Section>& sections = document.sections;
   if (facts.report.state() == v1::QUEUED) document.headline = QueuedHeadline(facts.status);
+  if (!facts.headline.empty()) document.headline = facts.headline;
+  if (facts.outcome == Outcome::kIncomplete && !facts.line_to_repeat.empty())
+    sections.insert(sections.begin(), {.paragraph = HowToComplete(facts)});
+  if (facts.is_narrow && facts.outcome == Outcome::kClear) {
+    sections.insert(sections.begin(),
+                    {.paragraph = fmt::format("Only a plain {} can pass the check {}.",
+                                              Literal("run benchmark"), Literal("delta-bench"))});
+  }
   if (!facts.newer_head.empty()) {
     sections.insert(
         sections.begin(),

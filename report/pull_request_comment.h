@@ -1,6 +1,7 @@
 // A job as a pull request's comment shows it (docs/reports.md).
 #pragma once
 
+#include "analysis/outcome.h"
 #include "proto/services.pb.h"
 
 namespace bench {
@@ -21,6 +22,13 @@ struct CommentFacts {
   std::string newer_head;  // If the pull request has moved on.
   std::vector<std::string> log_end;
   std::vector<OtherJob> others;
+
+  // Of the command, which may have taken another job too.
+  Outcome outcome = Outcome::kIncomplete;
+  std::string headline;        // If the report's would claim too much.
+  bool is_narrow = false;      // It asked for some of the cases, or for another scale.
+  std::string line_to_repeat;  // Once its jobs have ended.
+
   std::string ending;  // Markdown, which comes last as it is.
 };
 

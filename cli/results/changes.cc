@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "analysis/rule.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
@@ -7,6 +8,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "client/history_client.h"
+#include "flags/measuring.h"
 #include "report/history_report.h"
 #include "report/net_changes_report.h"
 #include "report/rows.h"
@@ -31,20 +33,36 @@ const Option kReason{
 absl::StatusOr<int> ShowNetChanges(const Arguments& arguments, const Output& output) {
   if (arguments.Has(kOfCase) || arguments.HasFlag(kLimit) || arguments.HasFlag(kBefore))
     return BadInput("--since shows all cases at once. Leave out CASE, --limit and --before.");
+  double margin = kUsualMargin;
+  if (arguments.Has(kMargin)) {
+    ASSIGN_OR_RETURN(margin, ReadShare(arguments, kMargin, kMarginLimit));
+  }
   v1::history::NetChangesRequest request;
   request.set_since(PrintableLine(Trim(arguments.Text(kSince))));
   request.set_until(PrintableLine(Trim(arguments.Text(kUntil))));
   if (arguments.Has(kProject) || arguments.Has(kRepo))
     *request.mutable_project() = ReadProject(arguments);
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
-  ASSIGN_OR_RETURN(const auto net, HistoryClient(session).NetChanges(request));
+  ASSIGN_OR_RETURN(auto net, HistoryClient(session).NetChanges(request));
   session.WarnOf(net.damage());
-  return output.Show(LayOutNetChanges(net), net);
+  SetMargin(margin, net);
+  RETURN_IF_ERROR(Print(output.is_json()
+                            ? NetChangesToJson(net, margin)
+                            : Render(LayOutNetChanges(net, margin), output.render_options())));
+  const Outcome outcome = OutcomeOf(net, output.tolerance());
+  return output.StatusFor(
+      outcome, outcome == Outcome::kRegressed
+                   ? "found " + Count(CountCases(net).regressed, "regression")
+                   : "can't pass while the answer is not known. Run the commands under Gaps");
 }
 
 absl::StatusOr<int> ListChanges(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
   if (arguments.Has(kSince) || arguments.Has(kUntil)) return ShowNetChanges(arguments, output);
+  for (const Option* option : {&kCi, &kMargin, &kMaxUnsettled, &kMaxRegressions}) {
+    if (arguments.HasFlag(*option))
+      return BadInput("{} judges a span of commits. Add --since REF.", option->names);
+  }
   v1::history::ChangesRequest request;
   request.set_case_name(PrintableLine(arguments.Text(kOfCase)));
   ASSIGN_OR_RETURN(const int limit, arguments.Count(kLimit, 1, 1000));
@@ -76,9 +94,11 @@ absl::StatusOr<int> Expect(const Arguments& arguments) {
 CliCommand ChangesCommand() {
   return {{"changes",
            "List the changes found on the watched branch",
-           {kOfCase, kLimit, kBefore, kSince, kUntil, kRepo, kFormat},
+           {kOfCase, kLimit, kBefore, kSince, kUntil, kRepo, kFormat, kMargin, kCi, kMaxRegressions,
+            kMaxUnsettled},
            "  benchctl changes\n"
-           "  benchctl changes --since rust-v0.31.1 --format markdown"},
+           "  benchctl changes --since rust-v0.31.1 --format markdown\n"
+           "  benchctl changes --since rust-v0.31.1 --margin 3% --ci"},
           ListChanges};
 }
 

@@ -22,7 +22,8 @@ git_dependencies:
   manifests: [Cargo.toml, crates/core/Cargo.toml, python/Cargo.toml]
   list: /usr/bin/python3 -B "$BENCH_FILES/git_sources.py"
 
-inputs: [Cargo.toml, Cargo.lock, crates/*/Cargo.toml, crates/*/build.rs, crates/*/src]
+inputs: [Cargo.toml, crates/*/Cargo.toml, crates/*/src]
+optional_inputs: [Cargo.lock, crates/*/build.rs]
 files: &rust_files ../../harness/rust
 toolchain: &rust_toolchain '"$BENCH_FILES/toolchain"'
 fetch: &rust_fetch /usr/bin/python3 -B "$BENCH_FILES/cargo_steps.py" fetch
@@ -54,8 +55,8 @@ releases:
 
 python:
   paths: [python/src, python/deltalake, python/Cargo.toml, python/pyproject.toml]
-  inputs: [Cargo.toml, Cargo.lock, crates/*/Cargo.toml, crates/*/build.rs, crates/*/src,
-           python/src, python/deltalake, python/*.toml, python/build.rs]
+  inputs: [Cargo.toml, crates/*/Cargo.toml, crates/*/src, python/src, python/deltalake, python/*.toml]
+  optional_inputs: [Cargo.lock, crates/*/build.rs, python/build.rs, .cargo, rust-toolchain*]
   releases: [pypi, wheel]
   files: *python_files
   toolchain: *rust_toolchain

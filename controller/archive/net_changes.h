@@ -4,6 +4,7 @@
 #include "analysis/chain.h"
 #include "controller/archive/dataset.h"
 #include "controller/jobs/branch.h"
+#include "controller/jobs/projects.h"
 #include "proto/archive_service.pb.h"
 #include "proto/history.pb.h"
 
@@ -24,8 +25,10 @@ absl::StatusOr<std::vector<Track>> ReadTracks(Store& store, Snapshot& snapshot,
                                               const Branch& branch, int first, int last);
 
 // `project` may be empty. Without a branch to go by, that is bad input, which says what to do.
+// The catalog in `projects` names the cases that no job has listed.
 absl::StatusOr<v1::history::NetChanges> ReadNetChanges(
     Dataset& dataset, Branches& branches, const std::string& project,
-    const v1::history::NetChangesRequest& request, const Cancelled& cancelled);
+    const v1::history::NetChangesRequest& request, const Cancelled& cancelled,
+    const Projects* projects = nullptr);
 
 }  // namespace bench::archive

@@ -1,21 +1,21 @@
 #pragma once
 
-#include "controller/github/context.h"
+#include "controller/github/run_state.h"
 
 namespace bench::github {
 
-// Keeps each run's check run, or with a token its commit status, in step with its job.
+// Keeps each command's check run, or with a token its commit status, in step with its jobs.
 class Checks {
  public:
   explicit Checks(const Context& context) : context_(context) {}
-  absl::Status Publish(record::Run run);
+  absl::Status Publish(const record::Run& run);
 
  private:
   absl::StatusOr<bool> IsSuperseded(const record::Run& run) const;
-  absl::Status Post(const v1::JobStatus& status, record::Run& run) const;
+  absl::Status Post(const CommandState& command, record::Run& run) const;
 
   const Context& context_;
-  std::map<int64_t, v1::JobState> posted_;  // Of the open runs.
+  std::map<int64_t, std::string> posted_;  // The stage of each open command.
 };
 
 }  // namespace bench::github

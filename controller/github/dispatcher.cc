@@ -6,6 +6,7 @@
 #include "controller/github/command.h"
 #include "controller/github/replies.h"
 #include "controller/github/threads.h"
+#include "controller/jobs/affected.h"
 #include "controller/jobs/submission_check.h"
 
 namespace bench::github {
@@ -17,8 +18,7 @@ constexpr absl::Duration kPatience = absl::Hours(1);
 // A run of a part has a name of its own, so that it can't pass for the whole.
 std::string CheckName(const v1::JobSpec& spec, const v1::Settings& usual) {
   const v1::Settings& settings = spec.settings();
-  std::string name =
-      spec.work().python() && spec.work().suite().empty() ? "delta-bench/python" : "delta-bench";
+  std::string name = kCheckName;
   if (settings.suite() != usual.suite()) name += "/" + Shorten(settings.suite(), 60);
   if (settings.scale() != usual.scale()) name += "/" + Shorten(settings.scale(), 20);
   return settings.cases().empty() ? name : name + "/some-cases";
@@ -44,8 +44,8 @@ absl::Status Follow(const Context& context, const Profile& profile, const record
   // The usual build leaves the Python package out, so a change to it would come out `same`.
   bool adds_python = false;
   if (!spec.has_work()) {
-    ASSIGN_OR_RETURN(adds_python,
-                     context.submitter.TouchesPython(spec, profile, context.is_stopping));
+    const Git mirror(context.submitter.MirrorFolder(spec), context.is_stopping);
+    ASSIGN_OR_RETURN(adds_python, TouchesPython(mirror, profile, spec));
   }
   Log("pull request {}: comment {} is job {}", order.pull(), CommentOf(order.id()), job);
   return context.Transact([&](GithubRecords& records) {
@@ -57,7 +57,7 @@ absl::Status Follow(const Context& context, const Profile& profile, const record
     auto run = FollowUpOf<record::Run>(order);
     run.set_job(job);
     run.set_commit(spec.candidate().commit());
-    run.set_check_name(CheckName(spec, context.settings.job));
+    if (!IsForPython(order)) run.set_check_name(CheckName(spec, context.settings.job));
     records.Put(order, State::kClosed);
     records.Add(run);
     ReviseThread(records, order.pull());

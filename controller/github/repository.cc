@@ -173,10 +173,11 @@ absl::StatusOr<int64_t> Repository::PutCheckRun(int64_t id, const Check& check) 
        {{"title", Shorten(check.title, kMaxDescriptionLength, 0)}, {"summary", check.summary}}}};
   if (check.state != kQueued && check.state != kRunning) {
     run["status"] = "completed";
-    run["conclusion"] = "neutral";
-    if (settings_.is_blocking)
-      run["conclusion"] = check.state == kCancelled ? "cancelled" : "failure";
-    if (check.state == kPassed) run["conclusion"] = "success";
+    // GitHub lets `neutral` pass a required check, so what was not measured never gets it.
+    run["conclusion"] = check.state == kRegressed ? "neutral" : "action_required";
+    if (settings_.is_blocking) run["conclusion"] = "failure";
+    if (check.state == kCancelled) run["conclusion"] = "cancelled";
+    if (check.state == kClear) run["conclusion"] = "success";
   }
   if (id != 0) {
     const absl::Status updated = Write("PATCH", fmt::format("check-runs/{}", id), run).status();
@@ -194,7 +195,7 @@ absl::Status Repository::PostStatus(const Check& check) {
   const char* state = "error";
   if (check.state == kQueued || check.state == kRunning) state = "pending";
   if (check.state == kRegressed) state = "failure";
-  if (check.state == kPassed || is_advice) state = "success";
+  if (check.state == kClear || is_advice) state = "success";
   std::string description = (is_advice ? "Advisory: " : "") + check.title;
   // GitHub refuses characters of four bytes here.
   for (size_t at = 0;

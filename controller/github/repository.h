@@ -14,7 +14,7 @@ struct PullRequest {
 };
 
 struct Check {
-  enum class State { kQueued, kRunning, kPassed, kRegressed, kNoVerdict, kCancelled };
+  enum class State { kQueued, kRunning, kClear, kRegressed, kIncomplete, kCancelled };
 
   State state = State::kQueued;
   std::string name;

@@ -108,6 +108,7 @@ absl::StatusOr<Settings> Settings::Read(const Arguments& file, const Option& sec
                                                                      kStorageOptions,
                                                                      options::kScale,
                                                                      options::kNoiseThreshold,
+                                                                     options::kMargin,
                                                                      options::kMaxPairs,
                                                                      options::kBudget,
                                                                      options::kTimeout,

@@ -4,7 +4,6 @@
 
 #include "controller/explain/explanations.h"
 #include "controller/github/command.h"
-#include "controller/github/run_state.h"
 #include "report/phrases.h"
 
 namespace bench::github {
@@ -71,22 +70,15 @@ absl::StatusOr<std::vector<int64_t>> Threads::OpenExplanations(
   return open;
 }
 
-absl::StatusOr<std::string> Threads::Compose(const std::vector<Shown>& runs) const {
+absl::StatusOr<std::string> Threads::Compose(const CommandState& command,
+                                             const std::vector<Shown>& runs) const {
   const Shown& latest = runs.front();
-  ASSIGN_OR_RETURN(CommentFacts facts, FactsOf(context_, latest.status));
-  std::vector<CommentFacts::OtherJob> others;
-  for (size_t i = 1; i < runs.size(); ++i) {
-    ASSIGN_OR_RETURN(CommentFacts other, FactsOf(context_, runs[i].status));
-    // Of one command's two jobs, the one with the worse outcome is shown in full.
-    const bool is_sibling = CommentOf(runs[i].run.id()) == CommentOf(latest.run.id());
-    if (is_sibling && OutcomeOf(other.report) > OutcomeOf(facts.report)) std::swap(facts, other);
-    other.report.clear_progress();
-    const v1::JobSpec& spec = other.report.spec();
-    others.push_back({other.report.job(), other.page, runs[i].run.commit(),
-                      spec.settings().suite() + (spec.work().python() ? ", Python" : ""),
-                      Headline(other.report), is_sibling});
+  ASSIGN_OR_RETURN(CommentFacts facts, command.Facts(context_));
+  for (const Shown& shown : runs) {
+    if (CommentOf(shown.run.id()) == CommentOf(latest.run.id())) continue;
+    ASSIGN_OR_RETURN(CommentFacts earlier, FactsOf(context_, shown.status));
+    facts.others.push_back(Summarize(std::move(earlier), shown.run));
   }
-  facts.others = std::move(others);
   ASSIGN_OR_RETURN(const PullRequest pull, context_.repository.FindPull(latest.run.pull()));
   if (pull.head != latest.run.commit()) facts.newer_head = pull.head;
   // Without a catalog, only the job finds out that a suite is unknown.
@@ -119,17 +111,19 @@ absl::Status Threads::Post(const record::Thread& thread, const std::string& body
 absl::Status Threads::Publish(const record::Thread& thread) {
   ASSIGN_OR_RETURN(const std::vector<Shown> runs, LatestRuns(thread.pull()));
   if (runs.empty()) return context_.Save(thread, State::kClosed);  // Their rows are damaged.
-  const v1::JobStatus& latest = runs.front().status;
+  ASSIGN_OR_RETURN(const CommandState command, CommandState::Read(context_, runs.front().run));
   ASSIGN_OR_RETURN(const std::vector<int64_t> explaining, OpenExplanations(runs));
-  std::string stage = fmt::format("{} {} {}", thread.revision(), Stage(latest), explaining.size());
+  std::string stage =
+      fmt::format("{} {} {}", thread.revision(), command.Stage(), explaining.size());
+  for (const Shown& part : command.parts) stage += " " + Stage(part.status);
   for (const Shown& shown : runs)
     stage += fmt::format(" {} {}", shown.run.job(), Word(shown.status.state()));
 
   Posted& posted = posted_[thread.pull()];
-  const bool is_forecast_old =
-      latest.state() == v1::QUEUED && posted.since.Seconds() > kSecondsBetweenForecasts;
+  const bool is_forecast_old = runs.front().status.state() == v1::QUEUED &&
+                               posted.since.Seconds() > kSecondsBetweenForecasts;
   if (stage != posted.stage || is_forecast_old) {
-    const absl::StatusOr<std::string> body = Compose(runs);
+    const absl::StatusOr<std::string> body = Compose(command, runs);
     const bool is_news = body.ok() && *body != posted.body;
     // After a failure, either text may be there.
     if (is_news) posted = {};
@@ -139,7 +133,8 @@ absl::Status Threads::Publish(const record::Thread& thread) {
       RETURN_IF_ERROR(NotePost(context_, runs[i].run, "comment", absl::OkStatus()));
     posted = {stage, *body};
   }
-  if (!explaining.empty() || !std::ranges::all_of(runs, HasEnded, &Shown::status))
+  if (!explaining.empty() || !command.has_ended() ||
+      !std::ranges::all_of(runs, HasEnded, &Shown::status))
     return absl::OkStatus();
   posted_.erase(thread.pull());
   return context_.Transact([&](GithubRecords& records) {

@@ -39,7 +39,7 @@ void RepeatCommand(const record::Run& run, const std::string& login, GithubRecor
 void RecordRerun(const Rerun& rerun, GithubRecords& records) {
   std::set<std::string> names;
   for (const record::Run& run : records.Newest<record::Run>(kMostRunsToRepeat)) {
-    if (run.commit() == rerun.commit &&
+    if (run.commit() == rerun.commit && !run.check_name().empty() &&
         run.check_run() == rerun.check_run.value_or(run.check_run()) &&
         names.insert(run.check_name()).second)
       RepeatCommand(run, rerun.login, records);

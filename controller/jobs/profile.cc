@@ -35,15 +35,15 @@ std::string PlainGlob(const std::string& typed) {
   return glob == "." ? "*" : std::string(absl::StripSuffix(glob, "/"));
 }
 
-absl::Status ReadInputs(const YamlMap& map, Commands& commands) {
+absl::Status ReadInputs(const YamlMap& map, const char* key, std::vector<std::string>& globs) {
   // Those that are inherited say nothing of another build.
-  if (map.Has("build")) commands.inputs.clear();
-  RETURN_IF_ERROR(Override(map, "inputs", commands.inputs));
-  for (std::string& glob : commands.inputs) {
+  if (map.Has("build")) globs.clear();
+  RETURN_IF_ERROR(Override(map, key, globs));
+  for (std::string& glob : globs) {
     glob = PlainGlob(glob);
     if (glob.empty() || glob.starts_with("..") || glob.find_first_of("!{") != std::string::npos) {
       return map.Error(
-          "inputs", "must be globs of paths in the repository, such as src/**, without ! or {}.");
+          key, "must be globs of paths in the repository, such as src/**, without ! or {}.");
     }
   }
   return absl::OkStatus();
@@ -54,7 +54,8 @@ absl::Status ReadCommands(const YamlMap& map, bool must_build, Commands& command
   if (!files.empty() && !IsFolder(files))
     return map.Error("files", fmt::format("must name a folder, and {} is none.", files.string()));
   if (!files.empty()) commands.files = files;
-  RETURN_IF_ERROR(ReadInputs(map, commands));
+  RETURN_IF_ERROR(ReadInputs(map, "inputs", commands.inputs));
+  RETURN_IF_ERROR(ReadInputs(map, "optional_inputs", commands.optional_inputs));
   v1::Recipe& recipe = commands.recipe;
   RETURN_IF_ERROR(Override(map, "resolve", commands.resolve));
   RETURN_IF_ERROR(Override(map, "tag_prefix", commands.tag_prefix));
@@ -87,8 +88,8 @@ absl::Status ReadReleases(const YamlMap& root, Profile& profile) {
 absl::Status ReadPython(const YamlMap& root, Profile& profile) {
   if (!root.Has("python")) return absl::OkStatus();
   ASSIGN_OR_RETURN(const YamlMap map, root.Map("python"));
-  RETURN_IF_ERROR(map.AllowOnly(
-      {"paths", "releases", "inputs", "files", "toolchain", "fetch", "build", "harness"}));
+  RETURN_IF_ERROR(map.AllowOnly({"paths", "releases", "inputs", "optional_inputs", "files",
+                                 "toolchain", "fetch", "build", "harness"}));
   RETURN_IF_ERROR(Override(map, "paths", profile.python_paths));
   RETURN_IF_ERROR(Override(map, "releases", profile.python_releases));
   if (!profile.python) profile.python = Commands{profile.commits.files};
@@ -208,7 +209,7 @@ absl::Status ReadProfile(const fs::path& file, int depth, Profile& profile) {
   RETURN_IF_ERROR(
       root.AllowOnly({"name", "extends", "repository", "trusted_refs", "scales", "catalog", "needs",
                       "files", "toolchain", "fetch", "build", "harness", "releases", "python",
-                      "benchmarks", "git_dependencies", "inputs"}));
+                      "benchmarks", "git_dependencies", "inputs", "optional_inputs"}));
   ASSIGN_OR_RETURN(const std::string parent, root.Text("extends"));
   if (!parent.empty()) {
     if (depth == kMostExtensions)

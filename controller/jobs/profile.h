@@ -19,6 +19,7 @@ struct Commands {
   v1::Recipe recipe;                // Without `files_tree`.
   bool is_file = false;             // The ref names a file on this machine, in place of a version.
   std::vector<std::string> inputs;  // Globs of the files that the build reads. Empty for all.
+  std::vector<std::string> optional_inputs;  // More of them, which need not match a file.
 };
 
 // How a commit's dependencies on other git repositories are found, and which may be fetched.

@@ -38,6 +38,10 @@ class GithubRecords {
     std::vector<Record> found = Select<Record>(fmt::format("id = {}", id));
     return found.empty() ? std::nullopt : std::optional(std::move(found[0]));
   }
+  template <typename Record>
+  bool IsOpen(int64_t id) {
+    return !Select<Record>(fmt::format("is_open = 1 AND id = {}", id)).empty();
+  }
   // The next few, by id.
   template <typename Record>
   std::vector<Record> OpenAfter(int64_t id) {

@@ -8,7 +8,7 @@
 #include "controller/web/views.h"
 #include "report/history_report.h"
 #include "report/json_report.h"
-#include "report/rows.h"
+#include "report/net_changes_report.h"
 
 namespace bench {
 namespace {
@@ -28,7 +28,8 @@ v1::history::NetChangesRequest NetChangesRequestOf(const Visitor& visitor) {
 absl::StatusOr<v1::history::NetChanges> FindNetChanges(const Visitor& visitor) {
   return archive::ReadNetChanges(visitor.sources.dataset, visitor.sources.submitter.branches(),
                                  std::string(Trim(visitor.Text("project"))),
-                                 NetChangesRequestOf(visitor), visitor.gave_up);
+                                 NetChangesRequestOf(visitor), visitor.gave_up,
+                                 &visitor.sources.submitter.projects());
 }
 
 absl::StatusOr<Bisection> FindBisection(const Visitor& visitor) {
@@ -75,7 +76,7 @@ Body NetChangesView(const Visitor& visitor) {
 
 Body NetChangesJson(const Visitor& visitor) {
   ASSIGN_OR_RETURN(const v1::history::NetChanges net, FindNetChanges(visitor));
-  return RowToJson(net);
+  return NetChangesToJson(net);
 }
 
 Body BisectionView(const Visitor& visitor) {

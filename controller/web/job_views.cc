@@ -94,7 +94,7 @@ Body JobView(const Visitor& visitor) {
   facts.filter = {visitor.Text("case"), visitor.Text("show"), visitor.Text("sort")};
   if (!IsOpen(report.state())) facts.note = NoteOf(visitor, job).value_or("");
   facts.read_artifact = std::bind_front(&Artifacts::Get, &visitor.sources.artifacts);
-  for (bool has_more = report.state() == v1::SUCCEEDED;
+  for (bool has_more = report.state() == v1::SUCCEEDED || report.state() == v1::CANCELLED;
        has_more && facts.pairs.size() < kMostPairsOnPage;) {
     ASSIGN_OR_RETURN(std::vector<v1::Event> events, reader.NextResults());
     has_more = !events.empty();

@@ -102,7 +102,7 @@ json Sparkline(const Chain& chain) {
                         {"y2", y(to->second)},
                         {"is_gap", from->second.start != to->second.start}});
   }
-  const std::string verdict = Word(chain.Judge(kUsualThreshold));
+  const std::string verdict = Word(chain.Judge());
   return {{"segments", segments},
           {"verdict", verdict},
           {"change", MarkedChange(std::exp(chain.total().log_ratio), verdict)}};
@@ -141,6 +141,7 @@ std::string NetChangesPage(const NetChanges& net, const v1::history::NetChangesR
   json values = ChangeValues(changes, repositories);
   const Section gaps = GapsSection(net);
   values.update({{"headline", NetChangesHeadline(net)},
+                 {"outcome", Word(OutcomeOf(net))},
                  {"project", net.project()},
                  {"branch", net.branch()},
                  {"since", request.since()},
@@ -158,8 +159,7 @@ std::string NetChangesPage(const NetChanges& net, const v1::history::NetChangesR
         {{"case", NameOfRow(net, row)},
          {"history", HistoryAddress(row.case_name()) + "&project=" + EscapeForUrl(net.project())},
          {"is_failing", row.is_failing()},
-         {"unmeasured",
-          row.unmeasured_commits() == 0 ? "" : Count(row.unmeasured_commits(), "commit")},
+         {"note", row.is_failing() ? "" : NoteOnRow(net, row)},
          {"cells", cells},
          {"causes", causes}});
   }

@@ -5,7 +5,9 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "analysis/rule.h"
 #include "base/text.h"
+#include "report/comparison_layout.h"
 #include "report/phrases.h"
 
 namespace bench {
@@ -67,8 +69,9 @@ Cases Filtered(const v1::Report& report, const CaseFilter& filter) {
     if (filter.show == "regressed") is_shown = judged->regression();
     if (filter.show == "same")
       is_shown = !measures.empty() && std::ranges::all_of(measures, has_verdict);
-    if (filter.show == "better" || filter.show == "inconclusive")
-      is_shown = std::ranges::any_of(measures, has_verdict);
+    if (filter.show == "inconclusive") is_shown = IsOpen(*judged);
+    if (filter.show == "cleared") is_shown = IsCleared(*judged);
+    if (filter.show == "better") is_shown = std::ranges::any_of(measures, has_verdict);
     const std::string names = Lowercase(judged->suite() + "/" + judged->name());
     return !is_shown || names.find(Lowercase(Trim(filter.text))) == std::string::npos;
   });
@@ -99,9 +102,11 @@ json MeasureCell(const v1::Report& report, const v1::Estimate& estimate, const M
   return cell;
 }
 
-json Remarks(const v1::CaseReport& judged) {
+json Remarks(const v1::Report& report, const v1::CaseReport& judged) {
   json remarks = json::array();
-  if (judged.status() != v1::CaseReport::COMPARED) {
+  if (IsOpen(judged) && HasOutcome(report)) {
+    remarks.push_back({{"verdict", "incomplete"}, {"text", "? open: " + WhyOpen(report, judged)}});
+  } else if (judged.status() != v1::CaseReport::COMPARED) {
     remarks.push_back({{"verdict", judged.regression() ? "worse" : "faint"},
                        {"text", (judged.regression() ? "✕ " : "") + Word(judged.status())}});
   }
@@ -145,7 +150,7 @@ json CaseTableValues(const v1::Report& report, const CaseFilter& filter, Links l
   for (const v1::CaseReport* judged : cases) {
     json row = {{"case", judged->name()},
                 {"history", links == Links::kServed ? HistoryAddress(judged->name()) : ""},
-                {"remarks", Remarks(*judged)}};
+                {"remarks", Remarks(report, *judged)}};
     for (const auto& [measure, scale] : columns)
       row["cells"].push_back(MeasureCell(report, measure->Of(*judged), *measure, scale));
     values["rows"].push_back(std::move(row));
@@ -153,6 +158,10 @@ json CaseTableValues(const v1::Report& report, const CaseFilter& filter, Links l
   values["count"] = std::cmp_equal(cases.size(), report.cases_size())
                         ? Count(cases.size(), "case")
                         : fmt::format("{} of {}", cases.size(), Count(report.cases_size(), "case"));
+  values["overall"] = DescribeOverall(report);
+  values["margin"] = report.paired() ? fmt::format("A cleared case is less than {:.3g}% worse.",
+                                                   100 * MarginOf(report.spec().settings()))
+                                     : "";
   values["form"] = false;
   if (links == Links::kServed && report.cases_size() > 1) {
     values["form"] = {{"typed", filter.text},
@@ -160,7 +169,8 @@ json CaseTableValues(const v1::Report& report, const CaseFilter& filter, Links l
                       {"kinds", Options({{"", "All"},
                                          {"regressed", "Regressed"},
                                          {"better", "Better"},
-                                         {"inconclusive", "Inconclusive"},
+                                         {"inconclusive", "Open"},
+                                         {"cleared", "Cleared"},
                                          {"same", "Same"}},
                                         filter.show)}};
   }

@@ -11,7 +11,7 @@ namespace bench {
 // As a page's address has them. An empty or unknown one changes nothing.
 struct CaseFilter {
   std::string text;  // That the name or the suite has.
-  std::string show;  // A verdict, or "regressed".
+  std::string show;  // A verdict, or "regressed". "inconclusive" shows the open cases.
   std::string sort;  // "name", or a measure's. By default the worst is first.
 };
 

@@ -123,6 +123,13 @@ json ProgressValues(const v1::JobStatus& status) {
 
 json NextStep(const v1::Report& report) {
   const v1::JobSpec& spec = report.spec();
+  const bool has_pairs = std::ranges::any_of(report.cases(), &v1::CaseReport::pairs);
+  const bool has_stopped = report.state() == v1::SUCCEEDED || report.state() == v1::CANCELLED;
+  if (spec.kind() == v1::COMPARE && report.job() != 0 && has_stopped && has_pairs &&
+      std::ranges::any_of(report.cases(), CanGoOn)) {
+    return {{"advice", "To measure the open cases further, run:"},
+            {"command", fmt::format("benchctl continue {}", report.job())}};
+  }
   if ((report.state() != v1::FAILED && report.state() != v1::CANCELLED) ||
       !KindOf(spec).compares_two_refs || !spec.has_candidate() || !spec.has_settings())
     return false;
@@ -209,8 +216,8 @@ std::string JobPage(const JobFacts& facts, Links links) {
   const Document document =
       LayOut(report, {.include_metrics = true, .all_cases = true}, cases.size());
   const bool has_table =
-      KindOf(spec).compares_two_refs && std::ranges::any_of(cases, [](auto* judged) {
-        return judged->status() != v1::CaseReport::PENDING;
+      KindOf(spec).compares_two_refs && std::ranges::any_of(cases, [&](auto* judged) {
+        return judged->status() != v1::CaseReport::PENDING || report.state() == v1::SUCCEEDED;
       });
   std::vector<Section> alerts;
   std::vector<Section> details;
@@ -241,6 +248,10 @@ std::string JobPage(const JobFacts& facts, Links links) {
       "job.html", title,
       {{"is_live", is_live},
        {"headline", document.headline},
+       {"outcome", HasOutcome(report) && !IsOpen(report.state()) ? Word(OutcomeOf(report)) : ""},
+       {"continues", spec.has_continuing()
+                         ? json{{"job", spec.continuing().job()}, {"is_served", is_served}}
+                         : json()},
        {"sides", sides},
        {"timeline", Timeline(facts)},
        {"note", facts.note},
@@ -256,7 +267,9 @@ std::string JobPage(const JobFacts& facts, Links links) {
        {"has_samples", !strips.empty()},
        {"samples", strips},
        {"omitted", strips.size() < kMostCasesWithSamples ? "" : "Only the cases that matter most."},
-       {"environment", SectionValues(Environment(report, document.sections[0]))},
+       {"environment",
+        SectionValues(Environment(
+            report, *std::ranges::find(document.sections, kProvenance, &Section::topic)))},
        {"log", facts.log},
        {"whole_log", is_served ? fmt::format("/jobs/{}/log", report.job()) : ""}},
       links);

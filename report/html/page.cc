@@ -139,6 +139,7 @@ std::string MarkedChange(double ratio, const std::string& verdict) {
 std::string Mark(const std::string& verdict) {
   if (verdict == "worse") return "▲";
   if (verdict == "better") return "▼";
+  if (verdict == "cleared") return "✓";
   return verdict == "same" ? "≈" : "?";
 }
 

@@ -82,6 +82,7 @@ std::string SweepPage(const Sweep& sweep, Links links) {
   const Document document = sweep.LayOut();
   json values = SectionValues(document.sections);
   values["headline"] = WithoutMarks(document.headline);
+  values["outcome"] = Word(sweep.outcome());
   for (const std::string& name : sweep.case_names()) {
     json plots = json::array();
     for (const Measure& measure : ListedMeasures()) {

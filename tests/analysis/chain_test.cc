@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "tests/check.h"
+
 namespace bench {
 namespace {
 
@@ -13,7 +15,7 @@ TEST(Chain, TheLinksWithTheLeastErrorCountInEitherDirection) {
   EXPECT_NEAR(chain.total().log_ratio, 0.3, 1e-12);
   EXPECT_NEAR(chain.total().variance, 0.0002, 1e-12);
   EXPECT_THAT(chain.Gaps(), IsEmpty());
-  EXPECT_EQ(chain.Judge(0.05), v1::WORSE);
+  EXPECT_EQ(chain.Judge(), v1::WORSE);
 }
 
 TEST(Chain, OnlyWhatTheTotalLeavesOutIsAGap) {
@@ -22,7 +24,7 @@ TEST(Chain, OnlyWhatTheTotalLeavesOutIsAGap) {
   EXPECT_NEAR(bridged.total().log_ratio, 0.1, 1e-12);
   const Chain broken({{1, 2, 0, 0.001}, {4, 5, 0, 0.001}}, 0, 7);
   EXPECT_THAT(broken.Gaps(), ElementsAre(Chain::Span(0, 1), Chain::Span(2, 4), Chain::Span(5, 7)));
-  EXPECT_EQ(broken.Judge(0.05), v1::INCONCLUSIVE);
+  EXPECT_EQ(broken.Judge(), v1::INCONCLUSIVE);
   EXPECT_THAT(Chain({}, 3, 3).Gaps(), IsEmpty());
 }
 
@@ -33,6 +35,43 @@ TEST(Chain, ACauseIsTheShortestLinkThatShowsIt) {
                      {5, 6, 0, 0.01, v1::SAME, 4}},
                     0, 8);
   EXPECT_THAT(chain.Causes(), ElementsAre(testing::Field(&Link::job, 2)));
+}
+
+TEST(Chain, ClearedLinksClearOnlyATotalThatRulesOutTheMargin) {
+  const Link first{0, 1, 0.03, 0.015, v1::CLEARED};
+  EXPECT_EQ(Chain({first}, 0, 1).Judge(), v1::CLEARED);
+  EXPECT_EQ(Chain({first}, 0, 2).Judge(), v1::INCONCLUSIVE);
+  const Chain both({first, {1, 2, 0.03, 0.015, v1::CLEARED}}, 0, 2);
+  EXPECT_EQ(both.Judge(), v1::INCONCLUSIVE);
+  EXPECT_THAT(both.Causes(), IsEmpty());
+  EXPECT_EQ(Chain({{.from = 1, .error = 0.001, .is_unsure = true}}, 0, 1).Judge(),
+            v1::INCONCLUSIVE);
+}
+
+TEST(Chain, ASpanIsClearOnlyIfEveryCaseIsClearedOverAllOfIt) {
+  using enum Outcome;
+  const auto outcome = [](const std::string& more, double margin = kUsualMargin, int open = 0) {
+    auto net = FromText<v1::history::NetChanges>(
+        "cases { case_name: 'a' time { verdict: CLEARED ratio: 1.01 low: 0.95 high: 1.07 } }" +
+        more);
+    SetMargin(margin, net);
+    return OutcomeOf(net, Tolerance{.open_cases = open});
+  };
+  EXPECT_EQ(outcome(""), kClear);
+  EXPECT_EQ(outcome("", 0.03), kIncomplete);
+  EXPECT_EQ(outcome("cases { unmeasured_commits: 1 }"), kIncomplete);
+  EXPECT_EQ(outcome("cases { unmeasured_commits: 1 }", kUsualMargin, 1), kClear);
+  EXPECT_EQ(outcome("gaps { commits: 1 }", kUsualMargin, 9), kIncomplete);
+  EXPECT_EQ(outcome("cases { is_failing: true }"), kIncomplete);
+  EXPECT_EQ(outcome("damage: 'a file'"), kIncomplete);
+  EXPECT_EQ(outcome("cases { time { ratio: 1 low: 0.99 high: 1.01 } }"), kIncomplete);
+  const std::string wide = "cases { time { ratio: 1 low: 0.85 high: 1.15 } }";
+  EXPECT_EQ(outcome(wide), kIncomplete);
+  EXPECT_EQ(outcome(wide, 0.2), kClear);
+  EXPECT_EQ(outcome("cases { memory { verdict: WORSE ratio: 2 low: 1.9 high: 2.1 } }"), kRegressed);
+  const std::string cost = "other_changes { case_name: 'a' measure: 'files' ratio: ";
+  EXPECT_EQ(outcome(cost + "2 }"), kRegressed);
+  EXPECT_EQ(outcome(cost + "2 }" + cost + "0.5 }"), kClear);
 }
 
 }  // namespace

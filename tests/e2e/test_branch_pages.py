@@ -4,6 +4,7 @@ A number such as P3 names the fault of the pages that the test holds shut.
 """
 
 import itertools
+import json
 import re
 
 import pytest
@@ -109,6 +110,57 @@ def test_p3_p11_p15_a_case_moves_by_paired_ratios_in_the_order_of_main(
     toy.git("reset", "--hard", b)
     main.compare(b, main.commit(100))
     assert len(set(heights(open_history(site, page)))) == 1
+
+
+@pytest.mark.parametrize("known_by", ["a job up to the tag", "an earlier job"])
+def test_g5_a_case_that_was_not_compared_has_a_row_and_keeps_the_answer_open(
+    main, site, page, known_by
+):
+    old = main.commit(100, **{"cases/quick/other": "answer 0.001"})
+    earlier, tag = main.commit(100), main.commit(100)
+    site.toy.git("tag", "v1", tag)
+    same = main.commit(100)
+    head = main.commit(100, **{"cases/quick/other": "answer 0.002"})
+    site.start_controller().add_runner("r1").start()
+    main.compare(old, earlier if known_by == "an earlier job" else tag)
+    main.compare(tag, head, "--case=steady", "--max-pairs=50")
+
+    moves = site.json("changes", "--since=v1", "--ci", status=3)
+    cleared = {row["case"]: row["cleared"] for row in moves["cases"]}
+    assert (moves["outcome"], cleared) == ("incomplete", {"steady": True, "other": False})
+    status = 3 if known_by == "an earlier job" else 0
+    site.run("changes", "--since=v1", "--ci", "--max-unsettled=1", status=status)
+    page.goto(f"http://{site.http}/changes")
+    expect(page.locator("h1")).to_contain_text("The answer is not known")
+    expect(page.locator("#moves tr", has_text="other")).to_contain_text("not compared")
+
+    (gap,) = moves["gaps"]
+    site.run(*gap["command"].split()[1:])
+    assert site.json("changes", "--since=v1", "--ci", status=1)["outcome"] == "regressed"
+    until_same = ("changes", "--since=v1", "--until", same, "--ci")
+    main.compare(tag, same, "--max-pairs=2")
+    site.run(*until_same, status=3)
+    main.compare(tag, same, "--max-pairs=50")
+    assert site.json(*until_same)["outcome"] == "clear"
+    site.run(*until_same, "--margin=0.01%", status=3)
+    assert "Add --since" in site.run("changes", "--ci", status=2).stderr
+
+
+def test_g5_narrow_jobs_alone_never_clear_a_span_and_a_cost_counts(main, site):
+    counts = "answer 0.001 rows '{{\"files\": {}}}'".format
+    names = [{"suite": "quick", "case": name} for name in ("steady", "scans")]
+    tag = main.commit(100, **{"listed/scans": '"costs": ["files"]', "cases/quick/scans": counts(2)})
+    head = main.commit(100, **{"cases/quick/scans": counts(8)})
+    site.start_controller().add_runner("r1").start()
+    main.compare(tag, head, "--case=steady", "--max-pairs=50")
+    assert "not known" in site.run("changes", "--since", tag, "--ci", status=3).stdout
+
+    (site.user.folder / "cases.jsonl").write_text("\n".join(map(json.dumps, names)))
+    site.toy.configure(toolchain=f"echo {main.slowness.parent}", catalog="cases.jsonl")
+    moves = json.loads(site.get(f"/api/moves?since={tag}")[1])
+    assert [row["case"] for row in moves["cases"]] == ["scans", "steady"]
+    main.compare(tag, head, "--case=scans")
+    assert "files" in site.run("changes", "--since", tag, "--ci", status=1).stdout
 
 
 def test_p2_a_bisection_has_a_live_page_and_narrows_its_change(main, site, page):

@@ -45,7 +45,7 @@ def test_one_comment_makes_one_job_however_it_comes(bot):
     payload = bot.write(7, "run benchmark case=st*\n100% + more & more " + "😀" * 65000)
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(lambda n: bot.deliver(payload, form=n % 2), range(20))) == {202}
-    bot.report(7, "regressed")
+    bot.report(7, "Regressed.")
     assert bot.deliver(payload) == 202
     assert "queue is empty" in bot.ask(7, "show benchmark queue")
     assert bot.job(2) is None
@@ -98,7 +98,7 @@ def test_an_outage_delays_the_report_and_shows_in_the_job(bot):
     wait_until(lambda: complaint in " ".join(bot.site.json("report", "1")["warnings"]))
     bot.restart()
     bot.github.faults.clear()
-    assert "could not be posted" not in bot.report(7, "regressed")
+    assert "could not be posted" not in bot.report(7, "Regressed.")
     bot.status("success")
     wait_until(lambda: "could not be posted" not in str(bot.job(1)["warnings"]))
 
@@ -146,10 +146,10 @@ def test_a_locked_pull_request_holds_up_no_other(bot):
     bot.start()
     for number in (7, 8):
         bot.say(number, "run benchmark")
-    bot.report(8, "No regression")
+    bot.report(8, "Clear.")
     assert "is locked" in str(bot.job(1)["warnings"])
     bot.github.faults.clear()
-    bot.report(7, "regressed")
+    bot.report(7, "Regressed.")
 
 
 def test_a_repository_that_cannot_be_fetched_is_tried_again(bot, toy):

@@ -3,6 +3,8 @@
 import json
 import re
 import shlex
+import sqlite3
+from contextlib import closing
 
 import pytest
 from fake_github import Refusal
@@ -10,7 +12,7 @@ from github_site import SLOWER
 from markdown_it import MarkdownIt
 from toy_project import wait_until
 
-REGRESSED = "1 of 1 case regressed"
+REGRESSED = "Regressed."
 
 
 def code_in(markdown):
@@ -187,7 +189,7 @@ def test_a_failure_says_why_and_its_log_stays_text(bot):
 
 
 @pytest.mark.parametrize("app", [False, True])
-def test_a_blocking_check_fails_on_a_regression_only(bot, app):
+def test_a_blocking_check_fails_on_a_regression_and_passes_when_clear(bot, app):
     def outcomes():
         ended = [*bot.github.statuses, *bot.github.check_runs.values()]
         return {
@@ -200,19 +202,96 @@ def test_a_blocking_check_fails_on_a_regression_only(bot, app):
     for number in (7, 8):
         bot.say(number, "run benchmark")
     wait_until(lambda: {(slower, "failure"), (same, "success")} <= outcomes())
-    assert "<details><summary>Time, unchanged in 1 case" in bot.report(8, "No regression found")
+    assert "Cleared: 1 case" in bot.report(8, "Clear.")
+
+
+def checks(bot):
+    """By name, the latest state of each status or check run."""
+    posted = [*bot.github.statuses, *bot.github.check_runs.values()]
+    return {
+        one.get("context") or one["name"]: one.get("state") or one.get("conclusion", "pending")
+        for one in posted
+    }
+
+
+@pytest.mark.parametrize(
+    ("app", "mode", "state"),
+    [
+        (False, "advisory", "error"),
+        (False, "blocking", "error"),
+        (True, "advisory", "action_required"),
+        (True, "blocking", "failure"),
+    ],
+)
+def test_an_open_case_never_passes_the_check_nor_does_a_narrow_command(bot, toy, app, mode, state):
+    toy.commit("main", {"cases/quick/crashes": "exit 1"})
+    bot.github.push(7, {"note": "x"})
+    bot.start(app=app, check=mode, margin="30%").say(7, "run benchmark")
+    assert "To measure again, comment `run benchmark`." in bot.report(7, "Incomplete.")
+    wait_until(lambda: checks(bot) == {"delta-bench": state})
+    bot.say(7, "run benchmark case=steady")
+    assert "Only a plain `run benchmark`" in bot.report(7, "is not more than 30% slower")
+    wait_until(lambda: checks(bot) == {"delta-bench": state, "delta-bench/some-cases": "success"})
+
+
+def with_unaffected_usual_build(toy):
+    build = 'cp -r python/. "$BENCH_OUT"'
+    python = {"paths": ["python"], "build": build, "harness": '"$BENCH_FILES/harness"'}
+    toy.configure(inputs=["cases"], python=python)
+    toy.commit("main", {"python/cases/quick/steady": "answer 0.001"})
+
+
+@pytest.mark.parametrize("app", [False, True])
+@pytest.mark.parametrize(
+    ("case", "headline", "states"),
+    [
+        ("answer 0.002", REGRESSED, {"failure"}),
+        ("answer 0.001 # As before.", "Clear.", {"success"}),
+    ],
+)
+def test_g7_one_check_waits_for_the_python_job(bot, toy, app, case, headline, states):
+    with_unaffected_usual_build(toy)
+    bot.github.push(7, {"python/cases/quick/steady": case})
+    bot.start(app=app, runner=False, check="blocking").say(7, "run benchmark")
+    bot.report(7, "Job 2 is queued")
+    assert bot.job(1)["unaffected"]
+    assert wait_until(lambda: checks(bot)) == {"delta-bench": "pending"}
+    bot.restart()
+    bot.start_runner()
+    assert "so there is a second job" in bot.report(7, headline)
+    wait_until(lambda: set(checks(bot).values()) == states)
+    assert list(checks(bot)) == ["delta-bench"]
+    assert {status["state"] for status in bot.github.statuses} <= {"pending", *states}
+
+
+def test_a_stored_run_with_a_check_of_its_own_decides_the_one_check_too(bot, toy):
+    with_unaffected_usual_build(toy)
+    bot.github.push(7, {"python/cases/quick/steady": "answer 0.002"})
+    bot.start(runner=False, check="blocking").say(7, "run benchmark")
+    bot.report(7, "Job 2 is queued")
+    bot.controller.kill()
+    # As release 630a90b leaves them: the first is closed, and the second has a name.
+    with closing(sqlite3.connect(bot.site.folder / "state/bench.db")) as database, database:
+        runs = "SELECT id, body FROM github_records WHERE kind = 'Run' ORDER BY id"
+        (first, _), (second, body) = database.execute(runs)
+        named = json.dumps({**json.loads(body), "check_name": "delta-bench/python"})
+        update = "UPDATE github_records SET {} WHERE kind = 'Run' AND id = ?"
+        database.execute(update.format("is_open = 0"), [first])
+        database.execute(update.format("body = ?, checksum = 0"), [named, second])
+    bot.site.start_controller()
+    bot.start_runner()
+    wait_until(lambda: checks(bot) == {"delta-bench": "failure", "delta-bench/python": "failure"})
 
 
 @pytest.mark.long(30)
-def test_a_long_report_drops_whole_rows(bot):
-    """The cases that fail on both sides need no measuring, and each takes a line."""
+def test_a_long_report_leaves_its_other_rows_to_the_page(bot):
+    """The cases that the candidate lacks need no measuring, and each is a regression."""
     names = [f"{'ü' * 30}{'x' * 46}{number:04}" for number in range(250)]
-    unsupported = json.dumps({"unsupported": "ß" * 120})
-    bot.toy.commit("main", {f"cases/quick/{name}": f"echo '{unsupported}'" for name in names})
-    bot.github.push(7, SLOWER)
-    bot.start(max_pairs=20).say(7, "run benchmark")
-    report = bot.report(7, "1 of 251 cases regressed: `steady`")
-    omitted = int(re.search(r"Omitted for length: the (\d+) cases", report)[1])
+    bot.toy.commit("main", {f"cases/quick/{name}": "answer 0.001" for name in names})
+    bot.github.push(7, {f"cases/quick/{name}": None for name in names})
+    bot.start().say(7, "run benchmark")
+    report = bot.report(7, "249 more cases regressed")
+    omitted = int(re.search(r"And (\d+) more", report)[1])
     assert sum(name in report for name in names) == 250 - omitted
     assert "/jobs/1" in report
     assert all(name in bot.site.get("/api/jobs/1")[1] for name in names)

@@ -42,7 +42,7 @@ def test_p1_p5_a_live_page_shows_progress_and_verdicts_whatever_is_focused_or_se
     link.focus()
     page.locator("#facts p").first.select_text()
     (gate / "open").touch()
-    expect(page.locator("h1")).to_contain_text("1 of 2 cases regressed")
+    expect(page.locator("h1")).to_contain_text("Regressed. steady")
     expect(page.locator("#cases h2")).to_have_text("2 cases")
     expect(page.locator("#progress")).to_be_empty()
     assert "Job 1" in page.evaluate("getSelection().toString()")
@@ -98,6 +98,26 @@ def test_p4_p10_the_first_screen_has_every_regression_of_every_kind(site, page):
     expect(names).to_have_text(["crashes", "gone", "hungry", "scans", "wrong"])
     page.goto(f"http://{site.http}/jobs/1?case=QUIET_3")
     expect(names).to_have_text(["quiet_3"])
+
+
+def test_a_page_says_which_cases_are_open_and_why(site, page):
+    site.toy.commit("main", {"cases/quick/crashes": "exit 1"})
+    site.start_controller().add_runner("r1").start()
+    site.json("compare", "main", "main", "--margin=30%")
+    site.json("compare", "main", "main", "--case=steady", "--max-pairs=2")
+    page.goto(f"http://{site.http}/")
+    expect(page.locator("#runs tbody td:nth-child(2)")).to_contain_text(["Incomplete."] * 2)
+    page.goto(f"http://{site.http}/jobs/2")
+    expect(page.locator("#facts pre")).to_have_text("benchctl continue 2")
+    page.goto(f"http://{site.http}/jobs/1")
+    expect(page.locator("h1.incomplete")).to_contain_text("1 of 2 cases is still open")
+    expect(page.locator("#cases")).to_contain_text(re.compile("Overall, time.*less than 30% worse"))
+    expect(page.locator("#cases tr", has_text="crashes")).to_contain_text("open: ")
+    assert_fits_a_phone_in_light_and_dark(page)
+    for label, name in (("Open", "crashes"), ("Cleared", "steady")):
+        page.get_by_label("Which cases").select_option(label=label)
+        page.get_by_role("button", name="Show").click()
+        expect(page.locator("#cases tbody td:first-child")).to_have_text([name])
 
 
 def test_p6_a_stale_page_a_stuck_watcher_and_a_damaged_file_say_so(site, browser):

@@ -35,7 +35,7 @@ def test_the_queue_and_a_job_are_live_and_text_stays_text(site, page):
     tab_to(page, "Job 1")
     expect(page.locator("#log")).to_contain_text("building")
     opener.touch()
-    expect(page.locator("h1")).to_contain_text(f"1 of 2 cases regressed: {name} is 100% slower")
+    expect(page.locator("h1")).to_contain_text(f"Regressed. {name} is 100% slower")
     expect(page.locator("#log")).to_contain_text(f"{HOSTILE}</pre>")
     expect(page.get_by_text("▲ +100% worse")).to_be_visible()
     expect(page.get_by_role("img", name="samples, from 1.00 µs to 2.00 µs")).to_be_visible()

@@ -11,6 +11,7 @@ NOTHING = "Nothing was measured"
 
 def test_a_change_outside_the_inputs_is_answered_without_a_runner(site):
     site.toy.configure(inputs=["cases", "src/**/*.c"])
+    site.toy.commit("main", {"src/main.c": "int main;"})
     site.toy.commit("docs", {"README.md": "words", "src/notes.txt": "more words"})
     site.start_controller()
     waiting = site.submit()
@@ -39,6 +40,57 @@ def test_a_change_within_the_inputs_is_measured_however_they_are_written(toy, in
     toy.commit("x", {changed: "changed"})
     toy.configure(**({"inputs": inputs} if inputs else {}))
     assert toy.glance("main", "x", "--affected")["cases"][0]["status"] == "compared"
+
+
+def commit_links(toy, links):
+    for name, target in links.items():
+        (toy.repo / name).parent.mkdir(parents=True, exist_ok=True)
+        (toy.repo / name).symlink_to(target)
+    toy.commit("main", {"src/main.c": "int main;", "lib/deep/a.c": "1", "README.md": "words"})
+
+
+def is_skipped(site, files):
+    site.toy.commit("x", files)
+    job = site.submit("--affected", candidate="x")
+    return site.json("report", job).get("unaffected", False)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "links"),
+    [
+        (["src"], {"src/cases": "../lib/deep/a.c"}),
+        (["src"], {"src/cases": "../lib"}),
+        (["src"], {"src/cases": "../one", "one": "two/a.c", "two": "./lib/deep"}),
+        (["src"], {"src/cases": "../other", "other/on": "../lib/deep"}),
+        (["src"], {"src/cases": "../two/../deep/a.c", "two": "lib/deep"}),
+        (["src/*.c"], {"src/folder": "../lib"}),
+    ],
+)
+def test_g6_what_a_link_among_the_inputs_leads_to_is_an_input(site, inputs, links):
+    site.toy.configure(inputs=inputs)
+    commit_links(site.toy, {**links, "docs/elsewhere": "/etc"})
+    site.start_controller()
+    assert not is_skipped(site, {"lib/deep/a.c": "2"})
+    assert is_skipped(site, {"README.md": "other words"})
+
+
+@pytest.mark.parametrize("target", ["../../repo/lib", "/lib", "..", "cases"])
+def test_g6_with_a_link_that_cannot_be_followed_every_file_counts(site, target):
+    site.toy.configure(inputs=["src"])
+    commit_links(site.toy, {"src/cases": target})
+    assert not is_skipped(site.start_controller(), {"lib/deep/a.c": "2"})
+
+
+def test_g6_an_input_that_matches_nothing_is_named_and_not_trusted(toy):
+    toy.commit("main", {"Makefile": "all:"})
+    toy.commit("x", SLOWER)
+    toy.configure(inputs=["Makefile", "csaes"])
+    report = toy.compare("main", "x", "--affected", "--ci", status=1)
+    assert "no file matches 'csaes' of the profile's inputs" in str(report["warnings"])
+    toy.configure(inputs=["cases"], optional_inputs=["lock"])
+    for name, is_unaffected in (("README.md", True), ("lock", False)):
+        toy.commit("y", {name: "new"})
+        assert ("unaffected" in toy.glance("main", "y", "--affected")) == is_unaffected
 
 
 def test_what_else_differs_between_the_sides_is_measured(toy):
@@ -94,7 +146,22 @@ def test_the_bot_skips_an_unaffected_change_and_tells_of_a_regression_early(bot,
     assert "+100%" in bot.report(7, "So far 1 case regressed: `steady` is 100% slower")
     assert "So far 1 case regressed" in bot.site.get("/jobs/2")[1]
     (gate / "open").touch()
-    bot.report(7, "1 of 2 cases regressed")
+    bot.report(7, "Regressed. `steady`")
+
+
+def test_the_comment_of_a_cancelled_job_keeps_what_was_measured(bot, toy):
+    gate = toy.user.folder / "gate"
+    gate.mkdir()
+    catalog = {"suite": "quick", "case": "steady", "paths": ["cases/quick/steady"]}
+    (toy.user.folder / "cases.jsonl").write_text(json.dumps(catalog))
+    toy.configure(catalog="cases.jsonl", toolchain=f"echo {gate}")
+    toy.commit("main", {"cases/quick/waits": f"until [ -e {gate}/open ]; do sleep 0.1; done"})
+    bot.github.push(7, SLOWER)
+    bot.start(check="blocking").say(7, "run benchmark")
+    bot.report(7, "So far 1 case regressed")
+    bot.say(7, "cancel benchmark")
+    assert "+100%" in bot.report(7, "Regressed. `steady`")
+    bot.status("failure")
 
 
 def test_the_watcher_finds_a_drift_across_commits_that_it_skips(site):

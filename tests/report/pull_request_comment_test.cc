@@ -24,15 +24,15 @@ CommentFacts Facts() {
 TEST(PullRequestComment, OfTwoThousandCasesKeepsTheRegressionAndWholeRows) {
   CommentFacts facts = Facts();
   for (int i = 0; i < 2000; ++i) {
-    v1::CaseReport& judged = *facts.report.add_cases() = FromText<v1::CaseReport>(
-        i < 1999 ? "status: COMPARED time { verdict: SAME base: 1 candidate: 1 ratio: 1 }"
-                 : "status: COMPARED regression: true time { verdict: WORSE base: 1 candidate: 2 "
-                   "ratio: 2 }");
+    v1::CaseReport& judged = *facts.report.add_cases() = FromText<v1::CaseReport>(fmt::format(
+        "status: COMPARED regression: true time {{ verdict: WORSE base: 1 candidate: {0} "
+        "ratio: {0} }}",
+        i < 1999 ? 2 : 3));
     judged.set_name(fmt::format("{:ü>80}", i));
   }
   const std::string comment = RenderComment(facts);
   EXPECT_LE(comment.size(), kMaxCommentBytes);
-  EXPECT_THAT(comment, StartsWith("**1 of 2000 cases regressed"));
+  EXPECT_THAT(comment, StartsWith("**Regressed."));
   EXPECT_THAT(comment, HasSubstr("1999` | 1"));
   EXPECT_THAT(comment, HasSubstr("(https://example.org/jobs/17)"));
   EXPECT_THAT(comment, EndsWith("\n<!-- end -->"));
@@ -40,10 +40,19 @@ TEST(PullRequestComment, OfTwoThousandCasesKeepsTheRegressionAndWholeRows) {
   for (const std::string& line : Split(comment, '\n')) {
     if (!line.starts_with("| `")) continue;
     ++rows;
-    EXPECT_THAT(line, testing::AnyOf(EndsWith("| same |"), EndsWith("| worse |")));
+    EXPECT_THAT(line, EndsWith("00% |"));
   }
-  EXPECT_GT(rows, 250U);
-  EXPECT_THAT(comment, HasSubstr(fmt::format("the {} cases that matter least", 2000 - rows)));
+  EXPECT_THAT(comment, HasSubstr(fmt::format("And {} more", 2000 - rows)));
+}
+
+TEST(PullRequestComment, AnIncompleteOneSaysWhatACommenterCanDo) {
+  CommentFacts facts = Facts();
+  *facts.report.add_cases() = FromText<v1::CaseReport>("name: 'a' status: PENDING");
+  facts.line_to_repeat = "run benchmark";
+  const std::string comment = RenderComment(facts);
+  EXPECT_THAT(comment, StartsWith("**Incomplete."));
+  EXPECT_THAT(comment, HasSubstr("To measure again, comment `run benchmark`."));
+  EXPECT_THAT(comment, HasSubstr("raise the bot"));
 }
 
 TEST(PullRequestComment, FitsWhenEvenTheWarningsAreTooLong) {
