@@ -189,6 +189,7 @@ json Explanations(const JobFacts& facts) {
 
 std::vector<Section> Environment(const v1::Report& report, Section provenance) {
   provenance.title = "Environment";
+  provenance.folded = false;
   Section facts{
       .title = "The runner's facts and checks", .table = {{"Fact", "Value"}, "ll"}, .folded = true};
   for (const auto& [name, value] :

@@ -221,7 +221,7 @@ def test_p12_p13_p14_p15_each_measure_and_failure_shows_and_changes_go_by_commit
     page.set_viewport_size(PHONE)
     page.goto(f"http://{site.http}/history?case=scans")
     row = page.locator("tr", has_text=changed[:7]).filter(has_text="against").first
-    for text in (r"memory ▲ \+\d+% worse", r"files ▲ \+300% worse", f"against {base[:7]}"):
+    for text in (r"memory ▲ [\d.]+x worse", r"files ▲ \+300% worse", f"against {base[:7]}"):
         expect(row).to_contain_text(re.compile(text))
     assert row.locator(".worse").first.bounding_box()["x"] < PHONE["width"] / 2
 

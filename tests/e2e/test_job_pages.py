@@ -74,7 +74,7 @@ def test_p4_p10_the_first_screen_has_every_regression_of_every_kind(site, page):
     page.set_viewport_size(PHONE)
     page.goto(f"http://{site.http}/jobs/1")
     for name, text in {
-        "hungry": r"uses \d+% more memory\s+memory \+\d+%\.\.\+\d+%",
+        "hungry": r"uses [\d.]+ times .*memory\s+memory [\d.]+x\.\.[\d.]+x",
         "wrong": "gives a different result",
         "crashes": "fails on the candidate",
         "gone": "was removed",
@@ -84,7 +84,7 @@ def test_p4_p10_the_first_screen_has_every_regression_of_every_kind(site, page):
         expect(finding).to_be_in_viewport(ratio=1, timeout=1000)
     hungry = page.locator("#cases tr", has_text="hungry")
     expect(hungry).to_contain_text(
-        re.compile(r"Time.*\+0.0%.*Peak memory▲ \+\d+% worse", re.DOTALL)
+        re.compile(r"Time.*\+0.0%.*Peak memory▲ [\d.]+x worse", re.DOTALL)
     )
     facts = page.locator("#facts")
     expect(facts).to_contain_text(f"Note: {HOSTILE}")
