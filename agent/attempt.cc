@@ -26,10 +26,12 @@ void DropIfDifferent(const v1::Work& work, const BuiltSide& base, const BuiltSid
 
 class JobAttempt {
  public:
-  JobAttempt(const JobContext& job, const RunnerSetup& setup, const Cache& cache)
+  JobAttempt(const JobContext& job, const RunnerSetup& setup, const Cache& cache,
+             const EarlierJob& earlier)
       : job_(job),
         setup_(setup),
         cache_(cache),
+        earlier_(earlier),
         machine_(job, setup),
         builder_(job, cache, setup.limits) {}
 
@@ -57,11 +59,14 @@ class JobAttempt {
  private:
   absl::Status Compare() {
     RETURN_IF_ERROR(Build());
+    for (const Harness* side : {&base_.value(), &candidate_.value()})
+      RETURN_IF_ERROR(earlier_.CheckBuild(DescribeBuild(side->built())));
     RETURN_IF_ERROR(Select());
+    RETURN_IF_ERROR(earlier_.CheckCases(selected_));
     return MeasureOnFixtures([&](const CaseEnvironment& environment) {
       DropIfDifferent(job_.spec.work(), base_->built(), candidate_.value().built());
       return MeasureBothSides(job_, base_->On(environment), candidate_->On(environment), selected_,
-                              BlankTrials());
+                              BlankTrials(), earlier_.events());
     });
   }
 
@@ -124,10 +129,12 @@ class JobAttempt {
   // With an object store, they go to that folder there too.
   absl::StatusOr<fs::path> PrepareFixtures(const std::string& stored) {
     ASSIGN_OR_RETURN(v1::Fixtures fixtures, base_->Fixtures(selected_));
+    RETURN_IF_ERROR(earlier_.CheckFixtures(fixtures));
     if (store_) {
       RETURN_IF_ERROR(base_->Upload(fixtures.folder(), *store_, stored));
       fixtures.set_url(store_->Url(stored));
     }
+    earlier_.CopyTo(job_.journal);  // The next event marks the end of the copies.
     job_.journal.Record([&](v1::Event& event) { *event.mutable_fixtures() = fixtures; });
     return fixtures.folder();
   }
@@ -195,6 +202,7 @@ class JobAttempt {
   const JobContext& job_;
   const RunnerSetup& setup_;
   const Cache& cache_;
+  const EarlierJob& earlier_;
   MachineGuard machine_;
   std::optional<JobStore> store_;
   SandboxAdditions additions_;
@@ -208,8 +216,9 @@ class JobAttempt {
 
 }  // namespace
 
-absl::Status CarryOut(const JobContext& job, const RunnerSetup& setup, const Cache& cache) {
-  return JobAttempt(job, setup, cache).Run();
+absl::Status CarryOut(const JobContext& job, const RunnerSetup& setup, const Cache& cache,
+                      const EarlierJob& earlier) {
+  return JobAttempt(job, setup, cache, earlier).Run();
 }
 
 }  // namespace bench

@@ -19,6 +19,8 @@ struct JobContext {
   // These two are as the calls ShareBuilds and PutBuildPiece.
   std::function<absl::StatusOr<v1::SharedBuilds>(const std::string& side)> share_builds;
   std::function<absl::Status(const v1::BuildPiece& piece, const fs::path& archive)> put_piece;
+  // As the call GetEarlierEvents.
+  std::function<absl::StatusOr<std::vector<v1::Event>>()> earlier_events;
 
   const v1::Settings& settings() const { return spec.settings(); }
 };

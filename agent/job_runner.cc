@@ -34,15 +34,17 @@ absl::Status Attempt(const JobContext& job, const RunnerSetup& setup, std::optio
     return job.cancelled();
   }));
   job.journal.SetProgress("preparing", "");
-  job.journal.Record(
-      [&](v1::Event& event) { *event.mutable_machine() = DescribeOwnMachine(setup); });
+  const v1::Machine machine = DescribeOwnMachine(setup);
+  job.journal.Record([&](v1::Event& event) { *event.mutable_machine() = machine; });
+  ASSIGN_OR_RETURN(const EarlierJob earlier, EarlierJob::Fetch(job));
+  RETURN_IF_ERROR(earlier.CheckMachine(machine));
   if (job.settings().no_sandbox() && !setup.is_embedded) {
     return BadInput("this runner runs nothing outside the sandbox.");
   }
   RETURN_IF_ERROR(CheckEquipment(setup));
   if (setup.is_embedded && !job.settings().no_sandbox()) RETURN_IF_ERROR(CheckSandbox());
   ASSIGN_OR_RETURN(cache, Cache::Open(setup.cache, setup.max_cache_bytes));
-  const absl::Status outcome = CarryOut(job, setup, *cache);
+  const absl::Status outcome = CarryOut(job, setup, *cache, earlier);
   // For the next attempt.
   if (RanOutOfDisk(Message(outcome), setup.cache)) cache->Trim({.max_bytes = 0}).IgnoreError();
   return outcome;

@@ -125,7 +125,7 @@ void Journal::NoteSettled(v1::CaseReport judged) {
   judged.clear_failures();
   judged.set_message(Shorten(Printable(judged.message()), 300, /*tail=*/0));
   const std::lock_guard lock(mutex_);
-  progress_.set_cases_done(progress_.cases_done() + 1);
+  ++cases_done_;
   settled_.insert(judged.regression() ? settled_.begin() : settled_.end(), std::move(judged));
   if (settled_.size() > kMostSettledCases) settled_.pop_back();
 }
@@ -133,15 +133,19 @@ void Journal::NoteSettled(v1::CaseReport judged) {
 void Journal::AddTo(v1::RunnerState& state) {
   const std::lock_guard lock(mutex_);
   FlushLog();
-  *state.mutable_progress() = progress_;
-  state.mutable_settled()->Add(settled_.begin(), settled_.end());
-  if (const double left = expected_end_ - age_.Seconds(); left > 0) {
-    state.mutable_progress()->set_seconds_left(left);
-  }
-  size_t bytes = 0;
-  for (auto event = events_.begin(); event != events_.end() && bytes < kMessageBytes; ++event) {
+  auto event = events_.begin();
+  for (size_t bytes = 0; event != events_.end() && bytes < kMessageBytes; ++event) {
     *state.add_events() = *event;
     bytes += event->ByteSizeLong();
+  }
+  if (event == events_.end() && progress_.cases_done() != cases_done_) {
+    progress_.set_cases_done(cases_done_);
+    told_settled_ = settled_;
+  }
+  *state.mutable_progress() = progress_;
+  state.mutable_settled()->Add(told_settled_.begin(), told_settled_.end());
+  if (const double left = expected_end_ - age_.Seconds(); left > 0) {
+    state.mutable_progress()->set_seconds_left(left);
   }
 }
 

@@ -44,7 +44,8 @@ class Journal {
   // For those who wait. The controller derives the report's verdicts itself.
   void NoteSettled(v1::CaseReport judged);
 
-  // Adds the progress, and as many of the unacknowledged events as fit a message.
+  // Adds the progress, and as many of the unacknowledged events as fit a message. A case is told as
+  // settled only with the events that settle it, so that a cancelled job's report has it too.
   void AddTo(v1::RunnerState& state);
   // Returns whether events are left.
   bool Acknowledge(int64_t sequence);
@@ -64,7 +65,9 @@ class Journal {
   int64_t last_sequence_ = 0;
   v1::Progress progress_;
   std::deque<v1::CaseReport> settled_;  // The regressions first.
-  double expected_end_ = 0;             // Of the phase, by `age_`.
+  int cases_done_ = 0;
+  std::deque<v1::CaseReport> told_settled_;  // As of `progress_.cases_done()`.
+  double expected_end_ = 0;                  // Of the phase, by `age_`.
   std::string pending_log_;
   size_t log_bytes_ = 0;
 };

@@ -42,7 +42,8 @@ void RunningJob::Work(const RunnerSetup& setup) {
                        std::bind_front(&RunningJob::PutArtifact, this),
                        order_.part(),
                        std::bind_front(&RunningJob::ShareBuilds, this),
-                       std::bind_front(&RunningJob::PutPiece, this)};
+                       std::bind_front(&RunningJob::PutPiece, this),
+                       std::bind_front(&RunningJob::EarlierEvents, this)};
   RunJob(job, setup, [&](const v1::Ending& ending) {
     const KeyPair signer = controller_.OwnKeyPair().value_or(setup.local_signer);
     journal_.End(ending, order_.attempt().number(), signer.certificate,
@@ -110,6 +111,17 @@ absl::StatusOr<v1::SharedBuilds> RunningJob::ShareBuilds(const std::string& side
     return call.Outcome(stub.ShareBuilds(call.context(), claim, &builds));
   }));
   return builds;
+}
+
+absl::StatusOr<std::vector<v1::Event>> RunningJob::EarlierEvents() {
+  std::vector<v1::Event> events;
+  RETURN_IF_ERROR(Persist("get the earlier job's pairs", [&](Call& call, v1::Runners::Stub& stub) {
+    events.clear();
+    const auto reader = stub.GetEarlierEvents(call.context(), order_.attempt());
+    for (v1::Event event; reader->Read(&event);) events.push_back(event);
+    return call.Outcome(reader->Finish());
+  }));
+  return events;
 }
 
 absl::Status RunningJob::PutPiece(const v1::BuildPiece& piece, const fs::path& archive) {

@@ -37,6 +37,22 @@ void AddConditions(v1::Conditions of_part, v1::Conditions& all) {
 
 }  // namespace
 
+bool IsMeasuredAnew(const v1::Report& earlier, const v1::Event& event) {
+  return event.has_pair() && std::ranges::any_of(earlier.cases(), [&](const v1::CaseReport& one) {
+           return one.doubt() == v1::CaseReport::BUSY_MACHINE &&
+                  one.name() == event.pair().case_name();
+         });
+}
+
+absl::StatusOr<std::vector<v1::Case>> SelectToContinue(std::vector<v1::Case> cases,
+                                                       const v1::Continuing& continuing) {
+  v1::Settings wanted;
+  wanted.set_suite("all");
+  *wanted.mutable_cases() = continuing.cases();
+  // As in a listing, `all` then has the cases of sets too.
+  return SelectCases(std::move(cases), wanted, v1::LIST);
+}
+
 void AttemptRecord::Select(v1::CaseList selection) {
   const std::vector<v1::Case> cases(selection.cases().begin(), selection.cases().end());
   const v1::Part part = selection.part();
@@ -82,8 +98,10 @@ void AttemptRecord::Add(v1::Event event) {
 
 void AttemptRecord::AddPair(const v1::Event& event, CaseEvents& own) {
   if (!report_.has_first_pair_seconds()) report_.set_first_pair_seconds(event.at_seconds());
-  if (!own.index || rule_->Series(*own.index).pairs() >= report_.spec().settings().max_pairs())
-    return;
+  // A lower limit never cuts off the pairs that a job has taken over.
+  const v1::JobSpec& spec = report_.spec();
+  const int most = spec.has_continuing() ? kMostPairs : spec.settings().max_pairs();
+  if (!own.index || rule_->Series(*own.index).pairs() >= most) return;
   rule_->Add(*own.index, event.pair());
   own.seconds_of_pairs.push_back(std::max(event.at_seconds() - last_at_seconds_, 0.0));
 }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/rule.h"
+#include "base/status.h"
 
 namespace bench {
 
@@ -13,6 +14,15 @@ struct Unchecked {
   std::vector<std::string> unstable;   // The base gave differing results.
   std::vector<std::string> one_sided;  // Only one side gave a hash.
 };
+
+// A continued job takes over the earlier one's trials and pairs, in their order. The copies come
+// before its own `fixtures` event, and all that it measures comes after.
+inline bool IsMeasurement(const v1::Event& event) { return event.has_trials() || event.has_pair(); }
+// It leaves out only the pairs of a case that a busy machine has spoiled.
+bool IsMeasuredAnew(const v1::Report& earlier, const v1::Event& event);
+// Those of its cases that may get more pairs.
+absl::StatusOr<std::vector<v1::Case>> SelectToContinue(std::vector<v1::Case> cases,
+                                                       const v1::Continuing& continuing);
 
 // Turns a job's events into the facts and verdicts of a report. It takes one attempt of each part,
 // one after the other. The controller does that to make a report, and `benchctl verify` to check

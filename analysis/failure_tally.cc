@@ -37,6 +37,12 @@ bool NeedsMoreTries(const v1::Failures& failures) {
          (Odds(failures) > 1 && failures.tries() < kTriesToExcuseAFailure);
 }
 
+void FailureTally::Resume(const v1::Failures& earlier, int pairs) {
+  // Tries are told only once one has failed. Until then there was a check, and one for each pair.
+  worked_ = tries_ = std::max(earlier.tries(), pairs > 0 ? pairs + 1 : 0);
+  base_.has_worked = candidate_.has_worked = pairs > 0;
+}
+
 FailureTally::Outcome FailureTally::Take(const v1::Trial& base, const v1::Trial& candidate,
                                          bool timed_out, v1::CaseTrials& trials) {
   const bool base_failed = base.result() == v1::Trial::FAILED;

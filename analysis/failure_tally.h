@@ -14,9 +14,10 @@ class FailureTally {
     kGiveUp,  // If a side is to blame, `trials` says that it failed.
   };
 
-  // `earlier` is what a continued job has counted.
-  explicit FailureTally(const Rule::Terms& terms, const v1::Failures& earlier = {})
-      : terms_(terms), tries_(earlier.tries()), worked_(earlier.tries()) {}
+  explicit FailureTally(const Rule::Terms& terms) : terms_(terms) {}
+
+  // Goes on from what an earlier job has counted.
+  void Resume(const v1::Failures& earlier, int pairs);
 
   // Adds the try to `trials`. One that `timed_out` has cost much, and counts double.
   Outcome Take(const v1::Trial& base, const v1::Trial& candidate, bool timed_out,
@@ -31,8 +32,8 @@ class FailureTally {
   };
 
   Rule::Terms terms_;
-  int tries_;
-  int worked_;
+  int tries_ = 0;
+  int worked_ = 0;
   Streak base_;
   Streak candidate_;  // It counts only the tries in which the base worked.
 };

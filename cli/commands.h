@@ -18,6 +18,7 @@ struct ProgramSyntax {
 ProgramSyntax AllSyntax();
 
 CliCommand CompareCommand();
+CliCommand ContinueCommand();
 CliCommand ExplainCommand();
 CliCommand CalibrateCommand();
 CliCommand MemoryCommand();

@@ -22,9 +22,10 @@ std::vector<CliCommand> AllCommands() {
                              "Check this machine, or switch its mode",
                              {},
                              "  benchctl security check --enforce-run-mode"}};
-  add("Everyday commands", {{CompareCommand(), ExplainCommand(), ReportCommand(), ListCommand(),
-                             BisectCommand(), SweepCommand(), ServeCommand(), DoctorCommand()},
-                            CacheCommands()});
+  add("Everyday commands",
+      {{CompareCommand(), ContinueCommand(), ExplainCommand(), ReportCommand(), ListCommand(),
+        BisectCommand(), SweepCommand(), ServeCommand(), DoctorCommand()},
+       CacheCommands()});
   add("Measuring one version",
       {{RunCommand(), MemoryCommand(), CalibrateCommand(), DataCommand()}});
   add("Following jobs", {{QueueCommand(), JobsCommand(), WatchCommand(), LogsCommand(),

@@ -8,6 +8,7 @@
 #include "proto/message_json.h"
 #include "proto/services.grpc.pb.h"
 #include "proto/work.h"
+#include "security/object_store/access.h"
 
 namespace bench {
 namespace {
@@ -38,6 +39,60 @@ absl::StatusOr<std::vector<Item>> Collect(Connection& connection,
   return items;
 }
 
+absl::Status LeaveSecrets(const v1::Settings& settings, const v1::Work& work,
+                          const JobRequest& secrets) {
+  ASSIGN_OR_RETURN(const Folders folders, Folders::Open());
+  const auto write = [&](const fs::path& name, const std::string& text) {
+    return WriteFile(folders.state / kCredentialsFolder / name.filename(), text, Readers::kOwner);
+  };
+  if (work.has_secrets())
+    RETURN_IF_ERROR(write(VariablesFileName(settings), MessageToJson(secrets.variables)));
+  return write(settings.storage_credentials(), Join(secrets.credentials.Lines(), "\n"));
+}
+
+// Gives the job's variables, with the values in `given` in place of the masked ones.
+absl::Status UnmaskVariables(const v1::Report& earlier, v1::Work& given) {
+  v1::Work own = earlier.spec().work();
+  for (const auto& [flag, pairs, others] :
+       {std::tuple("--env", own.mutable_env(), given.mutable_env()),
+        std::tuple("--base-env", own.mutable_base_env(), given.mutable_base_env()),
+        std::tuple("--candidate-env", own.mutable_candidate_env(),
+                   given.mutable_candidate_env())}) {
+    for (std::string& pair : *pairs) {
+      const std::string start = pair.substr(0, pair.find('=') + 1);
+      if (!own.has_secrets() || pair != start + kMaskedValue) continue;
+      const auto found =
+          std::ranges::find_if(*others, [&](auto& other) { return other.starts_with(start); });
+      if (found == others->end()) {
+        return BadInput("job {} had a secret variable, which is not stored. Pass {} {}VALUE again.",
+                        earlier.job(), flag, start);
+      }
+      pair = *found;
+    }
+    for (const std::string& other : *others) {
+      if (std::ranges::count(*pairs, other) > 0) continue;
+      return BadInput(
+          "job {} did not have this {}, and its work can't change. Leave it out, or run "
+          "`benchctl compare`.",
+          earlier.job(), flag);
+    }
+    *others = *pairs;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckCredentials(const v1::Report& earlier, StorageOptions options) {
+  const v1::Settings& settings = earlier.spec().settings();
+  if (settings.storage_backend().empty()) return absl::OkStatus();
+  const auto& lines = settings.storage_options();
+  ASSIGN_OR_RETURN(const StorageOptions own, StorageOptions::Parse({lines.begin(), lines.end()}));
+  options.Add(own);
+  const absl::Status usable = StoreAccess::Read(settings.storage_backend(), options).status();
+  if (usable.ok()) return usable;
+  return BadInput("the store's credentials were not kept with job {}, and {}", earlier.job(),
+                  Message(usable));
+}
+
 }  // namespace
 
 Session::Session(std::unique_ptr<Connection> connection, Feedback feedback)
@@ -52,14 +107,8 @@ absl::Status Session::Prepare(JobRequest& request) {
   v1::Settings& settings = *request.submission.mutable_settings();
   const bool has_secrets = !settings.storage_backend().empty() || work.has_secrets();
   if (!has_secrets || !connection_->is_embedded()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const Folders folders, Folders::Open());
   settings.set_storage_credentials(RandomKey());
-  if (work.has_secrets()) {
-    RETURN_IF_ERROR(WriteFile(folders.state / kCredentialsFolder / VariablesFileName(settings),
-                              MessageToJson(request.variables), Readers::kOwner));
-  }
-  return WriteFile(folders.state / kCredentialsFolder / settings.storage_credentials(),
-                   Join(request.credentials.Lines(), "\n"), Readers::kOwner);
+  return LeaveSecrets(settings, work, request);
 }
 
 absl::StatusOr<v1::ProjectDescription> Session::Describe(const v1::ProjectChoice& project) {
@@ -72,9 +121,24 @@ absl::StatusOr<int64_t> Session::Submit(JobRequest request) {
   RETURN_IF_ERROR(Prepare(request));
   Say("Resolving the refs");
   RETURN_IF_ERROR(connection_->EnsureAgent());
-  const absl::StatusOr<v1::Receipt> receipt =
-      Ask(*connection_, kLasting, &Jobs::Submit, submission);
-  if (absl::IsCancelled(receipt.status())) return Withdraw(submission.key());
+  return JobOf(Ask(*connection_, kLasting, &Jobs::Submit, submission), submission.key());
+}
+
+absl::StatusOr<int64_t> Session::Continue(const v1::ContinueRequest& request,
+                                          const v1::Report& earlier, JobRequest secrets) {
+  const v1::JobSpec& spec = earlier.spec();
+  RETURN_IF_ERROR(UnmaskVariables(earlier, secrets.variables));
+  if (connection_->is_embedded() && !spec.settings().storage_credentials().empty()) {
+    RETURN_IF_ERROR(CheckCredentials(earlier, secrets.credentials));
+    RETURN_IF_ERROR(LeaveSecrets(spec.settings(), spec.work(), secrets));
+  }
+  RETURN_IF_ERROR(connection_->EnsureAgent());
+  return JobOf(Ask(*connection_, kLasting, &Jobs::Continue, request), request.key());
+}
+
+absl::StatusOr<int64_t> Session::JobOf(const absl::StatusOr<v1::Receipt>& receipt,
+                                       const std::string& key) {
+  if (absl::IsCancelled(receipt.status())) return Withdraw(key);
   RETURN_IF_ERROR(receipt.status());
   if (receipt->joined())
     Say(fmt::format("Joined job {}, which is identical and was waiting", receipt->job()));
@@ -141,6 +205,12 @@ absl::StatusOr<v1::Report> Session::WatchOwn(int64_t job, const std::string& key
     return BadInput("{}", report->ending().message());
   }
   return report;
+}
+
+absl::StatusOr<v1::Report> Session::LastReport(int64_t job) {
+  v1::ReportRequest request;
+  request.set_job(job);
+  return Ask(*connection_, kLastWords, &Jobs::GetReport, request);
 }
 
 absl::StatusOr<v1::Report> Session::Report(const v1::ReportRequest& request) {

@@ -40,10 +40,18 @@ class Session {
   absl::StatusOr<v1::ProjectDescription> Describe(const v1::ProjectChoice& project);
   // Ctrl-C takes the submission back.
   absl::StatusOr<int64_t> Submit(JobRequest request);
+  // The same for a job that goes on from `earlier`. No job keeps its secrets, so `secrets` must
+  // have its credentials and its masked variables again.
+  absl::StatusOr<int64_t> Continue(const v1::ContinueRequest& request, const v1::Report& earlier,
+                                   JobRequest secrets);
   // Shows progress until the job has ended, and gives its report.
   absl::StatusOr<v1::Report> Watch(int64_t job);
-  // Submit and Watch. Ctrl-C cancels the job, unless another submission shares it. A job that
-  // failed on bad input is an error.
+  // The same for the job that was submitted with that key. Ctrl-C cancels it, unless another
+  // submission shares it. A job that failed on bad input is an error.
+  absl::StatusOr<v1::Report> WatchOwn(int64_t job, const std::string& key);
+  // Works after Ctrl-C, which ends every other call.
+  absl::StatusOr<v1::Report> LastReport(int64_t job);
+  // Submit and WatchOwn.
   absl::StatusOr<v1::Report> Run(JobRequest request);
   // The same for a job that explains a comparison. Nothing if there is nothing to explain.
   absl::StatusOr<std::optional<v1::Report>> Explain(v1::ExplainRequest request);
@@ -71,7 +79,7 @@ class Session {
   absl::Status Prepare(JobRequest& request);
 
  private:
-  absl::StatusOr<v1::Report> WatchOwn(int64_t job, const std::string& key);
+  absl::StatusOr<int64_t> JobOf(const absl::StatusOr<v1::Receipt>& receipt, const std::string& key);
   // Gives the error to end with.
   absl::Status Withdraw(const std::string& key);
 

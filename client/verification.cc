@@ -1,7 +1,10 @@
 #include "client/verification.h"
 
+#include <google/protobuf/util/message_differencer.h>
+
 #include <span>
 
+#include "analysis/attempt_record.h"
 #include "base/folders.h"
 #include "base/text.h"
 #include "proto/transcript.h"
@@ -85,15 +88,23 @@ absl::StatusOr<std::vector<std::string>> FindSigners(int64_t job, const v1::Repo
   return signers;
 }
 
-}  // namespace
+struct StoredJob {
+  v1::Report report;
+  std::vector<v1::Event> events;
+};
 
-absl::StatusOr<VerifiedJob> VerifyJob(
-    Session& session, int64_t job, const std::function<absl::StatusOr<std::string>()>& authority) {
+absl::StatusOr<StoredJob> ReadStoredJob(Session& session, int64_t job) {
   v1::ReportRequest request;
   request.set_job(job);
   request.set_as_stored(true);
-  ASSIGN_OR_RETURN(v1::Report report, session.Report(request));
-  ASSIGN_OR_RETURN(const std::vector<v1::Event> events, session.Events(job));
+  StoredJob stored;
+  ASSIGN_OR_RETURN(stored.report, session.Report(request));
+  ASSIGN_OR_RETURN(stored.events, session.Events(job));
+  return stored;
+}
+
+absl::Status RequireSignature(int64_t job, const StoredJob& stored) {
+  const auto& [report, events] = stored;
   if (report.spec().is_unaffected())
     return Failure("job {} has no signature, since it measured nothing.", job);
   if (report.part_runners_size() > 1 && report.state() != v1::SUCCEEDED) {
@@ -104,11 +115,74 @@ absl::StatusOr<VerifiedJob> VerifyJob(
   }
   if (events.empty() || !events.back().has_signature())
     return Failure("job {} has no signature. A runner signs only a job that it has finished.", job);
+  return absl::OkStatus();
+}
+
+std::vector<v1::Event> TakenOverBy(const StoredJob& later) {
+  std::vector<v1::Event> copies;
+  std::copy_if(later.events.begin(), std::ranges::find_if(later.events, &v1::Event::has_fixtures),
+               std::back_inserter(copies), IsMeasurement);
+  return copies;
+}
+
+bool AreCopiesTrue(const StoredJob& later, const StoredJob& earlier) {
+  const auto are_equal = [](const auto& one, const auto& other) {
+    return google::protobuf::util::MessageDifferencer::Equals(one, other);
+  };
+  std::vector<v1::Event> originals;
+  std::ranges::copy_if(earlier.events, std::back_inserter(originals), [&](const v1::Event& event) {
+    return IsMeasurement(event) && !IsMeasuredAnew(earlier.report, event);
+  });
+  const v1::JobSpec& spec = later.report.spec();
+  const v1::JobSpec& first = earlier.report.spec();
+  return are_equal(spec.base(), first.base()) && are_equal(spec.candidate(), first.candidate()) &&
+         are_equal(spec.work(), first.work()) &&
+         std::ranges::equal(TakenOverBy(later), originals, [&](auto& copy, auto& original) {
+           return are_equal(copy.pair(), original.pair()) &&
+                  are_equal(copy.trials(), original.trials());
+         });
+}
+
+// Follows a signed job back through those that it continues, as far as they are signed too.
+absl::Status CheckTakenOver(Session& session, StoredJob later, const std::string& authority,
+                            VerifiedJob& verified) {
+  while (later.report.has_fixtures() && later.report.spec().has_continuing()) {
+    const int64_t job = later.report.spec().continuing().job();
+    const std::vector<v1::Event> copies = TakenOverBy(later);
+    if (job >= later.report.job()) return Failure("it continues job {}, which is no older", job);
+    absl::StatusOr<StoredJob> earlier = ReadStoredJob(session, job);
+    const bool is_gone = absl::IsInvalidArgument(earlier.status());
+    if (!is_gone) RETURN_IF_ERROR(earlier.status());
+    if (!is_gone && !AreCopiesTrue(later, *earlier))
+      return Failure("what job {} took over is not what job {} has", later.report.job(), job);
+    if (is_gone || !RequireSignature(job, *earlier).ok()) {
+      const auto pairs = static_cast<int>(std::ranges::count_if(copies, &v1::Event::has_pair));
+      if (!copies.empty()) verified.unverified = {job, pairs, is_gone};
+      break;
+    }
+    const auto signers = FindSigners(job, earlier->report, earlier->events, authority);
+    if (!signers.ok())
+      return Failure("it rests on job {}, and there {}", job, Message(signers.status()));
+    later = *std::move(earlier);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<VerifiedJob> VerifyJob(
+    Session& session, int64_t job, const std::function<absl::StatusOr<std::string>()>& authority) {
+  ASSIGN_OR_RETURN(StoredJob stored, ReadStoredJob(session, job));
+  RETURN_IF_ERROR(RequireSignature(job, stored));
   ASSIGN_OR_RETURN(const std::string trusted, authority());
-  const auto signers = FindSigners(job, report, events, trusted);
-  if (signers.ok()) return VerifiedJob{std::move(report), *signers};
-  return Failure("job {} does not verify: {}. Don't rely on its result.", job,
-                 Message(signers.status()));
+  const auto signers = FindSigners(job, stored.report, stored.events, trusted);
+  VerifiedJob verified{stored.report, signers.value_or(std::vector<std::string>())};
+  const absl::Status checked = signers.ok()
+                                   ? CheckTakenOver(session, std::move(stored), trusted, verified)
+                                   : signers.status();
+  if (checked.ok()) return verified;
+  if (absl::IsUnavailable(checked) || absl::IsCancelled(checked)) return checked;
+  return Failure("job {} does not verify: {}. Don't rely on its result.", job, Message(checked));
 }
 
 absl::StatusOr<std::string> ReadEmbeddedAuthority() {

@@ -300,27 +300,29 @@ absl::Status Builder::MakeStage(BuiltSide& built, const BuiltSide* base, const B
   return share_.Give(BuildShare::Piece::kBuild, built);
 }
 
+v1::Build DescribeBuild(const BuiltSide& built) {
+  const BuiltSide* added = built.added.get();
+  v1::Build build;
+  build.set_of_candidate(built.is_candidate);
+  build.set_manifest(Printable(built.manifest + (added ? added->manifest : "")));
+  build.set_cached(built.is_cached && (!added || added->is_cached));
+  build.set_key(added ? added->key : built.key);
+  build.set_digest("sha256:" + (added ? Sha256(built.digest + added->digest) : built.digest));
+  build.set_has_own_benchmarks(added && Exists(added->out / kOwnBenchmarks));
+  return build;
+}
+
 absl::StatusOr<BuiltSide> Builder::Build(const v1::Side& side, const BuiltSide* base) {
   const Stopwatch building;
   BuiltSide built{.side = &side, .is_candidate = base != nullptr};
   RETURN_IF_ERROR(MakeStage(built, base, nullptr));
-  v1::Build build;
-  build.set_manifest(Printable(built.manifest));
-  build.set_cached(built.is_cached);
-  build.set_key(built.key);
-  build.set_digest("sha256:" + built.digest);
   if (side.has_adapter()) {
     BuiltSide added{
         .side = &side, .is_candidate = built.is_candidate, .stage = BuildStage::kAdapter};
     RETURN_IF_ERROR(MakeStage(added, base == nullptr ? nullptr : base->added.get(), &built));
-    build.set_manifest(Printable(built.manifest + added.manifest));
-    build.set_cached(built.is_cached && added.is_cached);
-    build.set_key(added.key);
-    build.set_digest("sha256:" + Sha256(built.digest + added.digest));
-    build.set_has_own_benchmarks(Exists(added.out / kOwnBenchmarks));
     built.added = std::make_shared<BuiltSide>(std::move(added));
   }
-  build.set_of_candidate(built.is_candidate);
+  v1::Build build = DescribeBuild(built);
   build.set_seconds(building.Seconds());
   job_.journal.Log("agent",
                    fmt::format("the {} is {}", built.role(), build.cached() ? "cached" : "built"));

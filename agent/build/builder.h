@@ -64,4 +64,7 @@ class Builder {
   std::optional<TemporaryFolder> left_for_candidate_;
 };
 
+// Without its seconds.
+v1::Build DescribeBuild(const BuiltSide& built);
+
 }  // namespace bench

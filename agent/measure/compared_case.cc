@@ -33,6 +33,20 @@ absl::StatusOr<std::optional<v1::Pair>> ComparedCase::Try(int least_steps) {
   return std::nullopt;
 }
 
+void ComparedCase::Resume(const Past& past) {
+  trials_ = *past.trials;
+  tally_.Resume(trials_.failures(), past.pairs);
+  is_checked_ = past.pairs > 0;
+  const bool has_base_failed = trials_.base().result() == v1::Trial::FAILED;
+  is_open_ = IsMeasuredOnce() ? past.pairs == 0 && !has_base_failed : IsWorthTiming(trials_);
+  // Too long by the processes' starts, until the next pair tells.
+  if (past.seconds > 0) step_seconds_ = past.seconds / past.steps;
+}
+
+bool ComparedCase::IsMeasuredOnce() const {
+  return Works(trials_.candidate()) && (IsNew() || versions_differ());
+}
+
 bool ComparedCase::IsNew() const {
   return trials_.base().result() != v1::Trial::FAILED && !Works(trials_.base());
 }
@@ -57,8 +71,14 @@ absl::StatusOr<std::optional<v1::Pair>> ComparedCase::TryPair(int least_steps) {
 
 absl::StatusOr<std::optional<v1::Pair>> ComparedCase::TryCandidateAlone() {
   const Stopwatch took;
-  ASSIGN_OR_RETURN(const TakenTurns turns,
-                   TakeTurns({candidate_}, PlanAlone(listed_.name(), job_.settings())));
+  // Its values get no verdict, so they may not take more of the budget than a pair would.
+  constexpr double kMostSeconds = 2;
+  TurnPlan plan = PlanAlone(listed_.name(), job_.settings());
+  const double most_turns = std::exchange(plan.turns, 1);
+  plan.wanted_turns = [&](double seconds) {
+    return static_cast<int>(std::min(most_turns, kMostSeconds / seconds));
+  };
+  ASSIGN_OR_RETURN(const TakenTurns turns, TakeTurns({candidate_}, plan));
   Observation seen{.candidate = turns.sides[0].process->trial()};
   *seen.pair.mutable_candidate() = turns.sides[0].Measured();
   return Conclude(std::move(seen), took);
@@ -121,9 +141,7 @@ absl::Status ComparedCase::TryCheck() {
   is_checked_ = true;
   RecordTrials();
   tally_.StartAnew();
-  const bool is_measured_once =
-      Works(trials_.candidate()) && (IsNew() || listed_.has_candidate_version());
-  is_open_ &= is_measured_once || IsWorthTiming(trials_);
+  is_open_ &= IsMeasuredOnce() || IsWorthTiming(trials_);
   return absl::OkStatus();
 }
 

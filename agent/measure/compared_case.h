@@ -19,6 +19,16 @@ class ComparedCase {
         trials_(std::move(trials)),
         tally_(terms) {}
 
+  // What the job that this one continues has made of the case.
+  struct Past {
+    const v1::CaseTrials* trials = nullptr;  // The latest.
+    int pairs = 0;
+    int steps = 0;  // These two are of all pairs.
+    double seconds = 0;
+  };
+  void Resume(const Past& past);
+
+  bool versions_differ() const { return listed_.has_candidate_version(); }
   bool is_open() const { return is_open_; }
   const v1::CaseTrials& trials() const { return trials_; }
   double step_seconds() const { return step_seconds_; }
@@ -27,6 +37,7 @@ class ComparedCase {
   // tries check the results. A case that can't be compared is then measured once, and closed. Gives
   // a pair only if it is one to compare.
   absl::StatusOr<std::optional<v1::Pair>> Try(int least_steps);
+  void RecordTrials();
 
  private:
   // `pair` is whole only if both trials worked.
@@ -45,7 +56,8 @@ class ComparedCase {
   absl::StatusOr<int64_t> CheckSide(const StartCase& side, v1::Trial& trial) const;
   absl::Status TryCheck();
   bool IsNew() const;
-  void RecordTrials();
+  // Whether it can't be compared, and is measured for its values alone.
+  bool IsMeasuredOnce() const;
 
   const JobContext& job_;
   const StartCase& base_;

@@ -5,6 +5,7 @@
 
 #include "agent/measure/compared_case.h"
 #include "agent/measure/turns.h"
+#include "analysis/attempt_record.h"
 #include "analysis/case_judge.h"
 #include "analysis/schedule.h"
 #include "analysis/selection.h"
@@ -37,11 +38,47 @@ double TimedSeconds(const v1::Pair& pair) {
   return ms / 1000;
 }
 
+// The same pairs in the same order, so that the two jobs have one allowance for false alarms.
+void TakeOver(const std::vector<v1::Event>& earlier, std::deque<ComparedCase>& compared,
+              Schedule& schedule) {
+  std::map<std::string, size_t> places;
+  for (size_t i = 0; i < compared.size(); ++i) places[compared[i].trials().case_name()] = i;
+  std::vector<ComparedCase::Past> pasts(compared.size());
+  double last_at_seconds = 0;
+  for (const v1::Event& event : earlier) {
+    const double seconds =
+        std::max(event.at_seconds() - std::exchange(last_at_seconds, event.at_seconds()), 0.0);
+    const auto place =
+        places.find(event.has_pair() ? event.pair().case_name() : event.trials().case_name());
+    if (place == places.end()) continue;
+    ComparedCase::Past& past = pasts[place->second];
+    if (event.has_trials()) past.trials = &event.trials();
+    if (!event.has_pair() || past.trials == nullptr) continue;
+    ++past.pairs;
+    past.seconds += seconds;
+    past.steps += event.pair().base().samples_size() + event.pair().candidate().samples_size();
+    if (event.pair().has_base() && !compared[place->second].versions_differ())
+      schedule.Record(place->second, event.pair(), seconds, past.trials->failures());
+  }
+  for (size_t i = 0; i < compared.size(); ++i) {
+    if (pasts[i].trials != nullptr) compared[i].Resume(pasts[i]);
+  }
+}
+
+absl::StatusOr<std::set<std::string>> CasesToGoOn(const v1::JobSpec& spec,
+                                                  std::vector<v1::Case> cases) {
+  ASSIGN_OR_RETURN(cases, SelectToContinue(std::move(cases), spec.continuing()));
+  std::set<std::string> names;
+  for (const v1::Case& listed : cases) names.insert(listed.name());
+  return names;
+}
+
 }  // namespace
 
 absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
                               const StartCase& candidate, const std::vector<v1::Case>& all_cases,
-                              std::vector<v1::CaseTrials> trials) {
+                              std::vector<v1::CaseTrials> trials,
+                              const std::vector<v1::Event>& earlier) {
   const v1::Settings& settings = job.settings();
   Rule3 rule({settings, static_cast<int>(all_cases.size())});
   const auto measured_by = PartsOfCases(all_cases, job.part.count());
@@ -51,9 +88,6 @@ absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
   for (size_t i = 0; i < all_cases.size(); ++i) {
     const v1::Case& listed = all_cases[i];
     if (measured_by.at(listed.name()) != job.part.number()) continue;
-    // So that the report knows a new or a removed case, even if the budget never reaches it.
-    if (!IsWorthTiming(trials[i]))
-      job.journal.Record([&](v1::Event& event) { *event.mutable_trials() = trials[i]; });
     cases.push_back(listed);
     rule.AddCase(listed, judged_with.at(listed.name()));
     compared.emplace_back(job, base, candidate, rule.terms(), listed, std::move(trials[i]));
@@ -63,9 +97,22 @@ absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
   for (size_t i = 0; i < cases.size(); ++i) {
     if (first.contains(cases[i].name())) schedule.PutFirst(i);
   }
+  job.journal.SetCaseCount(all_cases.size());
+  const auto note_if_settled = [&](size_t index) {
+    if (!compared[index].is_open()) schedule.Drop(index);
+    if (!schedule.IsOpen(index))
+      job.journal.NoteSettled(JudgeCase(cases[index], compared[index].trials(), rule, index));
+  };
+  TakeOver(earlier, compared, schedule);
+  ASSIGN_OR_RETURN(const std::set<std::string> wanted, CasesToGoOn(job.spec, all_cases));
+  for (size_t i = 0; i < cases.size(); ++i) {
+    // So that the report knows a new or a removed case, even if the budget never reaches it.
+    if (!IsWorthTiming(compared[i].trials())) compared[i].RecordTrials();
+    note_if_settled(i);
+    if (!wanted.contains(cases[i].name())) schedule.Drop(i);
+  }
   const LoadWatch load;
   double timed_seconds = 0;
-  job.journal.SetCaseCount(all_cases.size());
 
   while (const std::optional<size_t> next = schedule.Next()) {
     const size_t index = *next;
@@ -83,9 +130,7 @@ absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
       schedule.Record(index, *pair, took.Seconds(), one.trials().failures());
       timed_seconds += TimedSeconds(*pair);
     }
-    if (!one.is_open()) schedule.Drop(index);
-    if (!schedule.IsOpen(index))
-      job.journal.NoteSettled(JudgeCase(cases[index], one.trials(), rule, index));
+    note_if_settled(index);
   }
   load.Report(job.journal, schedule.OpenCases() > 0, timed_seconds);
   return absl::OkStatus();

@@ -21,6 +21,15 @@ absl::StatusOr<int> Cancel(const Arguments& arguments) {
   RETURN_IF_ERROR(Print(output.is_json()
                             ? fmt::format("{{\"job\": \"{}\", \"state\": \"{}\"}}\n", job, state)
                             : fmt::format("Job {} {} {}.\n", job, verb, state)));
+  if (status.state() == v1::CANCELLED && !status.candidate_ref().empty()) {
+    v1::ReportRequest request;
+    request.set_job(job);
+    const absl::StatusOr<v1::Report> report = session.Report(request);
+    if (report.ok() && report->spec().kind() == v1::COMPARE) {
+      session.Say(fmt::format(
+          "`benchctl report {0}` has what it measured, and `benchctl continue {0}` goes on.", job));
+    }
+  }
   return 0;
 }
 

@@ -48,6 +48,13 @@ absl::StatusOr<int> Verify(const Arguments& arguments) {
                         build.digest());
     fields[role] = {{"ref", side.ref()}, {"commit", side.commit()}, {"build", build.digest()}};
   }
+  if (const auto& rest = verified.unverified) {
+    text += fmt::format(
+        "\nIts first {} came from job {}, which {}. The runner signed them as the controller gave "
+        "them.",
+        Count(rest->pairs, "pair"), rest->job, rest->is_gone ? "was deleted" : "has no signature");
+    fields["unverified"] = {{"job", std::to_string(rest->job)}, {"pairs", rest->pairs}};
+  }
   return output.Confirm(text, fields);
 }
 

@@ -174,7 +174,10 @@ absl::StatusOr<std::vector<v1::Event>> JobReader::NextResults() {
   if (!attempts_to_read_) {
     ASSIGN_OR_RETURN(const Job job, FindJob());
     attempts_to_read_.emplace();
-    for (const Part& part : job.parts) attempts_to_read_->push_back(part.attempt);
+    for (const Part& part : job.parts) {
+      // As in the report, a part that waits for another attempt has left the last one behind.
+      if (part.state != v1::QUEUED || part.attempt == 0) attempts_to_read_->push_back(part.attempt);
+    }
   }
   std::vector<v1::Event> events;
   for (; !attempts_to_read_->empty(); attempts_to_read_->pop_front(), sequence_read_ = 0) {

@@ -83,17 +83,6 @@ absl::Status CheckExplainable(const v1::Report& report) {
   return BadInput("job {} did not succeed, so there is nothing to explain.", report.job());
 }
 
-absl::Status CheckSourcesAreKept(const Git& mirror, const v1::JobSpec& spec) {
-  for (const std::string& object : ObjectsOf(spec)) {
-    constexpr size_t kLengthOfObjectId = 40;
-    if (object.size() != kLengthOfObjectId || mirror.Ask({"cat-file", "-e", object})) continue;
-    return BadInput(
-        "the sources of job {} are no longer kept. Compare the two versions again, with --explain.",
-        spec.explaining().job());
-  }
-  return absl::OkStatus();
-}
-
 bool TakesJobs(const v1::RunnerStatus& runner) {
   return runner.state() == v1::RunnerStatus::IDLE || runner.state() == v1::RunnerStatus::BUSY;
 }
@@ -107,6 +96,19 @@ std::string WhyNoExplanation(const v1::Report& report) {
 
 }  // namespace
 
+bool AreSourcesKept(const Git& mirror, const v1::JobSpec& spec) {
+  constexpr size_t kLengthOfObjectId = 40;
+  return std::ranges::all_of(ObjectsOf(spec), [&](const std::string& object) {
+    return object.size() != kLengthOfObjectId || mirror.Ask({"cat-file", "-e", object});
+  });
+}
+
+absl::Status PreferRunner(Queue& queue, const std::string& runner, v1::JobSpec& spec) {
+  ASSIGN_OR_RETURN(const FleetView fleet, queue.Fleet({runner}, absl::Now()));
+  if (TakesJobs(fleet.runners.at(runner))) spec.set_runner(runner);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<v1::Receipt> Explanations::Request(const v1::ExplainRequest& request,
                                                   const Cancelled& cancelled) const {
   RETURN_IF_ERROR(CheckKey("key", request.key()));
@@ -116,6 +118,7 @@ absl::StatusOr<v1::Receipt> Explanations::Request(const v1::ExplainRequest& requ
 
   v1::JobSpec spec = report.spec();
   spec.set_kind(v1::EXPLAIN);
+  spec.clear_continuing();
   spec.mutable_settings()->clear_fresh_fixtures();
   v1::Explaining& explaining = *spec.mutable_explaining();
   explaining.set_job(report.job());
@@ -128,13 +131,16 @@ absl::StatusOr<v1::Receipt> Explanations::Request(const v1::ExplainRequest& requ
 
   const Mirrors::Hold hold = submitter.HoldMirrors();
   const Git mirror(submitter.MirrorFolder(spec), cancelled);
-  RETURN_IF_ERROR(CheckSourcesAreKept(mirror, spec));
+  if (!AreSourcesKept(mirror, spec)) {
+    return BadInput(
+        "the sources of job {} are no longer kept. Compare the two versions again, with --explain.",
+        report.job());
+  }
   if (spec.base().version().empty() && spec.candidate().version().empty())
     RETURN_IF_ERROR(
         AddChangedFiles(mirror, spec.base().tree(), spec.candidate().tree(), explaining));
 
-  ASSIGN_OR_RETURN(const FleetView fleet, queue.Fleet({report.runner()}, absl::Now()));
-  if (TakesJobs(fleet.runners.at(report.runner()))) spec.set_runner(report.runner());
+  RETURN_IF_ERROR(PreferRunner(queue, report.runner(), spec));
   return queue.Add({std::move(spec), request.key(), request.background(),
                     ContentKey({request.SerializeAsString()})},
                    absl::Now());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/git.h"
 #include "controller/archive/dataset.h"
 #include "controller/jobs/submitter.h"
 #include "controller/queue/queue.h"
@@ -25,6 +26,11 @@ struct Explanations {
   Queue& queue;
   Submitter& submitter;
 };
+
+// These two are for any job that is made from an earlier one's spec.
+bool AreSourcesKept(const Git& mirror, const v1::JobSpec& spec);
+// If it takes jobs, since it has the earlier one's builds.
+absl::Status PreferRunner(Queue& queue, const std::string& runner, v1::JobSpec& spec);
 
 // Gives a comparison's report the latest explanation of each case and measure. One whose job has
 // not succeeded has a `problem` that says so.

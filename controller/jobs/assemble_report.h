@@ -4,9 +4,8 @@
 
 namespace bench {
 
-// Fills in all that follows from an attempt's events. The report must have its spec and state. Only
-// a job that has succeeded gets verdicts: half a measurement has not kept to the rule's error
-// allowance.
+// Fills in all that follows from an attempt's events. The report must have its spec and state. A
+// job gets verdicts if it has succeeded, or is a cancelled comparison.
 void CompleteReport(v1::Report& report, const EventSource& next);
 
 // The report of a job, from the events of each part's latest attempt.

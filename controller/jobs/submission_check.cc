@@ -18,35 +18,6 @@ constexpr size_t kMaxRefBytes = 4096;
 constexpr size_t kMaxSettingsBytes = size_t{64} << 10;
 constexpr double kMostSeconds = 720 * 3600;
 
-absl::Status CheckRanges(const v1::Settings& settings) {
-  struct Range {
-    const char* name;
-    double value;
-    double least;
-    double most;
-  };
-  const auto count = [](int value) { return static_cast<double>(value); };
-  for (const Range& range : std::initializer_list<Range>{
-           {"noise_threshold", settings.noise_threshold(), 0, 1},
-           {"margin", settings.margin(), 0, kMarginLimit},
-           {"max_pairs", count(settings.max_pairs()), 1, kMostPairs},
-           {"runners", count(settings.runners()), 0, kMostParts},
-           {"budget_seconds", settings.budget_seconds(), 0.001, kMostSeconds},
-           {"warmup", count(settings.warmup()), 0, 1000},
-           {"iterations", count(settings.iterations()), 1, 10000},
-           {"step_timeout_seconds", settings.step_timeout_seconds(), 0.001, kMostSeconds},
-           {"answer_timeout_seconds", settings.answer_timeout_seconds(), 0.001, kMostSeconds},
-           {"storage_latency_seconds", settings.storage_latency_seconds(), 0, 60},
-           {"storage_bytes_per_second", settings.storage_bytes_per_second(), 0, 1e12},
-           {"budget_ratio", settings.budget_ratio(), 0, 1e6},
-           {"fetch_attempts", count(settings.fetch_attempts()), 1, 100},
-           {"fetch_retry_delay_seconds", settings.fetch_retry_delay_seconds(), 0, kMostSeconds}}) {
-    if (range.value >= range.least && range.value <= range.most) continue;
-    return BadInput("{} must be from {:g} to {:g}.", range.name, range.least, range.most);
-  }
-  return absl::OkStatus();
-}
-
 absl::Status CheckStorage(const v1::Settings& settings) {
   const auto& lines = settings.storage_options();
   ASSIGN_OR_RETURN(const StorageOptions options,
@@ -93,6 +64,35 @@ absl::Status CheckRef(const std::string& ref, bool is_shared) {
 }
 
 }  // namespace
+
+absl::Status CheckRanges(const v1::Settings& settings) {
+  struct Range {
+    const char* name;
+    double value;
+    double least;
+    double most;
+  };
+  const auto count = [](int value) { return static_cast<double>(value); };
+  for (const Range& range : std::initializer_list<Range>{
+           {"noise_threshold", settings.noise_threshold(), 0, 1},
+           {"margin", settings.margin(), 0, kMarginLimit},
+           {"max_pairs", count(settings.max_pairs()), 1, kMostPairs},
+           {"runners", count(settings.runners()), 0, kMostParts},
+           {"budget_seconds", settings.budget_seconds(), 0.001, kMostSeconds},
+           {"warmup", count(settings.warmup()), 0, 1000},
+           {"iterations", count(settings.iterations()), 1, 10000},
+           {"step_timeout_seconds", settings.step_timeout_seconds(), 0.001, kMostSeconds},
+           {"answer_timeout_seconds", settings.answer_timeout_seconds(), 0.001, kMostSeconds},
+           {"storage_latency_seconds", settings.storage_latency_seconds(), 0, 60},
+           {"storage_bytes_per_second", settings.storage_bytes_per_second(), 0, 1e12},
+           {"budget_ratio", settings.budget_ratio(), 0, 1e6},
+           {"fetch_attempts", count(settings.fetch_attempts()), 1, 100},
+           {"fetch_retry_delay_seconds", settings.fetch_retry_delay_seconds(), 0, kMostSeconds}}) {
+    if (range.value >= range.least && range.value <= range.most) continue;
+    return BadInput("{} must be from {:g} to {:g}.", range.name, range.least, range.most);
+  }
+  return absl::OkStatus();
+}
 
 absl::Status CheckKey(const char* what, const std::string& key) {
   if (key.size() <= kMaxKeyBytes && PrintableLine(key) == key) return absl::OkStatus();

@@ -11,5 +11,7 @@ absl::Status CheckSubmission(const v1::Submission& submission, const Profile& pr
 
 // For a name that a client chooses and the database keeps.
 absl::Status CheckKey(const char* what, const std::string& key);
+// The part of that which is about numbers.
+absl::Status CheckRanges(const v1::Settings& settings);
 
 }  // namespace bench

@@ -37,23 +37,24 @@ v1::Ending Cancellation(const std::string& how) {
 Job JobFor(const NewJob& request, absl::Time now) {
   const v1::JobSpec& spec = request.spec;
   const v1::Settings& settings = spec.settings();
-  return {
-      .project = spec.project(),
-      .base_ref = spec.base().ref(),
-      .candidate_ref = spec.candidate().ref(),
-      .digest = ContentKey({spec.SerializeAsString()}),
-      .workload = ContentKey({spec.scope(), v1::JobKind_Name(spec.kind()),
-                              spec.base().recipe().harness(), settings.suite(), settings.scale(),
-                              Join({settings.cases().begin(), settings.cases().end()}, "\n") +
-                                  spec.work().SerializeAsString()}),
-      .wanted_runner = spec.runner(),
-      .owner = request.owner,
-      .bisection = request.bisection,
-      .most_parts = KindOf(spec).compares_two_refs && spec.runner().empty()
-                        ? std::clamp(settings.runners(), 1, kMostParts)
-                        : 1,
-      .submitted = now,
-      .background = request.background};
+  return {.project = spec.project(),
+          .base_ref = spec.base().ref(),
+          .candidate_ref = spec.candidate().ref(),
+          .digest = ContentKey({spec.SerializeAsString()}),
+          .workload = ContentKey(
+              {spec.scope(), v1::JobKind_Name(spec.kind()), spec.base().recipe().harness(),
+               settings.suite(), settings.scale(),
+               Join({settings.cases().begin(), settings.cases().end()}, "\n") +
+                   spec.work().SerializeAsString() + (spec.has_continuing() ? "continued" : "")}),
+          .wanted_runner = spec.runner(),
+          .owner = request.owner,
+          .bisection = request.bisection,
+          .most_parts =
+              KindOf(spec).compares_two_refs && spec.runner().empty() && !spec.has_continuing()
+                  ? std::clamp(settings.runners(), 1, kMostParts)
+                  : 1,
+          .submitted = now,
+          .background = request.background};
 }
 
 absl::StatusOr<v1::Receipt> AddOrJoin(Transition& step, const NewJob& request) {
@@ -183,6 +184,21 @@ absl::Status Queue::Cancel(int64_t id, absl::Time now, const std::string& how) {
     if (!job.has_ended()) step.End(std::move(job), v1::CANCELLED, Cancellation(how));
     return absl::OkStatus();
   });
+}
+
+absl::StatusOr<bool> Queue::HasHeardSince(int64_t id, absl::Time since) {
+  bool has_heard = true;
+  RETURN_IF_ERROR(Apply(kAnyTime, [&](Transition& step) {
+    const auto is_awaited = [&](const Part& part) {
+      const auto heard = step.board.presence.find(part.runner);
+      return part.state == v1::RUNNING && heard != step.board.presence.end() &&
+             heard->second.heard < since;
+    };
+    const Job* job = step.board.Find(id);
+    has_heard = job == nullptr || std::ranges::none_of(job->parts, is_awaited);
+    return absl::OkStatus();
+  }));
+  return has_heard;
 }
 
 absl::StatusOr<v1::RunnerOrder> Queue::Synchronize(const Identity& runner,

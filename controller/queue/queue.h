@@ -53,6 +53,9 @@ class Queue {
   // Does nothing to a job that has ended.
   absl::Status Cancel(int64_t id, absl::Time now, const std::string& how = "");
 
+  // Whether every runner that works on the job has sent its events since then.
+  absl::StatusOr<bool> HasHeardSince(int64_t id, absl::Time since);
+
   absl::StatusOr<v1::RunnerOrder> Synchronize(const Identity& runner, const v1::RunnerState& state,
                                               absl::Time now);
   // To be called several times in each lease. It ends leases, and fails if the database has failed

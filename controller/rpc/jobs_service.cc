@@ -6,6 +6,7 @@
 #include "controller/explain/explanations.h"
 #include "controller/jobs/assemble_report.h"
 #include "controller/jobs/submission_check.h"
+#include "controller/rpc/continuation.h"
 #include "controller/rpc/services.h"
 #include "proto/job_state.h"
 #include "proto/services.grpc.pb.h"
@@ -63,6 +64,20 @@ class JobsService final : public v1::Jobs::Service {
     });
   }
 
+  grpc::Status Continue(ServerContext* call, const v1::ContinueRequest* request,
+                        v1::Receipt* reply) override {
+    return Serve(call, [&](const Caller& caller) {
+      const Mirrors::Hold hold = context_.submitter.HoldMirrors();
+      ASSIGN_OR_RETURN(v1::JobSpec spec, PinContinuation(context_, *request, [&] {
+                         return call->IsCancelled() || context_.is_stopping();
+                       }));
+      const NewJob job{std::move(spec), request->key(), request->background(),
+                       ContentKey({"continue", request->SerializeAsString()}), caller.Name()};
+      ASSIGN_OR_RETURN(*reply, queue_.Add(job, absl::Now()));
+      return absl::OkStatus();
+    });
+  }
+
   grpc::Status GetArtifact(ServerContext* call, const v1::ArtifactName* name,
                            v1::Artifact* reply) override {
     return Serve(call, [&](const Caller& /*caller*/) {
@@ -75,6 +90,10 @@ class JobsService final : public v1::Jobs::Service {
                         v1::JobStatus* reply) override {
     return Serve(call, [&](const Caller& caller) {
       RETURN_IF_ERROR(CheckKey("key", request->key()));
+      ASSIGN_OR_RETURN(const auto submitted, context_.store.Get([&](Tables& tables) {
+        return tables.FindSubmission(request->key());
+      }));
+      if (submitted) RETURN_IF_ERROR(AwaitLatestPairs(submitted->job));
       ASSIGN_OR_RETURN(const int64_t job,
                        queue_.Withdraw(request->key(), absl::Now(), By(caller) + "with Ctrl-C"));
       return job == 0 ? absl::OkStatus() : Describe(job, *reply);
@@ -144,6 +163,7 @@ class JobsService final : public v1::Jobs::Service {
     return Serve(call, [&](const Caller& caller) {
       ASSIGN_OR_RETURN(const Job found, queue_.Find(job->id()));
       RETURN_IF_ERROR(CheckProject(found.id, found.project, job->project()));
+      RETURN_IF_ERROR(AwaitLatestPairs(found.id));
       RETURN_IF_ERROR(queue_.Cancel(job->id(), absl::Now(), By(caller) + "with `benchctl cancel`"));
       return Describe(job->id(), *reply);
     });
@@ -160,6 +180,19 @@ class JobsService final : public v1::Jobs::Service {
  private:
   grpc::Status Serve(ServerContext* call, const std::function<absl::Status(const Caller&)>& work) {
     return gate_.Serve(call, Role::kOperator, work);
+  }
+
+  // A cancelled job takes no more events, so its runners get a moment to send what they have.
+  absl::Status AwaitLatestPairs(int64_t job) {
+    constexpr double kMostSecondsToWait = 2;
+    const absl::Time asked = absl::Now();
+    Bell& bell = queue_.BellOf(job);
+    for (const Stopwatch waited;;) {
+      const uint64_t heard = bell.Rings();
+      ASSIGN_OR_RETURN(const bool has_all, queue_.HasHeardSince(job, asked));
+      if (has_all || waited.Seconds() >= kMostSecondsToWait) return absl::OkStatus();
+      bell.Wait(heard, absl::Seconds(kMostSecondsToWait - waited.Seconds()));
+    }
   }
 
   absl::Status Describe(int64_t job, v1::JobStatus& status) {

@@ -2,7 +2,9 @@
 
 #include <fstream>
 
+#include "analysis/attempt_record.h"
 #include "base/stopwatch.h"
+#include "controller/archive/job_reader.h"
 #include "controller/jobs/exports.h"
 #include "controller/jobs/submission_check.h"
 #include "controller/rpc/services.h"
@@ -38,6 +40,13 @@ class RunnersService final : public v1::Runners::Service {
                        grpc::ServerWriter<v1::ArchivePiece>* writer) override {
     return gate_.Serve(call, Role::kRunner,
                        [&](const Caller& caller) { return SendTree(caller, *request, *writer); });
+  }
+
+  grpc::Status GetEarlierEvents(grpc::ServerContext* call, const v1::Attempt* attempt,
+                                grpc::ServerWriter<v1::Event>* writer) override {
+    return gate_.Serve(call, Role::kRunner, [&](const Caller& caller) {
+      return SendEarlierEvents(caller, *attempt, *writer);
+    });
   }
 
   grpc::Status PutArtifact(grpc::ServerContext* call, const v1::Artifact* artifact,
@@ -130,6 +139,28 @@ class RunnersService final : public v1::Runners::Service {
     RETURN_IF_ERROR(CheckOwnAttempt(caller, attempt, refusal));
     return context_.store.Get(
         [&](Tables& tables) { return std::vector{tables.Spec(attempt.job())}; });
+  }
+
+  absl::Status SendEarlierEvents(const Caller& caller, const v1::Attempt& attempt,
+                                 grpc::ServerWriter<v1::Event>& writer) const {
+    const auto refusal =
+        absl::PermissionDeniedError("this runner has no attempt that continues a job.");
+    RETURN_IF_ERROR(CheckOwnAttempt(caller, attempt, refusal));
+    ASSIGN_OR_RETURN(const v1::JobSpec spec, context_.store.Get([&](Tables& tables) {
+      return tables.Spec(attempt.job());
+    }));
+    if (!spec.has_continuing()) return refusal;
+    archive::JobReader reader(context_.dataset, spec.continuing().job(),
+                              [&] { return caller.call.IsCancelled(); });
+    ASSIGN_OR_RETURN(const v1::Report earlier, reader.Report());
+    for (;;) {
+      RETURN_IF_ERROR(gate_.Recheck(caller));
+      ASSIGN_OR_RETURN(const std::vector<v1::Event> page, reader.NextResults());
+      if (page.empty()) return absl::OkStatus();
+      for (const v1::Event& event : page) {
+        if (!IsMeasuredAnew(earlier, event) && !writer.Write(event)) return Interrupted();
+      }
+    }
   }
 
   absl::Status SendTree(const Caller& caller, const v1::TreeRequest& request,

@@ -22,6 +22,21 @@ TEST(Journal, RepeatsEventsUntilTheyAreAcknowledged) {
   EXPECT_FALSE(journal.Acknowledge(2));
 }
 
+TEST(Journal, TellsOfASettledCaseOnlyWithItsPairs) {
+  Journal journal;
+  for (int pair = 0; pair < 3; ++pair) {
+    journal.Record(
+        [](v1::Event& event) { event.mutable_pair()->mutable_case_name()->resize(1 << 20); });
+  }
+  journal.NoteSettled({});
+  const v1::RunnerState first = Pending(journal);
+  ASSERT_EQ(first.events_size(), 2);
+  EXPECT_EQ(first.settled_size() + first.progress().cases_done(), 0);
+  journal.Acknowledge(2);
+  EXPECT_EQ(Pending(journal).settled_size(), 1);
+  EXPECT_EQ(Pending(journal).progress().cases_done(), 1);
+}
+
 TEST(Journal, CapsTheLogAndSaysSo) {
   Journal journal;
   for (int line = 0; line < 10000; ++line) journal.Log("flood", std::string(1000, 'x'));

@@ -19,6 +19,7 @@ def test_each_role_has_only_its_own_calls(site):
     runner = site.start_controller().channel(site.add_runner("r1").config)
     for method in (
         "Submit",
+        "Continue",
         "Watch",
         "GetQueue",
         "GetReport",
@@ -32,7 +33,7 @@ def test_each_role_has_only_its_own_calls(site):
         assert code_of(runner, f"Jobs/{method}") == StatusCode.PERMISSION_DENIED
     for method in ("ListRunners", "Drain", "Revoke"):
         assert code_of(runner, f"Fleet/{method}") == StatusCode.PERMISSION_DENIED
-    for method in ("Synchronize", "GetTree"):
+    for method in ("Synchronize", "GetTree", "GetEarlierEvents"):
         assert code_of(site.channel(), f"Runners/{method}") == StatusCode.PERMISSION_DENIED
     assert code_of(site.channel(), "Jobs/GetQueue") == StatusCode.OK
     error = site.run("queue", "--config", site.folder / "r1/agent.yaml", status=2).stderr
