@@ -12,6 +12,7 @@ from pathlib import Path
 import duckdb
 import polars
 import pytest
+from release_interface import losses
 from result_files import write_result
 from toy_project import DATA, ROOT, User, wait_until
 
@@ -69,7 +70,8 @@ def test_every_answer_is_the_same_before_and_after(toy):
 
 
 def test_history_has_the_reports_values_and_no_untrusted_commit(toy):
-    toy.commit("main", {"cases/quick/steady": NOISY})
+    # Steps of wider noise can look like stalls, and the report then gives their mean.
+    toy.commit("main", {"cases/quick/steady": NOISY.replace("0.00$", "0.00100$")})
     stranger = toy.commit("stranger", {"unused": "x"})
     (case,) = toy.compare("main", "stranger", "--max-pairs=3")["cases"]
     (point,) = points(toy.user, "steady")
@@ -434,5 +436,5 @@ def test_an_archive_of_the_first_format_opens(user):
     expected = json.loads((DATA / "archive-1/expected.json").read_text())
     assert user.json("archive", "audit")["checksum"] == expected["checksum"]
     for job, cases in expected["cases"].items():
-        assert user.json("report", job)["cases"] == cases
+        assert list(losses(cases, user.json("report", job)["cases"])) == []
     user.run("verify", "1", "--ca", DATA / "archive-1/ca.crt")

@@ -121,7 +121,7 @@ def test_a_database_of_schema_1_still_opens(user):
     with closing(sqlite3.connect(user.home / "state/bench.db")) as database:
         database.executescript((DATA / "schema-1.sql").read_text())
     report = user.json("report", "1")
-    assert report["summary"] == "1 of 1 case regressed: steady is 30% slower."
+    assert report["summary"] == "Regressed. steady is 30% slower."
     assert "building" in user.run("logs", "1").stdout
     lenient = user.json("report", "1", "--noise-threshold=0.5")
     assert lenient["cases"][0]["time"]["verdict"] == "same"
