@@ -14,9 +14,12 @@ class FailureTally {
     kGiveUp,  // If a side is to blame, `trials` says that it failed.
   };
 
-  explicit FailureTally(const Rule::Terms& terms) : terms_(terms) {}
-
-  // Goes on from what an earlier job has counted.
+  // `earlier` is what a continued job has counted.
+  explicit FailureTally(const Rule::Terms& terms, const v1::Failures& earlier = {})
+      : terms_(terms) {
+    Resume(earlier, /*pairs=*/0);
+  }
+  // The same, where that job has pairs, which show that both sides can work.
   void Resume(const v1::Failures& earlier, int pairs);
 
   // Adds the try to `trials`. One that `timed_out` has cost much, and counts double.
