@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "analysis/robust.h"
+#include "analysis/usage.h"
 #include "base/text.h"
 
 namespace bench {
@@ -57,6 +59,55 @@ CaseReport::Doubt DoubtOfResults(const v1::CaseTrials& trials) {
   return trials.base().result_hashes().empty() == trials.candidate().result_hashes().empty()
              ? CaseReport::NO_DOUBT
              : CaseReport::ONE_SIDED_RESULTS;
+}
+
+bool WantAsManyCpus(const IdleSteps& idle) {
+  constexpr double kNotableFactor = 1.2;
+  // Below one CPU, the sides differ in how much they sleep, which is known less exactly.
+  constexpr double kNotableCpus = 0.5;
+  const auto [fewer, more] = std::minmax(idle.base.cpus, idle.candidate.cpus);
+  return fewer < 1 ? more < std::min(kNotableFactor, fewer + kNotableCpus)
+                   : more < kNotableFactor * fewer;
+}
+
+// Other programs slow both sides alike, unless one wants more CPUs than the other. Gives the ratio
+// that an idle machine would show, if that puts the verdict on time in doubt.
+std::optional<double> DoubtingRatio(const CaseReport& judged, const MeasureSeries& time,
+                                    double threshold) {
+  constexpr double kNotableWait = 0.1;
+  constexpr double kErrorOfIdleRatio = 1.25;
+  const auto is_unmoved = [](const std::vector<double>& steps) {
+    return std::ranges::min(steps) == std::ranges::max(steps);
+  };
+  if (time.typical.empty() || is_unmoved(time.steps.base) || is_unmoved(time.steps.candidate))
+    return std::nullopt;
+  const double base_ms = Median(time.processes.base);
+  const double candidate_ms = Median(time.processes.candidate);
+  const std::optional<IdleSteps> idle = EstimateIdleSteps(judged, base_ms, candidate_ms);
+  if (!idle) return std::nullopt;
+  if (std::min(idle->base.ms / base_ms, idle->candidate.ms / candidate_ms) > 1 - kNotableWait ||
+      WantAsManyCpus(*idle))
+    return std::nullopt;
+
+  const double ratio = idle->candidate.ms / idle->base.ms;
+  const double sure = kErrorOfIdleRatio * (1 + threshold);
+  const v1::Estimate& busy = judged.time();
+  const bool stands = (busy.verdict() == v1::WORSE && ratio >= std::min(busy.ratio(), sure)) ||
+                      (busy.verdict() == v1::BETTER && ratio <= std::max(busy.ratio(), 1 / sure));
+  return stands ? std::nullopt : std::optional(ratio);
+}
+
+// Its bounds then rule out nothing that a verdict turns on, and more such pairs would not help.
+void Reopen(double idle_ratio, const Rule::Terms& terms, v1::Estimate& time) {
+  time.set_verdict(v1::INCONCLUSIVE);
+  if (time.has_low()) {
+    time.set_low(std::min({time.low(), idle_ratio, 1 / (1 + terms.threshold)}));
+    time.set_high(std::max({time.high(), idle_ratio, 1 + terms.margin}));
+  }
+  time.clear_looks_worse();
+  time.clear_noise();
+  time.clear_smallest_change();
+  time.clear_pairs_to_settle();
 }
 
 }  // namespace
@@ -128,7 +179,13 @@ CaseReport JudgeCase(const v1::Case& listed, const v1::CaseTrials& trials, const
     const v1::Estimate estimate = rule.Judge(index, place++);
     if (estimate.has_base()) one.measure.Record(estimate, report);
   }
-  if (trials.has_candidate() && rule.version() >= 3) report.set_doubt(DoubtOfResults(trials));
+  if (trials.has_candidate() && rule.version() >= 3) {
+    report.set_doubt(DoubtOfResults(trials));
+    if (const auto idle_ratio = DoubtingRatio(report, series.time(), rule.terms().threshold)) {
+      Reopen(*idle_ratio, rule.terms(), *report.mutable_time());
+      if (report.doubt() == CaseReport::NO_DOUBT) report.set_doubt(CaseReport::BUSY_MACHINE);
+    }
+  }
   return conclude(trials.has_candidate() ? CaseReport::COMPARED : CaseReport::MEASURED, "",
                   HasVerdict(report, v1::WORSE));
 }

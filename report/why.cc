@@ -55,11 +55,13 @@ std::string ComputingOrWaiting(const v1::CaseReport& judged, const v1::Condition
   const std::optional<double> share = ShareOfComputing(judged);
   if (!share) return "";
   if (*share >= 0.7) return " The extra time is spent computing.";
-  const std::string doubt =
-      WasBusy(conditions) ? " The machine was busy, so it may only have waited for a CPU." : "";
-  if (*share <= 0.3) return " The extra time is spent waiting." + doubt;
-  return fmt::format(" About {:.0f}% of the extra time is spent computing, and the rest waiting.{}",
-                     10 * std::round(10 * *share), doubt);
+  // Without that counter, a wait for a CPU looks like any other.
+  if (WasBusy(conditions) &&
+      std::ranges::count(judged.metrics(), kCpuWaitMetric, &v1::Metric::name) == 0)
+    return "";
+  if (*share <= 0.3) return " The extra time is spent waiting.";
+  return fmt::format(" About {:.0f}% of the extra time is spent computing, and the rest waiting.",
+                     10 * std::round(10 * *share));
 }
 
 std::string CallersOf(const Function& function, int most) {

@@ -1,10 +1,36 @@
 #include "agent/measure/step_counters.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "analysis/usage.h"
 
 namespace bench {
+
+// How much of the step's time it would not have taken, had other programs left it the CPUs.
+int64_t StepCounters::NanosecondsLostToOthers(const launcher::StepUsage& step,
+                                              const v1::Sample& sample) {
+  // The scheduler seldom interrupts anything shorter.
+  constexpr double kSlice = 2e6;
+  const auto wall = static_cast<double>(step.timed.wall_nanoseconds);
+  const double elapsed = sample.elapsed_ms() * 1e6 * step.calls;
+  if (wall <= 0) return 0;
+  const double cpu =
+      std::clamp(sample.metrics().at(kCpuMetric) * 1e6 * step.calls, 0.0, wall * step.machine_cpus);
+  looks_ += static_cast<double>(step.timed.looks);
+  ready_threads_ += static_cast<double>(step.timed.ready_threads);
+  auto queued = static_cast<double>(step.timed.queued_nanoseconds);
+  if (looks_ > 0 && HasShortLivedThreads(step.timed))
+    queued = std::max(queued, wall * ready_threads_ / looks_ - cpu);
+  // Threads that wait side by side lose that time only once.
+  const double wanted_cpus = std::max((cpu + queued) / wall, 1.0);
+  const double alone = std::max(wall - queued / wanted_cpus, cpu / step.cpus);
+  if (alone < kSlice) return 0;
+  // Threads also wait for each other, and the harness's clock may cover less than ours.
+  const double of_others =
+      wall * step.machine_cpus - static_cast<double>(step.timed.idle_nanoseconds) - cpu;
+  return std::llround(std::max(std::min(std::min(elapsed, wall) - alone, of_others), 0.0));
+}
 
 // A child that uses 4 ms shows as a tick of 10 ms in some steps and as nothing in most, which would
 // pass for waiting. The mean so far is nearer the truth.
@@ -24,6 +50,7 @@ void StepCounters::Add(const launcher::StepUsage& step, v1::Sample& sample) {
     sample.mutable_metrics()->insert({name, std::round(each * precision) / precision});
   };
   add(kCpuMetric, CpuNanoseconds(step.timed), 1e6);
+  add(kCpuWaitMetric, NanosecondsLostToOthers(step, sample), 1e6);
   add(kPageFaultsMetric, step.timed.page_faults);
   add(kReadCallsMetric, step.timed.read_calls);
   add(kBytesReadMetric, step.timed.bytes_read);

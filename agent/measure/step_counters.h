@@ -5,7 +5,7 @@
 
 namespace bench {
 
-// TakenTurns what the steps of one process have used into their metrics (analysis/usage.h).
+// Turns what the steps of one process have used into their metrics (analysis/usage.h).
 class StepCounters {
  public:
   // A harness's own metric of the same name stays, since it knows better.
@@ -13,9 +13,13 @@ class StepCounters {
 
  private:
   int64_t CpuNanoseconds(const launcher::Usage& timed);
+  int64_t NanosecondsLostToOthers(const launcher::StepUsage& step, const v1::Sample& sample);
 
   int steps_ = 0;
   int64_t coarse_nanoseconds_ = 0;  // Of all steps but the first, which may include the start.
+  // Of all steps, since a short one may get no look.
+  double looks_ = 0;
+  double ready_threads_ = 0;
 };
 
 }  // namespace bench

@@ -62,6 +62,10 @@ struct Meters {
   std::optional<ProxyListener> store;
 };
 
+bool IsDue(const auto& meter) {
+  return meter && meter->due() && std::chrono::steady_clock::now() >= *meter->due();
+}
+
 // Runs until the command ends or breaks a limit, or the agent hangs up.
 Ending Supervise(pid_t command, int child_signals, Watch& watch, Marks marks, Meters& meters) {
   using Clock = std::chrono::steady_clock;
@@ -69,16 +73,18 @@ Ending Supervise(pid_t command, int child_signals, Watch& watch, Marks marks, Me
 
   Ending ending{.wait_status = SIGKILL};
   for (auto checked = Clock::now(); ending.breach == Breach::kNone;) {
-    const auto sample_at = peak ? peak->due() : std::nullopt;
-    const auto wait = sample_at
-                          ? std::chrono::ceil<std::chrono::milliseconds>(*sample_at - Clock::now())
-                          : kCheckEvery;
+    const auto sample_at = (peak ? peak->due() : std::nullopt).value_or(checked + kCheckEvery);
+    const auto look_at = (meters.usage ? meters.usage->due() : std::nullopt).value_or(sample_at);
+    const auto wait =
+        std::chrono::ceil<std::chrono::milliseconds>(std::min(sample_at, look_at) - Clock::now());
     std::array<pollfd, 3> ready{
         {{kControlFd, POLLIN}, {child_signals, POLLIN}, {marks.fd(), POLLIN}}};
-    if (poll(ready.data(), ready.size(),
-             static_cast<int>(std::clamp(wait, {}, kCheckEvery).count())) < 0)
-      continue;
-    if (sample_at && Clock::now() >= *sample_at) peak->Sample();
+    const int events = poll(ready.data(), ready.size(),
+                            static_cast<int>(std::clamp(wait, {}, kCheckEvery).count()));
+    if (events < 0) continue;
+    if (IsDue(peak)) peak->Sample();
+    // At a mark or a pause, the threads are not at work.
+    if (events == 0 && IsDue(meters.usage)) meters.usage->Look();
     if (ready[2].revents != 0) marks.Take([&](const Mark& mark) { meters.ActOn(mark); });
     signalfd_siginfo signal{};
     if (ready[1].revents != 0 && read(child_signals, &signal, sizeof signal) > 0) {
@@ -94,6 +100,7 @@ Ending Supervise(pid_t command, int child_signals, Watch& watch, Marks marks, Me
       if (request == kResume) ending.breach = watch.Resume();
       if (ending.breach != Breach::kNone) break;
       std::optional<StepUsage> step;
+      if (meters.usage && request == kResume) meters.usage->BeginStep();
       if (meters.usage && request == kPause) step = meters.usage->EndStep();
       if (request != kStartWork) SignalAll(command, request == kPause ? SIGSTOP : SIGCONT);
       if (request == kPause) watch.Pause();

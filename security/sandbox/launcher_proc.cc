@@ -36,6 +36,12 @@ std::vector<int> ListNumbers(const char* folder, int least, size_t most = SIZE_M
   return numbers;
 }
 
+ProcessFile FileOfThread(pid_t pid, pid_t thread, const char* name) {
+  std::array<char, 32> path{};
+  std::snprintf(path.data(), path.size(), "task/%d/%s", thread, name);
+  return {pid, path.data()};
+}
+
 int64_t ReadCpuClock(pid_t pid, clockid_t kind) {
   constexpr clockid_t kBitsOfKind = 3;
   clockid_t clock = 0;
@@ -55,8 +61,12 @@ std::vector<pid_t> ProcessesOf(pid_t command) {
   return all;
 }
 
-ProcessFile::ProcessFile(pid_t pid, const char* name) {
-  const int file = open(PathOf(pid, name).data(), O_RDONLY | O_CLOEXEC);
+std::vector<pid_t> ThreadsOf(pid_t pid) { return ListNumbers(PathOf(pid, "task").data(), 1); }
+
+ProcessFile::ProcessFile(pid_t pid, const char* name) : ProcessFile(PathOf(pid, name).data()) {}
+
+ProcessFile::ProcessFile(const char* path) {
+  const int file = open(path, O_RDONLY | O_CLOEXEC);
   if (read(file, text_.data(), text_.size() - 1) < 0) text_[0] = 0;
   close(file);
 }
@@ -73,7 +83,7 @@ int64_t ProcessFile::Number(const char* field, int base) const {
 
 pid_t LiveThread(pid_t pid) {
   if (ProcessFile(pid, "status").Has(kHasMemory)) return pid;
-  for (const pid_t thread : ListNumbers(PathOf(pid, "task").data(), 1)) {
+  for (const pid_t thread : ThreadsOf(pid)) {
     if (ProcessFile(thread, "status").Has(kHasMemory)) return thread;
   }
   return 0;
@@ -81,7 +91,7 @@ pid_t LiveThread(pid_t pid) {
 
 bool IsAwake(pid_t pid) {
   bool has_live_thread = false;
-  for (const pid_t thread : ListNumbers(PathOf(pid, "task").data(), 1)) {
+  for (const pid_t thread : ThreadsOf(pid)) {
     const ProcessFile status(thread, "status");
     const bool is_told_to_stop = (status.Number("\nShdPnd:", 16) >> (SIGSTOP - 1) & 1) != 0;
     // Once one thread has stopped, the others follow as their system calls end.
@@ -99,6 +109,32 @@ int64_t UserNanoseconds(pid_t pid) {
 int64_t CpuNanoseconds(pid_t pid) {
   constexpr clockid_t kScheduledTime = 2;
   return ReadCpuClock(pid, kScheduledTime);
+}
+
+bool IsReady(pid_t pid, pid_t thread) {
+  const ProcessFile stat = FileOfThread(pid, thread, "stat");
+  const char* after_name = std::strrchr(stat.text(), ')');
+  return after_name != nullptr && std::strncmp(after_name, ") R", 3) == 0;
+}
+
+ThreadTimes ThreadTimes::Of(pid_t pid, pid_t thread) {
+  const ProcessFile file = FileOfThread(pid, thread, "schedstat");
+  char* rest = nullptr;
+  const int64_t cpu = std::strtoll(file.text(), &rest, 10);
+  return {cpu, std::strtoll(rest, nullptr, 10)};
+}
+
+int64_t IdleTicks() {
+  const ProcessFile stat("/proc/stat");
+  // User, nice, system, idle, and idle while a disk is awaited.
+  std::array<int64_t, 5> ticks{};
+  const char* field = stat.text() + std::strlen("cpu");
+  for (int64_t& count : ticks) {
+    char* rest = nullptr;
+    count = std::strtoll(field, &rest, 10);
+    field = rest;
+  }
+  return ticks[3] + ticks[4];
 }
 
 ProcessStat::ProcessStat(pid_t pid) {

@@ -18,6 +18,7 @@ std::vector<pid_t> ProcessesOf(pid_t command);
 class ProcessFile {
  public:
   ProcessFile(pid_t pid, const char* name);
+  explicit ProcessFile(const char* path);
 
   // A field is given with the newline before it. The kernel escapes one in a process's name.
   bool Has(const char* field) const;
@@ -36,6 +37,22 @@ inline constexpr int64_t kNanosecondsInSecond = 1'000'000'000;
 int64_t UserNanoseconds(pid_t pid);
 // With the time in the kernel, and exact.
 int64_t CpuNanoseconds(pid_t pid);
+
+std::vector<pid_t> ThreadsOf(pid_t pid);
+
+// Whether it runs, or waits for a CPU.
+bool IsReady(pid_t pid, pid_t thread);
+
+// From a thread's file `schedstat`.
+struct ThreadTimes {
+  static ThreadTimes Of(pid_t pid, pid_t thread);
+
+  int64_t cpu_nanoseconds = 0;
+  int64_t queued_nanoseconds = 0;
+};
+
+// Of all of the machine's CPUs together.
+int64_t IdleTicks();
 
 // From the file `stat`. A child counts as ended once the process has waited for it.
 struct ProcessStat {

@@ -40,7 +40,20 @@ struct Usage {
   int64_t read_calls = 0;
   int64_t bytes_read = 0;
   int64_t bytes_written = 0;
+  // Of the threads that are still there.
+  int64_t seen_nanoseconds = 0;    // Their part of the CPU time.
+  int64_t queued_nanoseconds = 0;  // How long they were ready to run, and had no CPU.
+  // From looks within the steps, which are only taken if threads end in them.
+  int64_t looks = 0;
+  int64_t ready_threads = 0;  // That ran or waited for a CPU, summed over the looks.
+  int64_t wall_nanoseconds = 0;
+  int64_t idle_nanoseconds = 0;  // Of all of the machine's CPUs, in whole ticks.
 };
+
+// Whether a notable part of the CPU time was used by threads that have ended.
+inline bool HasShortLivedThreads(const Usage& usage) {
+  return 10 * (usage.cpu_nanoseconds - usage.seen_nanoseconds) > usage.cpu_nanoseconds;
+}
 
 // Of the time since the pause before.
 struct StepUsage {
@@ -50,6 +63,8 @@ struct StepUsage {
   int64_t start_nanoseconds = 0;
   int64_t stop_nanoseconds = 0;
   double calls = 1;  // How often the marked part did the work that the step's time stands for.
+  int cpus = 1;      // That the command may use.
+  int machine_cpus = 1;
 };
 
 // Why the launcher killed the command.

@@ -74,7 +74,7 @@ def test_a_counter_fails_the_gate_only_as_a_cost_and_a_harness_may_give_its_own(
 
 @pytest.mark.parametrize(
     ("variable", "sentence"),
-    [("SLEEP=0.5", "The extra time is spent waiting."), ("SPIN=0.1", "CPU time from")],
+    [("SLEEP=0.5", "The extra time is spent waiting."), ("SPIN=0.1", "spent computing.")],
 )
 def test_a_report_tells_computing_from_waiting_and_which_counters_moved(toy, variable, sentence):
     (toy.user.folder / "work.py").write_text(SCRIPT)

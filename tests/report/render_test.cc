@@ -108,16 +108,21 @@ TEST(Render, TextFitsANarrowTerminal) {
   }
 }
 
-TEST(Render, WaitingOnABusyMachineMayHaveBeenForACpu) {
-  v1::Report report = ReportOf(kSlower);
-  *report.mutable_cases(0)->add_metrics() =
-      FromText<v1::Metric>("name: 'cpu_ms' base: 20 candidate: 20");
-  const auto markdown = [&] { return Render(report, {.format = Format::kMarkdown}); };
-  EXPECT_THAT(markdown(), HasSubstr("The extra time is spent waiting.\n"));
-  report.mutable_conditions()->set_other_busy_cpus(1);
-  EXPECT_THAT(markdown(), HasSubstr("The extra time is spent waiting.\n"));
-  report.mutable_conditions()->set_seconds(60);
-  EXPECT_THAT(markdown(), HasSubstr("spent waiting. The machine was busy"));
+TEST(Render, WaitingForACpuIsNotWaiting) {
+  const auto why = [](const std::string& metrics) {
+    v1::Report report = ReportOf(kSlower);
+    report.mutable_cases(0)->MergeFrom(
+        FromText<v1::CaseReport>("time { base: 30 candidate: 231 ratio: 7.7 } " + metrics));
+    *report.mutable_conditions() = FromText<v1::Conditions>("other_busy_cpus: 2 seconds: 60");
+    return Render(report, {.format = Format::kMarkdown});
+  };
+  const std::string grown = "metrics { name: 'cpu_ms' base: 10 candidate: 77 }";
+  EXPECT_THAT(why(grown + "metrics { name: 'cpu_wait_ms' base: 20 candidate: 154 }"),
+              HasSubstr("The extra time is spent computing."));
+  EXPECT_THAT(why("metrics { name: 'cpu_ms' base: 10 candidate: 10 }"
+                  "metrics { name: 'cpu_wait_ms' base: 20 candidate: 20 }"),
+              HasSubstr("The extra time is spent waiting.\n"));
+  EXPECT_THAT(why(grown), testing::Not(HasSubstr("The extra time")));
 }
 
 TEST(Render, MarkdownFitsACommentAndKeepsTheWorst) {
