@@ -42,6 +42,13 @@ Probe Pooled(const Bisection& bisection) {
   return pooled;
 }
 
+// Whether more pairs could yet show a change. `cleared` says nothing of a gain.
+bool MayHaveChanged(const Bisection& bisection, const Probe& probe) {
+  const double least = std::log1p(bisection.submission().settings().noise_threshold());
+  return probe.verdict() == v1::INCONCLUSIVE ||
+         (probe.verdict() == v1::CLEARED && std::abs(probe.log_ratio()) > least);
+}
+
 void MoveOn(Bisection& bisection) {
   bisection.clear_probes();
   bisection.set_stage(Middle(bisection) ? Bisection::SEARCHING : Bisection::CONFIRMING_CULPRIT);
@@ -49,7 +56,8 @@ void MoveOn(Bisection& bisection) {
 
 int First(const Bisection& bisection) { return bisection.span().first(); }
 int Last(const Bisection& bisection) {
-  return bisection.has_span() ? bisection.span().last() : bisection.refs_size() - 1;
+  if (bisection.has_span()) return bisection.span().last();
+  return bisection.has_end() ? bisection.end() : bisection.refs_size() - 1;
 }
 
 void WidenToSpan(Bisection& bisection) {
@@ -90,7 +98,7 @@ void ConfirmSpan(Bisection& bisection, const std::optional<Probe>& probe) {
   bisection.add_probes();
   // Most spans have no change, so only one that leans the right way gets more pairs.
   const double least = std::log1p(bisection.submission().settings().noise_threshold());
-  const bool leans = probe && probe->verdict() == v1::INCONCLUSIVE &&
+  const bool leans = probe && MayHaveChanged(bisection, *probe) &&
                      std::copysign(1, bisection.effect()) * probe->log_ratio() > least;
   if (!leans || bisection.probes_size() >= kMostTries) TakeNextSpan(bisection);
 }
@@ -109,25 +117,30 @@ bool PassOverIfReverted(Bisection& bisection) {
   return true;
 }
 
-// Follows what got worse, or else what got better, by the most.
+// Follows a failure, or what got worse, or else what got better, by the most. If a measure was
+// asked for, a failure comes last.
 void ConfirmEnds(Bisection& bisection, const v1::Report& report) {
   std::optional<std::tuple<bool, bool, double>> most;
   const std::string wanted = bisection.measure();
   bool is_measured = false;
   bool is_open = false;
+  bool is_busy = false;
   Bisection unsettled;  // What moved most, of those without a verdict.
   for (const v1::CaseReport& judged : report.cases()) {
     for (const auto& [measure, probe] : ProbesOf(judged)) {
-      if (!wanted.empty() && measure != wanted) continue;
+      const bool is_in_the_way =
+          measure == kFailure && probe.verdict() == v1::WORSE && bisection.change() == 0;
+      if (!wanted.empty() && measure != wanted && !is_in_the_way) continue;
       is_measured = true;
-      is_open |= probe.verdict() == v1::INCONCLUSIVE;
-      if (probe.verdict() == v1::INCONCLUSIVE &&
+      is_open |= MayHaveChanged(bisection, probe);
+      is_busy |= measure == TimeMeasure().name && judged.doubt() == v1::CaseReport::BUSY_MACHINE;
+      if (MayHaveChanged(bisection, probe) &&
           std::abs(probe.log_ratio()) > std::abs(unsettled.effect())) {
         unsettled.set_case_name(judged.name());
         unsettled.set_measure(measure);
         unsettled.set_effect(probe.log_ratio());
       }
-      const std::tuple rank(measure == kFailure, probe.verdict() == v1::WORSE,
+      const std::tuple rank((measure == kFailure) == wanted.empty(), probe.verdict() == v1::WORSE,
                             std::abs(probe.log_ratio()));
       if (!Agrees(probe, probe.log_ratio()) || rank <= most) continue;
       most = rank;
@@ -135,9 +148,11 @@ void ConfirmEnds(Bisection& bisection, const v1::Report& report) {
       bisection.set_measure(measure);
       bisection.set_effect(probe.log_ratio());
       bisection.set_bad_status(judged.status());
+      bisection.set_error(judged.message());
     }
   }
   bisection.set_unexplained(bisection.effect());
+  if (bisection.measure() == kFailure && wanted != kFailure) bisection.set_sought(wanted);
   if (most) return StartSearch(bisection);
   if (!is_measured) {
     const v1::CaseReport& judged =
@@ -150,7 +165,10 @@ void ConfirmEnds(Bisection& bisection, const v1::Report& report) {
   }
   bisection.add_probes();
   if (is_open && bisection.probes_size() < kMostTries) return;
-  if (std::abs(unsettled.effect()) > std::log1p(report.spec().settings().noise_threshold())) {
+  if (is_busy)
+    bisection.set_message("The ends want different numbers of CPUs. Use an idle machine.");
+  if (is_busy ||
+      std::abs(unsettled.effect()) > std::log1p(report.spec().settings().noise_threshold())) {
     bisection.MergeFrom(unsettled);
     return bisection.set_stage(Bisection::INCONCLUSIVE);
   }
@@ -158,13 +176,21 @@ void ConfirmEnds(Bisection& bisection, const v1::Report& report) {
   if (is_open) bisection.set_message("Not all was settled, so a small one may hide in the noise.");
 }
 
+const v1::CaseReport& FollowedCase(const Bisection& bisection, const v1::Report& report) {
+  return *std::ranges::find(report.cases(), bisection.case_name(), &v1::CaseReport::name);
+}
+
 // Nothing if the commit can't tell: it does not build, or it fails in another way.
 std::optional<Probe> ProbeFor(const Bisection& bisection, const v1::Report& report) {
   std::optional<Probe> probe = FindProbe(report, bisection.case_name(), bisection.measure());
   if (!probe || bisection.measure() != kFailure || probe->log_ratio() == 0) return probe;
-  const auto judged =
-      std::ranges::find(report.cases(), bisection.case_name(), &v1::CaseReport::name);
-  return judged->status() == bisection.bad_status() ? probe : std::nullopt;
+  const v1::CaseReport::Status status = FollowedCase(bisection, report).status();
+  if (status == bisection.bad_status()) return probe;
+  if (status != v1::CaseReport::MISMATCH) return std::nullopt;
+  // What gives another result does not fail yet.
+  probe->set_log_ratio(0);
+  probe->set_verdict(v1::SAME);
+  return probe;
 }
 
 void Search(Bisection& bisection, const std::optional<Probe>& probe) {
@@ -183,15 +209,17 @@ void Search(Bisection& bisection, const std::optional<Probe>& probe) {
   MoveOn(bisection);
 }
 
-void ConfirmCulprit(Bisection& bisection, const std::optional<Probe>& probe) {
+void ConfirmCulprit(Bisection& bisection, const v1::Report& report) {
+  const std::optional<Probe> probe = ProbeFor(bisection, report);
   if (probe && Agrees(*probe, bisection.effect())) {
     if (bisection.bad() == bisection.good() + 1 && PassOverIfReverted(bisection)) return;
+    bisection.set_error(FollowedCase(bisection, report).message());
     if (bisection.measure() != kFailure) bisection.set_ratio(std::exp(probe->log_ratio()));
     return bisection.set_stage(bisection.bad() == bisection.good() + 1 ? Bisection::FOUND
                                                                        : Bisection::RANGE);
   }
   bisection.add_probes();
-  if (probe && probe->verdict() == v1::INCONCLUSIVE && bisection.probes_size() < kMostTries) return;
+  if (probe && MayHaveChanged(bisection, *probe) && bisection.probes_size() < kMostTries) return;
   if (!bisection.is_second_search()) {
     // One wrong call leads astray for good. The builds are cached, so a second search is cheap.
     bisection.set_is_second_search(true);
@@ -204,6 +232,54 @@ void ConfirmCulprit(Bisection& bisection, const std::optional<Probe>& probe) {
 
 bool IsAtFirstQuestion(const Bisection& bisection) {
   return bisection.stage() == Bisection::CONFIRMING_ENDS && !bisection.has_span();
+}
+
+void AdvanceSearch(Bisection& bisection, const v1::Report& report) {
+  const v1::Ending::Cause cause = report.ending().cause();
+  const bool is_commits_fault = report.state() == v1::FAILED && cause == v1::Ending::BROKEN_CODE;
+  if (report.state() != v1::SUCCEEDED && (!is_commits_fault || IsAtFirstQuestion(bisection))) {
+    bisection.set_message(report.ending().message());
+    bisection.set_is_bad_input(cause == v1::Ending::BAD_INPUT);
+    return bisection.set_stage(Bisection::FAILED);
+  }
+  if (IsAtFirstQuestion(bisection)) return ConfirmEnds(bisection, report);
+  if (bisection.stage() == Bisection::CONFIRMING_CULPRIT) return ConfirmCulprit(bisection, report);
+  const auto next = bisection.stage() == Bisection::SEARCHING ? Search : ConfirmSpan;
+  next(bisection, ProbeFor(bisection, report));
+}
+
+void CopyFinding(const Bisection& from, Bisection& to) {
+  to.set_stage(from.stage());
+  to.set_case_name(from.case_name());
+  to.set_measure(from.measure());
+  to.set_effect(from.effect());
+  to.set_bad_status(from.bad_status());
+  to.set_good(from.good());
+  to.set_bad(from.bad());
+  from.has_ratio() ? to.set_ratio(from.ratio()) : to.clear_ratio();
+  from.has_end() ? to.set_end(from.end()) : to.clear_end();
+  to.set_subject(from.subject());
+  to.set_error(from.error());
+  to.set_message(from.message());
+}
+
+// When a search has ended, and a failure was in the way of what is sought.
+void LookBeforeFailure(Bisection& bisection) {
+  if (bisection.stage() == Bisection::FAILED) return;
+  const bool has_finding = bisection.stage() != Bisection::NO_DIFFERENCE;
+  if (has_finding) CopyFinding(bisection, *bisection.add_findings());
+  const bool is_failure = has_finding && bisection.measure() == kFailure;
+  if (const int last_good = bisection.good(); is_failure && last_good > 0) {
+    CopyFinding({}, bisection);
+    bisection.set_measure(bisection.sought());
+    bisection.set_end(last_good);
+    bisection.clear_probes();
+    bisection.clear_span();
+    bisection.clear_pending();
+    bisection.clear_is_second_search();
+  } else if (bisection.sought().empty() || is_failure || !has_finding) {
+    CopyFinding(bisection.findings(0), bisection);
+  }
 }
 
 }  // namespace
@@ -241,6 +317,10 @@ v1::Submission NextComparison(const Bisection& bisection) {
     base = bisection.good();
     candidate = bisection.bad();
   }
+  // It follows any change beyond the threshold, in either direction.
+  if (!settings.has_margin() || !IsAtFirstQuestion(bisection))
+    settings.set_margin(settings.noise_threshold());
+  settings.set_settles_both_ways(true);
   if (!IsAtFirstQuestion(bisection)) {
     settings.clear_cases();
     settings.add_cases(bisection.case_name());
@@ -253,19 +333,9 @@ v1::Submission NextComparison(const Bisection& bisection) {
 }
 
 void Advance(Bisection& bisection, const v1::Report& report) {
-  const v1::Ending::Cause cause = report.ending().cause();
-  const bool is_commits_fault = report.state() == v1::FAILED && cause == v1::Ending::BROKEN_CODE;
   if (report.state() == v1::CANCELLED) return bisection.set_stage(Bisection::CANCELLED);
-  if (report.state() != v1::SUCCEEDED && (!is_commits_fault || IsAtFirstQuestion(bisection))) {
-    bisection.set_message(report.ending().message());
-    bisection.set_is_bad_input(cause == v1::Ending::BAD_INPUT);
-    return bisection.set_stage(Bisection::FAILED);
-  }
-  if (IsAtFirstQuestion(bisection)) return ConfirmEnds(bisection, report);
-  if (bisection.stage() == Bisection::CONFIRMING_ENDS)
-    return ConfirmSpan(bisection, ProbeFor(bisection, report));
-  const auto next = bisection.stage() == Bisection::SEARCHING ? Search : ConfirmCulprit;
-  next(bisection, ProbeFor(bisection, report));
+  AdvanceSearch(bisection, report);
+  if (HasEnded(bisection) && bisection.has_sought()) LookBeforeFailure(bisection);
 }
 
 }  // namespace bench

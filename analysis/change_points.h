@@ -7,7 +7,7 @@
 namespace bench {
 
 // A confirming comparison may take this many pairs.
-inline constexpr int kPairsToConfirm = 80;
+inline constexpr int kPairsToConfirm = 100;
 
 // Adds the next comparison. The trend must have no suspicion, and may get one.
 void AddLink(history_record::Trend& trend, const history_record::Trend::Link& link,

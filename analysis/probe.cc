@@ -13,7 +13,7 @@ using history_record::Probe;
 constexpr double kLeastError = 0.001;
 // Of an estimate with too few pairs to tell.
 constexpr double kUnknownError = 0.1;
-// The Hodges-Lehmann centre is a little less exact than a mean, and cases stop when they look good.
+// A case stops sooner when its noise looks small.
 constexpr double kErrorMargin = 1.1;
 
 Probe Make(double log_ratio, double error, v1::Verdict verdict) {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "analysis/probe.h"
+#include "analysis/bisection.h"
 #include "base/text.h"
 #include "report/archive_report.h"
 #include "report/phrases.h"
@@ -22,33 +22,53 @@ std::string Name(const Bisection& bisection, int index) {
   return Literal(ref.find(':') == std::string::npos ? ShortCommit(ref) : ref);
 }
 
-bool IsOnlyAPart(const Bisection& bisection) {
+bool IsOnlyAPart(const Bisection& finding, double threshold) {
   constexpr double kMostOfIt = 0.7;
-  const double whole = std::abs(bisection.effect());
-  const double part = bisection.has_ratio() ? std::abs(std::log(bisection.ratio())) : whole;
-  return part < kMostOfIt * whole &&
-         whole - part > std::log1p(bisection.submission().settings().noise_threshold());
+  const double whole = std::abs(finding.effect());
+  const double part = finding.has_ratio() ? std::abs(std::log(finding.ratio())) : whole;
+  return part < kMostOfIt * whole && whole - part > std::log1p(threshold);
 }
 
-std::string Conclusion(const Bisection& bisection) {
-  const double ratio = bisection.has_ratio() ? bisection.ratio() : std::exp(bisection.effect());
-  const std::string what =
-      Literal(bisection.case_name()) + " " + DescribeShift(bisection.measure(), ratio);
-  const std::string good = Name(bisection, bisection.good());
-  const std::string bad = Name(bisection, bisection.bad());
-  switch (bisection.stage()) {
+// In the order of the history. A search that has no answer comes first.
+std::vector<const Bisection*> FindingsOf(const Bisection& bisection) {
+  std::vector<const Bisection*> findings;
+  for (const Bisection& finding : bisection.findings()) findings.push_back(&finding);
+  if (findings.empty() || !HasEnded(bisection) || bisection.stage() == Bisection::FAILED ||
+      bisection.stage() == Bisection::CANCELLED)
+    findings.push_back(&bisection);
+  std::ranges::reverse(findings);
+  return findings;
+}
+
+std::string DescribeFinding(const Bisection& finding) {
+  if (finding.measure() != kFailure) {
+    return DescribeShift(finding.measure(),
+                         finding.has_ratio() ? finding.ratio() : std::exp(finding.effect()));
+  }
+  if (finding.bad_status() == v1::CaseReport::MISMATCH) return "gives another result";
+  return finding.bad_status() == v1::CaseReport::REMOVED ? "is no longer offered" : "fails";
+}
+
+std::string Conclusion(const Bisection& bisection, const Bisection& finding) {
+  const std::string what = Literal(finding.case_name()) + " " + DescribeFinding(finding);
+  const std::string good = Name(bisection, finding.good());
+  const std::string bad = Name(bisection, finding.bad());
+  const std::string end =
+      Name(bisection, finding.has_end() ? finding.end() : bisection.refs_size() - 1);
+  switch (finding.stage()) {
     case Bisection::FOUND:
-      if (IsOnlyAPart(bisection)) {
+      if (IsOnlyAPart(finding, bisection.submission().settings().noise_threshold())) {
         return fmt::format(
             "{} has a part of the {} between the ends: against {}, {}. For the rest, bisect before "
             "and after it.",
-            bad, Change(std::exp(bisection.effect())), good, what);
+            bad, Change(std::exp(finding.effect())), good, what);
       }
+      if (&finding != FindingsOf(bisection).front())
+        return fmt::format("Later, {} is bad: against {}, {}.", bad, good, what);
       return fmt::format(
           "{} is the first {} one: against {}, {}.", bad,
-          MeasureNamed(bisection.measure()).VerdictOn(bisection.effect() > 0) == v1::WORSE
-              ? "bad"
-              : "changed",
+          MeasureNamed(finding.measure()).VerdictOn(finding.effect() > 0) == v1::WORSE ? "bad"
+                                                                                       : "changed",
           good, what);
     case Bisection::RANGE:
       return fmt::format("After {} and up to {}, {}. Those in between could not be measured.", good,
@@ -59,13 +79,12 @@ std::string Conclusion(const Bisection& bisection) {
           "degrees.",
           good, bad, what);
     case Bisection::NO_DIFFERENCE:
-      return fmt::format("There is no difference between {} and {}.", good,
-                         Name(bisection, bisection.refs_size() - 1));
+      return fmt::format("There is no difference between {} and {}.", good, end);
     case Bisection::INCONCLUSIVE:
       return fmt::format(
           "From {} to {}, it seems that {}, but that was not settled. Raise --max-pairs or "
           "--budget.",
-          good, Name(bisection, bisection.refs_size() - 1), what);
+          good, end, what);
     case Bisection::CONFIRMING_ENDS:
       return fmt::format("Bisection {} is confirming that its ends differ.", bisection.id());
     case Bisection::SEARCHING:
@@ -77,6 +96,38 @@ std::string Conclusion(const Bisection& bisection) {
       return fmt::format("Bisection {} {}.", bisection.id(),
                          bisection.stage() == Bisection::FAILED ? "failed" : "was cancelled");
   }
+}
+
+std::string Conclusions(const Bisection& bisection) {
+  std::vector<std::string> sentences;
+  for (const Bisection* finding : FindingsOf(bisection))
+    sentences.push_back(Conclusion(bisection, *finding));
+  return Join(sentences, " ");
+}
+
+Json FindingJson(const Bisection& bisection, const Bisection& finding) {
+  const Bisection::Stage stage = finding.stage();
+  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  const bool is_failure = finding.measure() == kFailure && finding.effect() != 0;
+  Json json = {
+      {"outcome", Lowercase(Bisection::Stage_Name(stage))},
+      {"summary", WithoutMarks(Conclusion(bisection, finding))},
+      {"message", or_null(finding.message())},
+      {"case", or_null(finding.case_name())},
+      {"measure", or_null(finding.measure())},
+      {"status",
+       is_failure ? Json(Lowercase(v1::CaseReport::Status_Name(finding.bad_status()))) : Json()},
+      {"error", or_null(finding.error())},
+      {"first_bad", stage == Bisection::FOUND ? Json(bisection.refs(finding.bad())) : Json()},
+      {"last_good", nullptr},
+      {"range", Json::array()},
+      {"ratio", finding.has_ratio() ? Json(finding.ratio()) : Json()}};
+  if (stage == Bisection::FOUND || stage == Bisection::RANGE || stage == Bisection::UNCONFIRMED) {
+    json["last_good"] = bisection.refs(finding.good());
+    for (int i = finding.good() + 1; i <= finding.bad(); ++i)
+      json["range"].push_back(bisection.refs(i));
+  }
+  return json;
 }
 
 }  // namespace
@@ -114,10 +165,17 @@ Document LayOutChanges(const history_record::ChangeListing& listing) {
 
 Document LayOutBisection(const Bisection& bisection) {
   Section section;
-  if (bisection.stage() == Bisection::FOUND && !bisection.subject().empty())
-    section.notes.push_back(
-        {bisection.refs(bisection.bad()) + ": " + Literal(bisection.subject())});
-  if (!bisection.message().empty()) section.notes.push_back({"Note:", bisection.message()});
+  const auto add_subject = [&](const Bisection& finding) {
+    if (finding.stage() == Bisection::FOUND && !finding.subject().empty())
+      section.notes.push_back({bisection.refs(finding.bad()) + ": " + Literal(finding.subject())});
+  };
+  add_subject(bisection);
+  for (const Bisection* finding : FindingsOf(bisection)) {
+    if (finding->bad() != bisection.bad()) add_subject(*finding);
+    if (!finding->error().empty())
+      section.notes.push_back({"At " + Name(bisection, finding->bad()) + ":", finding->error()});
+    if (!finding->message().empty()) section.notes.push_back({"Note:", finding->message()});
+  }
   for (const int index : bisection.reverted())
     section.notes.push_back({Name(bisection, index) + " changed it too, but was reverted later."});
   std::vector<std::string> skipped;
@@ -125,30 +183,16 @@ Document LayOutBisection(const Bisection& bisection) {
   if (!skipped.empty()) section.notes.push_back({"Skipped: " + Join(skipped, ", ")});
   section.notes.push_back({fmt::format("Among {}, with the jobs {}", bisection.refs_size() - 1,
                                        fmt::join(bisection.jobs(), ", "))});
-  return {Conclusion(bisection), {section}};
+  return {Conclusions(bisection), {section}};
 }
 
 Json BisectionJson(const Bisection& bisection) {
-  const Bisection::Stage stage = bisection.stage();
-  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  Json json = {
-      {"bisection", std::to_string(bisection.id())},
-      {"outcome", Lowercase(Bisection::Stage_Name(stage))},
-      {"summary", WithoutMarks(Conclusion(bisection))},
-      {"message", or_null(bisection.message())},
-      {"case", or_null(bisection.case_name())},
-      {"measure", or_null(bisection.measure())},
-      {"first_bad", stage == Bisection::FOUND ? Json(bisection.refs(bisection.bad())) : Json()},
-      {"last_good", nullptr},
-      {"range", Json::array()},
-      {"ratio", bisection.has_ratio() ? Json(bisection.ratio()) : Json()},
-      {"skipped", Json::array()},
-      {"reverted", Json::array()},
-      {"jobs", Json::array()}};
-  if (stage == Bisection::FOUND || stage == Bisection::RANGE || stage == Bisection::UNCONFIRMED) {
-    json["last_good"] = bisection.refs(bisection.good());
-    for (int i = bisection.good() + 1; i <= bisection.bad(); ++i)
-      json["range"].push_back(bisection.refs(i));
+  Json json = {{"bisection", std::to_string(bisection.id())}};
+  json.update(FindingJson(bisection, bisection));
+  json["summary"] = WithoutMarks(Conclusions(bisection));
+  for (const char* list : {"findings", "skipped", "reverted", "jobs"}) json[list] = Json::array();
+  for (const Bisection* finding : FindingsOf(bisection)) {
+    if (finding->effect() != 0) json["findings"].push_back(FindingJson(bisection, *finding));
   }
   for (const int index : bisection.skipped()) json["skipped"].push_back(bisection.refs(index));
   for (const int index : bisection.reverted()) json["reverted"].push_back(bisection.refs(index));

@@ -25,6 +25,9 @@ const Option kGood{
 const Option kBad{.names = "BAD", .help = "A commit or release from after it", .kind = kRequired};
 const Option kMeasure{"--measure", "WHAT",
                       "time, memory, failure or a counter's name.\nDefault: what changed most"};
+const Option kMarginOfEnds{
+    "--margin", "SHARE",
+    "The slowdown or growth that \"no difference\" rules out.\nDefault: --noise-threshold"};
 
 absl::StatusOr<JobRequest> ReadEnds(const Arguments& arguments) {
   ASSIGN_OR_RETURN(JobRequest request, ReadJobRequest(arguments, v1::COMPARE));
@@ -80,8 +83,9 @@ absl::StatusOr<int> Bisect(const Arguments& arguments) {
 CliCommand BisectCommand() {
   return {
       {"bisect", "Find the commit or release at which a case changed",
-       WithQueueOptions(WithWorkOptions({kGood, kBad, kSuite, kCase, kMeasure, kScale, kSeed,
-                                         kNoiseThreshold, kMaxPairs, kBudget, kFormat})),
+       WithQueueOptions(
+           WithWorkOptions({kGood, kBad, kSuite, kCase, kMeasure, kScale, kSeed, kNoiseThreshold,
+                            kMarginOfEnds, kMaxPairs, kBudget, kFormat})),
        "  benchctl bisect rust-v0.31.1 main --case merge_upsert_10pct\n"
        "  benchctl bisect pypi:1.0.0 pypi:1.5.0 --script issue.py --with pandas\n"
        "  benchctl bisect pypi:1.0.0 pypi:1.5.0 --case metadata_list_partitions --measure time"},

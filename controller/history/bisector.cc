@@ -134,7 +134,8 @@ absl::StatusOr<Bisection> Bisector::Start(const history_record::BisectRequest& r
     const std::vector<Bisection> open = HistoryTables(tables).OpenBisections();
     const auto twin = std::ranges::find_if(open, [&](const Bisection& other) {
       return Purpose(other) == purpose && !other.is_for_rest() &&
-             (request.measure().empty() || other.measure() == request.measure());
+             (request.measure().empty() || other.measure() == request.measure() ||
+              other.sought() == request.measure());
     });
     if (twin != open.end()) {
       bisection = *twin;

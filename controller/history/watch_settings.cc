@@ -17,9 +17,10 @@ absl::StatusOr<WatchSettings> WatchSettings::Read(const Arguments& file, const O
   const Option suite{.names = "suite", .fallback = "all"};
   ASSIGN_OR_RETURN(
       const Arguments keys,
-      file.Section(section, {projects, poll_interval, max_behind, bisect, explain, large_at,
-                             large_budget, suite, options::kScale, options::kNoiseThreshold,
-                             options::kMaxPairs, options::kBudget, options::kTimeout}));
+      file.Section(section,
+                   {projects, poll_interval, max_behind, bisect, explain, large_at, large_budget,
+                    suite, options::kScale, options::kNoiseThreshold, options::kMargin,
+                    options::kMaxPairs, options::kBudget, options::kTimeout}));
   WatchSettings settings{.projects = keys.Words(projects)};
   ASSIGN_OR_RETURN(settings.poll_seconds, keys.Seconds(poll_interval, 0.2));
   ASSIGN_OR_RETURN(settings.max_behind, keys.Count(max_behind, 1, 100000));
@@ -34,6 +35,9 @@ absl::StatusOr<WatchSettings> WatchSettings::Read(const Arguments& file, const O
   }
   ASSIGN_OR_RETURN(settings.large_budget_seconds, keys.Seconds(large_budget, 1));
   ASSIGN_OR_RETURN(settings.job, ReadMeasuring(keys));
+  if (!settings.job.has_margin()) settings.job.set_margin(settings.job.noise_threshold());
+  // Its ratios are multiplied, so a bias from stopping early would add up.
+  settings.job.set_settles_both_ways(true);
   settings.job.set_suite(Lowercase(PrintableLine(keys.Text(suite))));
   return settings;
 }

@@ -56,6 +56,30 @@ TEST(HistoryQuality, SmallStepsInARowAreFoundAsDrift) {
   EXPECT_GE(ShareFound("A hundred steps of 0.2%", 60, 100, 1.002, is_drift), 0.5);
 }
 
+// The mean log ratio of a chain of unchanged commits, in standard errors of such a chain.
+double DriftOfChain(const char* title, const std::string& settings) {
+  constexpr int kChains = kRecordedCases;
+  const auto following = FromText<v1::Settings>("noise_threshold: 0.05 max_pairs: 100 " + settings);
+  Random random(2026);
+  double sum = 0;
+  double variance = 0;
+  for (int i = 0; i < kChains * kCommits; ++i) {
+    const auto probe = ProbesOf(SimulateCase(i, 1, following, 50, random)).at("time");
+    sum += probe.log_ratio() / kChains;
+    variance += std::pow(probe.error(), 2) / kChains;
+  }
+  fmt::print("{}: {} unchanged commits add up to a log ratio of {:+.2f}, with an error of {:.2f}\n",
+             title, kCommits, sum, std::sqrt(variance));
+  return sum / std::sqrt(variance);
+}
+
+TEST(HistoryQuality, TheWatchersChainHasNoDriftFromStopping) {
+  // The mean of 12 chains has a third of the error of one.
+  EXPECT_NEAR(DriftOfChain("The watcher", "margin: 0.05 settles_both_ways: true"), 0, 0.75);
+  // The same chain shows a bias where there is one.
+  EXPECT_LT(DriftOfChain("Stopping once cleared", ""), -1);
+}
+
 // A commit's true level, or nothing if it does not build.
 using Level = std::function<std::optional<double>(int)>;
 
@@ -79,8 +103,8 @@ Bisection Finish(Bisection bisection, const Level& level, int seed, std::set<int
 
 Bisection Bisect(int commits, const Level& level, int seed, std::set<int>& built,
                  const std::string& more = "") {
-  auto bisection =
-      FromText<Bisection>("submission { settings { max_pairs: 40 noise_threshold: 0.05 } }" + more);
+  auto bisection = FromText<Bisection>(
+      "submission { settings { max_pairs: 100 noise_threshold: 0.05 } }" + more);
   for (int i = 0; i <= commits; ++i) bisection.add_refs(std::to_string(i));
   return Finish(bisection, level, seed, built);
 }
@@ -127,6 +151,24 @@ TEST(HistoryQuality, BisectionFindsAStepAmong64CommitsInFewBuilds) {
              builds);
   EXPECT_GE(right, 0.95 * kTrials);
   EXPECT_LE(builds, 10);
+}
+
+TEST(HistoryQuality, BisectionMissesNoStepBetweenTheThresholdAndTheMargin) {
+  constexpr int kTrials = 60;
+  for (const double step : {1.08, 1 / 1.08}) {
+    int right = 0;
+    int denied = 0;
+    for (int seed = 0; seed < kTrials; ++seed) {
+      std::set<int> built;
+      const Bisection ended =
+          Bisect(8, [&](int commit) { return commit < 3 ? 1 : step; }, seed, built);
+      right += ended.stage() == Bisection::FOUND && ended.bad() == 3 ? 1 : 0;
+      denied += ended.stage() == Bisection::NO_DIFFERENCE ? 1 : 0;
+    }
+    fmt::print("A step of {:.3f}: {} of {} right, {} denied\n", step, right, kTrials, denied);
+    EXPECT_GE(right, 0.9 * kTrials);
+    EXPECT_LE(denied, 1);
+  }
 }
 
 TEST(HistoryQuality, BisectionNamesNoCommitWhereThereIsNone) {

@@ -62,7 +62,7 @@ class SimulatedWatcher {
            ++watched.confirming_jobs) {
         const double ratio =
             levels[commit] / levels[std::stoi(trend.links(trend.suspected_from()).from())];
-        const auto direct = ProbesOf(SimulateCase(recorded_case, ratio, confirming_, 1, random_));
+        const auto direct = ProbesOf(SimulateCase(recorded_case, ratio, following_, 1, random_));
         if (const auto change = Confirm(trend, direct.at("time")))
           watched.changes.push_back(*change);
       }
@@ -84,7 +84,6 @@ class SimulatedWatcher {
   Random random_{2026};
   v1::Settings following_ = FromText<v1::Settings>(
       "noise_threshold: 0.05 margin: 0.05 settles_both_ways: true max_pairs: 100");
-  v1::Settings confirming_ = following_;
   std::map<int, std::vector<v1::CaseReport>> unchanged_;
 };
 

@@ -47,7 +47,7 @@ def test_crashes_of_equal_code_are_counted_and_hide_no_slowdown(toy):
     cases = {f"cases/quick/flaky{number}": flaky + "answer 0.001" for number in range(20)}
     toy.commit("main", cases)
     toy.commit("slower", {"cases/quick/flaky0": flaky + "answer 0.002"})
-    report = toy.compare("main", "slower", "--max-pairs=4")
+    report = toy.compare("main", "slower", "--max-pairs=8")
     assert [case["case"] for case in report["cases"] if case["regression"]] == ["flaky0"]
     assert by_name(report)["flaky0"]["time"]["verdict"] == "worse"
     counted = [case["failures"] for case in report["cases"] if "failures" in case]
@@ -70,7 +70,7 @@ def test_a_cost_that_flips_gets_no_verdict_from_one_pair(toy):
     flips = DRAW + 'draw 2; answer 0.001 rows "{\\"files\\": $((10 + drawn))}"'
     files = {f"cases/flips/case{number}": flips for number in range(40)}
     toy.commit("main", files | {f"listed/case{n}": '"costs": ["files"]' for n in range(40)})
-    report = toy.compare("main", "main", "flips", "--budget=0.001s")
+    report = toy.compare("main", "main", "flips", "--max-pairs=1")
     assert {case["metrics"]["files"]["verdict"] for case in report["cases"]} == {"inconclusive"}
 
 
@@ -151,11 +151,12 @@ def test_an_edit_to_the_harness_is_marked_and_breaks_no_series(toy):
 def test_a_case_with_a_new_version_is_not_compared(toy):
     commit(toy, 1, **{"listed/steady": '"version": 1', "cases/quick/other": "answer 0.001"})
     toy.commit("next", {CASE: "answer 0.002 other", "listed/steady": '"version": 2'})
-    report = toy.compare("main", "next", "--max-pairs=8", "--noise-threshold=0.3", "--ci")
+    flags = ["--max-pairs=8", "--noise-threshold=0.3", "--ci"]
+    report = toy.compare("main", "next", *flags, status=3)
     case = by_name(report)["steady"]
     assert (case["status"], case["regression"]) == ("incomparable", False)
     assert (case["time"]["verdict"], case["time"]["candidate"]) == (None, 0.002)
-    assert "not comparable" in report["summary"]
+    assert (report["outcome"], case["reason"]) == ("incomplete", "has a new version")
 
 
 def test_the_columns_of_a_noisy_case_agree_with_its_change(user):
@@ -163,8 +164,7 @@ def test_the_columns_of_a_noisy_case_agree_with_its_change(user):
     pairs = [(90, 85), (98, 102), (130, 120), (95, 80), (110, 104)]
     lines = [json.dumps({"case": "noisy", "base_ms": a, "candidate_ms": b}) for a, b in pairs]
     (user.folder / "pairs.jsonl").write_text("\n".join(lines))
-    text = user.run("report", "pairs.jsonl").stdout
-    assert text.startswith("No verdict: noisy is inconclusive in time.")
+    text = user.run("report", "pairs.jsonl", "--all-cases").stdout
     row = next(line.split() for line in text.splitlines() if line.startswith("noisy "))
     base, candidate, change = float(row[1]), float(row[3]), float(row[5].rstrip("%"))
     assert 100 * (candidate / base - 1) == pytest.approx(change, abs=0.2)
@@ -207,5 +207,6 @@ def test_the_gate_stays_shut_while_a_far_worse_case_lacks_pairs(user):
     lines = [json.dumps({"case": name, "base_ms": 10, "candidate_ms": ms}) for name, ms in pairs]
     (user.folder / "pairs.jsonl").write_text("\n".join(lines))
     done = user.run("report", "pairs.jsonl", "--ci", status=3)
-    assert done.stdout.startswith("No verdict yet, but slow looks 2300% slower")
-    assert "needs more pairs" in done.stderr
+    assert done.stdout.startswith("Incomplete.")
+    assert "slow" in done.stdout.partition("\n\n")[0]
+    assert "1 open case" in done.stderr

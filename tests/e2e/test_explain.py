@@ -202,7 +202,7 @@ def test_what_cannot_be_explained_is_refused_and_without_perf_the_verdict_stands
     assert "sampling=missing" in doctor.stdout
     assert "linux-perf" in doctor.stderr
     assert "sampling=ok" in toy.run("doctor").stdout
-    assert "There is no profile" in toy.run("report", "1").stdout
+    assert "There is no explanation" in toy.run("report", "1").stdout
 
     for arguments, message in [
         (["1", "stedy"], "Did you mean 'steady'?"),
@@ -265,14 +265,14 @@ def test_the_bot_adds_the_cause_to_its_comment_after_the_verdict(c_project, bot)
     bot.github.push(7, work(grown=400))
     bot.start(explain=None, max_pairs=40, budget="10m")
     bot.say(7, "run benchmark")
-    bot.report(7, "1 of 1 case regressed")
+    bot.report(7, "Regressed.")
     cause = re.compile(r"`work` spends .* more in `grown`.*touched.*`worker`")
     wait_until(lambda: cause.search(bot.said(7, "delta-bench report")[0]), seconds=600)
     assert bot.job(2)["kind"] == "explain"
     assert bot.job(3) is None
 
 
-def test_the_watcher_profiles_a_commit_that_is_worse(c_project, site):
+def test_the_watcher_explains_a_commit_that_is_worse(c_project, site):
     c_project.commit("main", work(grown=400))
     site.controller.configure(watch={"projects": ["toy"], "poll_interval": "0.2s"})
     site.start_controller().add_runner("r1").start()

@@ -148,6 +148,14 @@ def test_the_watcher_bisects_what_it_skipped_over(site):
     wait_until(lambda: [change["first_bad"] for change in changes(site, "failure")] == [commits[1]])
 
 
+@pytest.mark.parametrize(("keys", "margin"), [({}, 0.05), ({"margin": "20%"}, 0.2)])
+def test_the_watcher_works_at_the_threshold_unless_it_has_a_margin(site, keys, margin):
+    commit(site.toy)
+    watch(site, max_pairs=1, **keys).add_runner("r1").start()
+    (run,) = wait_until(lambda: runs(site))
+    assert site.json("report", run["job"])["settings"]["margin"] == margin
+
+
 def test_a_watch_of_an_unknown_project_is_refused_at_the_start(site):
     site.controller.configure(watch={"projects": ["tooy"]})
     assert "tooy" in site.controller.start().refusal(2)
@@ -185,7 +193,8 @@ def test_bisect_follows_first_parents_and_skips_what_does_not_build(toy, measure
     found = bisect(toy, good, "main", *(["--max-pairs=16"] if measure == "memory" else []))
     assert (found["first_bad"], found["last_good"], found["measure"]) == (merge, before, measure)
     assert found["skipped"] == [broken]
-    last = toy.json("report", found["jobs"][-1])
+    # After a failure, one more job finds that nothing changed before it.
+    last = toy.json("report", found["jobs"][-2 if measure == "failure" else -1])
     assert (last["base"]["commit"], last["candidate"]["commit"]) == (before, merge)
 
 
@@ -246,6 +255,54 @@ def test_bisect_goes_over_releases_in_the_order_of_their_versions(toy):
     versions = [int(point["ref"].removeprefix("v:1.")) for point in line["points"]]
     assert versions == sorted(versions)
     assert "of one kind" in toy.run("bisect", "v:1.1", "main", "--case=steady", status=2).stderr
+
+
+def test_a_failure_at_the_bad_end_hides_no_earlier_slowdown_of_a_release(toy):
+    case = (
+        "case $BENCH_VERSION in 1.5.0) echo answer 0.001 ;; 1.6.*) echo 'echo No merge >&2; exit 1'"
+        " ;; *) echo answer 0.008 ;; esac"
+    )
+    release = {
+        "resolve": "for v in 1.5.0 1.5.1 1.5.2 1.6.0; do echo $v digest-$v; done",
+        "build": f'mkdir -p "$BENCH_OUT/cases/quick"; {case} >"$BENCH_OUT/cases/quick/steady"',
+        "harness": '"$BENCH_FILES/harness"',
+    }
+    toy.configure(releases={"v": release})
+    text = " ".join(toy.run("bisect", "v:1.5.0", "v:1.6.0", "--case=steady").stdout.split())
+    assert "v:1.5.1 is the first bad one: against v:1.5.0, steady is 700% slower." in text
+    assert "Later, v:1.6.0 is bad: against v:1.5.2, steady fails." in text
+    assert "No merge" in text
+
+    found = bisect(toy, "v:1.5.0", "v:1.6.0", "--measure=time")
+    assert (found["first_bad"], found["ratio"]) == ("v:1.5.1", pytest.approx(8))
+    assert [finding["first_bad"] for finding in found["findings"]] == ["v:1.5.1", "v:1.6.0"]
+    found = bisect(toy, "v:1.5.1", "v:1.6.0")
+    assert (found["first_bad"], len(found["findings"])) == ("v:1.6.0", 1)
+
+
+def test_bisect_tells_a_slowdown_another_result_and_a_failure_apart(toy):
+    good = commit(toy)
+    slow, _ = commit(toy, 2), commit(toy, 2)
+    wrong = toy.commit("main", {"cases/quick/steady": "answer 0.002 other"})
+    toy.commit("main", {"later": "x"})
+    failing = commit(toy, code="echo No table >&2; exit 1")
+    found = bisect(toy, good, "main")
+    assert (found["outcome"], found["first_bad"], found["measure"]) == ("found", failing, "failure")
+    assert [(one["first_bad"], one["measure"], one["status"]) for one in found["findings"]] == [
+        (slow, "time", None),
+        (wrong, "failure", "mismatch"),
+        (failing, "failure", "failed"),
+    ]
+    assert found["findings"][1]["summary"].endswith("steady gives another result.")
+    assert "No table" in found["error"]
+
+
+def test_bisect_finds_a_step_within_the_margin_and_a_margin_can_lower_the_threshold(toy):
+    good, _, small, larger = (commit(toy, level) for level in (1, 1, 1.04, 1.04 * 1.07))
+    flags = ["--case=steady", "--measure=time"]
+    assert toy.json("bisect", small, larger, *flags, "--margin=20%")["first_bad"] == larger
+    assert toy.json("bisect", good, small, *flags)["outcome"] == "no_difference"
+    assert toy.json("bisect", good, small, *flags, "--margin=2%")["first_bad"] == small
 
 
 def test_a_bisection_survives_the_controller_and_ends_with_ctrl_c(site):
