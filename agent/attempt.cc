@@ -154,6 +154,19 @@ class JobAttempt {
     return machine_.Check(/*after_measuring=*/true);
   }
 
+  // So that history knows what a narrow comparison says nothing of.
+  std::vector<std::string> UnselectedAmong(const std::vector<v1::Case>& cases) const {
+    std::set<std::string> names;
+    for (const v1::Case& listed : cases) {
+      const bool is_shared =
+          base_names_.contains(listed.name()) && candidate_names_.contains(listed.name());
+      if (is_shared && listed.set().empty() && listed.input_mb().empty())
+        names.insert(listed.name());
+    }
+    for (const v1::Case& listed : selected_) names.erase(listed.name());
+    return {names.begin(), names.end()};
+  }
+
   // The base's cases, then those that only the candidate has.
   absl::Status Select() {
     ASSIGN_OR_RETURN(std::vector<v1::Case> cases, base_->List());
@@ -172,13 +185,15 @@ class JobAttempt {
           listed.set_candidate_version(other->second);
       }
     }
-    ASSIGN_OR_RETURN(selected_, SelectCases(std::move(cases), job_.settings(), job_.spec.kind()));
+    ASSIGN_OR_RETURN(selected_, SelectCases(cases, job_.settings(), job_.spec.kind()));
+    const std::vector<std::string> unselected = UnselectedAmong(cases);
     if (store_ && store_->is_metered()) {
       for (v1::Case& listed : selected_)
         listed.mutable_costs()->Add(kStoreMetrics.begin(), kStoreMetrics.end());
     }
     job_.journal.Record([&](v1::Event& event) {
       event.mutable_selection()->mutable_cases()->Add(selected_.begin(), selected_.end());
+      event.mutable_selection()->mutable_unselected()->Add(unselected.begin(), unselected.end());
       event.mutable_selection()->set_rule(kNewestRule);
       if (job_.part.count() > 1) *event.mutable_selection()->mutable_part() = job_.part;
     });

@@ -59,6 +59,7 @@ void AttemptRecord::Select(v1::CaseList selection) {
   if (!selection_) {
     selection_ = std::move(selection);
     rule_ = Rule::Create(selection_->rule(), {report_.spec().settings(), selection_->cases_size()});
+    *report_.mutable_unselected_cases() = selection_->unselected();
     if (rule_->version() > 1) report_.set_rule(rule_->version());
   }
   const auto measured_by = PartsOfCases(cases, part.count());

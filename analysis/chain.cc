@@ -11,6 +11,9 @@ namespace {
 
 using v1::history::NetChanges;
 
+// Of a case that stopped as soon as it was cleared. The simulations show 0.17.
+constexpr double kBiasInErrors = 0.25;
+
 // Of ratios. `is_whole` says that the bounds hold for the whole span.
 v1::Verdict VerdictOnTotal(double ratio, double low, double high, bool is_whole, double margin) {
   const double most = 1 + std::min(kUsualThreshold, margin);
@@ -52,8 +55,12 @@ Link Reversed(const Link& link) {
 
 }  // namespace
 
-double Chain::Level::low() const { return log_ratio - kErrorsInInterval * std::sqrt(variance); }
-double Chain::Level::high() const { return log_ratio + kErrorsInInterval * std::sqrt(variance); }
+double Chain::Level::low() const {
+  return log_ratio - kErrorsInInterval * std::sqrt(variance) - bias;
+}
+double Chain::Level::high() const {
+  return log_ratio + kErrorsInInterval * std::sqrt(variance) + bias;
+}
 
 Chain::Chain(std::vector<Link> links, int first, int last) {
   std::multimap<int, Link> onward;
@@ -77,9 +84,9 @@ Chain::Chain(std::vector<Link> links, int first, int last) {
       if (!levels_.emplace(place, level).second) continue;
       for (auto [next, end] = onward.equal_range(place); next != end; ++next) {
         const Link& link = next->second;
-        const Level further{level.log_ratio + link.log_ratio,
-                            level.variance + link.error * link.error, link.job, start,
-                            level.is_unsure || link.is_unsure};
+        Level further{level.log_ratio + link.log_ratio, level.variance + link.error * link.error,
+                      link.job, start, level.is_unsure || link.is_unsure};
+        further.bias = level.bias + (link.verdict == v1::CLEARED ? kBiasInErrors * link.error : 0);
         if (!levels_.contains(link.to)) reached.insert({further.variance, {link.to, further}});
       }
     }

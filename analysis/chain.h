@@ -38,6 +38,7 @@ class Chain {
     int64_t job = 0;         // Of the link that reached it.
     int start = 0;           // The first place from which it is reached without a gap.
     bool is_unsure = false;  // As one of the links on the way is.
+    double bias = 0;  // The most that early stopping has moved it. Unlike noise, that adds up.
 
     double low() const;
     double high() const;

@@ -147,7 +147,7 @@ std::vector<Note> LimitsOfExplanation(const v1::JobSpec& spec, const v1::Explana
   if (explanation.more_waiting_ms() > 0) {
     notes.push_back(
         {fmt::format("The candidate also waits {} longer in each step. Sampling shows only "
-                     "computing, and on a busy machine the wait may be for a CPU.",
+                     "computing.",
                      Cost(explanation.more_waiting_ms(), explanation))});
   }
   if (explanation.more_unsampled_cpu_ms() > 0) {

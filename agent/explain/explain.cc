@@ -45,6 +45,10 @@ double CpuMs(const SideRun& run) {
   return MeanOf(run, [](const Answer& step) { return step.sample.metrics().at(kCpuMetric); });
 }
 
+double CpuWaitMs(const SideRun& run) {
+  return MeanOf(run, [](const Answer& step) { return step.sample.metrics().at(kCpuWaitMetric); });
+}
+
 double WarmUpCpuNanoseconds(const SideRun& run) {
   int64_t sum = 0;
   for (const Answer& step : run.warm_up) sum += step.usage.whole.cpu_nanoseconds;
@@ -173,7 +177,7 @@ class Explainer {
       read_ += static_cast<double>(read.stacks.size());
       lost_ += static_cast<double>(read.lost);
       has_python_ |= read.has_python;
-      elapsed_ms_[side] += ElapsedMs(run);
+      elapsed_ms_[side] += ElapsedMs(run) - CpuWaitMs(run);
       cpu_ms_[side] += CpuMs(run);
     }
     slower_pairs_ += ElapsedMs(pair[1]) > ElapsedMs(pair[0]) ? 1 : 0;

@@ -105,7 +105,7 @@ std::string FlagsOf(const stored::Series& series) {
   return series.toolchain().starts_with("python") ? flags + " --python" : flags;
 }
 
-// The cases of a comparison of all cases that has a side in the span, if there is one.
+// The cases of `all`, by a comparison that has a side in the span, if there is one.
 absl::StatusOr<std::optional<std::set<std::string>>> CasesOfSpan(Dataset& dataset,
                                                                  Snapshot& snapshot,
                                                                  const Branch& branch,
@@ -127,9 +127,11 @@ absl::StatusOr<std::optional<std::set<std::string>>> CasesOfSpan(Dataset& datase
     const absl::StatusOr<v1::Report> report = JobReader(dataset, run.job(), cancelled).Report();
     if (!report.ok()) continue;
     const v1::JobSpec& spec = report->spec();
-    if (spec.settings().suite() != "all" || !spec.settings().cases().empty() || spec.has_work())
-      continue;
-    std::set<std::string> names;
+    const bool took_all = spec.settings().suite() == "all" && spec.settings().cases().empty();
+    // Before rule 3, a job did not say which cases it left out.
+    if ((!took_all && report->rule() < 3) || spec.has_work()) continue;
+    std::set<std::string> names(report->unselected_cases().begin(),
+                                report->unselected_cases().end());
     for (const v1::CaseReport& judged : report->cases()) {
       const v1::Trial::Result side = has_base ? judged.base_result() : judged.candidate_result();
       if (side != v1::Trial::ABSENT && judged.status() != v1::CaseReport::UNSUPPORTED)
@@ -141,10 +143,10 @@ absl::StatusOr<std::optional<std::set<std::string>>> CasesOfSpan(Dataset& datase
 }
 
 // Those that a plain comparison takes. None if the profile has no catalog, or is not known here.
-std::set<std::string> CasesOfCatalog(const Projects* projects, v1::ProjectChoice choice,
+std::set<std::string> CasesOfCatalog(const Projects& projects, v1::ProjectChoice choice,
                                      const std::string& project) {
   if (choice.project().empty()) choice.set_project(project);
-  const absl::StatusOr<Profile> profile = projects == nullptr ? Profile() : projects->Load(choice);
+  const absl::StatusOr<Profile> profile = projects.Load(choice);
   std::set<std::string> names;
   if (!profile.ok() || profile->description.name() != project) return names;
   for (const v1::Case& listed : profile->description.catalog()) {
@@ -406,7 +408,7 @@ absl::StatusOr<std::vector<Track>> ReadTracks(Store& store, Snapshot& snapshot,
 absl::StatusOr<NetChanges> ReadNetChanges(Dataset& dataset, Branches& branches,
                                           const std::string& project,
                                           const v1::history::NetChangesRequest& request,
-                                          const Cancelled& cancelled, const Projects* projects) {
+                                          const Cancelled& cancelled, const Projects& projects) {
   const std::shared_ptr<const Branch> branch = branches.Of(project);
   if (!branch) {
     return BadInput(

@@ -29,6 +29,6 @@ absl::StatusOr<std::vector<Track>> ReadTracks(Store& store, Snapshot& snapshot,
 absl::StatusOr<v1::history::NetChanges> ReadNetChanges(
     Dataset& dataset, Branches& branches, const std::string& project,
     const v1::history::NetChangesRequest& request, const Cancelled& cancelled,
-    const Projects* projects = nullptr);
+    const Projects& projects);
 
 }  // namespace bench::archive

@@ -185,12 +185,7 @@ absl::Status Submitter::PinBenchmarks(const Profile& profile, Mirrors::Visit& mi
 
 absl::StatusOr<bool> Submitter::TouchesPython(const v1::JobSpec& spec, const Profile& profile,
                                               const Cancelled& cancelled) const {
-  if (profile.python_paths.empty()) return false;
-  std::vector<std::string> question = {
-      "diff-tree", "-r", "--name-only", spec.base().tree(), spec.candidate().tree(), "--"};
-  question.insert(question.end(), profile.python_paths.begin(), profile.python_paths.end());
-  ASSIGN_OR_RETURN(const std::string changed, Git(MirrorFolder(spec), cancelled).Run(question));
-  return !changed.empty();
+  return bench::TouchesPython(Git(MirrorFolder(spec), cancelled), profile, spec);
 }
 
 absl::StatusOr<std::string> Submitter::Refresh(const v1::ProjectChoice& project,

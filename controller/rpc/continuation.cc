@@ -4,7 +4,6 @@
 #include "controller/archive/job_reader.h"
 #include "controller/explain/explanations.h"
 #include "controller/jobs/submission_check.h"
-#include "controller/store/result_keys.h"
 #include "flags/measuring.h"
 #include "proto/job_state.h"
 
@@ -104,8 +103,6 @@ absl::StatusOr<v1::JobSpec> PinContinuation(const ServiceContext& context,
   if (measured.has_fixtures() || !request.cases().empty()) {
     ASSIGN_OR_RETURN(*spec.mutable_continuing(), ContinuingOf(measured, request));
   }
-  // History has those pairs already, and must not take them for a second result.
-  if (!ResultsOf(measured).empty()) spec.set_is_own_work(true);
   if (!context.is_shared()) return spec;
   if (measured.has_fixtures())
     RETURN_IF_ERROR(PreferRunner(context.queue, measured.runner(), spec));

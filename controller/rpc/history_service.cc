@@ -62,7 +62,7 @@ class HistoryService final : public history_record::History::Service {
         ASSIGN_OR_RETURN(project, context_.submitter.Refresh(request->project(), cancelled));
       }
       return Give(archive::ReadNetChanges(context_.dataset, context_.submitter.branches(), project,
-                                          *request, cancelled),
+                                          *request, cancelled, context_.submitter.projects()),
                   reply);
     });
   }

@@ -29,7 +29,7 @@ absl::StatusOr<v1::history::NetChanges> FindNetChanges(const Visitor& visitor) {
   return archive::ReadNetChanges(visitor.sources.dataset, visitor.sources.submitter.branches(),
                                  std::string(Trim(visitor.Text("project"))),
                                  NetChangesRequestOf(visitor), visitor.gave_up,
-                                 &visitor.sources.submitter.projects());
+                                 visitor.sources.submitter.projects());
 }
 
 absl::StatusOr<Bisection> FindBisection(const Visitor& visitor) {

@@ -128,8 +128,7 @@ def test_g5_a_case_that_was_not_compared_has_a_row_and_keeps_the_answer_open(
     moves = site.json("changes", "--since=v1", "--ci", status=3)
     cleared = {row["case"]: row["cleared"] for row in moves["cases"]}
     assert (moves["outcome"], cleared) == ("incomplete", {"steady": True, "other": False})
-    status = 3 if known_by == "an earlier job" else 0
-    site.run("changes", "--since=v1", "--ci", "--max-unsettled=1", status=status)
+    site.run("changes", "--since=v1", "--ci", "--max-unsettled=1")
     page.goto(f"http://{site.http}/changes")
     expect(page.locator("h1")).to_contain_text("The answer is not known")
     expect(page.locator("#moves tr", has_text="other")).to_contain_text("not compared")
@@ -154,6 +153,8 @@ def test_g5_narrow_jobs_alone_never_clear_a_span_and_a_cost_counts(main, site):
     site.start_controller().add_runner("r1").start()
     main.compare(tag, head, "--case=steady", "--max-pairs=50")
     assert "not known" in site.run("changes", "--since", tag, "--ci", status=3).stdout
+    rows = site.json("changes", "--since", tag)["cases"]
+    assert [(row["case"], row["cleared"]) for row in rows] == [("scans", False), ("steady", True)]
 
     (site.user.folder / "cases.jsonl").write_text("\n".join(map(json.dumps, names)))
     site.toy.configure(toolchain=f"echo {main.slowness.parent}", catalog="cases.jsonl")

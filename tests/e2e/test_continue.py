@@ -71,7 +71,6 @@ def test_limits_cases_and_margins_through_a_chain_of_jobs(toy):
     toy.commit("main", {"cases/quick/other": TALKING})
     first = toy.compare("main", "main", "--max-pairs=2", "--ci", status=3)
     assert "benchctl continue 1" in first["summary"]
-    history = toy.json("history", "steady")
 
     second = toy.json("continue", "1", "--max-pairs=3", "--case=st*", "--key=once")
     assert pairs(second) == {"other": 2, "steady": 3}
@@ -87,7 +86,7 @@ def test_limits_cases_and_margins_through_a_chain_of_jobs(toy):
     done = toy.run("continue", "4", "--format=json")
     assert "Job 4 left nothing open" in done.stderr
     assert json.loads(done.stdout)["cases"] == fourth["cases"]
-    assert toy.json("history", "steady") == history
+    assert toy.json("query", "SELECT max(job) AS job FROM results") == [{"job": 5}]
 
 
 def test_cases_that_cannot_be_compared_are_not_tried_again(toy):

@@ -45,7 +45,14 @@ def assert_kept(old, new, volatile=VOLATILE):
 def assert_same_answers(asker, release, name, **options):
     recorded = read(release, name)
     ask = interface.get if name == "routes" else interface.ask
-    assert_kept(recorded, {line: ask(asker, line) for line in recorded}, **options)
+    answers = {line: ask(asker, line) for line in recorded}
+    for line in answers:
+        # That release gave no row, and no gap, to a case that no job of the span had compared.
+        if line.startswith("changes --since"):
+            output = answers[line]["output"]
+            assert output["cases"].pop()["case"] == "counted"
+            output["gaps"] = [gap for gap in output["gaps"] if gap["cases"] != ["counted"]]
+    assert_kept(recorded, answers, **options)
 
 
 def unpack(file, folder):

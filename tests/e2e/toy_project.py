@@ -12,7 +12,14 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / (os.environ.get("DELTA_BENCH_TEST_BUILD") or "build")
 DATA = ROOT / "tests/data"
-COUNTERS = {"cpu_ms", "page_faults", "io_read_calls", "io_bytes_read", "io_bytes_written"}
+COUNTERS = {
+    "cpu_ms",
+    "cpu_wait_ms",
+    "page_faults",
+    "io_read_calls",
+    "io_bytes_read",
+    "io_bytes_written",
+}
 PROFILE = {
     "name": "toy",
     "repository": "repo",
