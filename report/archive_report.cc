@@ -78,9 +78,13 @@ std::string DescribeLine(const stored::History& history, const stored::History::
                                                  : "fixtures " + series.fixtures().substr(0, 6)}) {
     if (!part.empty()) parts.push_back(PrintableLine(part));
   }
-  if (line.memory_is_of_work() &&
-      !std::ranges::all_of(history.lines(), &stored::History::Line::memory_is_of_work))
+  if (line.memory_is_marked()) {
+    if (!std::ranges::all_of(history.lines(), &stored::History::Line::memory_is_marked))
+      parts.emplace_back("memory of the timed part");
+  } else if (line.memory_is_of_work() &&
+             !std::ranges::all_of(history.lines(), &stored::History::Line::memory_is_of_work)) {
     parts.emplace_back("memory without start-up");
+  }
   return Join(parts, ", ");
 }
 

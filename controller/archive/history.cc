@@ -192,6 +192,7 @@ absl::Status AddMethods(Store& store, stored::History& history) {
       if (found == methods.end()) continue;
       const JobMethod& method = found->second;
       line.set_memory_is_of_work(method.rule >= 2);
+      line.set_memory_is_marked(method.rule >= 3);
       point.set_harness(point.has_base_commit() ? method.candidate_harness : method.base_harness);
       point.set_harness_changed(!before.empty() && before != point.harness());
       before = point.harness();

@@ -87,7 +87,7 @@ stored::PackedJob PackImport(const ImportedRun& run, v1::Report outline) {
     stored::Series& series = *packed.add_series();
     series.set_suite(outline.spec().settings().suite());
     series.set_case_name(listed.name());
-    series.set_id(SeriesId(packed.common(), series, /*memory_is_of_work=*/false));
+    series.set_id(SeriesId(packed.common(), series, /*rule=*/0));
     stored::Result& result = *packed.add_results();
     result.set_series(series.id());
     result.set_job(outline.job());

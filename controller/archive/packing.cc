@@ -99,7 +99,7 @@ void AddResults(const Record& record, stored::PackedJob& packed) {
     series.set_case_name(judged.name());
     series.set_case_version(attempt.versions[judged.name()].at(is_candidate ? 1 : 0));
     series.set_toolchain(attempt.toolchains[is_candidate]);
-    series.set_id(SeriesId(packed.common(), series, /*memory_is_of_work=*/report.rule() >= 2));
+    series.set_id(SeriesId(packed.common(), series, report.rule()));
     if (listed.insert(series.id()).second) *packed.add_series() = series;
 
     Result& result = *packed.add_results();

@@ -63,11 +63,12 @@ std::pair<int64_t, int64_t> SeriesRange(const std::string& case_name) {
   return {first, first | ((int64_t{1} << kBitsWithinCase) - 1)};
 }
 
-int64_t SeriesId(const stored::Series& common, const stored::Series& own, bool memory_is_of_work) {
+int64_t SeriesId(const stored::Series& common, const stored::Series& own, int rule) {
   std::string key =
       ContentKey({common.project(), own.case_name(), own.case_version(), common.scale(),
                   common.backend(), common.fixtures(), common.machine(), own.toolchain()});
-  if (memory_is_of_work) key = ContentKey({key, "memory of the work"});
+  if (rule >= 2) key = ContentKey({key, "memory of the work"});
+  if (rule >= 3) key = ContentKey({key, "memory between the marks"});
   return SeriesRange(own.case_name()).first + static_cast<int64_t>(FirstBits(key, kBitsWithinCase));
 }
 

@@ -15,8 +15,8 @@ uint64_t Checksum(const google::protobuf::Message& row);
 // The ids of one case's series are within these, so that its rows lie together in each file.
 std::pair<int64_t, int64_t> SeriesRange(const std::string& case_name);
 // `own` has the fields that are not in `common`.
-// Peak memory with start-up and without it are never in one series.
-int64_t SeriesId(const stored::Series& common, const stored::Series& own, bool memory_is_of_work);
+// What peak memory covers has narrowed with each `rule`, and two meanings never share a series.
+int64_t SeriesId(const stored::Series& common, const stored::Series& own, int rule);
 
 // Sets the run, but for its results and checksum, and what its series share.
 void DescribeJob(const v1::Report& report, stored::PackedJob& packed);

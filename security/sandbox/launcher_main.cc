@@ -54,6 +54,7 @@ struct Meters {
   void ActOn(const Mark& mark) {
     if (usage && !mark.is_start) usage->Stop(mark.calls);
     if (store) store->SwitchMeter(mark.is_start);
+    if (peak) mark.is_start ? peak->StartTimedPart() : peak->StopTimedPart();
     if (usage && mark.is_start) usage->Start();
   }
 
@@ -82,7 +83,7 @@ Ending Supervise(pid_t command, int child_signals, Watch& watch, Marks marks, Me
     const int events = poll(ready.data(), ready.size(),
                             static_cast<int>(std::clamp(wait, {}, kCheckEvery).count()));
     if (events < 0) continue;
-    if (IsDue(peak)) peak->Sample();
+    if (IsDue(peak)) peak->Look();
     // At a mark or a pause, the threads are not at work.
     if (events == 0 && IsDue(meters.usage)) meters.usage->Look();
     if (ready[2].revents != 0) marks.Take([&](const Mark& mark) { meters.ActOn(mark); });

@@ -11,6 +11,8 @@ namespace bench::launcher {
 namespace {
 
 constexpr std::chrono::milliseconds kSampleEvery(2);
+// For a new process, while there is no need to sample. One that ends sooner is small.
+constexpr std::chrono::milliseconds kLookEvery(10);
 // A sample of large processes takes long, and holds up their page faults.
 constexpr int kRestPerSampleTime = 20;
 // Below it, a process is a mere wrapper, such as a shell.
@@ -33,10 +35,18 @@ struct Resident {
 
 }  // namespace
 
+void Peak::Look() {
+  is_sampling_ = is_sampling_ || ProcessesOf(command_).size() > processes_;
+  if (is_sampling_) return Sample();
+  due_ = Clock::now() + kLookEvery;
+}
+
 void Peak::Sample() {
   const std::chrono::nanoseconds cpu_before = OwnCpuTime();
   std::map<int64_t, Resident> live;
-  for (const pid_t pid : ProcessesOf(command_)) {
+  const std::vector<pid_t> processes = ProcessesOf(command_);
+  processes_ = processes.size();
+  for (const pid_t pid : processes) {
     const pid_t thread = LiveThread(pid);
     if (thread == 0) continue;
     const ProcessFile status(thread, "status");
@@ -79,22 +89,46 @@ void Peak::Sample() {
 void Peak::Pause() {
   Sample();
   is_running_ = false;
-  most_kib_by_last_pause_ = most_kib_;
+  if (is_in_timed_part_) StopTimedPart();
+  most_kib_of_steps_ =
+      std::max(most_kib_of_steps_, std::exchange(most_kib_of_timed_parts_, {}).value_or(most_kib_));
   int64_t faults = 0;
   for (const pid_t pid : ProcessesOf(command_)) faults += ProcessStat(pid).faults_of_ended_children;
   const bool starts_processes = std::exchange(ended_faults_, faults) != faults;
-  is_sampling_ = starts_processes || large_processes_ > 1;
+  has_started_processes_ |= has_started_work_ && starts_processes;
+  is_sampling_ = starts_processes || has_started_processes_ || large_processes_ > 1;
+}
+
+void Peak::Resume() {
+  is_running_ = true;
+  if (!is_sampling_) due_ = Clock::now() + kLookEvery;
+}
+
+void Peak::Forget() {
+  for (const pid_t pid : ProcessesOf(command_)) ForgetPeak(pid);
+  most_kib_ = 0;
 }
 
 void Peak::StartWork() {
-  for (const pid_t pid : ProcessesOf(command_)) ForgetPeak(pid);
+  Forget();
   has_started_work_ = true;
-  most_kib_ = most_kib_by_last_pause_ = 0;
+  most_kib_of_steps_ = 0;
+}
+
+void Peak::StartTimedPart() {
+  if (!has_started_work_) return;
+  Forget();
+  is_in_timed_part_ = true;
+}
+
+void Peak::StopTimedPart() {
+  if (!std::exchange(is_in_timed_part_, false)) return;
+  Sample();
+  most_kib_of_timed_parts_ = std::max(most_kib_of_timed_parts_.value_or(0), most_kib_);
 }
 
 int64_t Peak::Bytes(int64_t largest_single) const {
-  return has_started_work_ ? most_kib_by_last_pause_ * 1024
-                           : std::max(most_kib_ * 1024, largest_single);
+  return has_started_work_ ? most_kib_of_steps_ * 1024 : std::max(most_kib_ * 1024, largest_single);
 }
 
 }  // namespace bench::launcher

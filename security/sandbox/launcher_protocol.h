@@ -73,7 +73,7 @@ enum class Breach : int64_t { kNone, kMemory, kDisk, kFiles, kTasks, kRanWhilePa
 // The last message, sent when every process is gone.
 struct Ending {
   int64_t wait_status;
-  int64_t peak_bytes;  // Of all together. After a kStartWork, from then to the last kPause.
+  int64_t peak_bytes;  // Of all together. After a kStartWork, only of the steps' timed parts.
   Breach breach;
   int64_t leftovers;  // Processes that were still running when the command ended by itself.
 };

@@ -35,6 +35,26 @@ for request in sys.stdin:
     len(b"x" * int(sys.argv[1]) * 10**6)
     print(json.dumps({"elapsed_ms": 0.001} if request == "time\\n" else {}), flush=True)
 """
+SETS_UP_LARGE = """
+import json, os, socket, sys
+marks = socket.socket(fileno=int(os.environ["BENCH_MARKS_FD"]))
+for request in sys.stdin:
+    len(b"x" * 300 * 10**6)
+    marks.send(b"start"), marks.recv(1)
+    len(b"x" * int(sys.argv[1]) * 10**6)
+    marks.send(b"stop"), marks.recv(1)
+    len(b"x" * 200 * 10**6)
+    print(json.dumps({"elapsed_ms": 0.001} if request == "time\\n" else {}), flush=True)
+"""
+# The warm-up starts none, so nothing announces the first child.
+STARTS_A_CHILD_EVERY_SECOND_STEP = """
+import json, subprocess, sys
+child = f"import time; held = b'x' * {sys.argv[1]} * 10**6; time.sleep(0.2)"
+for step, request in enumerate(sys.stdin):
+    if step % 2:
+        subprocess.run([sys.executable, "-Sc", child], check=True)
+    print(json.dumps({"elapsed_ms": 0.001} if request == "time\\n" else {}), flush=True)
+"""
 
 
 def commit(toy, microseconds, branch="main", **files):
@@ -98,15 +118,20 @@ def test_the_memory_of_workers_adds_up(toy, flags):
     assert 144e6 < memory["candidate"] < 180e6
 
 
-def test_start_up_does_not_hide_what_a_step_needs(toy):
-    toy.commit("main", {"large.py": STARTS_LARGE, "megabytes": "4"})
-    toy.commit("more", {"megabytes": "32"})
+@pytest.mark.parametrize(
+    ("program", "before", "after"),
+    [(STARTS_LARGE, 4, 32), (SETS_UP_LARGE, 30, 150), (STARTS_A_CHILD_EVERY_SECOND_STEP, 10, 200)],
+    ids=["start-up", "set-up", "a rare child"],
+)
+def test_nothing_hides_what_the_timed_part_needs(toy, program, before, after):
+    toy.commit("main", {"large.py": program, "megabytes": str(before)})
+    toy.commit("more", {"megabytes": str(after)})
     run = 'python3 -S "$BENCH_OUT/large.py" $(cat "$BENCH_OUT/megabytes")'
     other = '"$BENCH_FILES/harness" $1'
     toy.configure(harness=f"verb() {{ if [ $1 = run ]; then {run}; else {other}; fi; }}; verb")
     memory = toy.compare("main", "more")["cases"][0]["memory"]
     assert memory["verdict"] == "worse"
-    assert memory["candidate"] - memory["base"] == pytest.approx(28e6, rel=0.1)
+    assert memory["candidate"] - memory["base"] == pytest.approx((after - before) * 1e6, rel=0.1)
 
 
 @pytest.mark.parametrize(

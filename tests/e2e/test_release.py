@@ -187,10 +187,13 @@ def test_a_new_job_runs_on_an_old_home(release, toy):
     assert int(report["job"]) > int(read(release, "past")["waiting"])
     assert by_name(report)["steady"]["time"]["verdict"] == "worse"
     assert toy.json("verify", report["job"])["verified"]
-    # Its peak memory means something else than it did under rule 1.
+    # Its peak memory means something else than it did under each earlier rule.
     for line in toy.json("history", "steady", "--untrusted")["lines"]:
         for job in {point["job"] for point in line["points"]} - {"6"}:  # That one was imported.
-            assert line["memory_is_of_work"] == (toy.json("report", job)["rule"] > 1), job
+            rule = toy.json("report", job)["rule"]
+            assert (line["memory_is_of_work"], line["memory_is_marked"]) == (rule > 1, rule > 2), (
+                job
+            )
 
 
 def test_every_command_keeps_its_flags_arguments_variables_and_defaults(release, user):
