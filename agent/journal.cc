@@ -116,7 +116,7 @@ void Journal::SetCaseCount(size_t cases) {
   progress_.set_cases(static_cast<int>(cases));
 }
 
-void Journal::NoteSettled(v1::CaseReport judged) {
+void Journal::NoteSettled(v1::CaseReport judged, bool is_done) {
   // It goes with every heartbeat, so it keeps only what a verdict needs.
   auto& metrics = *judged.mutable_metrics();
   metrics.erase(std::remove_if(metrics.begin(), metrics.end(),
@@ -125,7 +125,9 @@ void Journal::NoteSettled(v1::CaseReport judged) {
   judged.clear_failures();
   judged.set_message(Shorten(Printable(judged.message()), 300, /*tail=*/0));
   const std::lock_guard lock(mutex_);
-  ++cases_done_;
+  if (is_done) ++cases_done_;
+  has_untold_settled_ = true;
+  std::erase_if(settled_, [&](const v1::CaseReport& told) { return told.name() == judged.name(); });
   settled_.insert(judged.regression() ? settled_.begin() : settled_.end(), std::move(judged));
   if (settled_.size() > kMostSettledCases) settled_.pop_back();
 }
@@ -138,7 +140,7 @@ void Journal::AddTo(v1::RunnerState& state) {
     *state.add_events() = *event;
     bytes += event->ByteSizeLong();
   }
-  if (event == events_.end() && progress_.cases_done() != cases_done_) {
+  if (event == events_.end() && std::exchange(has_untold_settled_, false)) {
     progress_.set_cases_done(cases_done_);
     told_settled_ = settled_;
   }

@@ -42,7 +42,8 @@ class Journal {
   // Of the whole job.
   void SetCaseCount(size_t cases);
   // For those who wait. The controller derives the report's verdicts itself.
-  void NoteSettled(v1::CaseReport judged);
+  // A case that has regressed is told at once, and again when its other measures are done.
+  void NoteSettled(v1::CaseReport judged, bool is_done = true);
 
   // Adds the progress, and as many of the unacknowledged events as fit a message. A case is told as
   // settled only with the events that settle it, so that a cancelled job's report has it too.
@@ -66,8 +67,9 @@ class Journal {
   v1::Progress progress_;
   std::deque<v1::CaseReport> settled_;  // The regressions first.
   int cases_done_ = 0;
-  std::deque<v1::CaseReport> told_settled_;  // As of `progress_.cases_done()`.
-  double expected_end_ = 0;                  // Of the phase, by `age_`.
+  std::deque<v1::CaseReport> told_settled_;  // As of the last event that was sent.
+  bool has_untold_settled_ = false;
+  double expected_end_ = 0;  // Of the phase, by `age_`.
   std::string pending_log_;
   size_t log_bytes_ = 0;
 };

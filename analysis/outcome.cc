@@ -66,10 +66,12 @@ std::optional<v1::Estimate> OverallOf(const v1::Report& report) {
   constexpr double kBiasOfStopping = 0.15;
   std::vector<double> ratios;
   std::vector<double> halves;
+  const v1::Estimate* last = nullptr;
   for (const CaseReport& judged : report.cases()) {
     const v1::Estimate& time = judged.time();
     if (judged.status() != CaseReport::COMPARED || !time.has_ratio()) continue;
     ratios.push_back(std::log(time.ratio()));
+    last = &time;
     if (time.has_noise()) {
       halves.push_back(2.2 * std::log1p(time.noise()) / std::sqrt(judged.pairs()));
     } else if (time.has_low()) {
@@ -77,6 +79,7 @@ std::optional<v1::Estimate> OverallOf(const v1::Report& report) {
     }
   }
   if (ratios.empty()) return std::nullopt;
+  if (ratios.size() == 1) return *last;
   v1::Estimate overall;
   overall.set_ratio(std::exp(Mean(ratios)));
   if (halves.empty()) return overall;

@@ -168,7 +168,9 @@ void Schedule::Record(size_t index, const v1::Pair& pair, double seconds,
     if (estimate.verdict() != v1::INCONCLUSIVE) continue;
     entry.worsening = std::max(entry.worsening, worsening);
     const int needed = estimate.has_pairs_to_settle() ? estimate.pairs_to_settle() : kMostPairs;
-    entry.expected_pairs = std::max(entry.expected_pairs, std::min(needed, settings_.max_pairs()));
+    // A forecast from a few wild pairs must not keep the case from the pairs that would correct it.
+    const int most = std::min(settings_.max_pairs(), Rule3::kFewestPairs + 3 * entry.pairs);
+    entry.expected_pairs = std::max(entry.expected_pairs, std::min(needed, most));
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "analysis/failure_tally.h"
 #include "analysis/outcome.h"
+#include "analysis/rule.h"
 #include "base/text.h"
 #include "report/phrases.h"
 #include "report/why.h"
@@ -34,6 +35,11 @@ std::vector<Measure> MeasuresWith(v1::Verdict verdict, const CaseReport& judged)
   std::erase_if(measures, [&](const Measure& one) { return one.Of(judged).verdict() != verdict; });
   std::ranges::stable_sort(measures, {}, [&](const Measure& one) {
     const v1::Estimate estimate = one.Of(judged);
+    // An open case shows a measure that looks far worse, or else the one that needs most pairs.
+    if (verdict == v1::INCONCLUSIVE) {
+      const double pairs = estimate.has_pairs_to_settle() ? estimate.pairs_to_settle() : kMostPairs;
+      return std::pair(!estimate.looks_worse(), -pairs);
+    }
     return std::pair(IsCost(one), estimate.has_ratio() ? -std::abs(std::log(estimate.ratio())) : 0);
   });
   return measures;
@@ -161,7 +167,7 @@ std::string WhyOpen(const v1::Report& report, const CaseReport& judged) {
 
 std::string DescribeOverall(const v1::Report& report) {
   const std::optional<v1::Estimate> overall = OverallOf(report);
-  if (!overall) return "";
+  if (!overall || report.cases_size() == 1) return "";
   return fmt::format(
       "Overall, time changed by {}{}.", Change(overall->ratio()),
       overall->has_low() ? " (" + IntervalOfChange(overall->low(), overall->high()) + ")" : "");

@@ -124,11 +124,11 @@ Section NotMeasured(const Cases& cases) {
   return section;
 }
 
-Section NotCompared(const Cases& cases) {
+Section NotCompared(const Cases& cases, bool all_cases) {
   Section section{.title = "Not compared"};
   for (const CaseReport* judged : cases) {
-    const bool has_one_side =
-        judged->status() == CaseReport::NEW || judged->status() == CaseReport::UNSUPPORTED;
+    const bool has_one_side = judged->status() == CaseReport::NEW ||
+                              (all_cases && judged->status() == CaseReport::UNSUPPORTED);
     if (!has_one_side && !(judged->status() == CaseReport::INCOMPARABLE && judged->has_time()))
       continue;
     std::string text = fmt::format("{}: {}. {}", Literal(judged->name()), Word(judged->status()),
@@ -269,7 +269,7 @@ std::vector<Section> SectionsOfComparison(const v1::Report& report, const Cases&
                                           bool all_cases) {
   std::vector<Section> sections = ComparisonSections(report, cases, all_cases);
   for (Section section :
-       {Failures(cases), RareSlowSteps(cases), Metrics(cases, true), NotCompared(cases)})
+       {Failures(cases), RareSlowSteps(cases), Metrics(cases, true), NotCompared(cases, all_cases)})
     sections.push_back(Brief(std::move(section), all_cases));
   return sections;
 }

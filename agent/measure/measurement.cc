@@ -100,8 +100,9 @@ absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
   job.journal.SetCaseCount(all_cases.size());
   const auto note_if_settled = [&](size_t index) {
     if (!compared[index].is_open()) schedule.Drop(index);
-    if (!schedule.IsOpen(index))
-      job.journal.NoteSettled(JudgeCase(cases[index], compared[index].trials(), rule, index));
+    v1::CaseReport judged = JudgeCase(cases[index], compared[index].trials(), rule, index);
+    if (!schedule.IsOpen(index) || judged.regression())
+      job.journal.NoteSettled(std::move(judged), /*is_done=*/!schedule.IsOpen(index));
   };
   TakeOver(earlier, compared, schedule);
   ASSIGN_OR_RETURN(const std::set<std::string> wanted, CasesToGoOn(job.spec, all_cases));

@@ -78,6 +78,17 @@ def test_a_case_that_is_worse_in_two_measures_is_settled_in_both(toy):
         assert measure["low"] <= 1 < measure["ratio"] <= measure["high"]
 
 
+def test_a_regression_is_told_while_its_other_measures_go_on(toy):
+    counting = "sleep 0.05; answer {} same '{{\"files\": {}}}'".format
+    costs = {"listed/steady": '"costs": ["files"]'}
+    toy.commit("main", {"cases/quick/steady": counting(0.001, 100), **costs})
+    toy.commit("x", {"cases/quick/steady": counting(0.1, 106)})
+    job = toy.start("compare", "main", "x")
+    told = next(line for line in job.stderr if "regression: " in line)
+    assert told.endswith("steady is 100 times slower\n")
+    assert "takes files from 100 to 106" in job.communicate(timeout=180)[0].replace("\n", " ")
+
+
 def test_the_margin_is_the_users(toy):
     toy.commit("x", {"cases/quick/steady": "answer 0.00104"})
     usual = toy.compare("main", "x", "--ci")
