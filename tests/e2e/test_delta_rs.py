@@ -3,6 +3,7 @@
 import fnmatch
 import json
 import re
+import runpy
 import subprocess
 
 import pytest
@@ -77,6 +78,36 @@ def test_both_harnesses_share_one_catalog():
     for folder in ("rust/src", "python/delta_harness"):
         assert (ROOT / "harness" / folder / "cases.jsonl").samefile(ROOT / "harness/cases.jsonl")
     assert all(listed["description"] for listed in CATALOG)
+
+
+def test_a_working_copy_undoes_a_step_and_leaves_other_files_alone(tmp_path):
+    def content(folder):
+        return {
+            path.relative_to(folder): path.is_dir() or path.read_text()
+            for path in folder.rglob("*")
+        }
+
+    fixture, first, second = (tmp_path / name for name in ("fixture", "first", "second"))
+    (fixture / "log").mkdir(parents=True)
+    for name in ("kept", "written", "replaced", "log/deleted"):
+        (fixture / name).write_text(name)
+    original = content(fixture)
+    module = runpy.run_path(str(ROOT / "harness/python/delta_harness/working_copy.py"))
+    copy = module["WorkingCopy"](str(fixture), str(first))
+    (tmp_path / "link").hardlink_to(first / "kept")
+
+    (first / "written").write_text("in place")
+    (first / "staged").write_text("REPLACED")
+    (first / "staged").replace(first / "replaced")
+    (first / "log").rename(first / "new folder")
+    (first / "new file").touch()
+    written_at = (first / "kept").stat().st_mtime_ns
+    copy.restore()
+    copy.move(str(second))
+
+    assert content(second) == content(fixture) == original
+    assert (second / "kept").samefile(tmp_path / "link")
+    assert (second / "kept").stat().st_mtime_ns == written_at
 
 
 @WITH_RUST

@@ -36,18 +36,24 @@ class Outcome:
     """How it is read back. A large table is summed up."""
     facts: list[str] = field(default_factory=list)
     """Whatever else belongs to the result, such as `deleted=20`."""
+    read_facts: Callable[[], list[str]] = list
+    """The facts that take work to find. Only a check asks for them."""
 
     @staticmethod
     def of_log(seconds: float, location: str) -> "Outcome":
         """For a table that has no data files, so that its result is what its log holds."""
-        table = tables.load(location)
-        logged = sum(name.endswith(".json") for name in storage.names(location))
-        fact = f"version={table.version()} files={len(table.file_uris())} logged={logged}"
-        return Outcome(seconds, {"operations": 1, "table_version": table.version()}, facts=[fact])
+
+        def read_facts() -> list[str]:
+            table = tables.load(location)
+            logged = sum(name.endswith(".json") for name in storage.names(location))
+            return [f"version={table.version()} files={len(table.file_uris())} logged={logged}"]
+
+        metrics = {"operations": 1, "table_version": tables.logged_version(location)}
+        return Outcome(seconds, metrics, read_facts=read_facts)
 
     def result_hash(self) -> str:
         """SHA-256 of the sorted rows and facts as text: order, layout and types play no part."""
-        lines = list(self.facts)
+        lines = self.facts + self.read_facts()
         if self.rows is not None:
             lines += _lines(self.rows)
         if self.changed_table is not None:

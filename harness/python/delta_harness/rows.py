@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-REGIONS = pa.array(["us", "eu", "apac", "latam", "mea", "ca"])
+REGIONS = ["us", "eu", "apac", "latam", "mea", "ca"]
 WIDE_COLUMNS = 200
 KEYED_ROW_BYTES = 160
 
@@ -53,7 +53,7 @@ def generate(row_ids: Iterable[int], seed: int) -> pa.Table:
         {
             "id": ids,
             "ts_ms": pc.add(pc.multiply(ids, 60_000), 1_700_000_000_000),
-            "region": REGIONS.take(region),
+            "region": pa.array(REGIONS).take(region),
             "value_i64": value,
             "flag": pc.less(_draw(seed, ids, 2, 100), 35),
         }
@@ -94,6 +94,12 @@ def nested(row_ids: Iterable[int], seed: int) -> pa.Table:
 def changed(sales: pa.Table) -> pa.Table:
     """The same rows, in the same partitions, each with a value that is one higher."""
     return sales.set_column(3, sales.field(3), pc.add(sales["value_i64"], 1))
+
+
+def changed_in(regions: list[str], count: int, seed: int) -> pa.Table:
+    """Those of the first `count` sales that are in `regions`, changed."""
+    sales = generate(range(count), seed)
+    return changed(sales.filter(pc.is_in(sales["region"], pa.array(regions, pa.string()))))
 
 
 def batches(count: int, batch_rows: int, seed: int) -> list[pa.Table]:

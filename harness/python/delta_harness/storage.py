@@ -16,22 +16,25 @@ OPTIONS = dict(
 )
 
 
+def is_url(location: str) -> bool:
+    return "://" in location
+
+
 def _store(url: str) -> pyarrow.fs.FileSystem:
     return pyarrow.fs.PyFileSystem(DeltaStorageHandler(url, OPTIONS))
 
 
 def names(location: str) -> list[str]:
     """Of all files under it."""
-    if "://" not in location:
-        return [
-            str(path.relative_to(location)) for path in Path(location).rglob("*") if path.is_file()
-        ]
+    if not is_url(location):
+        paths = (f"{folder}/{name}" for folder, _, files in os.walk(location) for name in files)
+        return [path.removeprefix(f"{location}/") for path in paths]
     found = _store(location).get_file_info(pyarrow.fs.FileSelector("", True, recursive=True))
     return [info.path for info in found if info.is_file]
 
 
 def remove(location: str) -> None:
-    if "://" not in location:
+    if not is_url(location):
         shutil.rmtree(location, ignore_errors=True)
     elif left := names(location):
         with ThreadPoolExecutor(8) as pool:
@@ -39,9 +42,7 @@ def remove(location: str) -> None:
 
 
 def copy(folder: Path, location: str) -> None:
-    if "://" not in location:
-        shutil.copytree(folder, location, copy_function=shutil.copyfile)
-        return
+    """To a store."""
     # Not through pyarrow, which would hand on a Buffer where delta-rs takes only bytes.
     store = DeltaFileSystemHandler(location, OPTIONS)
 

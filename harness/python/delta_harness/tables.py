@@ -6,13 +6,19 @@ from typing import Any
 import pyarrow as pa
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
 
-from .storage import OPTIONS
+from .storage import OPTIONS, names
 
 warnings.filterwarnings("ignore", "QueryBuilder is experimental")
 
 
-def load(location: str, without_files: bool = False) -> DeltaTable:
-    return DeltaTable(location, storage_options=OPTIONS or None, without_files=without_files)
+def load(location: str, version: int | None = None, without_files: bool = False) -> DeltaTable:
+    return DeltaTable(location, version, OPTIONS or None, without_files=without_files)
+
+
+def logged_version(location: str) -> int:
+    """From the names of the log's files, which is far quicker than to load the table."""
+    stems = (name.removesuffix(".json") for name in names(f"{location}/_delta_log"))
+    return max(int(stem) for stem in stems if stem.isdigit())
 
 
 def write(target: str | DeltaTable, data: pa.Table | pa.RecordBatchReader, **how: Any) -> None:  # noqa: ANN401

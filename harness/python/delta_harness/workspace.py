@@ -2,12 +2,16 @@
 
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar, cast
 
 from . import storage
+from .working_copy import WorkingCopy
 
 FACTORS = {"sf1": (1, 1), "sf10": (10, 3), "sf100": (100, 10)}
+Input = TypeVar("Input")
 
 
 @dataclass
@@ -19,6 +23,8 @@ class Workspace:
     seed: int
     fixtures: Path
     locations_used: int = 0
+    _input: object = None
+    _copy: WorkingCopy | None = None
 
     @staticmethod
     def from_environment() -> "Workspace":
@@ -44,6 +50,12 @@ class Workspace:
     def large_count(self) -> int:
         return 1_000_000 * self.large_factor
 
+    def once(self, make: Callable[[], Input]) -> Input:
+        """The case's one input, which its first step makes and no step may change."""
+        if self._input is None:
+            self._input = make()
+        return cast(Input, self._input)
+
     def fixture(self, table: str) -> str:
         """To read only."""
         return f"{os.environ.get('BENCH_FIXTURES_URL', self.fixtures)}/{table}"
@@ -59,11 +71,18 @@ class Workspace:
 
     def clean_up(self) -> None:
         """After a step."""
-        if self.locations_used:
+        if self._copy and self._copy.location == self._location():
+            self._copy.restore()
+        elif self.locations_used:
             storage.remove(self._location())
 
     def copy_of(self, table: str) -> str:
         """The location of a fresh, writable copy of a fixture table."""
-        location = self.empty_location()
-        storage.copy(self.fixtures / table, location)
+        fixture, location = self.fixtures / table, self.empty_location()
+        if storage.is_url(location):
+            storage.copy(fixture, location)
+        elif self._copy and self._copy.fixture == str(fixture):
+            self._copy.move(location)
+        else:
+            self._copy = WorkingCopy(str(fixture), location)
         return location

@@ -15,6 +15,7 @@ mod storage_options;
 mod suites;
 mod tables;
 mod tpcds;
+mod working_copy;
 mod workspace;
 
 use std::{env, ffi::c_int, fs, io, io::Write, os::fd::AsFd, process::ExitCode};
@@ -33,20 +34,16 @@ static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 async fn answer(case: &suites::Run, request: &str, workspace: &Workspace) -> Result<Value> {
     // So that the set-up's requests to a store are not slowed down.
     clock::mark("stop")?;
-    let outcome = match case(workspace).await {
-        Err(why) if why.is::<Unsupported>() => return Ok(json!({"unsupported": why.to_string()})),
-        outcome => outcome?,
-    };
-    let answer = match request {
-        "time" => {
+    Ok(match (request, case(workspace).await) {
+        (_, Err(why)) if why.is::<Unsupported>() => json!({"unsupported": why.to_string()}),
+        (_, Err(error)) => return Err(error),
+        ("time", Ok(outcome)) => {
             let elapsed_ms = outcome.elapsed.as_micros().max(1) as f64 / 1e3;
             json!({"elapsed_ms": elapsed_ms, "metrics": outcome.all_metrics()})
         }
-        "check" => json!({"result_hash": outcome.result_hash().await?}),
+        ("check", Ok(outcome)) => json!({"result_hash": outcome.result_hash().await?}),
         _ => return Err(format!("unknown request: {request}").into()),
-    };
-    workspace.clean_up().await?;
-    Ok(answer)
+    })
 }
 
 /// Keeps standard output for the answers. Whatever delta-rs prints goes to standard error.
@@ -68,6 +65,7 @@ async fn serve(name: &str) -> Result<()> {
     let mut answers = take_standard_output()?;
     for request in io::stdin().lines() {
         let line = format!("{}\n", answer(&case, &request?, &workspace).await?);
+        workspace.clean_up().await?;
         answers.write_all(line.as_bytes())?;
     }
     Ok(())

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use deltalake::arrow::{array::RecordBatch, util::display::array_value_to_string};
+use futures::future::LocalBoxFuture;
 use sha2::{Digest, Sha256};
 
 use crate::{compat, error::Result, storage, tables};
@@ -21,6 +22,8 @@ pub struct Outcome {
     pub digest_sql: Option<&'static str>,
     /// Whatever else belongs to the result, such as `deleted=20`.
     pub facts: Vec<String>,
+    /// The facts that take work to find. Only a check awaits them.
+    pub read_facts: Option<LocalBoxFuture<'static, Result<Vec<String>>>>,
 }
 
 /// Of some latencies, in milliseconds to a tenth.
@@ -32,14 +35,21 @@ pub fn percentile(latencies: &mut [Duration], percent: usize) -> f64 {
 impl Outcome {
     /// For a table that has no data files, so that its result is what its log holds.
     pub async fn of_log(elapsed: Duration, location: &str) -> Result<Self> {
-        let table = tables::open(location).await?;
-        let (version, files) = (compat::version(&table)?, tables::file_count(&table)?);
-        let names = storage::names(location).await?;
-        let logged = names.iter().filter(|name| name.ends_with(".json")).count();
+        let version = tables::logged_version(location).await?;
+        let location = location.to_string();
+        let read_facts = async move {
+            let table = tables::open(&location).await?;
+            let (version, files) = (compat::version(&table)?, tables::file_count(&table)?);
+            let names = storage::names(&location).await?;
+            let logged = names.iter().filter(|name| name.ends_with(".json")).count();
+            Ok(vec![format!(
+                "version={version} files={files} logged={logged}"
+            )])
+        };
         Ok(Self {
             elapsed,
             metrics: [("operations", 1), ("table_version", version)].into(),
-            facts: vec![format!("version={version} files={files} logged={logged}")],
+            read_facts: Some(Box::pin(read_facts)),
             ..Self::default()
         })
     }
@@ -59,6 +69,9 @@ impl Outcome {
             batches.extend(tables::query(&table, sql).await?.0);
         }
         let mut lines = self.facts;
+        if let Some(facts) = self.read_facts {
+            lines.extend(facts.await?);
+        }
         for batch in batches {
             for row in 0..batch.num_rows() {
                 let mut cells = Vec::new();

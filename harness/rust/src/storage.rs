@@ -8,7 +8,7 @@ use crate::{compat, error::Result};
 
 const AT_ONCE: usize = 8;
 
-fn is_url(location: &str) -> bool {
+pub fn is_url(location: &str) -> bool {
     location.contains("://")
 }
 

@@ -7,10 +7,24 @@ use deltalake::datafusion::physical_plan::{collect, ExecutionPlan};
 use deltalake::datafusion::prelude::SessionContext;
 use deltalake::{protocol::SaveMode, DeltaTable};
 
-use crate::{compat, error::Result};
+use crate::{compat, error::Result, storage};
 
 pub async fn open(location: &str) -> Result<DeltaTable> {
     Ok(compat::builder(location)?.load().await?)
+}
+
+/// The table with no version loaded, for the caller to choose one.
+pub fn unloaded(location: &str) -> Result<DeltaTable> {
+    Ok(compat::builder(location)?.build()?)
+}
+
+/// From the names of the log's files, which is far quicker than to load the table.
+pub async fn logged_version(location: &str) -> Result<u64> {
+    let names = storage::names(&format!("{location}/_delta_log")).await?;
+    let versions = names
+        .iter()
+        .filter_map(|name| name.strip_suffix(".json")?.parse::<u64>().ok());
+    Ok(versions.max().ok_or("the table has no commit")?)
 }
 
 pub fn file_count(table: &DeltaTable) -> Result<u64> {

@@ -1,8 +1,9 @@
 //! The scale, seed and locations that the agent gives to a harness process.
 
-use std::{cell::Cell, env, path::PathBuf};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::{any::Any, env, future::Future, path::PathBuf};
 
-use crate::{error::Result, storage};
+use crate::{error::Result, storage, working_copy::WorkingCopy};
 
 pub struct Workspace {
     /// 1, 10 or 100. It multiplies rows, never files or commits.
@@ -12,6 +13,8 @@ pub struct Workspace {
     pub seed: u64,
     pub fixtures: PathBuf,
     locations_used: Cell<u32>,
+    input: OnceCell<Box<dyn Any>>,
+    copy: RefCell<Option<WorkingCopy>>,
 }
 
 pub fn variable(name: &str) -> Result<String> {
@@ -32,6 +35,8 @@ impl Workspace {
             seed: variable("BENCH_SEED")?.parse()?,
             fixtures: variable("BENCH_FIXTURES")?.into(),
             locations_used: Cell::new(0),
+            input: OnceCell::new(),
+            copy: RefCell::new(None),
         })
     }
 
@@ -49,6 +54,18 @@ impl Workspace {
 
     pub fn large_count(&self) -> i64 {
         1_000_000 * self.large_factor
+    }
+
+    /// The case's one input, which its first step makes and no step may change.
+    pub async fn once<T: Clone + 'static>(
+        &self,
+        make: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        if self.input.get().is_none() {
+            _ = self.input.set(Box::new(make.await?));
+        }
+        let input = self.input.get().and_then(|input| input.downcast_ref());
+        Ok(T::clone(input.ok_or("a case may keep only one input")?))
     }
 
     /// To read only.
@@ -70,16 +87,29 @@ impl Workspace {
 
     /// After a step.
     pub async fn clean_up(&self) -> Result<()> {
-        if self.locations_used.get() > 0 {
-            storage::remove(&self.location()?).await?;
+        if self.locations_used.get() == 0 {
+            return Ok(());
         }
-        Ok(())
+        let location = self.location()?;
+        if let Some(copy) = self.copy.borrow_mut().as_mut() {
+            if copy.location == location {
+                return Ok(copy.restore()?);
+            }
+        }
+        storage::remove(&location).await
     }
 
     /// The location of a fresh, writable copy of a fixture table.
     pub async fn copy_of(&self, table: &str) -> Result<String> {
-        let location = self.empty_location()?;
-        storage::copy(&self.fixtures.join(table), &location).await?;
+        let (fixture, location) = (self.fixtures.join(table), self.empty_location()?);
+        if storage::is_url(&location) {
+            storage::copy(&fixture, &location).await?;
+            return Ok(location);
+        }
+        match &mut *self.copy.borrow_mut() {
+            Some(copy) if copy.fixture == fixture => copy.move_to(&location)?,
+            other => *other = Some(WorkingCopy::new(fixture, &location)?),
+        }
         Ok(location)
     }
 }

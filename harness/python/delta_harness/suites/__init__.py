@@ -1,4 +1,4 @@
-"""The cases of cases.jsonl. Each sets up fresh state, then starts its own clock."""
+"""The cases of cases.jsonl. Each sets up its state, then starts its own clock."""
 
 from collections.abc import Callable
 from functools import partial
@@ -71,7 +71,7 @@ CASES: dict[str, Case] = {
     "merge_upsert_50pct": partial(merge_dml.upsert_everywhere, percent=50),
     "merge_upsert_90pct": partial(merge_dml.upsert_everywhere, percent=90),
     "merge_text_key_few_rows": merge_dml.upsert_by_text,
-    "merge_all_partitions": partial(merge_dml.upsert_partitions, regions=rows.REGIONS.to_pylist()),
+    "merge_all_partitions": partial(merge_dml.upsert_partitions, regions=rows.REGIONS),
     "merge_two_partitions": partial(merge_dml.upsert_partitions, regions=["apac", "us"]),
     "merge_conditional_few_rows": merge_dml.update_if,
     "merge_not_matched_by_source": merge_dml.delete_unmatched,

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from deltalake.table import TableMerger
 
 from .. import fixtures, rows, tables, tpcds
@@ -34,11 +33,6 @@ def _last_file(workspace: Workspace) -> range:
     return range(count - count // fixtures.FILES, count)
 
 
-def _share(ids: range, percent: int) -> list[int]:
-    """`percent` of `ids`, evenly spread."""
-    return [row for row in ids if row * percent % 100 < percent]
-
-
 def _timed(
     location: str,
     source: pa.Table,
@@ -64,49 +58,53 @@ def _upsert_all(merge: TableMerger) -> TableMerger:
 
 
 def _merge(
-    workspace: Workspace, ids: list[int], new_rows: int = 0, delete: bool = False
+    workspace: Workspace, among: range, percent: int, new_percent: int = 0, delete: bool = False
 ) -> Outcome:
+    """Matches `percent` of the ids, evenly spread, and adds `new_percent` of that many."""
+
+    def make_source() -> pa.Table:
+        ids = [row for row in among if row * percent % 100 < percent]
+        new_ids = range(workspace.row_count, workspace.row_count + len(ids) * new_percent // 100)
+        return rows.generate([*ids, *new_ids], workspace.seed + 1)
+
     def clauses(merge: TableMerger) -> TableMerger:
         if delete:
             return merge.when_matched_delete()
         updates = {"value_i64": "source.value_i64", "flag": "source.flag"}
         return merge.when_matched_update(updates).when_not_matched_insert_all()
 
-    new_ids = range(workspace.row_count, workspace.row_count + new_rows)
-    source = rows.generate([*ids, *new_ids], workspace.seed + 1)
+    source = workspace.once(make_source)
     return _timed(workspace.copy_of(fixtures.MERGE_TARGET), source, ["id"], clauses)
 
 
 def delete_in_one_file(workspace: Workspace) -> Outcome:
-    return _merge(workspace, _share(_last_file(workspace), 5), delete=True)
+    return _merge(workspace, _last_file(workspace), 5, delete=True)
 
 
 def upsert_in_one_file(workspace: Workspace) -> Outcome:
-    ids = _share(_last_file(workspace), 10)
-    return _merge(workspace, ids, new_rows=len(ids))
+    return _merge(workspace, _last_file(workspace), 10, new_percent=100)
 
 
 def upsert_everywhere(workspace: Workspace, percent: int) -> Outcome:
-    ids = _share(range(workspace.row_count), percent)
-    return _merge(workspace, ids, new_rows=len(ids) // 10)
+    return _merge(workspace, range(workspace.row_count), percent, new_percent=10)
 
 
 def upsert_by_text(workspace: Workspace) -> Outcome:
-    source = rows.keyed(range(0, workspace.keyed_count, 60), workspace.seed + 1)
+    ids = range(0, workspace.keyed_count, 60)
+    source = workspace.once(lambda: rows.keyed(ids, workspace.seed + 1))
     location = workspace.copy_of(fixtures.KEYED)
     return _timed(location, source, ["row_key"], _upsert_all, rows.KEYED_DIGEST)
 
 
-def _changed_partitions(workspace: Workspace) -> pa.Table:
-    return rows.changed(rows.generate(range(workspace.partitioned_count), workspace.seed))
+def _changed_partitions(workspace: Workspace, regions: list[str]) -> pa.Table:
+    count = workspace.partitioned_count
+    return workspace.once(lambda: rows.changed_in(regions, count, workspace.seed))
 
 
 def upsert_partitions(
     workspace: Workspace, regions: list[str], fixture: str = fixtures.PARTITIONED
 ) -> Outcome:
-    source = _changed_partitions(workspace).filter(
-        pc.field("region").isin(pa.array(regions, pa.string()))
-    )
+    source = _changed_partitions(workspace, regions)
     location = workspace.copy_of(fixture)
     return _timed(location, source, ["ts_ms", "region", "id"], _upsert_all, rows.SALES_DIGEST)
 
@@ -116,7 +114,7 @@ def _update_few(merge: TableMerger) -> TableMerger:
 
 
 def update_if(workspace: Workspace) -> Outcome:
-    source = _changed_partitions(workspace)
+    source = _changed_partitions(workspace, rows.REGIONS)
     location = workspace.copy_of(fixtures.PARTITIONED)
     return _timed(location, source, ["region", "id"], _update_few, rows.SALES_DIGEST)
 
@@ -125,22 +123,22 @@ def delete_unmatched(workspace: Workspace) -> Outcome:
     def clauses(merge: TableMerger) -> TableMerger:
         return _upsert_all(merge).when_not_matched_by_source_delete("target.id % 10 = 0")
 
-    source = _changed_partitions(workspace).filter(pc.field("region") == "eu")
+    source = _changed_partitions(workspace, ["eu"])
     location = workspace.copy_of(fixtures.PARTITIONED)
     return _timed(location, source, ["region", "id"], clauses, rows.SALES_DIGEST)
 
 
 def upsert_large(workspace: Workspace, every: int) -> Outcome:
     """The source has one in `every` of the rows. If it has all, few of them are updated."""
-    sales = rows.generate(range(0, workspace.large_count, every), workspace.seed)
-    source = rows.bucketed(rows.changed(sales), 1024)
+    ids, seed = range(0, workspace.large_count, every), workspace.seed
+    source = workspace.once(lambda: rows.bucketed(rows.changed(rows.generate(ids, seed)), 1024))
     clauses = _update_few if every == 1 else _upsert_all
     location = workspace.copy_of(fixtures.LARGE)
     return _timed(location, source, ["bucket", "id"], clauses, rows.SALES_DIGEST)
 
 
 def long_run(workspace: Workspace) -> Outcome:
-    sources = rows.batches(5000, 100, workspace.seed + 1)
+    sources = workspace.once(lambda: rows.batches(5000, 100, workspace.seed + 1))
     location = workspace.copy_of(fixtures.MERGE_TARGET)
     table = tables.load(location)
 
@@ -154,5 +152,5 @@ def long_run(workspace: Workspace) -> Outcome:
 
 def upsert_web_returns(workspace: Workspace) -> Outcome:
     location = workspace.copy_of(tpcds.fixture("web_returns"))
-    source = tables.query(tables.load(location), CHANGED_RETURNS)
+    source = workspace.once(lambda: tables.query(tables.load(location), CHANGED_RETURNS))
     return _timed(location, source, ["wr_item_sk", "wr_order_number"], _upsert_all, RETURNS_DIGEST)

@@ -36,8 +36,7 @@ def travel_to_first_version(workspace: Workspace) -> Outcome:
 
 def travel_by_time(workspace: Workspace) -> Outcome:
     """A commit's time is its file's, so only a time after all of them has a known answer."""
-    table = tables.load(workspace.fixture(fixtures.LONG_LOG))
-    table.load_as_version(0)
+    table = tables.load(workspace.fixture(fixtures.LONG_LOG), version=0)
 
     clock = Clock()
     table.load_as_version("2200-01-01T00:00:00Z")
@@ -45,8 +44,7 @@ def travel_by_time(workspace: Workspace) -> Outcome:
 
 
 def catch_up(workspace: Workspace) -> Outcome:
-    table = tables.load(workspace.fixture(fixtures.LONG_LOG))
-    table.load_as_version(399)
+    table = tables.load(workspace.fixture(fixtures.LONG_LOG), version=399)
 
     clock = Clock()
     table.update_incremental()
@@ -108,6 +106,9 @@ def write_checkpoint(workspace: Workspace) -> Outcome:
     clock = Clock()
     table.create_checkpoint()
     seconds = clock.stop()
-    written = sum(".checkpoint." in name for name in storage.names(location))
-    files = len(tables.load(location).file_uris())
-    return Outcome(seconds, {"operations": 1}, facts=[f"checkpoints={written}", f"files={files}"])
+
+    def read_facts() -> list[str]:
+        written = sum(".checkpoint." in name for name in storage.names(location))
+        return [f"checkpoints={written}", f"files={len(tables.load(location).file_uris())}"]
+
+    return Outcome(seconds, {"operations": 1}, read_facts=read_facts)

@@ -57,11 +57,12 @@ def vacuum(workspace: Workspace, dry_run: bool) -> Outcome:
     dead = table.vacuum(retention_hours=0, dry_run=dry_run, enforce_retention_duration=False)
     seconds = clock.stop()
 
-    stored = sum(name.endswith(".parquet") for name in storage.names(location))
-    dead_on_disk = stored - len(table.file_uris())
+    def read_facts() -> list[str]:
+        stored = sum(name.endswith(".parquet") for name in storage.names(location))
+        return [f"dead={len(dead)}", f"left={stored - len(table.file_uris())}"]
+
     metrics = {"rows_processed": len(dead), "operations": 1, "table_version": table.version()}
-    facts = [f"dead={len(dead)}", f"left={dead_on_disk}"]
-    return Outcome(seconds, metrics, changed_table=location, facts=facts)
+    return Outcome(seconds, metrics, changed_table=location, read_facts=read_facts)
 
 
 def vacuum_full(workspace: Workspace) -> Outcome:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from deltalake import CommitProperties
 
 from .. import fixtures, handmade, rows, tables
@@ -13,7 +12,7 @@ from ..workspace import Workspace
 
 
 def _outcome(workspace: Workspace, seconds: float, location: str, commits: int) -> Outcome:
-    version = tables.load(location, without_files=True).version()
+    version = tables.logged_version(location)
     metrics = {
         "rows_processed": workspace.row_count,
         "operations": commits,
@@ -24,7 +23,7 @@ def _outcome(workspace: Workspace, seconds: float, location: str, commits: int) 
 
 def append(workspace: Workspace, batch_rows_at_sf1: int) -> Outcome:
     batch_rows = batch_rows_at_sf1 * workspace.factor
-    batches = rows.batches(workspace.row_count, batch_rows, workspace.seed)
+    batches = workspace.once(lambda: rows.batches(workspace.row_count, batch_rows, workspace.seed))
     location = workspace.empty_location()
 
     clock = Clock()
@@ -33,7 +32,7 @@ def append(workspace: Workspace, batch_rows_at_sf1: int) -> Outcome:
 
 
 def overwrite(workspace: Workspace) -> Outcome:
-    batch = rows.generate(range(workspace.row_count), workspace.seed + 1)
+    batch = workspace.once(lambda: rows.generate(range(workspace.row_count), workspace.seed + 1))
     location = workspace.copy_of(fixtures.NARROW_SALES)
 
     clock = Clock()
@@ -50,48 +49,59 @@ def _write(location: str, batch: pa.Table, digest_sql: str, **how: str) -> Outco
 
 
 def partitioned(workspace: Workspace) -> Outcome:
-    batch = rows.generate(range(workspace.partitioned_count), workspace.seed)
+    batch = workspace.once(
+        lambda: rows.generate(range(workspace.partitioned_count), workspace.seed)
+    )
     return _write(workspace.empty_location(), batch, rows.SALES_DIGEST, partition_by="region")
 
 
 def large(workspace: Workspace) -> Outcome:
-    batch = rows.keyed(range(workspace.keyed_count), workspace.seed)
+    batch = workspace.once(lambda: rows.keyed(range(workspace.keyed_count), workspace.seed))
     return _write(workspace.empty_location(), batch, rows.KEYED_DIGEST)
 
 
 def wide(workspace: Workspace) -> Outcome:
-    batch = rows.wide(range(10_000 * workspace.large_factor), workspace.seed)
+    batch = workspace.once(
+        lambda: rows.wide(range(10_000 * workspace.large_factor), workspace.seed)
+    )
     return _write(workspace.empty_location(), batch, rows.WIDE_DIGEST)
 
 
 def replace_partition(workspace: Workspace) -> Outcome:
-    batch = rows.changed(rows.generate(range(workspace.partitioned_count), workspace.seed))
+    batch = workspace.once(
+        lambda: rows.changed_in(["eu"], workspace.partitioned_count, workspace.seed)
+    )
     location = workspace.copy_of(fixtures.PARTITIONED)
-    batch = batch.filter(pc.field("region") == "eu")
     return _write(location, batch, rows.SALES_DIGEST, mode="overwrite", predicate="region = 'eu'")
 
 
 def many_partitions(workspace: Workspace, is_large: bool) -> Outcome:
     count = workspace.large_count if is_large else workspace.partitioned_count
-    batch = rows.bucketed(rows.generate(range(count), workspace.seed), 1024 if is_large else 128)
+    buckets = 1024 if is_large else 128
+    batch = workspace.once(
+        lambda: rows.bucketed(rows.generate(range(count), workspace.seed), buckets)
+    )
     return _write(workspace.empty_location(), batch, rows.SALES_DIGEST, partition_by="bucket")
 
 
 def evolve_schema(workspace: Workspace) -> Outcome:
-    batch = rows.bucketed(rows.generate(range(workspace.partitioned_count), workspace.seed + 1), 8)
+    ids = range(workspace.partitioned_count)
+    batch = workspace.once(lambda: rows.bucketed(rows.generate(ids, workspace.seed + 1), 8))
     digest = "SELECT COUNT(*), COUNT(bucket), SUM(bucket * value_i64) FROM sales"
     location = workspace.copy_of(fixtures.NARROW_SALES)
     return _write(location, batch, digest, mode="append", schema_mode="merge")
 
 
 def under_constraints(workspace: Workspace) -> Outcome:
-    batch = rows.generate(range(workspace.partitioned_count), workspace.seed)
+    batch = workspace.once(
+        lambda: rows.generate(range(workspace.partitioned_count), workspace.seed)
+    )
     digest = "SELECT COUNT(*), SUM(doubled * (id % 97 + 1)) FROM sales"
     return _write(workspace.copy_of(handmade.CONSTRAINED), batch, digest, mode="append")
 
 
 def small_target_files(workspace: Workspace) -> Outcome:
-    batch = rows.generate(range(workspace.keyed_count), workspace.seed)
+    batch = workspace.once(lambda: rows.generate(range(workspace.keyed_count), workspace.seed))
     location = workspace.copy_of(handmade.SMALL_TARGET)
     done = _write(location, batch, rows.SALES_DIGEST, mode="append")
     return replace(
@@ -100,7 +110,7 @@ def small_target_files(workspace: Workspace) -> Outcome:
 
 
 def long_run(workspace: Workspace) -> Outcome:
-    batch = rows.keyed(range(workspace.keyed_count), workspace.seed)
+    batch = workspace.once(lambda: rows.keyed(range(workspace.keyed_count), workspace.seed))
     location = workspace.empty_location()
 
     clock = Clock()
@@ -125,8 +135,7 @@ def append_one_row(workspace: Workspace, fixture: str, writes_checkpoint: bool) 
 
 def append_from_behind(workspace: Workspace) -> Outcome:
     location, batch = workspace.copy_of(fixtures.LONG_LOG), _one_row()
-    table = tables.load(location)
-    table.load_as_version(399)
+    table = tables.load(location, version=399)
 
     clock = Clock()
     patient = CommitProperties(max_commit_retries=200)

@@ -125,7 +125,8 @@ async fn merge(
     let ids = ids
         .into_iter()
         .chain((workspace.row_count()..).take(new_rows));
-    let source = rows::generate(ids, workspace.seed.wrapping_add(1))?;
+    let make = async { rows::generate(ids, workspace.seed.wrapping_add(1)) };
+    let source = workspace.once(make).await?;
     timed(
         workspace.copy_of(fixtures::MERGE_TARGET).await?,
         source,
@@ -153,7 +154,8 @@ pub async fn upsert_everywhere(workspace: &Workspace, percent: i64) -> Result<Ou
 
 pub async fn upsert_by_text(workspace: &Workspace) -> Result<Outcome> {
     let ids = (0..workspace.keyed_count()).step_by(60);
-    let source = rows::keyed(ids, workspace.seed.wrapping_add(1))?;
+    let make = async { rows::keyed(ids, workspace.seed.wrapping_add(1)) };
+    let source = workspace.once(make).await?;
     let location = workspace.copy_of(fixtures::KEYED).await?;
     Ok(Outcome {
         digest_sql: Some(rows::KEYED_DIGEST),
@@ -178,7 +180,8 @@ pub async fn upsert_partitions(
     fixture: &str,
     regions: &[&str],
 ) -> Result<Outcome> {
-    let source = rows::changed(workspace.partitioned_count(), workspace.seed, regions)?;
+    let make = async { rows::changed(workspace.partitioned_count(), workspace.seed, regions) };
+    let source = workspace.once(make).await?;
     let location = workspace.copy_of(fixture).await?;
     into_sales(
         location,
@@ -192,17 +195,21 @@ pub async fn upsert_partitions(
 const UPDATE_FEW: Action = Action::UpsertAll(Some("source.id % 1000 = 0"));
 
 pub async fn update_if(workspace: &Workspace) -> Result<Outcome> {
-    let source = rows::changed(
-        workspace.partitioned_count(),
-        workspace.seed,
-        &rows::REGIONS,
-    )?;
+    let make = async {
+        rows::changed(
+            workspace.partitioned_count(),
+            workspace.seed,
+            &rows::REGIONS,
+        )
+    };
+    let source = workspace.once(make).await?;
     let location = workspace.copy_of(fixtures::PARTITIONED).await?;
     into_sales(location, source, &["region", "id"], UPDATE_FEW).await
 }
 
 pub async fn delete_unmatched(workspace: &Workspace) -> Result<Outcome> {
-    let source = rows::changed(workspace.partitioned_count(), workspace.seed, &["eu"])?;
+    let make = async { rows::changed(workspace.partitioned_count(), workspace.seed, &["eu"]) };
+    let source = workspace.once(make).await?;
     let location = workspace.copy_of(fixtures::PARTITIONED).await?;
     into_sales(
         location,
@@ -215,28 +222,21 @@ pub async fn delete_unmatched(workspace: &Workspace) -> Result<Outcome> {
 
 /// The source has one in `every` of the rows. If it has all, few of them are updated.
 pub async fn upsert_large(workspace: &Workspace, every: usize) -> Result<Outcome> {
-    let sales = rows::sales(
-        (0..workspace.large_count()).step_by(every),
-        workspace.seed,
-        1,
-    )?;
+    let ids = (0..workspace.large_count()).step_by(every);
+    let make = async { rows::bucketed(rows::sales(ids, workspace.seed, 1)?, 1024) };
+    let source = workspace.once(make).await?;
     let action = if every == 1 {
         UPDATE_FEW
     } else {
         Action::UpsertAll(None)
     };
     let location = workspace.copy_of(fixtures::LARGE).await?;
-    into_sales(
-        location,
-        rows::bucketed(sales, 1024)?,
-        &["bucket", "id"],
-        action,
-    )
-    .await
+    into_sales(location, source, &["bucket", "id"], action).await
 }
 
 pub async fn long_run(workspace: &Workspace) -> Result<Outcome> {
-    let sources = rows::batches(5000, 100, workspace.seed.wrapping_add(1))?;
+    let make = async { rows::batches(5000, 100, workspace.seed.wrapping_add(1)) };
+    let sources = workspace.once(make).await?;
     let operations = sources.len() as u64;
     let location = workspace.copy_of(fixtures::MERGE_TARGET).await?;
     let mut table = tables::open(&location).await?;
@@ -262,8 +262,12 @@ pub async fn upsert_web_returns(workspace: &Workspace) -> Result<Outcome> {
     let location = workspace.copy_of(&tpcds::fixture("web_returns")).await?;
     let changed = "SELECT * EXCLUDE (wr_return_quantity), CAST(101 AS INT) AS wr_return_quantity
         FROM sales WHERE wr_order_number % 10 = 0";
-    let (batches, plan) = tables::query(&tables::open(&location).await?, changed).await?;
-    let source = concat_batches(&plan.schema(), &batches)?;
+    let source = workspace
+        .once(async {
+            let (batches, plan) = tables::query(&tables::open(&location).await?, changed).await?;
+            Ok(concat_batches(&plan.schema(), &batches)?)
+        })
+        .await?;
     let keys = ["wr_item_sk", "wr_order_number"];
     Ok(Outcome {
         digest_sql: Some("SELECT COUNT(*), SUM(wr_return_quantity), SUM(wr_net_loss) FROM sales"),

@@ -38,7 +38,7 @@ pub async fn travel_to_first_version(workspace: &Workspace) -> Result<Outcome> {
 
 /// A commit's time is its file's, so only a time after all of them has a known answer.
 pub async fn travel_by_time(workspace: &Workspace) -> Result<Outcome> {
-    let mut table = tables::open(&workspace.fixture(fixtures::LONG_LOG)).await?;
+    let mut table = tables::unloaded(&workspace.fixture(fixtures::LONG_LOG))?;
     table.load_version(0).await?;
 
     let clock = Clock::start()?;
@@ -49,7 +49,7 @@ pub async fn travel_by_time(workspace: &Workspace) -> Result<Outcome> {
 }
 
 pub async fn catch_up(workspace: &Workspace) -> Result<Outcome> {
-    let mut table = tables::open(&workspace.fixture(fixtures::LONG_LOG)).await?;
+    let mut table = tables::unloaded(&workspace.fixture(fixtures::LONG_LOG))?;
     table.load_version(399).await?;
 
     let clock = Clock::start()?;
@@ -144,16 +144,22 @@ pub async fn write_checkpoint(workspace: &Workspace) -> Result<Outcome> {
     let clock = Clock::start()?;
     create_checkpoint(&table, None).await?;
     let elapsed = clock.stop()?;
-    let names = storage::names(&location).await?;
-    let written = names
-        .iter()
-        .filter(|name| name.contains(".checkpoint."))
-        .count();
-    let files = tables::file_count(&tables::open(&location).await?)?;
+    let read_facts = async move {
+        let names = storage::names(&location).await?;
+        let written = names
+            .iter()
+            .filter(|name| name.contains(".checkpoint."))
+            .count();
+        let files = tables::file_count(&tables::open(&location).await?)?;
+        Ok(vec![
+            format!("checkpoints={written}"),
+            format!("files={files}"),
+        ])
+    };
     Ok(Outcome {
         elapsed,
         metrics: [("operations", 1)].into(),
-        facts: vec![format!("checkpoints={written}"), format!("files={files}")],
+        read_facts: Some(Box::pin(read_facts)),
         ..Outcome::default()
     })
 }

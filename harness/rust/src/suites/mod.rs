@@ -1,4 +1,4 @@
-//! The cases of cases.jsonl. Each sets up fresh state, then starts its own clock.
+//! The cases of cases.jsonl. Each sets up its state, then starts its own clock.
 
 mod concurrency;
 mod delete_update;

@@ -73,22 +73,26 @@ pub async fn vacuum(workspace: &Workspace, dry_run: bool) -> Result<Outcome> {
     let elapsed = clock.stop()?;
 
     let dead = done.files_deleted.len() as u64;
-    let names = storage::names(&location).await?;
-    let on_disk = names
-        .iter()
-        .filter(|name| name.ends_with(".parquet"))
-        .count() as u64;
-    let dead_on_disk = on_disk.saturating_sub(tables::file_count(&table)?);
+    let (version, vacuumed) = (compat::version(&table)?, location.clone());
+    let read_facts = async move {
+        let names = storage::names(&vacuumed).await?;
+        let on_disk = names
+            .iter()
+            .filter(|name| name.ends_with(".parquet"))
+            .count() as u64;
+        let dead_on_disk = on_disk.saturating_sub(tables::file_count(&table)?);
+        Ok(vec![format!("dead={dead}"), format!("left={dead_on_disk}")])
+    };
     Ok(Outcome {
         elapsed,
         metrics: [
             ("rows_processed", dead),
             ("operations", 1),
-            ("table_version", compat::version(&table)?),
+            ("table_version", version),
         ]
         .into(),
         changed_table: Some(location),
-        facts: vec![format!("dead={dead}"), format!("left={dead_on_disk}")],
+        read_facts: Some(Box::pin(read_facts)),
         ..Outcome::default()
     })
 }

@@ -44,7 +44,8 @@ fn outcome(
 
 pub async fn append(workspace: &Workspace, batch_rows_at_sf1: i64) -> Result<Outcome> {
     let batch_rows = batch_rows_at_sf1 * workspace.factor;
-    let batches = rows::batches(workspace.row_count(), batch_rows, workspace.seed)?;
+    let make = async { rows::batches(workspace.row_count(), batch_rows, workspace.seed) };
+    let batches = workspace.once(make).await?;
     let commits = batches.len() as u64;
     let location = workspace.empty_location()?;
 
@@ -54,7 +55,8 @@ pub async fn append(workspace: &Workspace, batch_rows_at_sf1: i64) -> Result<Out
 }
 
 pub async fn overwrite(workspace: &Workspace) -> Result<Outcome> {
-    let batch = rows::generate(0..workspace.row_count(), workspace.seed.wrapping_add(1))?;
+    let make = async { rows::generate(0..workspace.row_count(), workspace.seed.wrapping_add(1)) };
+    let batch = workspace.once(make).await?;
     let location = workspace.copy_of(fixtures::NARROW_SALES).await?;
 
     let clock = Clock::start()?;
@@ -86,22 +88,26 @@ async fn create(
 }
 
 pub async fn partitioned(workspace: &Workspace) -> Result<Outcome> {
-    let batch = rows::generate(0..workspace.partitioned_count(), workspace.seed)?;
+    let make = async { rows::generate(0..workspace.partitioned_count(), workspace.seed) };
+    let batch = workspace.once(make).await?;
     create(workspace, batch, Some("region"), rows::SALES_DIGEST).await
 }
 
 pub async fn large(workspace: &Workspace) -> Result<Outcome> {
-    let batch = rows::keyed(0..workspace.keyed_count(), workspace.seed)?;
+    let make = async { rows::keyed(0..workspace.keyed_count(), workspace.seed) };
+    let batch = workspace.once(make).await?;
     create(workspace, batch, None, rows::KEYED_DIGEST).await
 }
 
 pub async fn wide(workspace: &Workspace) -> Result<Outcome> {
-    let batch = rows::wide(0..10_000 * workspace.large_factor, workspace.seed)?;
+    let make = async { rows::wide(0..10_000 * workspace.large_factor, workspace.seed) };
+    let batch = workspace.once(make).await?;
     create(workspace, batch, None, rows::WIDE_DIGEST).await
 }
 
 pub async fn replace_partition(workspace: &Workspace) -> Result<Outcome> {
-    let batch = rows::changed(workspace.partitioned_count(), workspace.seed, &["eu"])?;
+    let make = async { rows::changed(workspace.partitioned_count(), workspace.seed, &["eu"]) };
+    let batch = workspace.once(make).await?;
     let (location, rows) = (
         workspace.copy_of(fixtures::PARTITIONED).await?,
         batch.num_rows(),
@@ -121,7 +127,8 @@ pub async fn many_partitions(workspace: &Workspace, is_large: bool) -> Result<Ou
         true => (workspace.large_count(), 1024),
         false => (workspace.partitioned_count(), 128),
     };
-    let batch = rows::bucketed(rows::generate(0..count, workspace.seed)?, buckets)?;
+    let make = async { rows::bucketed(rows::generate(0..count, workspace.seed)?, buckets) };
+    let batch = workspace.once(make).await?;
     create(workspace, batch, Some("bucket"), rows::SALES_DIGEST).await
 }
 
@@ -146,23 +153,20 @@ async fn append_to(
 }
 
 pub async fn evolve_schema(workspace: &Workspace) -> Result<Outcome> {
-    let sales = rows::generate(
-        0..workspace.partitioned_count(),
+    let (count, seed) = (
+        workspace.partitioned_count(),
         workspace.seed.wrapping_add(1),
-    )?;
+    );
+    let make = async { rows::bucketed(rows::generate(0..count, seed)?, 8) };
+    let batch = workspace.once(make).await?;
     let digest = "SELECT COUNT(*), COUNT(bucket), SUM(bucket * value_i64) FROM sales";
     let location = workspace.copy_of(fixtures::NARROW_SALES).await?;
-    append_to(
-        location,
-        rows::bucketed(sales, 8)?,
-        Some(SchemaMode::Merge),
-        digest,
-    )
-    .await
+    append_to(location, batch, Some(SchemaMode::Merge), digest).await
 }
 
 pub async fn under_constraints(workspace: &Workspace) -> Result<Outcome> {
-    let batch = rows::generate(0..workspace.partitioned_count(), workspace.seed)?;
+    let make = async { rows::generate(0..workspace.partitioned_count(), workspace.seed) };
+    let batch = workspace.once(make).await?;
     let digest = "SELECT COUNT(*), SUM(doubled * (id % 97 + 1)) FROM sales";
     append_to(
         workspace.copy_of(handmade::CONSTRAINED).await?,
@@ -174,13 +178,15 @@ pub async fn under_constraints(workspace: &Workspace) -> Result<Outcome> {
 }
 
 pub async fn small_target_files(workspace: &Workspace) -> Result<Outcome> {
-    let batch = rows::generate(0..workspace.keyed_count(), workspace.seed)?;
+    let make = async { rows::generate(0..workspace.keyed_count(), workspace.seed) };
+    let batch = workspace.once(make).await?;
     let location = workspace.copy_of(handmade::SMALL_TARGET).await?;
     append_to(location, batch, None, rows::SALES_DIGEST).await
 }
 
 pub async fn long_run(workspace: &Workspace) -> Result<Outcome> {
-    let batch = rows::keyed(0..workspace.keyed_count(), workspace.seed)?;
+    let make = async { rows::keyed(0..workspace.keyed_count(), workspace.seed) };
+    let batch = workspace.once(make).await?;
     let (location, rows) = (workspace.empty_location()?, 20 * batch.num_rows());
 
     let clock = Clock::start()?;
@@ -190,7 +196,8 @@ pub async fn long_run(workspace: &Workspace) -> Result<Outcome> {
 
 pub async fn through_batch_writer(workspace: &Workspace) -> Result<Outcome> {
     let count = workspace.partitioned_count();
-    let batches = rows::batches(count, 8192, workspace.seed.wrapping_add(1))?;
+    let make = async { rows::batches(count, 8192, workspace.seed.wrapping_add(1)) };
+    let batches = workspace.once(make).await?;
     let location = workspace.copy_of(fixtures::PARTITIONED).await?;
 
     let clock = Clock::start()?;
@@ -209,14 +216,17 @@ pub async fn through_batch_writer(workspace: &Workspace) -> Result<Outcome> {
 }
 
 pub async fn through_json_writer(workspace: &Workspace) -> Result<Outcome> {
-    let batch = rows::generate(
-        0..workspace.partitioned_count() / 5,
-        workspace.seed.wrapping_add(1),
-    )?;
-    let mut text = ArrayWriter::new(Vec::new());
-    text.write(&batch)?;
-    text.finish()?;
-    let values: Vec<serde_json::Value> = serde_json::from_slice(&text.into_inner())?;
+    let count = workspace.partitioned_count() / 5;
+    // The writer consumes the values, and a second set of them would add to the peak of memory.
+    let text = workspace
+        .once(async {
+            let mut text = ArrayWriter::new(Vec::new());
+            text.write(&rows::generate(0..count, workspace.seed.wrapping_add(1))?)?;
+            text.finish()?;
+            Ok(Arc::new(text.into_inner()))
+        })
+        .await?;
+    let values: Vec<serde_json::Value> = serde_json::from_slice(&text)?;
     let location = workspace.copy_of(fixtures::PARTITIONED).await?;
 
     let clock = Clock::start()?;
@@ -226,17 +236,19 @@ pub async fn through_json_writer(workspace: &Workspace) -> Result<Outcome> {
     writer.flush_and_commit(&mut table).await?;
     Ok(written(
         clock.stop()?,
-        batch.num_rows(),
+        count as usize,
         location,
         rows::SALES_DIGEST,
     ))
 }
 
 pub async fn through_sql(workspace: &Workspace) -> Result<Outcome> {
-    let batch = rows::generate(
-        0..workspace.partitioned_count(),
+    let (count, seed) = (
+        workspace.partitioned_count(),
         workspace.seed.wrapping_add(1),
-    )?;
+    );
+    let make = async { rows::generate(0..count, seed) };
+    let batch = workspace.once(make).await?;
     let (location, rows) = (
         workspace.copy_of(fixtures::PARTITIONED).await?,
         batch.num_rows(),
@@ -285,7 +297,7 @@ pub async fn append_one_row(
 
 pub async fn append_from_behind(workspace: &Workspace) -> Result<Outcome> {
     let (location, batch) = (workspace.copy_of(fixtures::LONG_LOG).await?, one_row()?);
-    let mut table = tables::open(&location).await?;
+    let mut table = tables::unloaded(&location)?;
     table.load_version(399).await?;
 
     let clock = Clock::start()?;
