@@ -1,14 +1,14 @@
 """The tables of headers.json, which not every version of delta-rs can write."""
 
+from __future__ import annotations
+
 import json
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from . import logs, rows
+from .lazy import pa, pq
 from .workspace import Workspace
 
 DELETION_VECTORS = "deletion_vectors_delta"

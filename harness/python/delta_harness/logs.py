@@ -1,11 +1,12 @@
 """Delta logs written by hand, so that every version reads the same bytes."""
 
+from __future__ import annotations
+
 import json
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
+from .lazy import pa, pq
 
 PARTITIONS = 50
 TIME = 1_700_000_000_000

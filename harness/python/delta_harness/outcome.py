@@ -1,13 +1,14 @@
 """What one step of a case took and yielded, and the digest of its logical result."""
 
+from __future__ import annotations
+
 import hashlib
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-import pyarrow as pa
-
 from . import storage, tables
+from .lazy import pa
 
 
 def _lines(table: pa.Table) -> list[str]:
@@ -40,7 +41,7 @@ class Outcome:
     """The facts that take work to find. Only a check asks for them."""
 
     @staticmethod
-    def of_log(seconds: float, location: str) -> "Outcome":
+    def of_log(seconds: float, location: str) -> Outcome:
         """For a table that has no data files, so that its result is what its log holds."""
 
         def read_facts() -> list[str]:

@@ -1,9 +1,10 @@
 """The rows of all tables. Each is a function of its id and the seed, as in the Rust harness."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 
-import pyarrow as pa
-import pyarrow.compute as pc
+from .lazy import pa, pc
 
 REGIONS = ["us", "eu", "apac", "latam", "mea", "ca"]
 WIDE_COLUMNS = 200

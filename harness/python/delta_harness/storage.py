@@ -1,5 +1,7 @@
 """Files at a location, which is a folder or an object store's URL."""
 
+from __future__ import annotations
+
 import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -7,9 +9,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-import pyarrow.fs
 from deltalake._internal import DeltaFileSystemHandler
-from deltalake.fs import DeltaStorageHandler
+
+from .lazy import pafs
 
 OPTIONS = dict(
     line.split("=", 1) for line in os.environ.get("BENCH_STORAGE_OPTIONS", "").splitlines()
@@ -20,8 +22,10 @@ def is_url(location: str) -> bool:
     return "://" in location
 
 
-def _store(url: str) -> pyarrow.fs.FileSystem:
-    return pyarrow.fs.PyFileSystem(DeltaStorageHandler(url, OPTIONS))
+def _store(url: str) -> pafs.FileSystem:
+    from deltalake.fs import DeltaStorageHandler  # Not at the top: it imports pyarrow.
+
+    return pafs.PyFileSystem(DeltaStorageHandler(url, OPTIONS))
 
 
 def names(location: str) -> list[str]:
@@ -29,7 +33,7 @@ def names(location: str) -> list[str]:
     if not is_url(location):
         paths = (f"{folder}/{name}" for folder, _, files in os.walk(location) for name in files)
         return [path.removeprefix(f"{location}/") for path in paths]
-    found = _store(location).get_file_info(pyarrow.fs.FileSelector("", True, recursive=True))
+    found = _store(location).get_file_info(pafs.FileSelector("", True, recursive=True))
     return [info.path for info in found if info.is_file]
 
 

@@ -1,11 +1,13 @@
 """Opening, writing and querying tables, as several suites need it."""
 
+from __future__ import annotations
+
 import warnings
 from typing import Any
 
-import pyarrow as pa
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
 
+from .lazy import pa
 from .storage import OPTIONS, names
 
 warnings.filterwarnings("ignore", "QueryBuilder is experimental")

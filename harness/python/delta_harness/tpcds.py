@@ -5,10 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from . import tables
+from .lazy import pa, pq
 from .workspace import Workspace
 
 TABLES = ["store_sales", "web_returns", "date_dim", "item", "customer", "customer_address"]

@@ -1,16 +1,18 @@
 """Several writers on one table. A step fails if a commit that was acknowledged is lost."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from time import perf_counter
 
-import pyarrow as pa
 from deltalake import DeltaTable
 from deltalake.exceptions import CommitFailedError
 
 from .. import tables
 from ..clock import Clock
+from ..lazy import pa
 from ..outcome import Outcome
 from ..workspace import Workspace
 

@@ -1,14 +1,15 @@
 """Work whose memory should not grow with its input, of $BENCH_INPUT_MB before compression."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 from deltalake import DeltaTable, QueryBuilder
 
 from .. import logs, rows, tables
 from ..clock import Clock
+from ..lazy import pa, pq
 from ..outcome import Outcome, UnsupportedError
 from ..workspace import Workspace
 

@@ -1,12 +1,14 @@
 """Merges: on `id` into 20 files with one range of ids each, on text, and into partitions."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
-import pyarrow as pa
 from deltalake.table import TableMerger
 
 from .. import fixtures, rows, tables, tpcds
 from ..clock import Clock
+from ..lazy import pa
 from ..outcome import Outcome
 from ..workspace import Workspace
 

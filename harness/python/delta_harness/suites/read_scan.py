@@ -2,12 +2,13 @@
 
 import re
 from functools import cache
+from importlib import import_module
 
-import pyarrow as pa
 from deltalake import DeltaTable
 
 from .. import fixtures, tables, tpcds
 from ..clock import Clock
+from ..lazy import pa
 from ..outcome import Outcome, require_parameter
 from ..workspace import Workspace
 
@@ -63,6 +64,7 @@ def stream(workspace: Workspace) -> Outcome:
 def change_feed(workspace: Workspace, **predicate: str) -> Outcome:
     for name in predicate:
         require_parameter(DeltaTable.load_cdf, name)
+    import_module("pyarrow")  # Before the clock starts.
 
     clock = Clock()
     table = tables.load(workspace.fixture(fixtures.CHANGES))
@@ -79,6 +81,7 @@ def change_feed(workspace: Workspace, **predicate: str) -> Outcome:
 
 def query_tpcds(workspace: Workspace, sql: str) -> Outcome:
     names = set(re.findall(r"\w+", sql)).intersection(tpcds.TABLES)
+    import_module("pyarrow")  # Before the clock starts.
 
     clock = Clock()
     opened = {name: tables.load(workspace.fixture(tpcds.fixture(name))) for name in sorted(names)}

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-import pyarrow as pa
 from deltalake import DeltaTable, Schema, convert_to_deltalake
 
 from .. import fixtures, rows, storage, tables
 from ..clock import Clock
+from ..lazy import pa
 from ..outcome import Outcome, UnsupportedError
 from ..workspace import Workspace
 

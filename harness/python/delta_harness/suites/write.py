@@ -1,12 +1,14 @@
 """Write new tables, and append to or overwrite full ones."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 
-import pyarrow as pa
 from deltalake import CommitProperties
 
 from .. import fixtures, handmade, rows, tables
 from ..clock import Clock
+from ..lazy import pa
 from ..outcome import Outcome
 from ..workspace import Workspace
 
