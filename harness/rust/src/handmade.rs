@@ -12,7 +12,7 @@ use crate::{error::Result, logs, rows, workspace::Workspace};
 
 const DELETION_VECTORS: &str = "deletion_vectors_delta";
 const COLUMN_MAPPING: &str = "column_mapping_delta";
-const ROW_GROUPS: &str = "row_groups_delta";
+pub const ROW_GROUPS: &str = "row_groups_delta";
 pub const CONSTRAINED: &str = "constrained_delta";
 pub const SMALL_TARGET: &str = "small_target_delta";
 pub const DEEP_PARTITIONS: &str = "deep_partitions_delta";

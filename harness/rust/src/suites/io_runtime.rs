@@ -1,52 +1,80 @@
-//! Reads from the store while CPU-heavy tasks fill every thread of the caller's runtime.
+//! Reads from the store while long tasks hold every thread of the caller's runtime.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{mpsc, Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
-use std::{hint, sync::Arc};
 
 use deltalake::logstore::IORuntime;
 use tokio::{runtime::Handle, task};
 
 use crate::outcome::{percentile, Outcome};
-use crate::{
-    clock::Clock, compat, error::Result, fixtures, storage, storage_options, workspace::Workspace,
-};
+use crate::workspace::Workspace;
+use crate::{clock::Clock, compat, error::Result, fixtures, handmade, storage, storage_options};
 
 /// As long as a task of a heavy query may keep its thread.
 const BURST: Duration = Duration::from_millis(20);
 
-/// Keeps the runtime busy until it is dropped.
-struct Load(Arc<AtomicBool>);
+/// Holds the runtime's threads until it is dropped. Its tasks block and do not compute, since a
+/// read would then wait for the kernel's time slices, which is luck and says nothing of delta-rs.
+#[derive(Default)]
+struct Load {
+    is_over: Arc<(Mutex<bool>, Condvar)>,
+}
 
 impl Load {
-    fn start() -> Self {
-        let is_on = Arc::new(AtomicBool::new(true));
-        for _ in 0..Handle::current().metrics().num_workers() {
-            let is_on = is_on.clone();
+    /// Returns when all its tasks run.
+    fn start() -> Result<Self> {
+        let load = Self::default();
+        let (running, started) = mpsc::channel();
+        let threads = Handle::current().metrics().num_workers();
+        for _ in 0..threads {
+            let (is_over, running) = (load.is_over.clone(), running.clone());
             task::spawn(async move {
-                while is_on.load(Relaxed) {
-                    let start = Instant::now();
-                    while start.elapsed() < BURST && is_on.load(Relaxed) {
-                        hint::spin_loop();
-                    }
+                _ = running.send(());
+                while hold_thread(&is_over) {
                     task::yield_now().await;
                 }
             });
         }
-        Self(is_on)
+        for _ in 0..threads {
+            started.recv()?;
+        }
+        Ok(load)
     }
+}
+
+/// For one burst. Gives whether the load goes on.
+fn hold_thread((is_over, changed): &(Mutex<bool>, Condvar)) -> bool {
+    is_over.lock().is_ok_and(|is_over| {
+        let woken = changed.wait_timeout_while(is_over, BURST, |is_over| !*is_over);
+        woken.is_ok_and(|(is_over, _)| !*is_over)
+    })
 }
 
 impl Drop for Load {
     fn drop(&mut self) {
-        self.0.store(false, Relaxed);
+        let (is_over, changed) = &*self.is_over;
+        if let Ok(mut is_over) = is_over.lock() {
+            *is_over = true;
+        }
+        changed.notify_all();
     }
 }
 
-pub async fn read(workspace: &Workspace, has_io_runtime: bool) -> Result<Outcome> {
-    let location = workspace.fixture(fixtures::NARROW_SALES);
+/// A table's location, and its files in the order of reading. From disk, a small file comes in the
+/// time that a thread takes to wake, so there it is one large file, many times.
+async fn files_to_read(workspace: &Workspace) -> Result<(String, Vec<String>)> {
+    let (table, rounds) = match storage::is_url(&workspace.fixture("")) {
+        true => (fixtures::NARROW_SALES, 1),
+        false => (handmade::ROW_GROUPS, 50),
+    };
+    let location = workspace.fixture(table);
     let mut names = storage::names(&location).await?;
     names.retain(|name| name.ends_with(".parquet"));
+    Ok((location, vec![names; rounds].concat()))
+}
+
+pub async fn read(workspace: &Workspace, has_io_runtime: bool) -> Result<Outcome> {
+    let (location, names) = files_to_read(workspace).await?;
     // With retries, a timeout would show only as slowness.
     let mut options = storage_options::from_environment();
     options.extend([("timeout", "1s"), ("max_retries", "0")].map(|(k, v)| (k.into(), v.into())));
@@ -56,9 +84,9 @@ pub async fn read(workspace: &Workspace, has_io_runtime: bool) -> Result<Outcome
     }
     let store = builder.build()?.object_store();
     let (mut latencies, mut timeouts) = (Vec::new(), 0);
+    let load = Load::start()?;
 
     let clock = Clock::start()?;
-    let load = Load::start();
     for name in &names {
         let (path, start) = (deltalake::Path::parse(name)?, Instant::now());
         let read = async {
@@ -74,9 +102,10 @@ pub async fn read(workspace: &Workspace, has_io_runtime: bool) -> Result<Outcome
         }
         latencies.push(start.elapsed());
     }
+    let elapsed = clock.stop()?;
     drop(load);
     Ok(Outcome {
-        elapsed: clock.stop()?,
+        elapsed,
         metrics: [("operations", names.len() as u64), ("timeouts", timeouts)].into(),
         measures: [
             ("p50_ms", percentile(&mut latencies, 50)),
