@@ -132,6 +132,11 @@ def test_the_two_harnesses_give_the_same_results(delta_rs, request):
         ("merge_text_key_few_rows", "rows_updated", 5000),
         ("merge_all_partitions", "rows_updated", 100_000),
         ("merge_two_partitions", "files_removed", 2),
+        ("merge_many_partitions", "rows_updated", 20),
+        ("merge_conditional_few_rows", "rows_updated", 10),
+        ("merge_long_run", "table_version", 24),
+        ("write_long_run", "operations", 8),
+        ("read_pruned_by_in_list", "files_scanned", 30),
         ("delete_partition", "files_removed", 1),
         ("optimize_compact_partitions", "files_removed", 60),
         ("metadata_load_long_log", "table_version", 499),
@@ -156,14 +161,12 @@ def test_the_two_harnesses_give_the_same_results(delta_rs, request):
 def test_the_two_harnesses_agree_on_large_cases(delta_rs):
     """Only a few, since the Rust build is unoptimised. benchmarks/scales.py runs them all."""
     names = ["tpcds_one_week", "tpcds_merge_web_returns", "large_read_in_list", "large_load_files"]
-    names.append("merge_conditional_few_rows")
     flags = [*(f"--case={name}" for name in names), "--max-pairs=1"]
     cases = by_name(delta_rs("compare", "pypi:1.5.1", CRATE, *flags))
     assert {
         name: case.get("message", case["status"]) for name, case in cases.items()
     } == dict.fromkeys(names, "compared")
     assert cases["large_read_in_list"]["metrics"]["files_scanned"]["candidate"] == 30
-    assert cases["merge_conditional_few_rows"]["metrics"]["rows_updated"]["candidate"] == 100
 
 
 @WHEELS_ONLY
@@ -184,6 +187,13 @@ def test_the_docs_name_every_kind_of_work_with_cases_that_exist():
     names = [listed["case"] for listed in CATALOG] + ["pandas_round_trip", "polars_round_trip"]
     assert [glob for glob in globs if not fnmatch.filter(names, glob)] == []
     assert [name for name in names if not any(fnmatch.fnmatch(name, glob) for glob in globs)] == []
+    large = [listed["case"] for listed in CATALOG if "set" in listed]
+    for _, kind, cell, _ in rows:
+        named = {
+            name for glob in re.findall(r"`(.+?)`", cell) for name in fnmatch.filter(names, glob)
+        }
+        assert named.isdisjoint(large) or named.intersection(TIMED), f"`all` lacks{kind}"
+    assert f"the {len(TIMED)} quick cases" in text
 
 
 @WHEELS_ONLY

@@ -50,6 +50,7 @@ CASES: dict[str, Case] = {
     "write_partitioned": write.partitioned,
     "write_large": write.large,
     "write_wide": write.wide,
+    "write_long_run": partial(write.long_run, rows_at_sf1=10_000, commits=8),
     "write_replace_partition": write.replace_partition,
     "write_append_long_log": write.append_to_long_log,
     "write_record_batch_writer": _rust_only,
@@ -73,12 +74,14 @@ CASES: dict[str, Case] = {
     "merge_text_key_few_rows": merge_dml.upsert_by_text,
     "merge_all_partitions": partial(merge_dml.upsert_partitions, regions=rows.REGIONS),
     "merge_two_partitions": partial(merge_dml.upsert_partitions, regions=["apac", "us"]),
+    "merge_many_partitions": merge_dml.upsert_many_partitions,
     "merge_conditional_few_rows": merge_dml.update_if,
     "merge_not_matched_by_source": merge_dml.delete_unmatched,
     "merge_change_feed": partial(
         merge_dml.upsert_partitions, regions=["apac", "us"], fixture=fixtures.CHANGES
     ),
     "merge_empty_source": partial(merge_dml.upsert_partitions, regions=[]),
+    "merge_long_run": partial(merge_dml.long_run, merges=5),
     "delete_many_files": delete_update.drop_files,
     "delete_partition": partial(delete_update.delete, predicate="region = 'eu'"),
     "delete_scattered_rows": partial(delete_update.delete, predicate="id % 100 = 0"),
@@ -94,6 +97,9 @@ CASES: dict[str, Case] = {
     "metadata_refresh": partial(_ask, ask=metadata.refresh),
     "metadata_history": metadata.history,
     "metadata_write_checkpoint": metadata.write_checkpoint,
+    "metadata_rewrite_checkpoint": partial(
+        write.append_one_row, fixture=fixtures.CHECKPOINTED, writes_checkpoint=True
+    ),
     "metadata_load_tombstones": partial(metadata.load, fixture=handmade.TOMBSTONES),
     "metadata_open_without_files": metadata.open_without_files,
     "metadata_open_without_statistics": metadata.open_without_statistics,
@@ -122,10 +128,10 @@ CASES: dict[str, Case] = {
     "io_shared_runtime": _rust_only,
     "io_dedicated_runtime": _rust_only,
     "large_write_partitions": partial(write.many_partitions, is_large=True),
-    "large_write_long_run": write.long_run,
+    "large_write_long_run": partial(write.long_run, rows_at_sf1=300_000, commits=20),
     "large_merge_few_rows": partial(merge_dml.upsert_large, every=101),
     "large_merge_large_source": partial(merge_dml.upsert_large, every=1),
-    "large_merge_long_run": merge_dml.long_run,
+    "large_merge_long_run": partial(merge_dml.long_run, merges=50),
     "large_delete_scattered_rows": partial(
         delete_update.delete, predicate="id % 101 = 0", fixture=fixtures.LARGE
     ),

@@ -116,9 +116,16 @@ def _update_few(merge: TableMerger) -> TableMerger:
 
 
 def update_if(workspace: Workspace) -> Outcome:
-    source = _changed_partitions(workspace, rows.REGIONS)
-    location = workspace.copy_of(fixtures.PARTITIONED)
+    ids = range(workspace.row_count)
+    source = workspace.once(lambda: rows.changed(rows.generate(ids, workspace.seed)))
+    location = workspace.copy_of(fixtures.MERGE_TARGET)
     return _timed(location, source, ["region", "id"], _update_few, rows.SALES_DIGEST)
+
+
+def upsert_many_partitions(workspace: Workspace) -> Outcome:
+    source = workspace.once(lambda: rows.changed(rows.generate(range(0, 200, 10), workspace.seed)))
+    location = workspace.copy_of(fixtures.MANY_FILES)
+    return _timed(location, source, ["id"], _upsert_all, "SELECT ts_ms, value_i64 FROM sales")
 
 
 def delete_unmatched(workspace: Workspace) -> Outcome:
@@ -139,8 +146,8 @@ def upsert_large(workspace: Workspace, every: int) -> Outcome:
     return _timed(location, source, ["bucket", "id"], clauses, rows.SALES_DIGEST)
 
 
-def long_run(workspace: Workspace) -> Outcome:
-    sources = workspace.once(lambda: rows.batches(5000, 100, workspace.seed + 1))
+def long_run(workspace: Workspace, merges: int) -> Outcome:
+    sources = workspace.once(lambda: rows.batches(100 * merges, 100, workspace.seed + 1))
     location = workspace.copy_of(fixtures.MERGE_TARGET)
     table = tables.load(location)
 

@@ -111,13 +111,14 @@ def small_target_files(workspace: Workspace) -> Outcome:
     )
 
 
-def long_run(workspace: Workspace) -> Outcome:
-    batch = workspace.once(lambda: rows.keyed(range(workspace.keyed_count), workspace.seed))
+def long_run(workspace: Workspace, rows_at_sf1: int, commits: int) -> Outcome:
+    ids = range(rows_at_sf1 * workspace.large_factor)
+    batch = workspace.once(lambda: rows.keyed(ids, workspace.seed))
     location = workspace.empty_location()
 
     clock = Clock()
-    tables.create(location, [batch] * 20)
-    metrics = {"rows_processed": 20 * batch.num_rows, "operations": 20}
+    tables.create(location, [batch] * commits)
+    metrics = {"rows_processed": commits * batch.num_rows, "operations": commits}
     return Outcome(clock.stop(), metrics, changed_table=location, digest_sql=rows.KEYED_DIGEST)
 
 

@@ -195,16 +195,20 @@ pub async fn upsert_partitions(
 const UPDATE_FEW: Action = Action::UpsertAll(Some("source.id % 1000 = 0"));
 
 pub async fn update_if(workspace: &Workspace) -> Result<Outcome> {
-    let make = async {
-        rows::changed(
-            workspace.partitioned_count(),
-            workspace.seed,
-            &rows::REGIONS,
-        )
-    };
+    let make = async { rows::sales(0..workspace.row_count(), workspace.seed, 1) };
     let source = workspace.once(make).await?;
-    let location = workspace.copy_of(fixtures::PARTITIONED).await?;
+    let location = workspace.copy_of(fixtures::MERGE_TARGET).await?;
     into_sales(location, source, &["region", "id"], UPDATE_FEW).await
+}
+
+pub async fn upsert_many_partitions(workspace: &Workspace) -> Result<Outcome> {
+    let make = async { rows::sales((0..200).step_by(10), workspace.seed, 1) };
+    let source = workspace.once(make).await?;
+    let location = workspace.copy_of(fixtures::MANY_FILES).await?;
+    Ok(Outcome {
+        digest_sql: Some("SELECT ts_ms, value_i64 FROM sales"),
+        ..timed(location, source, &["id"], Action::UpsertAll(None)).await?
+    })
 }
 
 pub async fn delete_unmatched(workspace: &Workspace) -> Result<Outcome> {
@@ -234,8 +238,8 @@ pub async fn upsert_large(workspace: &Workspace, every: usize) -> Result<Outcome
     into_sales(location, source, &["bucket", "id"], action).await
 }
 
-pub async fn long_run(workspace: &Workspace) -> Result<Outcome> {
-    let make = async { rows::batches(5000, 100, workspace.seed.wrapping_add(1)) };
+pub async fn long_run(workspace: &Workspace, merges: i64) -> Result<Outcome> {
+    let make = async { rows::batches(100 * merges, 100, workspace.seed.wrapping_add(1)) };
     let sources = workspace.once(make).await?;
     let operations = sources.len() as u64;
     let location = workspace.copy_of(fixtures::MERGE_TARGET).await?;

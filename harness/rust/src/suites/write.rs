@@ -184,14 +184,16 @@ pub async fn small_target_files(workspace: &Workspace) -> Result<Outcome> {
     append_to(location, batch, None, rows::SALES_DIGEST).await
 }
 
-pub async fn long_run(workspace: &Workspace) -> Result<Outcome> {
-    let make = async { rows::keyed(0..workspace.keyed_count(), workspace.seed) };
+pub async fn long_run(workspace: &Workspace, rows_at_sf1: i64, commits: usize) -> Result<Outcome> {
+    let make = async { rows::keyed(0..rows_at_sf1 * workspace.large_factor, workspace.seed) };
     let batch = workspace.once(make).await?;
-    let (location, rows) = (workspace.empty_location()?, 20 * batch.num_rows());
+    let (location, rows) = (workspace.empty_location()?, commits * batch.num_rows());
 
     let clock = Clock::start()?;
-    tables::create(&location, vec![batch; 20], None).await?;
-    Ok(written(clock.stop()?, rows, location, rows::KEYED_DIGEST))
+    tables::create(&location, vec![batch; commits], None).await?;
+    let mut done = written(clock.stop()?, rows, location, rows::KEYED_DIGEST);
+    done.metrics.insert("operations", commits as u64);
+    Ok(done)
 }
 
 pub async fn through_batch_writer(workspace: &Workspace) -> Result<Outcome> {
