@@ -2,6 +2,7 @@
 
 import fnmatch
 import json
+import os
 import re
 import runpy
 import subprocess
@@ -108,6 +109,26 @@ def test_a_working_copy_undoes_a_step_and_leaves_other_files_alone(tmp_path):
     assert content(second) == content(fixture) == original
     assert (second / "kept").samefile(tmp_path / "link")
     assert (second / "kept").stat().st_mtime_ns == written_at
+
+
+def test_pip_runs_for_tpcgen_only_until_the_cache_has_it_whole(tmp_path):
+    def fetch(name, **variables):
+        folders = {"BENCH_CACHE": str(tmp_path / "cache"), "BENCH_DEPS": str(tmp_path / name)}
+        done = subprocess.run(
+            ["/usr/bin/python3", "-Bc", "import tpcgen; tpcgen.fetch()"],
+            cwd=ROOT / "harness/python",
+            env={**os.environ, **folders, **variables},
+            capture_output=True,
+            check=True,
+        )
+        return bool(done.stderr), [wheel.stat().st_size for wheel in tmp_path.glob(f"{name}/*/*")]
+
+    assert fetch("offline", PIP_NO_INDEX="1") == (True, [])
+    ran_pip, (size,) = fetch("first")
+    assert ran_pip
+    assert fetch("second") == (False, [size])
+    os.truncate(*tmp_path.glob("cache/*/*.whl"), size // 2)
+    assert fetch("third") == (True, [size])
 
 
 @WITH_RUST
