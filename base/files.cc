@@ -84,6 +84,11 @@ absl::StatusOr<fs::path> PathWithin(const fs::path& folder, const fs::path& name
   return BadInput("the name {} leads out of its folder.", Quote(name.string()));
 }
 
+fs::path RelativeTo(const fs::path& inner, const fs::path& outer) {
+  const fs::path relative = inner.lexically_relative(outer);
+  return relative.empty() || *relative.begin() == ".." ? fs::path() : relative;
+}
+
 bool Exists(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(path, ignored);

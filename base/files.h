@@ -29,6 +29,8 @@ absl::Status WriteFile(const fs::path& path, std::string_view content,
 
 // `folder / name`. Bad input if `name` could lead out of the folder.
 absl::StatusOr<fs::path> PathWithin(const fs::path& folder, const fs::path& name);
+// Empty unless `inner` is `outer` or lies within it.
+fs::path RelativeTo(const fs::path& inner, const fs::path& outer);
 bool Exists(const fs::path& path);
 bool IsFolder(const fs::path& path);
 absl::Status MakeFolders(const fs::path& path);

@@ -65,8 +65,7 @@ absl::StatusOr<QueuePolicy> ReadPolicy(const Arguments& arguments) {
 
 absl::Status ReadBackup(const Arguments& arguments, ControllerSettings& settings) {
   ASSIGN_OR_RETURN(settings.backup, BackupSettings::Read(arguments, kBackup));
-  const fs::path inner = settings.authority.lexically_relative(settings.folder);
-  if (!PathWithin(settings.folder, inner).ok()) {
+  if (RelativeTo(settings.authority, settings.folder).empty()) {
     return BadInput("a backup takes the CA from the folder of controller.yaml. Move {} there.",
                     settings.authority.string());
   }

@@ -14,12 +14,6 @@ namespace {
 // Within a build: the checkout as the build has left it.
 constexpr const char* kKeptCheckout = ".checkout";
 
-// Empty unless `inner` is `outer` or lies within it.
-fs::path RelativeTo(const fs::path& inner, const fs::path& outer) {
-  const fs::path relative = inner.lexically_relative(outer);
-  return relative.empty() || *relative.begin() == ".." ? fs::path() : relative;
-}
-
 absl::Status Unmask(const v1::Settings& settings, const fs::path& state, v1::Work& work) {
   const fs::path name = fs::path(VariablesFileName(settings)).filename();
   const absl::StatusOr<std::string> text = ReadFile(state / kCredentialsFolder / name, kMiB);

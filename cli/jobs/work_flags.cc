@@ -87,8 +87,7 @@ void AddPytest(const std::string& typed, const fs::path& repository, bool is_sha
                                 !file.starts_with("..") && Exists(repository / file);
   if (is_shared || is_in_repository || !Exists(here))
     return work.add_pytest(fs::path(file).lexically_normal().string() + test);
-  if (const fs::path within = here.lexically_relative(repository);
-      !within.empty() && *within.begin() != "..")
+  if (const fs::path within = RelativeTo(here, repository); !within.empty())
     return work.add_pytest(within.string() + test);
   work.add_pytest(here.string() + test);
   work.add_mounts(IsFolder(here) ? here : here.parent_path());
