@@ -82,7 +82,7 @@ absl::StatusOr<int> Output::StatusFor(const v1::Report& report) const {
   }
   const Outcome outcome = OutcomeOf(report, tolerance_);
   const bool has_not_succeeded = report.state() == v1::FAILED || report.state() == v1::CANCELLED;
-  if (has_not_succeeded && !(is_gate_ && outcome == Outcome::kRegressed))
+  if (has_not_succeeded && (!is_gate_ || outcome != Outcome::kRegressed))
     return RequireSuccess(report);
   const CaseCounts counts = CountCases(report);
   if (outcome == Outcome::kRegressed) {

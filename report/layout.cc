@@ -129,7 +129,7 @@ Section NotCompared(const Cases& cases, bool all_cases) {
   for (const CaseReport* judged : cases) {
     const bool has_one_side = judged->status() == CaseReport::NEW ||
                               (all_cases && judged->status() == CaseReport::UNSUPPORTED);
-    if (!has_one_side && !(judged->status() == CaseReport::INCOMPARABLE && judged->has_time()))
+    if (!has_one_side && (judged->status() != CaseReport::INCOMPARABLE || !judged->has_time()))
       continue;
     std::string text = fmt::format("{}: {}. {}", Literal(judged->name()), Word(judged->status()),
                                    MarkQuoted(judged->message()));

@@ -96,7 +96,10 @@ Body JobView(const Visitor& visitor) {
   facts.read_artifact = std::bind_front(&Artifacts::Get, &visitor.sources.artifacts);
   for (bool has_more = report.state() == v1::SUCCEEDED || report.state() == v1::CANCELLED;
        has_more && facts.pairs.size() < kMostPairsOnPage;) {
-    ASSIGN_OR_RETURN(std::vector<v1::Event> events, reader.NextResults());
+    absl::StatusOr<std::vector<v1::Event>> read = reader.NextResults();
+    // A cancelled job's report comes from these events, so it already warns of their damage.
+    if (absl::IsDataLoss(read.status()) && report.state() == v1::CANCELLED) break;
+    ASSIGN_OR_RETURN(std::vector<v1::Event> events, std::move(read));
     has_more = !events.empty();
     for (v1::Event& event : events) {
       if (event.has_pair()) facts.pairs.push_back(std::move(*event.mutable_pair()));
