@@ -64,26 +64,32 @@ std::optional<v1::Estimate> OverallOf(const v1::Report& report) {
   // A case stops when it looks good, which lowers its ratio by up to this share of its interval's
   // half. Unlike noise, that does not cancel between cases.
   constexpr double kBiasOfStopping = 0.15;
+  std::vector<const CaseReport*> compared;
+  std::optional<double> most_noise;
+  for (const CaseReport& judged : report.cases()) {
+    if (judged.status() != CaseReport::COMPARED || !judged.time().has_ratio()) continue;
+    compared.push_back(&judged);
+    if (judged.time().has_noise())
+      most_noise = std::max(most_noise.value_or(0), judged.time().noise());
+  }
+  if (compared.empty()) return std::nullopt;
+  if (compared.size() == 1) return compared[0]->time();
+
   std::vector<double> ratios;
   std::vector<double> halves;
-  const v1::Estimate* last = nullptr;
-  for (const CaseReport& judged : report.cases()) {
-    const v1::Estimate& time = judged.time();
-    if (judged.status() != CaseReport::COMPARED || !time.has_ratio()) continue;
+  for (const CaseReport* judged : compared) {
+    const v1::Estimate& time = judged->time();
     ratios.push_back(std::log(time.ratio()));
-    last = &time;
-    if (time.has_noise()) {
-      halves.push_back(2.2 * std::log1p(time.noise()) / std::sqrt(judged.pairs()));
+    // A case with too few pairs to tell is taken to be as noisy as the noisiest of the others.
+    if (const auto noise = time.has_noise() ? time.noise() : most_noise) {
+      halves.push_back(2.2 * std::log1p(*noise) / std::sqrt(judged->pairs()));
     } else if (time.has_low()) {
       halves.push_back(std::log(time.high() / time.low()) / 2);
     }
   }
-  if (ratios.empty()) return std::nullopt;
-  if (ratios.size() == 1) return *last;
   v1::Estimate overall;
   overall.set_ratio(std::exp(Mean(ratios)));
   if (halves.empty()) return overall;
-  // A case with a single pair is taken to be as unsure as the least sure of the others.
   halves.resize(ratios.size(), std::ranges::max(halves));
   double squares = 0;
   for (const double half : halves) squares += half * half;

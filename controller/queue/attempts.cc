@@ -44,7 +44,11 @@ void NotePresence(Transition& step, const std::string& name, const v1::RunnerSta
 void NoteHeadway(const v1::RunnerState& state, Headway& headway) {
   const v1::Progress& told = state.progress();
   v1::Progress& progress = headway.progress;
-  if (told.cases_done() != progress.cases_done()) {
+  // A regression is told before its case is done, and then comes first.
+  const bool has_new_first =
+      !state.settled().empty() &&
+      (headway.settled.empty() || headway.settled[0].name() != state.settled(0).name());
+  if (told.cases_done() != progress.cases_done() || has_new_first) {
     headway.settled.clear();
     for (const v1::CaseReport& judged : state.settled()) {
       if (headway.settled.size() < kMostSettledCases && IsFitToShow(judged))

@@ -53,8 +53,8 @@ TEST(Outcome, OverallIsTheGeometricMeanOfTheComparedCases) {
       cases { status: NEW time { candidate: 5 } })"))
                                    .value();
   EXPECT_NEAR(overall.ratio(), 2, 1e-12);
-  EXPECT_NEAR(overall.low(), 1.96, 0.01);
-  EXPECT_NEAR(overall.high(), 2.04, 0.01);
+  EXPECT_NEAR(overall.low(), 1.92, 0.01);
+  EXPECT_NEAR(overall.high(), 2.08, 0.01);
 }
 
 }  // namespace
