@@ -54,7 +54,7 @@ Gains
 Case      Base  Candidate  Change  Bounds      Pairs
 quick  10.0 ms    5.00 ms    -50%  -55%..-45%      6
 
-Cleared: 2 cases. Overall, time changed by -9.5% (-13%..-6.0%).
+Cleared: 2 cases. Overall, time changed by -9.5% (-12%..-6.7%).
 
 Counters that changed in every pair
 - steady: files_scanned 0 to 5 (+5)
