@@ -193,8 +193,11 @@ def test_bisect_follows_first_parents_and_skips_what_does_not_build(toy, measure
     found = bisect(toy, good, "main", *(["--max-pairs=16"] if measure == "memory" else []))
     assert (found["first_bad"], found["last_good"], found["measure"]) == (merge, before, measure)
     assert found["skipped"] == [broken]
-    # After a failure, one more job finds that nothing changed before it.
-    last = toy.json("report", found["jobs"][-2 if measure == "failure" else -1])
+    jobs = found["jobs"]
+    # After a failure, more jobs find that nothing changed before it, as many as the noise needs.
+    while measure == "failure" and toy.json("report", jobs[-1])["outcome"] != "regressed":
+        jobs.pop()
+    last = toy.json("report", jobs[-1])
     assert (last["base"]["commit"], last["candidate"]["commit"]) == (before, merge)
 
 

@@ -31,7 +31,7 @@ def packages(tmp_path_factory):
 
 
 def assert_all_cases_compared(output):
-    assert [case["status"] for case in json.loads(output)["cases"]] == ["compared"] * 2
+    assert [case["status"] for case in json.loads(output)["cases"]] == ["compared"] * 3
 
 
 @pytest.mark.long(60)
