@@ -27,7 +27,16 @@ inline bool HasCases(const v1::Work& work) {
 inline bool ChangesTheWork(const v1::Work& work) {
   return HasCases(work) || !work.prepare().empty() || !work.mounts().empty() ||
          !work.requirements().empty() || !work.env().empty() || !work.base_env().empty() ||
-         !work.candidate_env().empty() || !work.build().empty();
+         !work.candidate_env().empty() || !work.build().empty() ||
+         !work.script_arguments().empty() || !work.copies().empty() ||
+         !work.cargo_features().empty();
+}
+
+// As --script takes it.
+inline std::string PathWithLines(const v1::Work::Script& script) {
+  if (script.first_line() == 0) return script.path();
+  return script.path() + ":" + std::to_string(script.first_line()) + "-" +
+         std::to_string(script.last_line());
 }
 
 // A side's own variables replace those of both sides.

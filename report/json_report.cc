@@ -81,16 +81,19 @@ Json SideJson(const v1::Report& report, bool candidate) {
 Json WorkJson(const v1::JobSpec& spec) {
   const v1::Work& work = spec.work();
   Json scripts = Json::array();
-  for (const v1::Work::Script& script : work.scripts()) scripts.push_back(script.path());
+  for (const v1::Work::Script& script : work.scripts()) scripts.push_back(PathWithLines(script));
   return {{"is_own", spec.is_own_work()},
           {"python", work.python()},
           {"scripts", scripts},
+          {"script_args", work.script_arguments()},
           {"commands", work.commands()},
           {"prepare", Known(work.prepare())},
           {"pytest", work.pytest()},
           {"cargo_benches", work.cargo_benches()},
+          {"features", work.cargo_features()},
           {"tables", work.tables()},
           {"mounts", work.mounts()},
+          {"copies", work.copies()},
           {"with", work.requirements()},
           {"build", Known(work.build())},
           {"benchmarks_commit", Known(spec.benchmarks().commit())}};

@@ -8,6 +8,7 @@
 #include "analysis/rule.h"
 #include "analysis/usage.h"
 #include "base/text.h"
+#include "proto/work.h"
 #include "report/comparison_layout.h"
 #include "report/memory_layout.h"
 #include "report/phrases.h"
@@ -67,11 +68,13 @@ void AddWork(const v1::Work& work, std::vector<Note>& notes) {
     if (!shown.empty()) notes.push_back({lead + Join(shown, ", ")});
   };
   std::vector<std::string> scripts;
-  for (const v1::Work::Script& script : work.scripts()) scripts.push_back(script.path());
+  for (const v1::Work::Script& script : work.scripts()) scripts.push_back(PathWithLines(script));
   add("Script: ", scripts);
+  add("Arguments: ", work.script_arguments());
   add("Table: ", work.tables());
   add("pytest: ", work.pytest());
   add("Cargo benchmark: ", work.cargo_benches());
+  add("Features: ", work.cargo_features());
   add("With: ", work.requirements());
   add("Variables: ", work.env());
   add("Base's variables: ", work.base_env());

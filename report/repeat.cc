@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "proto/work.h"
 
 namespace bench {
 
@@ -16,12 +17,17 @@ std::string FlagsOfWork(const v1::JobSpec& spec) {
   };
   // The suite's name stands for all of it.
   if (!work.suite().empty()) return flags;
-  for (const v1::Work::Script& script : work.scripts()) add("--script", std::array{script.path()});
+  for (const v1::Work::Script& script : work.scripts())
+    add("--script", std::array{PathWithLines(script)});
+  for (const std::string& argument : work.script_arguments())
+    flags += (argument.empty() ? " --script-arg " : " --script-arg=") + ShellWord(argument);
   add("--command", work.commands());
   add("--pytest", work.pytest());
   add("--cargo-bench", work.cargo_benches());
+  add("--features", work.cargo_features());
   add("--table", work.tables());
   add("--mount", work.mounts());
+  add("--copy", work.copies());
   add("--with", work.requirements());
   add("--env", work.env());
   add("--base-env", work.base_env());

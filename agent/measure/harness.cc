@@ -32,6 +32,7 @@ absl::Status Harness::RunVerb(const std::string& verb, Sandbox sandbox, const Ca
                               const LineHandler& on_line) const {
   ASSIGN_OR_RETURN(const TemporaryFolder scratch, cache_.NewFolder());
   sandbox.folders.insert(sandbox.folders.begin(), {"BENCH_SCRATCH", scratch.path(), true});
+  RETURN_IF_ERROR(additions_.AddCopies(sandbox, scratch.path()));
   const Script script{fmt::format("the harness's `{}` in the {}", verb, built_.role()),
                       additions_.HarnessOf(built_),
                       {verb},
@@ -133,6 +134,7 @@ absl::StatusOr<std::unique_ptr<HarnessProcess>> Harness::Run(
   ASSIGN_OR_RETURN(TemporaryFolder scratch, cache_.NewFolder());
   Sandbox sandbox = SandboxWith({{"BENCH_FIXTURES", environment.fixtures}});
   sandbox.folders.insert(sandbox.folders.begin(), {"BENCH_SCRATCH", scratch.path(), true});
+  RETURN_IF_ERROR(additions_.AddCopies(sandbox, scratch.path()));
   sandbox.variables.insert(environment.variables.begin(), environment.variables.end());
   sandbox.limits.wants_peak = true;
   sandbox.limits.wants_usage = true;

@@ -1,5 +1,7 @@
 #include "agent/measure/sandbox_additions.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "base/digest.h"
@@ -29,6 +31,35 @@ absl::Status Unmask(const v1::Settings& settings, const fs::path& state, v1::Wor
 // The launcher and bubblewrap get a sandbox's variables too, and must not obey an LD_PRELOAD.
 std::string Disguised(const std::string& name) { return "BENCH_ENV_" + name; }
 
+// Changes whenever a file in it does. The sandbox can't follow a link out of the mounts either.
+std::string StampOf(const fs::path& real, const fs::path& state) {
+  std::vector<std::string> lines;
+  const auto note = [&](const fs::path& path) {
+    struct stat file = {};
+    if (lstat(path.c_str(), &file) != 0 || S_ISDIR(file.st_mode)) return lines.push_back(path);
+    lines.push_back(fmt::format("{} {} {} {}.{}", path.string(), file.st_ino, file.st_size,
+                                file.st_ctim.tv_sec, file.st_ctim.tv_nsec));
+  };
+  note(real);
+  std::error_code error;
+  fs::recursive_directory_iterator entry(real, fs::directory_options::skip_permission_denied,
+                                         error);
+  for (; !error && entry != fs::end(entry); entry.increment(error)) {
+    if (entry->path() == state) entry.disable_recursion_pending();
+    note(entry->path());
+  }
+  std::ranges::sort(lines);
+  return ContentKey(lines);
+}
+
+absl::StatusOr<fs::path> RealPathOutside(const fs::path& state, const fs::path& path) {
+  std::error_code error;
+  fs::path real = fs::canonical(path, error);
+  if (error) return BadInput("cannot mount {}: {}.", Quote(path.string()), error.message());
+  if (RelativeTo(real, state).empty()) return real;
+  return BadInput("cannot mount {}, which is Delta Bench's own.", Quote(path.string()));
+}
+
 }  // namespace
 
 absl::StatusOr<SandboxAdditions> SandboxAdditions::Prepare(const v1::JobSpec& spec,
@@ -37,17 +68,23 @@ absl::StatusOr<SandboxAdditions> SandboxAdditions::Prepare(const v1::JobSpec& sp
   SandboxAdditions made;
   made.work_ = spec.work();
   if (spec.work().has_secrets()) RETURN_IF_ERROR(Unmask(spec.settings(), state, made.work_));
-  for (const fs::path mount : spec.work().mounts()) {
-    std::error_code error;
-    const fs::path real = fs::canonical(mount, error);
-    if (error) return BadInput("cannot mount {}: {}.", Quote(mount.string()), error.message());
-    if (!RelativeTo(real, state).empty())
-      return BadInput("cannot mount {}, which is Delta Bench's own.", Quote(mount.string()));
+  made.mounts_.assign(spec.work().mounts().begin(), spec.work().mounts().end());
+  for (const v1::Work::Script& script : spec.work().scripts())
+    made.mounts_.insert(made.mounts_.end(), script.neighbours().begin(), script.neighbours().end());
+  std::ranges::sort(made.mounts_);
+  for (const fs::path& mount : made.mounts_) {
+    ASSIGN_OR_RETURN(const fs::path real, RealPathOutside(state, mount));
     if (const fs::path within = RelativeTo(state, real); !within.empty())
       made.hidden_.push_back(mount / within);
-    made.mounts_.push_back(mount);
+    // Only a project's own harness writes fixtures.
+    if (!HasCases(spec.work())) made.stamp_of_mounts_ += StampOf(real, state);
   }
-  std::ranges::sort(made.mounts_);
+  for (const std::string& copy : spec.work().copies()) {
+    ASSIGN_OR_RETURN(const fs::path real, RealPathOutside(state, copy));
+    if (RelativeTo(state, real).empty()) continue;
+    return BadInput("cannot copy {}, which holds Delta Bench's own files. Name what is written.",
+                    Quote(copy));
+  }
   if (!HasCases(spec.work())) return made;
   const std::string json = MessageToJson(spec.work());
   ASSIGN_OR_RETURN(made.work_folder_,
@@ -82,6 +119,18 @@ void SandboxAdditions::AddTo(Sandbox& sandbox, const BuiltSide& built) const {
   }
 }
 
+absl::Status SandboxAdditions::AddCopies(Sandbox& sandbox, const fs::path& scratch) const {
+  for (int number = 0; number < work_.copies_size(); ++number) {
+    const fs::path original = work_.copies(number);
+    const fs::path copy = scratch / ".copies" / std::to_string(number) / original.filename();
+    RETURN_IF_ERROR(MakeFolders(copy.parent_path()));
+    RETURN_IF_ERROR(IsFolder(original) ? MakeFolders(copy) : WriteFile(copy, ""));
+    sandbox.folders.push_back({fmt::format("BENCH_ORIGINAL_{}", number), original});
+    sandbox.stand_ins.emplace_back(original, copy);
+  }
+  return absl::OkStatus();
+}
+
 std::string SandboxAdditions::HarnessOf(const BuiltSide& built, const std::string& prelude) const {
   std::string script;
   for (const auto& [name, unused] : VariablesOfSide(work_, built.is_candidate))
@@ -92,6 +141,7 @@ std::string SandboxAdditions::HarnessOf(const BuiltSide& built, const std::strin
 std::string SandboxAdditions::KeyOf(const BuiltSide& built) const {
   if (!ChangesTheWork(work_)) return "";
   std::vector<std::string> parts(mounts_.begin(), mounts_.end());
+  if (!stamp_of_mounts_.empty()) parts.push_back(stamp_of_mounts_);
   if (built.added) parts.push_back(built.added->key);
   for (const auto& [name, value] : VariablesOfSide(work_, built.is_candidate))
     parts.insert(parts.end(), {name, value});

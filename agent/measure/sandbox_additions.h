@@ -14,6 +14,8 @@ class SandboxAdditions {
                                                   const fs::path& state);
 
   void AddTo(Sandbox& sandbox, const BuiltSide& built) const;
+  // For each --copy, an empty stand-in within `scratch`, and the original to fill it from.
+  absl::Status AddCopies(Sandbox& sandbox, const fs::path& scratch) const;
   // The side's harness command, after its variables and then `prelude`.
   std::string HarnessOf(const BuiltSide& built, const std::string& prelude = "") const;
   // Differs whenever the side's harness might write other fixtures. Empty without own work.
@@ -24,6 +26,7 @@ class SandboxAdditions {
   fs::path work_folder_;
   std::vector<fs::path> mounts_;
   std::vector<fs::path> hidden_;
+  std::string stamp_of_mounts_;
 };
 
 }  // namespace bench

@@ -3,6 +3,7 @@
 #include "base/folders.h"
 #include "base/text.h"
 #include "cli/connect.h"
+#include "cli/jobs/script_flag.h"
 #include "proto/work.h"
 
 namespace bench {
@@ -15,18 +16,23 @@ Option Repeated(const char* name, const char* value_name, const char* help) {
   return {.names = name, .value_name = value_name, .help = help, .kind = Option::Kind::kRepeated};
 }
 
-const Option kScript = Repeated("--script", "FILE.py",
-                                "Measure this script, or each of its functions\nnamed bench_NAME");
+const Option kScript = Repeated("--script", "FILE[:A-B]",
+                                "Measure this script or notebook, or its lines A\nto B, or each of "
+                                "its functions named bench_NAME");
+const Option kScriptArg = Repeated("--script-arg", "TEXT", "One more argument for the script");
 const Option kShellCommand =
     Repeated("--command", "TEXT", "Measure this shell command, in each side's\nbuilt checkout");
 const Option kPrepare{"--prepare", "TEXT", "Run this before each step of a --command"};
 const Option kPytest = Repeated("--pytest", "PATH", "Measure the pytest-benchmark tests there");
 const Option kCargoBench =
     Repeated("--cargo-bench", "TARGET", "Measure that criterion or divan target");
+const Option kFeatures = Repeated("--features", "LIST", "Cargo features for --cargo-bench");
 const Option kOwnTable =
     Repeated("--table", "PATH",
              "Measure opening, listing and scanning that\nDelta table, which is only read");
 const Option kMount = Repeated("--mount", "PATH", "Let the work read that file or folder");
+const Option kCopy =
+    Repeated("--copy", "PATH", "The same, but each step gets a fresh copy that\nit may write");
 const Option kWith = Repeated("--with", "PACKAGE", "Install this Python package on both sides");
 const Option kEnv = Repeated("--env", "KEY=VALUE", "Set a variable for the work on both sides");
 const Option kBaseEnv = Repeated("--base-env", "KEY=VALUE", "The same, for the base alone");
@@ -58,12 +64,16 @@ absl::StatusOr<fs::path> ExistingPath(const Option& option, std::string typed) {
 }
 
 absl::Status ReadPaths(const Arguments& arguments, v1::Work& work) {
-  for (const std::string& typed : arguments.List(kScript)) {
+  for (std::string typed : arguments.List(kScript)) {
+    ASSIGN_OR_RETURN(v1::Work::Script script, TakeLines(typed));
     ASSIGN_OR_RETURN(const fs::path path, ExistingPath(kScript, typed));
-    if (std::ranges::count(work.scripts(), path.string(), &v1::Work::Script::path) > 0) continue;
-    v1::Work::Script& script = *work.add_scripts();
     script.set_path(path);
-    ASSIGN_OR_RETURN(*script.mutable_text(), ReadFile(path, kMiB));
+    if (std::ranges::count(work.scripts(), PathWithLines(script), PathWithLines) > 0) continue;
+    ASSIGN_OR_RETURN(*script.mutable_text(), ReadScript(path));
+    *work.add_scripts() = std::move(script);
+  }
+  for (const std::string& typed : arguments.List(kCopy)) {
+    ASSIGN_OR_RETURN(*work.add_copies(), ExistingPath(kCopy, typed));
   }
   for (const std::string& typed : arguments.List(kMount)) {
     ASSIGN_OR_RETURN(*work.add_mounts(), ExistingPath(kMount, typed));
@@ -117,9 +127,10 @@ void NoteFolder(v1::Work& work) {
 }  // namespace
 
 std::vector<Option> WithWorkOptions(std::vector<Option> own) {
-  return WithGroup(std::move(own), "Your own work",
-                   {kScript, kShellCommand, kPrepare, kPytest, kCargoBench, kOwnTable, kMount,
-                    kWith, kEnv, kBaseEnv, kCandidateEnv, kPython, kBuild});
+  return WithGroup(
+      std::move(own), "Your own work",
+      {kScript, kScriptArg, kShellCommand, kPrepare, kPytest, kCargoBench, kFeatures, kOwnTable,
+       kMount, kCopy, kWith, kEnv, kBaseEnv, kCandidateEnv, kPython, kBuild});
 }
 
 absl::Status ReadWork(const Arguments& arguments, JobRequest& request) {
@@ -135,6 +146,13 @@ absl::Status ReadWork(const Arguments& arguments, JobRequest& request) {
   }
   for (const Option* option : {&kPrepare, &kBuild, &kPytest})
     RETURN_IF_ERROR(ValuesOf(arguments, *option).status());
+  for (const std::string& argument : arguments.List(kScriptArg)) {
+    if (Printable(argument) != argument)
+      return arguments.Refuse(kScriptArg, "UTF-8 text, without control characters");
+    work.add_script_arguments(argument);
+  }
+  for (const std::string& name : arguments.Words(kFeatures))
+    work.add_cargo_features(PrintableLine(name));
   work.set_prepare(arguments.Text(kPrepare));
   work.set_build(arguments.Text(kBuild));
   work.set_python(arguments.Has(kPython));
@@ -145,7 +163,9 @@ absl::Status ReadWork(const Arguments& arguments, JobRequest& request) {
     AddPytest(typed, request.submission.project().repository(), UsesSharedController(arguments),
               work);
   MaskSecrets(request, work);
-  if (!work.mounts().empty() || !work.tables().empty()) NoteFolder(work);
+  if (!work.mounts().empty() || !work.tables().empty() || !work.copies().empty() ||
+      !work.scripts().empty())
+    NoteFolder(work);
   if (work.ByteSizeLong() > 0) *request.submission.mutable_work() = std::move(work);
   return absl::OkStatus();
 }

@@ -41,6 +41,8 @@ absl::Status RefuseOnShared(const v1::Work& work) {
         {"--pytest with a path outside the repository",
          std::ranges::any_of(work.pytest(), IsAbsolute)},
         {"--mount", !work.mounts().empty()},
+        {"--copy", !work.copies().empty()},
+        {"--script-arg", !work.script_arguments().empty()},
         {"--with", !work.requirements().empty()},
         {"a variable that looks like a secret", work.has_secrets()}}) {
     if (!is_given) continue;
@@ -64,7 +66,8 @@ absl::Status CheckSizes(const v1::Work& work) {
   bool fits = is_sound(work.prepare()) && is_sound(work.build());
   for (const Texts* list :
        {&work.commands(), &work.pytest(), &work.cargo_benches(), &work.tables(), &work.mounts(),
-        &work.requirements(), &work.env(), &work.base_env(), &work.candidate_env()}) {
+        &work.requirements(), &work.env(), &work.base_env(), &work.candidate_env(), &work.copies(),
+        &work.script_arguments(), &work.cargo_features()}) {
     fits = fits && list->size() <= kMostOfEachKind && std::ranges::all_of(*list, is_sound);
   }
   if (fits) return absl::OkStatus();
@@ -117,6 +120,12 @@ absl::Status CheckWork(const v1::Work& work) {
       return BadInput("--cargo-bench takes a target's name, as `cargo bench --bench` does, not {}.",
                       Quote(target));
   }
+  if (!work.cargo_features().empty() && work.cargo_benches().empty())
+    return BadInput("--features goes with --cargo-bench.");
+  for (const std::string& feature : work.cargo_features()) {
+    if (!IsMadeOf(feature, "_-+./") || feature.starts_with('-'))
+      return BadInput("--features takes names of Cargo features, not {}.", Quote(feature));
+  }
   for (const std::string& path : work.pytest()) {
     if (path.empty() || path.starts_with('-') || std::ranges::count(Split(path, '/'), "..") > 0)
       return BadInput("--pytest takes a path from the repository's top, not {}.", Quote(path));
@@ -153,6 +162,7 @@ void AddNeedsOfSame(const v1::Work& named, v1::Work& work) {
     return;
   if (work.build().empty()) work.set_build(named.build());
   work.mutable_requirements()->MergeFrom(named.requirements());
+  work.mutable_cargo_features()->MergeFrom(named.cargo_features());
 }
 
 bool NeedsPython(const v1::Work& work) {
@@ -169,6 +179,7 @@ Commands AdapterCommands(const v1::Work& work, bool is_release, bool installs) {
   const nlohmann::json needs = {{"requirements", work.requirements()},
                                 {"pytest", work.pytest()},
                                 {"cargo_benches", work.cargo_benches()},
+                                {"cargo_features", work.cargo_features()},
                                 {"build", is_release ? "" : work.build()},
                                 {"installs", installs},
                                 {"is_release", is_release}};
@@ -233,7 +244,8 @@ absl::StatusOr<v1::Work> ResolveWork(const v1::Submission& submission, const Pro
   RETURN_IF_ERROR(CheckWork(work));
   if (!UsesRepositoryBenchmarks(work)) work.clear_benchmarks_ref();
   for (Texts* list : {work.mutable_commands(), work.mutable_pytest(), work.mutable_cargo_benches(),
-                      work.mutable_tables(), work.mutable_mounts(), work.mutable_requirements()})
+                      work.mutable_tables(), work.mutable_mounts(), work.mutable_requirements(),
+                      work.mutable_copies(), work.mutable_cargo_features()})
     RemoveRepeats(*list);
   RETURN_IF_ERROR(CheckSyntax(work, cancelled));
   return work;

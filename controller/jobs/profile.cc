@@ -97,21 +97,26 @@ absl::Status ReadPython(const YamlMap& root, Profile& profile) {
 }
 
 absl::StatusOr<v1::Work> ReadBenchmark(const YamlMap& map, const fs::path& folder) {
-  RETURN_IF_ERROR(map.AllowOnly({"script", "command", "prepare", "pytest", "cargo_bench", "table",
-                                 "mount", "with", "env", "python", "build"}));
+  RETURN_IF_ERROR(
+      map.AllowOnly({"script", "command", "prepare", "pytest", "cargo_bench", "table", "mount",
+                     "with", "env", "python", "build", "script_arg", "copy", "features"}));
   v1::Work work;
   for (const auto& [key, field] : {std::pair{"command", work.mutable_commands()},
                                    {"pytest", work.mutable_pytest()},
                                    {"cargo_bench", work.mutable_cargo_benches()},
                                    {"table", work.mutable_tables()},
                                    {"mount", work.mutable_mounts()},
+                                   {"copy", work.mutable_copies()},
+                                   {"script_arg", work.mutable_script_arguments()},
+                                   {"features", work.mutable_cargo_features()},
                                    {"with", work.mutable_requirements()},
                                    {"env", work.mutable_env()}}) {
     ASSIGN_OR_RETURN(const std::vector<std::string> values, map.TextList(key));
     for (const std::string& value : values) {
       if (Printable(value) != value)
         return map.Error(key, "has a control character or is not UTF-8.");
-      const bool is_path = field == &work.tables() || field == &work.mounts();
+      const bool is_path =
+          field == &work.tables() || field == &work.mounts() || field == &work.copies();
       *field->Add() = is_path ? (folder / value).lexically_normal().string() : value;
     }
   }

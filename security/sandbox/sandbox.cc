@@ -49,6 +49,7 @@ Words Bubblewrap(const Sandbox& sandbox) {
   for (const fs::path& mount : sandbox.mounts) Append(words, {"--ro-bind", mount, mount});
   for (const fs::path& folder : sandbox.hidden)
     Append(words, {"--tmpfs", folder, "--remount-ro", folder});
+  for (const auto& [path, stand_in] : sandbox.stand_ins) Append(words, {"--bind", stand_in, path});
   for (const fs::path& toolchain : sandbox.toolchains) {
     Append(words, {"--ro-bind", toolchain, toolchain});
   }
