@@ -73,6 +73,7 @@ TEST(JudgeCase, TimeHasNoVerdictThatAnIdleMachineWouldReverse) {
       {"made serial, and slower even so", parallel, {110, 55, 55}, v1::WORSE},
       {"made parallel, and faster even so", serial, {60, 30, 45}, v1::BETTER},
       {"serial, and slower", serial, {80, 40, 40}, v1::WORSE},
+      {"parallel, and slower", parallel, {120, 60, 90}, v1::WORSE},
       {"parallel, and unchanged", parallel, parallel, v1::SAME},
       {"made parallel, on an idle machine", {35, 35, 0}, {24, 48, 0}, v1::BETTER},
   };

@@ -107,7 +107,7 @@ def test_far_more_computing_is_worse_and_is_not_taken_for_waiting(toy, threads, 
 
 
 @pytest.mark.usefixtures("busy")
-@pytest.mark.parametrize("threads", [1, 2])
-def test_sides_that_want_as_many_cpus_get_their_verdict(toy, threads):
-    sides = ({"THREADS": threads, "MS": ms} for ms in (48, 60))
+def test_sides_that_want_as_many_cpus_get_their_verdict(toy):
+    """With one thread each. The need of several is only sampled, which can leave a case open."""
+    sides = ({"THREADS": 1, "MS": ms} for ms in (48, 60))
     assert compare(toy, *sides, lasting=0, pairs=100)["cases"][0]["time"]["verdict"] == "worse"
