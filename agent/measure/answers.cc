@@ -132,12 +132,14 @@ absl::StatusOr<std::optional<v1::Case>> ParseListedCase(std::string_view line) {
         Shorten(PrintableLine(version.is_string() ? version.get<std::string>() : version.dump()),
                 kMaxNameBytes));
   }
-  for (const auto& [key, field] :
-       {std::pair{"set", listed.mutable_set()}, {"data", listed.mutable_data()}}) {
+  for (const auto& [key, field, signs, wanted] :
+       {std::tuple{"set", listed.mutable_set(), "_-", "one word"},
+        {"data", listed.mutable_data(), "_- ", "words with spaces between them"}}) {
     const json& word = Member(object, key);
     if (word.is_null()) continue;
-    if (!word.is_string() || !IsName(word) || !IsMadeOf(word.get<std::string>(), "_-"))
-      return Failure("listed a case whose \"{}\" is {}. It must be one word.", key, Describe(word));
+    if (!word.is_string() || !IsName(word) || !IsMadeOf(word.get<std::string>(), signs))
+      return Failure("listed a case whose \"{}\" is {}. It must be {}.", key, Describe(word),
+                     wanted);
     *field = word;
   }
   listed.set_lacks_memory(Member(object, "memory") == false);

@@ -165,7 +165,7 @@ def test_the_two_harnesses_give_the_same_results(delta_rs, request):
         ("delete_many_files", "files_removed", 2000),
         ("vacuum_full_deep_partitions", "rows_processed", 200),
         ("optimize_nothing_to_do", "files_removed", 0),
-        ("restore_earlier_version", "table_version", 500),
+        ("restore_earlier_version", "table_version", 150),
         ("concurrent_appends", "operations", 20),
     ]:
         metric = cases[name]["metrics"][count]

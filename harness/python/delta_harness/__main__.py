@@ -58,7 +58,7 @@ match sys.argv[1:]:
     case ["data"] if "BENCH_CASE" in os.environ:
         memory.write_input(Workspace.from_environment(), os.environ["BENCH_CASE"])
     case ["data"]:
-        fixtures.write_all(Workspace.from_environment())
+        fixtures.write_wanted(Workspace.from_environment())
     case ["upload"]:
         upload(Workspace.from_environment())
     case ["clean"]:

@@ -18,10 +18,12 @@ class Clock:
     """Starts when it is made."""
 
     def __init__(self) -> None:
+        mark(b"wait")
         mark(b"start")
         self._start = perf_counter()
 
     def stop(self) -> float:
         seconds = perf_counter() - self._start
         mark(b"stop")
+        mark(b"wait")
         return seconds

@@ -1,10 +1,14 @@
 """The tables that the cases start from (docs/workloads.md)."""
 
+from __future__ import annotations
+
 import json
 import os
 import shutil
+from collections.abc import Callable
 
-from . import handmade, logs, rows, tables, tpcds
+from . import catalog, handmade, logs, rows, tables, tpcds
+from .lazy import pa
 from .workspace import Workspace
 
 NARROW_SALES = "narrow_sales_delta"
@@ -17,6 +21,7 @@ MANY_FILES = "many_files_delta"
 KEYED = "keyed_delta"
 WIDE = "wide_delta"
 LONG_LOG = "long_log_delta"
+SHORTER_LOG = "shorter_log_delta"
 CHECKPOINTED = "checkpointed_delta"
 NESTED = "nested_delta"
 CHANGES = "changes_delta"
@@ -37,45 +42,45 @@ def _write_changes(workspace: Workspace) -> None:
     tables.load(location).delete("id % 100 = 1")
 
 
-def _write_large(workspace: Workspace) -> None:
-    sales = rows.generate(range(workspace.large_count), workspace.seed)
-    tables.create(workspace.fixture(LARGE), [rows.bucketed(sales, 1024)], "bucket")
-    logs.write_checkpoint(workspace.fixtures / LARGE_CHECKPOINT, 100_000, 32, compressible=False)
+def write_wanted(workspace: Workspace) -> None:
+    """The tables that the job's cases name in their `data`."""
+    count, seed, root = workspace.row_count, workspace.seed, workspace.fixtures
+    wanted = os.environ.get("BENCH_DATA", "").split() or catalog.usual_tables()
 
+    def create(
+        name: str, batches: Callable[[], list[pa.Table]], partition_by: str | None = None
+    ) -> None:
+        if name in wanted:
+            tables.create(workspace.fixture(name), batches(), partition_by)
 
-def write_all(workspace: Workspace) -> None:
-    count, seed = workspace.row_count, workspace.seed
-    layouts = {
-        NARROW_SALES: FILES,
-        MERGE_TARGET: FILES,
-        SMALL_FILES: 2 * FILES,
-        VACUUM_READY: FILES,
-    }
-    for name, files in layouts.items():
-        table = tables.create(workspace.fixture(name), rows.batches(count, count // files, seed))
-        if name == VACUUM_READY:
-            tables.write(table, rows.generate(range(count // 4), seed), mode="overwrite")
-    for name, batches, partition_by in [
-        (PARTITIONED, [rows.generate(range(workspace.partitioned_count), seed)], "region"),
-        (PARTITIONED_SMALL_FILES, rows.batches(count, count // 10, seed), "region"),
-        (MANY_FILES, [rows.generate(range(200), seed)], "id"),
-        (KEYED, [rows.keyed(range(workspace.keyed_count), seed)], None),
-        (WIDE, [rows.wide(range(10_000 * workspace.large_factor), seed)], None),
-        (NESTED, [rows.nested(range(workspace.keyed_count), seed)], None),
-    ]:
-        tables.create(workspace.fixture(name), batches, partition_by)
-    logs.write_commits(workspace.fixtures / LONG_LOG, commits=500)
-    logs.write_checkpoint(workspace.fixtures / CHECKPOINTED, 20_000, 32, compressible=False)
-    _write_changes(workspace)
-    handmade.write_all(workspace)
-    shutil.copytree(
-        workspace.fixture(handmade.WIDE_STATISTICS), workspace.fixture(PARSED_STATISTICS)
-    )
+    for name in (NARROW_SALES, MERGE_TARGET, VACUUM_READY):
+        create(name, lambda: rows.batches(count, count // FILES, seed))
+    create(SMALL_FILES, lambda: rows.batches(count, count // (2 * FILES), seed))
+    create(PARTITIONED, lambda: [rows.generate(range(workspace.partitioned_count), seed)], "region")
+    create(PARTITIONED_SMALL_FILES, lambda: rows.batches(count, count // 10, seed), "region")
+    create(MANY_FILES, lambda: [rows.generate(range(200), seed)], "id")
+    create(KEYED, lambda: [rows.keyed(range(workspace.keyed_count), seed)])
+    create(WIDE, lambda: [rows.wide(range(10_000 * workspace.large_factor), seed)])
+    create(NESTED, lambda: [rows.nested(range(workspace.keyed_count), seed)])
+    large_ids = range(workspace.large_count)
+    create(LARGE, lambda: [rows.bucketed(rows.generate(large_ids, seed), 1024)], "bucket")
+    if VACUUM_READY in wanted:
+        quarter = rows.generate(range(count // 4), seed)
+        tables.write(workspace.fixture(VACUUM_READY), quarter, mode="overwrite")
+    for name, commits in [(LONG_LOG, 500), (SHORTER_LOG, 150)]:
+        if name in wanted:
+            logs.write_commits(root / name, commits)
+    for name, files in [(CHECKPOINTED, 20_000), (LARGE_CHECKPOINT, 100_000)]:
+        if name in wanted:
+            logs.write_checkpoint(root / name, files, 32, compressible=False)
+    if CHANGES in wanted:
+        _write_changes(workspace)
+    handmade.write(workspace, wanted)
+    if PARSED_STATISTICS in wanted:
+        shutil.copytree(root / handmade.WIDE_STATISTICS, root / PARSED_STATISTICS)
     for name in (PARSED_STATISTICS, handmade.EXPIRED_LOG):
-        tables.load(workspace.fixture(name)).create_checkpoint()
-    wanted = os.environ.get("BENCH_DATA", "").split()
-    if "large" in wanted:
-        _write_large(workspace)
+        if name in wanted:
+            tables.load(workspace.fixture(name)).create_checkpoint()
     if "tpcds" in wanted:
         tpcds.write_all(workspace)
-    (workspace.fixtures / "manifest.json").write_text(json.dumps({"rows": count}))
+    (root / "manifest.json").write_text(json.dumps({"rows": count}))

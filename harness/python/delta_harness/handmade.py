@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -67,22 +68,29 @@ def _remove(file: int) -> logs.Action:
     return {"remove": {"path": path, "deletionTimestamp": logs.TIME, "dataChange": True}}
 
 
-def write_all(workspace: Workspace) -> None:
+def write(workspace: Workspace, wanted: list[str]) -> None:
     headers = json.loads((Path(__file__).parent / "headers.json").read_text())
     root, count = workspace.fixtures, workspace.keyed_count
     columns = [f"c{n}" for n in range(300)]
     headers[WIDE_STATISTICS]["columns"] = [[name, "long"] for name in columns]
 
-    def create(name: str, adds: list[logs.Action]) -> None:
-        logs.write_commit(root / name, 0, logs.header(headers[name]) + adds)
-
-    for name, files in [(DELETION_VECTORS, 10), (COLUMN_MAPPING, 10), (ROW_GROUPS, 1)]:
+    def sales(name: str, files: int) -> list[logs.Action]:
         batches = rows.batches(count, count // files, workspace.seed)
-        create(name, _sales_files(root / name, headers[name], batches))
-    create(CONSTRAINED, [])
-    create(SMALL_TARGET, [])
-    create(DEEP_PARTITIONS, _deep_files(root / DEEP_PARTITIONS))
-    create(WIDE_STATISTICS, [_wide_statistics(file, columns) for file in range(100)])
-    create(TOMBSTONES, [logs.add(file) for file in range(5000)])
-    logs.write_commit(root / TOMBSTONES, 1, [_remove(file) for file in range(4500)])
-    logs.write_commits(root / EXPIRED_LOG, 500, headers[EXPIRED_LOG])
+        return _sales_files(root / name, headers[name], batches)
+
+    first_adds: dict[str, Callable[[], list[logs.Action]]] = {
+        DELETION_VECTORS: lambda: sales(DELETION_VECTORS, 10),
+        COLUMN_MAPPING: lambda: sales(COLUMN_MAPPING, 10),
+        ROW_GROUPS: lambda: sales(ROW_GROUPS, 1),
+        CONSTRAINED: list,
+        SMALL_TARGET: list,
+        DEEP_PARTITIONS: lambda: _deep_files(root / DEEP_PARTITIONS),
+        WIDE_STATISTICS: lambda: [_wide_statistics(file, columns) for file in range(100)],
+        TOMBSTONES: lambda: [logs.add(file) for file in range(5000)],
+    }
+    for name in first_adds.keys() & wanted:
+        logs.write_commit(root / name, 0, logs.header(headers[name]) + first_adds[name]())
+    if TOMBSTONES in wanted:
+        logs.write_commit(root / TOMBSTONES, 1, [_remove(file) for file in range(4500)])
+    if EXPIRED_LOG in wanted:
+        logs.write_commits(root / EXPIRED_LOG, 500, headers[EXPIRED_LOG])

@@ -13,3 +13,10 @@ pub fn entry(name: &str) -> Value {
         .find(|entry| entry["case"] == name)
         .unwrap_or_default()
 }
+
+/// Those that the cases of `all` need, with spaces between them.
+pub fn usual_tables() -> String {
+    let usual = entries().filter(|entry| entry.get("set").is_none());
+    let tables = usual.filter_map(|entry| entry["data"].as_str().map(String::from));
+    Vec::from_iter(tables).join(" ")
+}

@@ -20,6 +20,7 @@ pub struct Clock(Instant);
 
 impl Clock {
     pub fn start() -> Result<Self> {
+        mark("wait")?;
         mark("start")?;
         Ok(Self(Instant::now()))
     }
@@ -27,6 +28,7 @@ impl Clock {
     pub fn stop(self) -> Result<Duration> {
         let elapsed = self.0.elapsed();
         mark("stop")?;
+        mark("wait")?;
         Ok(elapsed)
     }
 }

@@ -1,9 +1,11 @@
 //! The tables that the cases start from (docs/workloads.md).
 
-use deltalake::checkpoints::create_checkpoint;
+use std::collections::BTreeSet;
+
+use deltalake::{arrow::array::RecordBatch, checkpoints::create_checkpoint};
 
 use crate::workspace::{variable, Workspace};
-use crate::{compat, error::Result, handmade, logs, rows, storage, tables, tpcds};
+use crate::{catalog, compat, error::Result, handmade, logs, rows, storage, tables, tpcds};
 
 pub const NARROW_SALES: &str = "narrow_sales_delta";
 pub const MERGE_TARGET: &str = "merge_target_delta";
@@ -15,6 +17,7 @@ pub const MANY_FILES: &str = "many_files_delta";
 pub const KEYED: &str = "keyed_delta";
 pub const WIDE: &str = "wide_delta";
 pub const LONG_LOG: &str = "long_log_delta";
+pub const SHORTER_LOG: &str = "shorter_log_delta";
 pub const CHECKPOINTED: &str = "checkpointed_delta";
 pub const CHANGES: &str = "changes_delta";
 pub const LARGE: &str = "large_delta";
@@ -45,69 +48,68 @@ async fn write_changes(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-async fn write_large(workspace: &Workspace) -> Result<()> {
-    let sales = rows::generate(0..workspace.large_count(), workspace.seed)?;
-    let batches = vec![rows::bucketed(sales, 1024)?];
-    tables::create(&workspace.fixture(LARGE), batches, Some("bucket")).await?;
-    logs::write_checkpoint(
-        &workspace.fixtures.join(LARGE_CHECKPOINT),
-        100_000,
-        32,
-        false,
-    )
+/// The commits of a table that delta-rs writes, and the column that partitions it.
+fn commits(name: &str, of: &Workspace) -> Result<Option<(Vec<RecordBatch>, Option<&'static str>)>> {
+    let (count, seed) = (of.row_count(), of.seed);
+    let sales = |rows| rows::generate(0..rows, seed);
+    Ok(Some(match name {
+        NARROW_SALES | MERGE_TARGET | VACUUM_READY => {
+            (rows::batches(count, count / FILES, seed)?, None)
+        }
+        SMALL_FILES => (rows::batches(count, count / (2 * FILES), seed)?, None),
+        PARTITIONED => (vec![sales(of.partitioned_count())?], Some("region")),
+        PARTITIONED_SMALL_FILES => (rows::batches(count, count / 10, seed)?, Some("region")),
+        MANY_FILES => (vec![sales(200)?], Some("id")),
+        KEYED => (vec![rows::keyed(0..of.keyed_count(), seed)?], None),
+        WIDE => (vec![rows::wide(0..10_000 * of.large_factor, seed)?], None),
+        NESTED => (vec![rows::nested(of.keyed_count(), seed)?], None),
+        LARGE => (
+            vec![rows::bucketed(sales(of.large_count())?, 1024)?],
+            Some("bucket"),
+        ),
+        _ => return Ok(None),
+    }))
 }
 
-pub async fn write_all(workspace: &Workspace) -> Result<()> {
-    let count = workspace.row_count();
-    for (name, files) in [
-        (NARROW_SALES, FILES),
-        (MERGE_TARGET, FILES),
-        (SMALL_FILES, 2 * FILES),
-        (VACUUM_READY, FILES),
-    ] {
-        let batches = rows::batches(count, count / files, workspace.seed)?;
-        let table = tables::create(&workspace.fixture(name), batches, None).await?;
+async fn write(name: &str, workspace: &Workspace) -> Result<()> {
+    let (folder, location) = (workspace.fixtures.join(name), workspace.fixture(name));
+    if let Some((batches, partition_by)) = commits(name, workspace)? {
+        let table = tables::create(&location, batches, partition_by).await?;
         if name == VACUUM_READY {
-            tables::overwrite(table, rows::generate(0..count / 4, workspace.seed)?).await?;
+            let quarter = rows::generate(0..workspace.row_count() / 4, workspace.seed)?;
+            tables::overwrite(table, quarter).await?;
         }
     }
-    let seed = workspace.seed;
-    let partitioned = rows::generate(0..workspace.partitioned_count(), seed)?;
-    let small_files = rows::batches(count, count / 10, seed)?;
-    let keyed = rows::keyed(0..workspace.keyed_count(), seed)?;
-    let wide = rows::wide(0..10_000 * workspace.large_factor, seed)?;
-    for (name, batches, partition_by) in [
-        (PARTITIONED, vec![partitioned], Some("region")),
-        (PARTITIONED_SMALL_FILES, small_files, Some("region")),
-        (MANY_FILES, vec![rows::generate(0..200, seed)?], Some("id")),
-        (KEYED, vec![keyed], None),
-        (WIDE, vec![wide], None),
-        (
-            NESTED,
-            vec![rows::nested(workspace.keyed_count(), seed)?],
-            None,
-        ),
-    ] {
-        tables::create(&workspace.fixture(name), batches, partition_by).await?;
+    match name {
+        LONG_LOG => logs::write_commits(&folder, 500, None),
+        SHORTER_LOG => logs::write_commits(&folder, 150, None),
+        CHECKPOINTED => logs::write_checkpoint(&folder, 20_000, 32, false),
+        LARGE_CHECKPOINT => logs::write_checkpoint(&folder, 100_000, 32, false),
+        CHANGES => write_changes(workspace).await,
+        "tpcds" => tpcds::write_all(workspace).await,
+        _ => handmade::write(name, workspace),
     }
-    logs::write_commits(&workspace.fixtures.join(LONG_LOG), 500, None)?;
-    logs::write_checkpoint(&workspace.fixtures.join(CHECKPOINTED), 20_000, 32, false)?;
-    write_changes(workspace).await?;
-    handmade::write_all(workspace)?;
-    let wide_statistics = workspace.fixtures.join(handmade::WIDE_STATISTICS);
-    storage::copy(&wide_statistics, &workspace.fixture(PARSED_STATISTICS)).await?;
-    for name in [PARSED_STATISTICS, handmade::EXPIRED_LOG] {
+}
+
+/// The tables that the job's cases name in their `data`.
+pub async fn write_wanted(workspace: &Workspace) -> Result<()> {
+    let named = variable("BENCH_DATA")
+        .ok()
+        .filter(|words| !words.is_empty());
+    let words = named.unwrap_or_else(catalog::usual_tables);
+    let wanted = BTreeSet::from_iter(words.split_whitespace());
+    for name in &wanted {
+        write(name, workspace).await?;
+    }
+    if wanted.contains(PARSED_STATISTICS) {
+        let wide_statistics = workspace.fixtures.join(handmade::WIDE_STATISTICS);
+        storage::copy(&wide_statistics, &workspace.fixture(PARSED_STATISTICS)).await?;
+    }
+    for name in wanted.intersection(&[PARSED_STATISTICS, handmade::EXPIRED_LOG].into()) {
         create_checkpoint(&tables::open(&workspace.fixture(name)).await?, None).await?;
     }
-    for wanted in variable("BENCH_DATA").unwrap_or_default().split(' ') {
-        match wanted {
-            "large" => write_large(workspace).await?,
-            "tpcds" => tpcds::write_all(workspace).await?,
-            _ => {}
-        }
-    }
     // To the byte as the Python harness writes it, since its digest names the fixtures.
-    let manifest = format!(r#"{{"rows": {count}}}"#);
+    let manifest = format!(r#"{{"rows": {}}}"#, workspace.row_count());
     std::fs::write(workspace.fixture("manifest.json"), manifest)?;
     Ok(())
 }

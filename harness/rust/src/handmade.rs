@@ -103,44 +103,31 @@ fn remove(file: u64) -> Value {
     json!({"remove": {"path": path, "deletionTimestamp": logs::TIME, "dataChange": true}})
 }
 
-pub fn write_all(workspace: &Workspace) -> Result<()> {
+/// Does nothing for any other name.
+pub fn write(name: &str, workspace: &Workspace) -> Result<()> {
     let mut headers: Value = serde_json::from_str(include_str!("headers.json"))?;
-    let (root, count) = (&workspace.fixtures, workspace.keyed_count());
+    let (table, count) = (workspace.fixtures.join(name), workspace.keyed_count());
     let columns = Vec::from_iter((0..300).map(|n| format!("c{n}")));
     headers[WIDE_STATISTICS]["columns"] =
         columns.iter().map(|name| json!([name, "long"])).collect();
-    let create = |name: &str, adds: Vec<Value>| {
-        logs::write_commit(
-            &root.join(name),
-            0,
-            [logs::header(&headers[name]), adds].concat(),
-        )
+    let sales = |files: i64| {
+        let batches = rows::batches(count, count / files, workspace.seed)?;
+        sales_files(&table, &headers[name], batches)
     };
 
-    for (name, files) in [
-        (DELETION_VECTORS, 10),
-        (COLUMN_MAPPING, 10),
-        (ROW_GROUPS, 1),
-    ] {
-        let batches = rows::batches(count, count / files, workspace.seed)?;
-        create(
-            name,
-            sales_files(&root.join(name), &headers[name], batches)?,
-        )?;
+    let adds = match name {
+        DELETION_VECTORS | COLUMN_MAPPING => sales(10)?,
+        ROW_GROUPS => sales(1)?,
+        CONSTRAINED | SMALL_TARGET => vec![],
+        DEEP_PARTITIONS => deep_files(&table)?,
+        WIDE_STATISTICS => Vec::from_iter((0..100).map(|file| wide_statistics(file, &columns))),
+        TOMBSTONES => Vec::from_iter((0..5000).map(|file| logs::add(file, "text"))),
+        EXPIRED_LOG => return logs::write_commits(&table, 500, Some(&headers[name])),
+        _ => return Ok(()),
+    };
+    logs::write_commit(&table, 0, [logs::header(&headers[name]), adds].concat())?;
+    if name == TOMBSTONES {
+        logs::write_commit(&table, 1, (0..4500).map(remove))?;
     }
-    create(CONSTRAINED, vec![])?;
-    create(SMALL_TARGET, vec![])?;
-    create(DEEP_PARTITIONS, deep_files(&root.join(DEEP_PARTITIONS))?)?;
-    create(
-        WIDE_STATISTICS,
-        (0..100)
-            .map(|file| wide_statistics(file, &columns))
-            .collect(),
-    )?;
-    create(
-        TOMBSTONES,
-        (0..5000).map(|file| logs::add(file, "text")).collect(),
-    )?;
-    logs::write_commit(&root.join(TOMBSTONES), 1, (0..4500).map(remove))?;
-    logs::write_commits(&root.join(EXPIRED_LOG), 500, Some(&headers[EXPIRED_LOG]))
+    Ok(())
 }

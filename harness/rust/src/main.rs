@@ -88,7 +88,7 @@ async fn dispatch(arguments: &[&str]) -> Result<()> {
         ["list"] => catalog::entries().for_each(|entry| println!("{entry}")),
         ["data"] => match variable("BENCH_CASE") {
             Ok(case) => suites::memory::write_input(&Workspace::from_environment()?, &case).await?,
-            Err(_) => fixtures::write_all(&Workspace::from_environment()?).await?,
+            Err(_) => fixtures::write_wanted(&Workspace::from_environment()?).await?,
         },
         ["upload"] => upload(&Workspace::from_environment()?).await?,
         ["clean"] => storage::remove(&variable("BENCH_SCRATCH_URL")?).await?,

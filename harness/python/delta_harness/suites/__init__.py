@@ -27,7 +27,7 @@ def _rust_only(_: Workspace) -> Outcome:
     raise UnsupportedError("the Python package has no way to do this")
 
 
-_log = partial(upkeep.change_log, fixture=fixtures.LONG_LOG)
+_log = partial(upkeep.change_log, fixture=fixtures.SHORTER_LOG)
 _scan, _ask = read_scan.scan, metadata.ask_loaded_table
 
 CASES: dict[str, Case] = {
@@ -91,7 +91,9 @@ CASES: dict[str, Case] = {
     "metadata_time_travel_v0": metadata.travel_to_first_version,
     "metadata_load_long_log": partial(metadata.load, fixture=fixtures.LONG_LOG),
     "metadata_load_checkpoint": partial(metadata.load, fixture=fixtures.CHECKPOINTED),
-    "metadata_plan_scan": partial(_ask, ask=metadata.count_planned_files),
+    "metadata_plan_scan": partial(
+        _ask, ask=metadata.count_planned_files, fixture=fixtures.SHORTER_LOG
+    ),
     "metadata_list_partitions": partial(_ask, ask=metadata.count_partitions),
     "metadata_file_statistics": partial(_ask, ask=metadata.count_file_statistics),
     "metadata_refresh": partial(_ask, ask=metadata.refresh),
@@ -149,10 +151,10 @@ CASES: dict[str, Case] = {
 
 
 def find(name: str) -> Case | None:
-    """A case that is only a query has that in the catalog."""
+    """A case that is only a query has that in the catalog, and reads its first table."""
     entry = catalog.entry(name)
-    if "table" in entry:
-        return partial(_scan, sql=entry["sql"], fixture=entry["table"])
-    if "sql" in entry:
+    if "sql" not in entry:
+        return CASES.get(name)
+    if entry["suite"] == "tpcds":
         return partial(read_scan.query_tpcds, sql=entry["sql"])
-    return CASES.get(name)
+    return partial(_scan, sql=entry["sql"], fixture=entry["data"].split()[0])

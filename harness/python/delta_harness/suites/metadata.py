@@ -36,7 +36,7 @@ def travel_to_first_version(workspace: Workspace) -> Outcome:
 
 def travel_by_time(workspace: Workspace) -> Outcome:
     """A commit's time is its file's, so only a time after all of them has a known answer."""
-    table = tables.load(workspace.fixture(fixtures.LONG_LOG), version=0)
+    table = tables.load(workspace.fixture(fixtures.SHORTER_LOG), version=0)
 
     clock = Clock()
     table.load_as_version("2200-01-01T00:00:00Z")
@@ -44,7 +44,7 @@ def travel_by_time(workspace: Workspace) -> Outcome:
 
 
 def catch_up(workspace: Workspace) -> Outcome:
-    table = tables.load(workspace.fixture(fixtures.LONG_LOG), version=399)
+    table = tables.load(workspace.fixture(fixtures.SHORTER_LOG), version=49)
 
     clock = Clock()
     table.update_incremental()
@@ -53,7 +53,7 @@ def catch_up(workspace: Workspace) -> Outcome:
 
 def open_without_files(workspace: Workspace) -> Outcome:
     clock = Clock()
-    version = tables.load(workspace.fixture(fixtures.LONG_LOG), without_files=True).version()
+    version = tables.load(workspace.fixture(fixtures.SHORTER_LOG), without_files=True).version()
     return Outcome(clock.stop(), {"table_version": version}, facts=[f"version={version}"])
 
 
@@ -65,9 +65,11 @@ def open_without_statistics(workspace: Workspace) -> Outcome:
     return _list_files(DeltaTable(workspace.fixture(fixtures.CHECKPOINTED), **how), clock)
 
 
-def ask_loaded_table(workspace: Workspace, ask: Callable[[DeltaTable], int]) -> Outcome:
+def ask_loaded_table(
+    workspace: Workspace, ask: Callable[[DeltaTable], int], fixture: str = fixtures.LONG_LOG
+) -> Outcome:
     """What has been loaded should not be read again."""
-    table = tables.load(workspace.fixture(fixtures.LONG_LOG))
+    table = workspace.once(lambda: tables.load(workspace.fixture(fixture)))
 
     clock = Clock()
     counts = {ask(table) for _ in range(3)}
@@ -92,7 +94,7 @@ def refresh(table: DeltaTable) -> int:
 
 
 def history(workspace: Workspace) -> Outcome:
-    table = tables.load(workspace.fixture(fixtures.LONG_LOG))
+    table = workspace.once(lambda: tables.load(workspace.fixture(fixtures.LONG_LOG)))
 
     clock = Clock()
     commits = len(list(table.history()))
@@ -100,7 +102,7 @@ def history(workspace: Workspace) -> Outcome:
 
 
 def write_checkpoint(workspace: Workspace) -> Outcome:
-    location = workspace.copy_of(fixtures.LONG_LOG)
+    location = workspace.copy_of(fixtures.SHORTER_LOG)
     table = tables.load(location)
 
     clock = Clock()

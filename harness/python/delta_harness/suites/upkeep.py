@@ -28,7 +28,7 @@ def restore(table: DeltaTable) -> None:
 def compact_log(table: DeltaTable) -> None:
     if not hasattr(table, "compact_logs"):
         raise UnsupportedError("this version has no compact_logs")
-    table.compact_logs(0, 499)
+    table.compact_logs(0, 149)
 
 
 def convert(workspace: Workspace) -> Outcome:

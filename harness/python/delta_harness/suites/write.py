@@ -137,8 +137,8 @@ def append_one_row(workspace: Workspace, fixture: str, writes_checkpoint: bool) 
 
 
 def append_from_behind(workspace: Workspace) -> Outcome:
-    location, batch = workspace.copy_of(fixtures.LONG_LOG), _one_row()
-    table = tables.load(location, version=399)
+    location, batch = workspace.copy_of(fixtures.SHORTER_LOG), _one_row()
+    table = tables.load(location, version=49)
 
     clock = Clock()
     patient = CommitProperties(max_commit_retries=200)
@@ -148,7 +148,7 @@ def append_from_behind(workspace: Workspace) -> Outcome:
 
 def append_to_long_log(workspace: Workspace) -> Outcome:
     batch = _one_row()
-    table = tables.load(workspace.copy_of(fixtures.LONG_LOG))
+    table = tables.load(workspace.copy_of(fixtures.SHORTER_LOG))
 
     clock = Clock()
     for _ in range(3):

@@ -38,7 +38,7 @@ pub async fn travel_to_first_version(workspace: &Workspace) -> Result<Outcome> {
 
 /// A commit's time is its file's, so only a time after all of them has a known answer.
 pub async fn travel_by_time(workspace: &Workspace) -> Result<Outcome> {
-    let mut table = tables::unloaded(&workspace.fixture(fixtures::LONG_LOG))?;
+    let mut table = tables::unloaded(&workspace.fixture(fixtures::SHORTER_LOG))?;
     table.load_version(0).await?;
 
     let clock = Clock::start()?;
@@ -49,8 +49,8 @@ pub async fn travel_by_time(workspace: &Workspace) -> Result<Outcome> {
 }
 
 pub async fn catch_up(workspace: &Workspace) -> Result<Outcome> {
-    let mut table = tables::unloaded(&workspace.fixture(fixtures::LONG_LOG))?;
-    table.load_version(399).await?;
+    let mut table = tables::unloaded(&workspace.fixture(fixtures::SHORTER_LOG))?;
+    table.load_version(49).await?;
 
     let clock = Clock::start()?;
     table.update_incremental(None).await?;
@@ -58,7 +58,8 @@ pub async fn catch_up(workspace: &Workspace) -> Result<Outcome> {
 }
 
 pub async fn open_without_files(workspace: &Workspace) -> Result<Outcome> {
-    let builder = compat::without_files(compat::builder(&workspace.fixture(fixtures::LONG_LOG))?)?;
+    let builder =
+        compat::without_files(compat::builder(&workspace.fixture(fixtures::SHORTER_LOG))?)?;
 
     let clock = Clock::start()?;
     let version = compat::version(&builder.load().await?)?;
@@ -105,8 +106,14 @@ async fn ask(table: &mut DeltaTable, question: Question) -> Result<u64> {
 }
 
 /// What has been loaded should not be read again.
-pub async fn ask_loaded_table(workspace: &Workspace, question: Question) -> Result<Outcome> {
-    let mut table = tables::open(&workspace.fixture(fixtures::LONG_LOG)).await?;
+pub async fn ask_loaded_table(
+    workspace: &Workspace,
+    fixture: &str,
+    question: Question,
+) -> Result<Outcome> {
+    let mut table = workspace
+        .once(tables::open(&workspace.fixture(fixture)))
+        .await?;
     let mut counts = BTreeSet::new();
 
     let clock = Clock::start()?;
@@ -125,7 +132,9 @@ pub async fn ask_loaded_table(workspace: &Workspace, question: Question) -> Resu
 }
 
 pub async fn history(workspace: &Workspace) -> Result<Outcome> {
-    let table = tables::open(&workspace.fixture(fixtures::LONG_LOG)).await?;
+    let table = workspace
+        .once(tables::open(&workspace.fixture(fixtures::LONG_LOG)))
+        .await?;
 
     let clock = Clock::start()?;
     let commits = compat::history_length(&table).await?;
@@ -138,7 +147,7 @@ pub async fn history(workspace: &Workspace) -> Result<Outcome> {
 }
 
 pub async fn write_checkpoint(workspace: &Workspace) -> Result<Outcome> {
-    let location = workspace.copy_of(fixtures::LONG_LOG).await?;
+    let location = workspace.copy_of(fixtures::SHORTER_LOG).await?;
     let table = tables::open(&location).await?;
 
     let clock = Clock::start()?;

@@ -22,16 +22,17 @@ use upkeep::Change;
 
 pub type Run = Box<dyn for<'a> Fn(&'a Workspace) -> LocalBoxFuture<'a, Result<Outcome>>>;
 
-/// A case that is only a query has that in the catalog.
+/// A case that is only a query has that in the catalog, and reads its first table.
 pub fn find(name: &str) -> Option<Run> {
     let entry = catalog::entry(name);
     let text = |key| entry[key].as_str().map(|text| &*String::leak(text.into()));
-    match (text("table"), text("sql")) {
+    let table = text("data").and_then(|tables| tables.split(' ').next());
+    match (table, text("sql")) {
+        (Some("tpcds"), Some(sql)) => Some(Box::new(move |it| {
+            Box::pin(read_scan::query_tpcds(it, sql))
+        })),
         (Some(table), Some(sql)) => Some(Box::new(move |it| {
             Box::pin(read_scan::scan(it, table, sql))
-        })),
-        (None, Some(sql)) => Some(Box::new(move |it| {
-            Box::pin(read_scan::query_tpcds(it, sql))
         })),
         _ => find_in_code(name),
     }
@@ -104,10 +105,10 @@ cases! {
     "metadata_time_travel_v0" => metadata::travel_to_first_version(),
     "metadata_load_long_log" => metadata::load(LONG_LOG),
     "metadata_load_checkpoint" => metadata::load(CHECKPOINTED),
-    "metadata_plan_scan" => metadata::ask_loaded_table(Question::ScanPlan),
-    "metadata_list_partitions" => metadata::ask_loaded_table(Question::Partitions),
-    "metadata_file_statistics" => metadata::ask_loaded_table(Question::FileStatistics),
-    "metadata_refresh" => metadata::ask_loaded_table(Question::Refresh),
+    "metadata_plan_scan" => metadata::ask_loaded_table(SHORTER_LOG, Question::ScanPlan),
+    "metadata_list_partitions" => metadata::ask_loaded_table(LONG_LOG, Question::Partitions),
+    "metadata_file_statistics" => metadata::ask_loaded_table(LONG_LOG, Question::FileStatistics),
+    "metadata_refresh" => metadata::ask_loaded_table(LONG_LOG, Question::Refresh),
     "metadata_history" => metadata::history(),
     "metadata_write_checkpoint" => metadata::write_checkpoint(),
     "metadata_rewrite_checkpoint" => write::append_one_row(CHECKPOINTED, true),
@@ -124,10 +125,10 @@ cases! {
     "vacuum_dry_run_lite" => optimize_vacuum::vacuum(true),
     "vacuum_execute_lite" => optimize_vacuum::vacuum(false),
     "vacuum_full_deep_partitions" => optimize_vacuum::vacuum_full(),
-    "restore_earlier_version" => upkeep::change_log(LONG_LOG, Change::Restore),
-    "repair_missing_files" => upkeep::change_log(LONG_LOG, Change::Repair),
+    "restore_earlier_version" => upkeep::change_log(SHORTER_LOG, Change::Restore),
+    "repair_missing_files" => upkeep::change_log(SHORTER_LOG, Change::Repair),
     "convert_parquet" => upkeep::convert(),
-    "log_compaction" => upkeep::change_log(LONG_LOG, Change::CompactLog),
+    "log_compaction" => upkeep::change_log(SHORTER_LOG, Change::CompactLog),
     "log_clean_up" => upkeep::change_log(handmade::EXPIRED_LOG, Change::CleanUpLog),
     "concurrent_appends" => concurrency::race(&[Append; 4], 5),
     "concurrent_conflicting_merges" => concurrency::race(&[Increment; 4], 1),

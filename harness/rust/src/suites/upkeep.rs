@@ -28,7 +28,7 @@ pub async fn change_log(workspace: &Workspace, fixture: &str, change: Change) ->
                 .await?
         }
         Change::Repair => _ = compat::operations(table).filesystem_check().await?,
-        Change::CompactLog => compat::compact_log(&table, 499).await?,
+        Change::CompactLog => compat::compact_log(&table, 149).await?,
         Change::CleanUpLog => _ = cleanup_metadata(&table, None).await?,
     }
     Outcome::of_log(clock.stop()?, &location).await

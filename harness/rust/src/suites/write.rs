@@ -298,9 +298,9 @@ pub async fn append_one_row(
 }
 
 pub async fn append_from_behind(workspace: &Workspace) -> Result<Outcome> {
-    let (location, batch) = (workspace.copy_of(fixtures::LONG_LOG).await?, one_row()?);
+    let (location, batch) = (workspace.copy_of(fixtures::SHORTER_LOG).await?, one_row()?);
     let mut table = tables::unloaded(&location)?;
-    table.load_version(399).await?;
+    table.load_version(49).await?;
 
     let clock = Clock::start()?;
     let patient = CommitProperties::default().with_max_retries(200);
@@ -313,7 +313,7 @@ pub async fn append_from_behind(workspace: &Workspace) -> Result<Outcome> {
 
 pub async fn append_to_long_log(workspace: &Workspace) -> Result<Outcome> {
     let batch = one_row()?;
-    let mut table = tables::open(&workspace.copy_of(fixtures::LONG_LOG).await?).await?;
+    let mut table = tables::open(&workspace.copy_of(fixtures::SHORTER_LOG).await?).await?;
 
     let clock = Clock::start()?;
     for _ in 0..3 {
