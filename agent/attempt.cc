@@ -160,8 +160,7 @@ class JobAttempt {
     for (const v1::Case& listed : cases) {
       const bool is_shared =
           base_names_.contains(listed.name()) && candidate_names_.contains(listed.name());
-      if (is_shared && listed.set().empty() && listed.input_mb().empty())
-        names.insert(listed.name());
+      if (is_shared && IsInAll(listed)) names.insert(listed.name());
     }
     for (const v1::Case& listed : selected_) names.erase(listed.name());
     return {names.begin(), names.end()};

@@ -38,8 +38,8 @@ bool NeedsMoreTries(const v1::Failures& failures) {
 }
 
 void FailureTally::Resume(const v1::Failures& earlier, int pairs) {
-  // Tries are told only once one has failed. Until then there was a check, and one for each pair.
-  worked_ = tries_ = std::max(earlier.tries(), pairs > 0 ? pairs + 1 : 0);
+  // Tries are told only once one has failed. Until then there was one for each pair.
+  worked_ = tries_ = std::max(earlier.tries(), pairs);
   base_.has_worked = candidate_.has_worked = pairs > 0;
 }
 

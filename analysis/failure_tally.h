@@ -14,19 +14,13 @@ class FailureTally {
     kGiveUp,  // If a side is to blame, `trials` says that it failed.
   };
 
-  // `earlier` is what a continued job has counted.
-  explicit FailureTally(const Rule::Terms& terms, const v1::Failures& earlier = {})
-      : terms_(terms) {
-    Resume(earlier, /*pairs=*/0);
-  }
-  // The same, where that job has pairs, which show that both sides can work.
+  explicit FailureTally(const Rule::Terms& terms) : terms_(terms) {}
+  // With what a continued job has counted. Its pairs show that both sides can work.
   void Resume(const v1::Failures& earlier, int pairs);
 
   // Adds the try to `trials`. One that `timed_out` has cost much, and counts double.
   Outcome Take(const v1::Trial& base, const v1::Trial& candidate, bool timed_out,
                v1::CaseTrials& trials);
-  // Between checking and timing, since a side may be able to do only the first.
-  void StartAnew() { base_ = candidate_ = {}; }
 
  private:
   struct Streak {

@@ -10,20 +10,33 @@ namespace {
 
 // Three steps let the trimmed mean drop a wild one.
 constexpr int kStepsToTrim = 3;
+constexpr double kLongStepSeconds = 0.2;
 constexpr double kDeviationsInMedianSize = 1.4826;
 
 double Squared(double value) { return value * value; }
 
 }  // namespace
 
-int StepsPerPair(double step_seconds, bool is_long) {
-  constexpr double kSecondsPerSide = 0.2;
+int FewestSteps(double step_seconds) {
+  constexpr double kSecondsPerSide = 0.05;
   constexpr double kMostSteps = 30;
   // A long step averages its own noise.
-  double fewest = step_seconds < kSecondsPerSide ? kStepsToTrim : 1;
-  if (is_long) fewest = step_seconds < kSecondsPerSide ? 22 : kFewestStepsOfLongPair;
+  const double fewest = step_seconds < kLongStepSeconds ? kStepsToTrim : 1;
   return static_cast<int>(
       std::clamp(std::round(kSecondsPerSide / step_seconds), fewest, kMostSteps));
+}
+
+int StepsOfLongPair(double step_seconds) {
+  return static_cast<int>(std::clamp<double>(0.4 / step_seconds, kFewestStepsOfLongPair, 22));
+}
+
+// The first misses it 1 time in 36, and the second 1 time in 7.
+int StepsToMeetAStall(double step_seconds) { return step_seconds < kLongStepSeconds ? 34 : 19; }
+
+int Pace::steps() const {
+  int steps = 0;
+  for (const Taken& pair : pairs_) steps += pair.steps;
+  return steps;
 }
 
 void Pace::Add(const v1::Pair& pair, double seconds) {
@@ -48,12 +61,10 @@ double Pace::SecondsOfPair(double step_seconds, int steps) const {
   return OverheadSeconds(step_seconds) + 2 * steps * step_seconds;
 }
 
-int Pace::BestSteps(double step_seconds) const {
-  // With no more noise than this in a pair, a verdict takes about the fewest pairs that any can.
-  constexpr double kQuietPair = 0.03;
+int Pace::BestSteps(double step_seconds, double distance) const {
   // The least luck that a process is taken to have, since a few pairs can't rule it out.
   constexpr double kLeastLuck = 0.015;
-  constexpr double kMostSteps = 60;
+  constexpr int kMostSteps = 60;
   if (jumps_.empty()) return kStepsToTrim;
 
   const double of_turn = Squared(kDeviationsInMedianSize * Median(jumps_)) / 2;
@@ -62,11 +73,14 @@ int Pace::BestSteps(double step_seconds) const {
   for (const Taken& pair : pairs_)
     luck.push_back(Squared(kDeviationsInMedianSize * pair.log_ratio) - of_turn / pair.steps);
   const double of_process = std::max(Median(luck), Squared(kLeastLuck));
-  // Beyond this, a step buys less precision than its time would in a fresh process.
-  const double worthwhile =
-      std::sqrt(OverheadSeconds(step_seconds) / (2 * step_seconds) * of_turn / of_process);
-  const double enough = of_turn / Squared(kQuietPair);
-  return static_cast<int>(std::ceil(std::clamp(std::min(worthwhile, enough), 1.0, kMostSteps)));
+  const auto seconds_to_settle = [&](int steps) {
+    // About the share of its most that a bet on the sign wins, with noise that is only estimated.
+    const double won = -std::expm1(-0.35 * Squared(distance) / (of_process + of_turn / steps));
+    return SecondsOfPair(step_seconds, steps) / std::min(won, 0.95);
+  };
+  int steps = 1;
+  while (steps < kMostSteps && seconds_to_settle(steps + 1) < seconds_to_settle(steps)) ++steps;
+  return steps;
 }
 
 }  // namespace bench

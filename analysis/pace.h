@@ -7,21 +7,24 @@
 
 namespace bench {
 
-inline constexpr int kFewestStepsOfLongPair = 15;
+// With its warm-up, a long pair meets work that is slow at every tenth step.
+inline constexpr int kFewestStepsOfLongPair = 10;
 
-// The fewest, if one step keeps a side busy for `step_seconds`. Starting the processes costs the
-// same whatever the case, so short cases take more steps. A long pair has enough for a step that is
-// slow one time in ten.
-int StepsPerPair(double step_seconds, bool is_long);
+// Of any pair, if one step keeps a side busy for `step_seconds`. Starting the processes costs the
+// same whatever the case, so short cases take more steps.
+int FewestSteps(double step_seconds);
+int StepsOfLongPair(double step_seconds);
+// Over all pairs of a case, to meet a step that is slow one time in ten.
+int StepsToMeetAStall(double step_seconds);
 
-// Learns from a case's pairs whether more steps would settle it sooner than more pairs. Nothing
-// here changes if a pair's sides are swapped, so it can't bias a verdict on equal builds.
+// Learns from a case's pairs whether more steps would settle it sooner than more pairs.
 class Pace {
  public:
   // `seconds` is all that the pair took.
   void Add(const v1::Pair& pair, double seconds);
-  // Those that give the most precision for the time. Needs a pair.
-  int BestSteps(double step_seconds) const;
+  // Those that soonest rule out a log ratio that is `distance` from the truth. Needs a pair.
+  int BestSteps(double step_seconds, double distance) const;
+  int steps() const;
   double SecondsOfPair(double step_seconds, int steps) const;
 
  private:

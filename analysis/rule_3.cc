@@ -175,8 +175,6 @@ void Rule3::Forecast(const Test& test, const Allowance& allowance, v1::Estimate&
 }
 
 std::optional<Stalls> Rule3::StallsOf(const MeasureSeries& series) const {
-  // Until then, a single stall may be all that a few pairs have met of many.
-  constexpr size_t kPairsToExcuseAStall = 20;
   constexpr double kStallsThatMatter = 0.1;
   if (const std::optional<Stalls> stalls = FindStalls(series, terms().threshold)) return stalls;
   if (series.total.empty() || series.total.size() >= kPairsToExcuseAStall) return std::nullopt;

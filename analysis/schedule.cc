@@ -16,14 +16,6 @@ bool IsAwaited(const Measure& measure, const v1::Settings& settings) {
 
 }  // namespace
 
-std::vector<bool> DrawTurnOrder(int turns, std::mt19937_64& random) {
-  std::vector<bool> base_first(turns);
-  const int odd_turn = std::bernoulli_distribution()(random) ? turns % 2 : 0;
-  std::fill_n(base_first.begin(), turns / 2 + odd_turn, true);
-  std::shuffle(base_first.begin(), base_first.end(), random);
-  return base_first;
-}
-
 Need NeedOf(const Rule3& rule, size_t index, const v1::Settings& settings) {
   const CaseSeries& series = rule.Series(index);
   if (series.pairs() >= settings.max_pairs()) return Need::kNothing;
@@ -131,14 +123,30 @@ int Schedule::StepsFor(size_t index, double step_seconds) const {
   const bool has_stalls = rule_.StallsOf(rule_.Series(index).time()).has_value();
   // A large change lacks pairs, and not precision.
   if (LooksMuchWorse(entry) && !has_stalls) return 1;
-  int steps = entry.pace.BestSteps(step_seconds);
+  int steps = entry.pace.BestSteps(step_seconds, DistanceToSettle(entry));
   while (steps > 1 && !is_affordable(steps, 4 * Rule3::kFewestPairs)) --steps;
-  const int long_pair = StepsPerPair(step_seconds, /*is_long=*/true);
-  // The last pair before a case could be cleared.
-  const bool is_due = entry.pairs + 1 >= Rule3::kFewestPairs;
-  const bool is_long = !is_calibration_ && is_due && (!entry.has_had_long_pair || has_stalls) &&
-                       is_affordable(long_pair, 2.0 * static_cast<double>(OpenCases()));
-  return is_long ? std::max(steps, long_pair) : steps;
+  if (is_calibration_ || (entry.has_had_long_pair && !has_stalls)) return steps;
+
+  const auto as_room_allows = [&](int more) {
+    return is_affordable(more, 2.0 * static_cast<double>(OpenCases())) ? std::max(steps, more)
+                                                                       : steps;
+  };
+  const int long_pair = StepsOfLongPair(step_seconds);
+  const int missing = StepsToMeetAStall(step_seconds) - entry.pace.steps();
+  // The last pair before a case could be cleared is the long one. The steps that are due anyway
+  // make the pairs before it quieter.
+  const int short_pairs = Rule3::kFewestPairs - 1 - entry.pairs;
+  if (short_pairs > 0) return as_room_allows((missing - long_pair) / short_pairs);
+  const int for_suspicion = has_stalls ? StepsToMeetAStall(step_seconds) * 3 / 4 : 0;
+  return as_room_allows(std::max({long_pair, missing, for_suspicion}));
+}
+
+double Schedule::DistanceToSettle(const Entry& entry) const {
+  const double threshold = std::log1p(settings_.noise_threshold());
+  if (is_calibration_ || settings_.settles_both_ways()) return threshold;
+  if (entry.worsening > threshold || entry.need == Need::kProofOfGain)
+    return std::max(entry.worsening, threshold);
+  return std::max(std::log1p(MarginOf(settings_)) - entry.worsening / 2, threshold);
 }
 
 void Schedule::Record(size_t index, const v1::Pair& pair, double seconds,
@@ -148,7 +156,8 @@ void Schedule::Record(size_t index, const v1::Pair& pair, double seconds,
   entry.pace.Add(pair, seconds);
   entry.seconds += seconds;
   entry.pairs = Pairs(index);
-  entry.has_had_long_pair |= pair.base().samples_size() >= kFewestStepsOfLongPair;
+  entry.has_had_long_pair |=
+      entry.pairs >= Rule3::kFewestPairs && pair.base().samples_size() >= kFewestStepsOfLongPair;
   if (is_calibration_) {
     entry.expected_pairs = std::min(kPairsOfCalibration, settings_.max_pairs());
     if (entry.pairs >= entry.expected_pairs) Drop(index);

@@ -3,16 +3,12 @@
 #pragma once
 
 #include <optional>
-#include <random>
 #include <vector>
 
 #include "analysis/pace.h"
 #include "analysis/rule_3.h"
 
 namespace bench {
-
-// For each turn, whether the base goes first. It does in half of them, chosen at random.
-std::vector<bool> DrawTurnOrder(int turns, std::mt19937_64& random);
 
 // What more pairs of a case would be for.
 enum class Need { kNothing, kProofOfGain, kVerdict };
@@ -32,7 +28,7 @@ class Schedule {
   void PutFirst(size_t index) { cases_[index].goes_first = true; }
 
   std::optional<size_t> Next() const;
-  // What its next pair should have, as far as the budget has room. StepsPerPair may ask for more.
+  // What its next pair should have, as far as the budget has room. FewestSteps may ask for more.
   int StepsFor(size_t index, double step_seconds) const;
   // `failures` are those of all its tries so far. They can keep a case open whatever its verdicts.
   void Record(size_t index, const v1::Pair& pair, double seconds,
@@ -41,6 +37,7 @@ class Schedule {
   void Charge(double seconds) { budget_left_ -= seconds; }
   void Drop(size_t index) { cases_[index].need = Need::kNothing; }
 
+  double budget_left() const { return budget_left_; }
   bool IsOpen(size_t index) const { return cases_[index].need != Need::kNothing; }
   int Pairs(size_t index) const { return rule_.Series(index).pairs(); }
   size_t OpenCases() const;
@@ -60,6 +57,8 @@ class Schedule {
   };
 
   bool LooksMuchWorse(const Entry& entry) const;
+  // About how far the truth is from the claim that its next pair is to refute, as a log ratio.
+  double DistanceToSettle(const Entry& entry) const;
   // Whether the first pairs that are missing would soon be done.
   bool OpensAllFirst() const;
   // The lowest is next. `worst` is the largest `worsening` of the cases that look much worse.

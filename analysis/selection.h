@@ -17,6 +17,10 @@ namespace bench {
 absl::StatusOr<std::vector<v1::Case>> SelectCases(std::vector<v1::Case> cases,
                                                   const v1::Settings& settings, v1::JobKind kind);
 
+inline bool IsInAll(const v1::Case& listed) {
+  return listed.set().empty() && listed.input_mb().empty();
+}
+
 // The names of their suites and of their sets.
 std::set<std::string> SuitesAndSets(std::span<const v1::Case> cases);
 

@@ -12,7 +12,6 @@ namespace {
 constexpr double kScoreOfOneStall = 0.9;
 constexpr double kScoreOfThreeStalls = 1.65;
 constexpr double kScoreOfFourStalls = 1.95;
-constexpr size_t kPairsToExcuseAStall = 20;
 
 }  // namespace
 

@@ -7,6 +7,9 @@
 
 namespace bench {
 
+// Until then, a single stall may be all that a few pairs have met of many.
+inline constexpr size_t kPairsToExcuseAStall = 20;
+
 struct Stalls {
   bool in_candidate;  // Or else in the base.
   bool are_clear;     // Or else they may yet turn out to be the machine's.

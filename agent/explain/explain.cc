@@ -49,6 +49,13 @@ double CpuWaitMs(const SideRun& run) {
   return MeanOf(run, [](const Answer& step) { return step.sample.metrics().at(kCpuWaitMetric); });
 }
 
+// Of its steps, with their set-up.
+double Seconds(const SideRun& run) {
+  int64_t sum = 0;
+  for (const Answer& step : run.steps) sum += step.usage.whole.wall_nanoseconds;
+  return static_cast<double>(sum) / 1e9;
+}
+
 double WarmUpCpuNanoseconds(const SideRun& run) {
   int64_t sum = 0;
   for (const Answer& step : run.warm_up) sum += step.usage.whole.cpu_nanoseconds;
@@ -59,7 +66,7 @@ double WarmUpCpuNanoseconds(const SideRun& run) {
 double TimedShare(const SideRun& run) {
   const bool is_marked = run.steps[0].usage.start_nanoseconds != 0;
   const double timed_ms = ElapsedMs(run) * static_cast<double>(run.steps.size());
-  return is_marked ? 1 : std::min(1.0, timed_ms / (1e3 * run.seconds));
+  return is_marked ? 1 : std::min(1.0, timed_ms / (1e3 * Seconds(run)));
 }
 
 // A harness that does not mark its timed part is taken to answer right after it.
@@ -135,7 +142,7 @@ class Explainer {
   absl::Status Plan() {
     ASSIGN_OR_RETURN(const std::vector<SideRun> pair,
                      RunPair({environment_, environment_}, is_memory_ ? 1 : 2));
-    const double step_seconds = std::max(pair[0].seconds, pair[1].seconds) / 2;
+    const double step_seconds = std::max(Seconds(pair[0]), Seconds(pair[1])) / 2;
     steps_ = is_memory_ ? 1
                         : static_cast<int>(std::clamp(kSecondsOfSampledSteps / step_seconds, 1.0,
                                                       kMostSampledSteps));

@@ -29,32 +29,25 @@ class ComparedCase {
   void Resume(const Past& past);
 
   bool versions_differ() const { return listed_.has_candidate_version(); }
-  bool is_open() const { return is_open_; }
+  bool is_open() const { return NextTry() != Kind::kNone; }
+  // Whether its results differ, and the base is still being asked if it agrees with itself.
+  bool doubts_base() const;
   const v1::CaseTrials& trials() const { return trials_; }
   double step_seconds() const { return step_seconds_; }
 
-  // Starts at most one process on each side, so that a budget can end after any try. The first
-  // tries check the results. A case that can't be compared is then measured once, and closed. Gives
-  // a pair only if it is one to compare.
-  absl::StatusOr<std::optional<v1::Pair>> Try(int least_steps);
+  // Starts at most one process on each side. The first try that works also checks the results. A
+  // case that can't be compared is measured once, and closed. Gives a pair only if it is one to
+  // compare.
+  absl::StatusOr<std::optional<v1::Pair>> Try(int least_steps, double seconds_left);
   void RecordTrials();
 
  private:
-  // `pair` is whole only if both trials worked.
-  struct Observation {
-    v1::Pair pair;
-    v1::Trial base;
-    v1::Trial candidate;
-  };
+  enum class Kind { kNone, kCheckOfBase, kCandidateAlone, kPair };
 
-  absl::StatusOr<std::optional<v1::Pair>> TryPair(int least_steps);
-  absl::StatusOr<std::optional<v1::Pair>> TryCandidateAlone();
-  std::optional<v1::Pair> Conclude(Observation seen, const Stopwatch& took);
-  // Gives whether the try worked.
-  bool Count(const Observation& seen, const Stopwatch& took);
-  // Does the work once in a process of its own, and gives its peak memory.
-  absl::StatusOr<int64_t> CheckSide(const StartCase& side, v1::Trial& trial) const;
-  absl::Status TryCheck();
+  Kind NextTry() const;
+  TurnPlan PlanFor(Kind kind, int least_steps);
+  bool HasRoomForBoth(const TakenTurns& so_far);
+  void RecordPair(v1::Pair& pair);
   bool IsNew() const;
   // Whether it can't be compared, and is measured for its values alone.
   bool IsMeasuredOnce() const;
@@ -66,9 +59,8 @@ class ComparedCase {
   v1::CaseTrials trials_;
   FailureTally tally_;
   int checks_ = 0;  // That have worked.
-  bool is_checked_ = false;
-  bool is_open_ = true;
-  bool has_room_for_both_ = false;  // To work at once, by what their checks took.
+  bool is_over_ = false;
+  std::optional<bool> has_room_for_both_;
   double step_seconds_ = std::numeric_limits<double>::infinity();
 };
 

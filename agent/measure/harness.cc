@@ -130,12 +130,13 @@ absl::Status Harness::Clean(const JobStore& store, const std::string& folder) co
 }
 
 absl::StatusOr<std::unique_ptr<HarnessProcess>> Harness::Run(
-    const std::string& case_name, const CaseEnvironment& environment) const {
+    const std::string& case_name, uint32_t pair_seed, const CaseEnvironment& environment) const {
   ASSIGN_OR_RETURN(TemporaryFolder scratch, cache_.NewFolder());
   Sandbox sandbox = SandboxWith({{"BENCH_FIXTURES", environment.fixtures}});
   sandbox.folders.insert(sandbox.folders.begin(), {"BENCH_SCRATCH", scratch.path(), true});
   RETURN_IF_ERROR(additions_.AddCopies(sandbox, scratch.path()));
   sandbox.variables.insert(environment.variables.begin(), environment.variables.end());
+  sandbox.variables["BENCH_PAIR_SEED"] = std::to_string(pair_seed);
   sandbox.limits.wants_peak = true;
   sandbox.limits.wants_usage = true;
   if (environment.memory_cap_bytes > 0)

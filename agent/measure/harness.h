@@ -47,12 +47,14 @@ class Harness {
   absl::Status Clean(const JobStore& store, const std::string& folder) const;
   // This and `environment` must outlive what it gives.
   StartCase On(const CaseEnvironment& environment) const {
-    return
-        [this, &environment](const std::string& case_name) { return Run(case_name, environment); };
+    return [this, &environment](const std::string& case_name, uint32_t pair_seed) {
+      return Run(case_name, pair_seed, environment);
+    };
   }
 
  private:
   absl::StatusOr<std::unique_ptr<HarnessProcess>> Run(const std::string& case_name,
+                                                      uint32_t pair_seed,
                                                       const CaseEnvironment& environment) const;
   // Without the scratch folder, which must come first.
   Sandbox SandboxWith(const std::vector<SharedFolder>& folders) const;

@@ -7,6 +7,8 @@ constexpr size_t kMaxBytesPerAnswer = 32 * kMiB;
 // How long a plain answer gets to follow a doubtful one, beyond what a step has taken.
 constexpr double kSecondsOfDoubt = 2;
 
+constexpr const char* kMoreAnswers = "gave more answers than it got requests.";
+
 // The margin is for a harness with a coarse clock.
 bool OutlastsWallClock(double claimed_ms, double wall_ms) {
   return claimed_ms > 1.01 * wall_ms + 20;
@@ -52,6 +54,7 @@ absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<Harness
   Reading best;
   double deadline = timeout;
   std::string problem;
+  bool has_time_answer = false;
   for (size_t bytes = 0; problem.empty();) {
     auto read = process_->ReadLine(deadline - waited.Seconds(), job_.cancelled);
     const bool has_answer = best.kind != Reading::Kind::kLog;
@@ -70,19 +73,28 @@ absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<Harness
         problem = tail_.Explain(fault.empty() ? "exited with status 0 without an answer" : fault);
       break;
     }
+    if (line->is_hold) {
+      if (!request) continue;
+      is_held_ = true;
+      return std::nullopt;
+    }
     Reading reading =
         ReadAnswer(request.value_or(HarnessRequest::kTime), line->is_error ? "" : line->text);
+    // A harness may answer a check with a time, but then that is its last answer.
+    const bool is_time_answer = reading.kind == Reading::Kind::kEmpty &&
+                                IsBeyondDoubt(ReadAnswer(HarnessRequest::kTime, line->text));
+    if (has_time_answer && (is_time_answer || IsBeyondDoubt(reading))) problem = kMoreAnswers;
+    has_time_answer |= is_time_answer;
     if (request && IsBeyondDoubt(reading)) {
       best = std::move(reading);
       break;
     }
     // Each later answer was then taken for another step's.
-    if (IsBeyondDoubt(reading) && reading.answer.ok())
-      problem = "gave more answers than it got requests.";
+    if (IsBeyondDoubt(reading) && reading.answer.ok()) problem = kMoreAnswers;
     const bool is_worse = reading.kind == Reading::Kind::kEmpty && has_answer;
     if (request && reading.kind != Reading::Kind::kLog && !is_worse) {
       best = std::move(reading);
-      // A check is a process's only request, so its end will tell.
+      // A check is a process's last request, so its end will tell.
       if (request == HarnessRequest::kCheck) {
         process_->CloseInput();
       } else {
@@ -110,17 +122,42 @@ absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<Harness
   return *std::move(best.answer);
 }
 
-void HarnessProcess::Send(HarnessRequest request) {
+void HarnessProcess::Send(HarnessRequest request, bool holds) {
   if (!works()) return;
+  request_ = request;
   since_request_ = {};
   if (proxy_ && request == HarnessRequest::kTime) proxy_->StartMeter();
-  process_->Resume();
+  process_->Resume(holds);
   process_->WriteLine(request == HarnessRequest::kTime ? "time" : "check");
 }
 
-absl::StatusOr<Answer> HarnessProcess::Receive(HarnessRequest request) {
-  if (!works()) return Answer();
-  ASSIGN_OR_RETURN(std::optional<Answer> answer, Read(request));
+void HarnessProcess::Release() {
+  if (std::exchange(is_held_, false) && works()) process_->Release();
+}
+
+bool HarnessProcess::NoteIfUnsupported(const Answer& answer) {
+  if (!answer.unsupported) return false;
+  process_.reset();
+  trial_.set_result(v1::Trial::UNSUPPORTED);
+  trial_.set_message(*answer.unsupported);
+  return true;
+}
+
+absl::Status HarnessProcess::RunToHold() {
+  if (!works()) return absl::OkStatus();
+  Release();
+  ASSIGN_OR_RETURN(const std::optional<Answer> answer, Read(request_));
+  if (!answer || NoteIfUnsupported(*answer)) return absl::OkStatus();
+  // Its timed part may have run beside the other side's set-up.
+  return Fail("left out a mark `wait` that its earlier steps had sent.");
+}
+
+absl::StatusOr<Answer> HarnessProcess::Receive() {
+  std::optional<Answer> answer;
+  while (works() && !answer) {
+    Release();
+    ASSIGN_OR_RETURN(answer, Read(request_));
+  }
   if (!answer) return Answer();
   if (proxy_) {
     for (const auto& [name, count] : proxy_->StopMeter())
@@ -133,11 +170,9 @@ absl::StatusOr<Answer> HarnessProcess::Receive(HarnessRequest request) {
                          answer->sample.elapsed_ms(), wall_ms)));
     return Answer();
   }
-  if (answer->unsupported) {
-    process_.reset();
-    trial_.set_result(v1::Trial::UNSUPPORTED);
-    trial_.set_message(*answer->unsupported);
-  } else if (const std::optional<launcher::StepUsage> usage = process_->Pause()) {
+  if (NoteIfUnsupported(*answer)) return Answer();
+  if (answer->result_hash) trial_.add_result_hashes(*answer->result_hash);
+  if (const std::optional<launcher::StepUsage> usage = process_->Pause()) {
     answer->usage = *usage;
     counters_.Add(*usage, answer->sample);
   }
@@ -151,7 +186,7 @@ void HarnessProcess::EndWarmUp() {
 void HarnessProcess::EndInput() {
   if (!works()) return;
   process_->CloseInput();
-  process_->Resume();
+  process_->Resume(/*holds=*/false);
 }
 
 absl::StatusOr<int64_t> HarnessProcess::AwaitExit() {

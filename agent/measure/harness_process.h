@@ -30,8 +30,12 @@ class HarnessProcess {
   std::optional<int64_t> peak_at_cap() const { return peak_at_cap_; }
 
   // The process runs only until it has answered, and is then stopped until the next request.
-  void Send(HarnessRequest request);
-  absl::StatusOr<Answer> Receive(HarnessRequest request);
+  // With `holds`, it is also stopped at each mark `wait`, until the next call.
+  void Send(HarnessRequest request, bool holds = false);
+  absl::Status RunToHold();
+  // Lets it go on without waiting for it.
+  void Release();
+  absl::StatusOr<Answer> Receive();
   // From here on, its peak memory is that of the work alone.
   void EndWarmUp();
   // Lets the process end by itself. Both sides of a pair can do that at once.
@@ -40,8 +44,10 @@ class HarnessProcess {
   absl::StatusOr<int64_t> AwaitExit();
 
  private:
-  // Reads up to an answer to `request` or, without one, to the end of the process.
+  // Reads up to a hold, an answer to `request` or, without one, to the end of the process.
   absl::StatusOr<std::optional<Answer>> Read(std::optional<HarnessRequest> request);
+  // Gives whether that has ended the process's part in the case.
+  bool NoteIfUnsupported(const Answer& answer);
   // Whether to take it at once. Otherwise a plain answer may yet follow, and show it to be log
   // text.
   bool IsBeyondDoubt(const Reading& reading) const;
@@ -56,14 +62,16 @@ class HarnessProcess {
   std::unique_ptr<RunningCommand> process_;
   PastAnswers& past_answers_;
   StepCounters counters_;
+  HarnessRequest request_ = HarnessRequest::kTime;
   Stopwatch since_request_;
+  bool is_held_ = false;
   std::optional<int64_t> peak_at_cap_;
   OutputTail tail_{12, !job_.settings().no_sandbox()};
   v1::Trial trial_;
 };
 
-// Starts a fresh process of one side for the named case.
-using StartCase =
-    std::function<absl::StatusOr<std::unique_ptr<HarnessProcess>>(const std::string& case_name)>;
+// Starts a fresh process of one side for the named case. The two of a pair get the same seed.
+using StartCase = std::function<absl::StatusOr<std::unique_ptr<HarnessProcess>>(
+    const std::string& case_name, uint32_t pair_seed)>;
 
 }  // namespace bench

@@ -101,7 +101,7 @@ absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
   const auto note_if_settled = [&](size_t index) {
     if (!compared[index].is_open()) schedule.Drop(index);
     v1::CaseReport judged = JudgeCase(cases[index], compared[index].trials(), rule, index);
-    if (!schedule.IsOpen(index) || judged.regression())
+    if (!schedule.IsOpen(index) || (judged.regression() && !compared[index].doubts_base()))
       job.journal.NoteSettled(std::move(judged), /*is_done=*/!schedule.IsOpen(index));
   };
   TakeOver(earlier, compared, schedule);
@@ -125,7 +125,7 @@ absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
         schedule.SecondsLeft());
     const Stopwatch took;
     ASSIGN_OR_RETURN(const std::optional<v1::Pair> pair,
-                     one.Try(schedule.StepsFor(index, one.step_seconds())));
+                     one.Try(schedule.StepsFor(index, one.step_seconds()), schedule.budget_left()));
     schedule.Charge(took.Seconds());
     if (pair) {
       schedule.Record(index, *pair, took.Seconds(), one.trials().failures());

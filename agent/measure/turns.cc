@@ -4,30 +4,115 @@
 #include <numeric>
 #include <random>
 
-#include "analysis/schedule.h"
-
 namespace bench {
 namespace {
 
-// Every side finishes the turn even if one fails, to tell whether the fault is one side's alone.
-// Gives the seconds of a step.
-absl::StatusOr<double> TakeTurn(const std::vector<SideRun*>& order, const TurnPlan& plan,
-                                bool is_warm_up) {
-  const Stopwatch turn;
-  const bool at_once = is_warm_up && plan.warms_up_at_once;
-  for (SideRun* side : order) {
-    if (at_once) side->process->Send(plan.request);
-  }
-  for (SideRun* side : order) {
-    const Stopwatch step;
-    if (!at_once) side->process->Send(plan.request);
-    ASSIGN_OR_RETURN(Answer answer, side->process->Receive(plan.request));
-    if (!side->process->works()) continue;
-    if (!is_warm_up) side->seconds += step.Seconds();
-    (is_warm_up ? side->warm_up : side->steps).push_back(std::move(answer));
-  }
-  return turn.Seconds() / static_cast<double>(at_once ? 1 : order.size());
+// One before its timed part, and one after it.
+constexpr int kWaitsInStep = 2;
+
+bool HasWaited(const SideRun* side) {
+  const std::vector<Answer>& answers = side->steps.empty() ? side->warm_up : side->steps;
+  return !answers.empty() && answers.back().usage.waits == kWaitsInStep;
 }
+
+// From here on nothing knows which side is which, so nothing can favour one.
+class Lockstep {
+ public:
+  Lockstep(const TurnPlan& plan, std::vector<SideRun*> order, TakenTurns& taken,
+           std::mt19937_64& random)
+      : plan_(plan), order_(std::move(order)), taken_(taken), random_(random) {}
+
+  absl::Status Run() {
+    for (int turn = 0; turn < plan_.warm_up_turns && MayGoOn(); ++turn)
+      RETURN_IF_ERROR(Take(turn, &SideRun::warm_up));
+    for (SideRun* side : order_) {
+      if (!plan_.takes_lifetime_peak) side->process->EndWarmUp();
+    }
+    for (int turn = 0; turn < WantedTurns() && MayGoOn(); ++turn)
+      RETURN_IF_ERROR(Take(turn, &SideRun::steps));
+    const bool is_cut_short = plan_.turns > 0 && order_[0]->steps.empty();
+    if (plan_.ends_with_check && AllWork() && !is_cut_short)
+      RETURN_IF_ERROR(Ask(HarnessRequest::kCheck, HasRoom()).status());
+
+    for (SideRun* side : order_) side->process->EndInput();
+    for (SideRun* side : order_) {
+      ASSIGN_OR_RETURN(side->peak_bytes, side->process->AwaitExit());
+      if (plan_.ends_with_check && !side->steps.empty())
+        side->peak_bytes = side->steps.back().usage.peak_bytes;
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  using Answers = std::vector<Answer>;
+
+  bool AllWork() const {
+    return std::ranges::all_of(order_, [](SideRun* side) { return side->process->works(); });
+  }
+  bool MayGoOn() const {
+    return AllWork() && (taken_.longest_turn_seconds == 0 || began_.Seconds() < plan_.seconds);
+  }
+  bool HasRoom() const { return plan_.has_room_for_both && plan_.has_room_for_both(taken_); }
+  int WantedTurns() const {
+    return std::max(plan_.turns, plan_.wanted_turns ? plan_.wanted_turns(taken_.step_seconds) : 0);
+  }
+
+  // Every side finishes the turn even if one fails, to tell whether the fault is one side's alone.
+  absl::Status Take(int turn, Answers SideRun::* kept) {
+    // Each side goes first in one turn of every two.
+    if (turn % 2 == 1 || std::bernoulli_distribution()(random_)) std::ranges::reverse(order_);
+    const bool has_room = HasRoom();
+    const bool is_warm_up = kept == &SideRun::warm_up;
+    const bool at_once = has_room && is_warm_up;
+    const bool overlaps = has_room && !is_warm_up && std::ranges::all_of(order_, HasWaited);
+    const Stopwatch took;
+    ASSIGN_OR_RETURN(Answers answers,
+                     overlaps ? AskWithHolds() : Ask(HarnessRequest::kTime, at_once));
+    const double seconds = took.Seconds();
+    taken_.longest_turn_seconds = std::max(taken_.longest_turn_seconds, seconds);
+    taken_.step_seconds =
+        std::min(taken_.step_seconds, seconds / static_cast<double>(at_once ? 1 : order_.size()));
+    int64_t bytes = 0;
+    for (size_t i = 0; i < order_.size(); ++i) {
+      bytes += answers[i].usage.peak_bytes;
+      if (order_[i]->process->works()) (order_[i]->*kept).push_back(std::move(answers[i]));
+    }
+    taken_.most_bytes = std::max(taken_.most_bytes, bytes);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Answers> Ask(HarnessRequest request, bool at_once) {
+    for (SideRun* side : order_) {
+      if (at_once) side->process->Send(request);
+    }
+    Answers answers;
+    for (SideRun* side : order_) {
+      if (!at_once) side->process->Send(request);
+      ASSIGN_OR_RETURN(answers.emplace_back(), side->process->Receive());
+    }
+    return answers;
+  }
+
+  // Both set up, each does its timed part while the other is held, and both clean up.
+  absl::StatusOr<Answers> AskWithHolds() {
+    for (SideRun* side : order_) side->process->Send(HarnessRequest::kTime, /*holds=*/true);
+    for (int hold = 0; hold < kWaitsInStep; ++hold) {
+      for (SideRun* side : order_) RETURN_IF_ERROR(side->process->RunToHold());
+    }
+    for (SideRun* side : order_) side->process->Release();
+    Answers answers;
+    for (SideRun* side : order_) {
+      ASSIGN_OR_RETURN(answers.emplace_back(), side->process->Receive());
+    }
+    return answers;
+  }
+
+  const TurnPlan& plan_;
+  std::vector<SideRun*> order_;
+  TakenTurns& taken_;
+  std::mt19937_64& random_;
+  Stopwatch began_;
+};
 
 }  // namespace
 
@@ -44,35 +129,14 @@ absl::StatusOr<TakenTurns> TakeTurns(const std::vector<StartCase>& sides, const 
   std::iota(shuffled.begin(), shuffled.end(), 0);
   std::shuffle(shuffled.begin(), shuffled.end(), random);
 
+  const auto pair_seed = static_cast<uint32_t>(random());
   TakenTurns taken{std::vector<SideRun>(sides.size())};
-  // From here on nothing knows which side is which, so nothing can favour one.
   std::vector<SideRun*> order;
   for (const size_t side : shuffled) {
-    ASSIGN_OR_RETURN(taken.sides[side].process, sides[side](plan.case_name));
+    ASSIGN_OR_RETURN(taken.sides[side].process, sides[side](plan.case_name, pair_seed));
     order.push_back(&taken.sides[side]);
   }
-  const std::vector<SideRun*> reversed(order.rbegin(), order.rend());
-
-  const auto take = [&](int turns, bool is_warm_up) {
-    for (const bool in_order : DrawTurnOrder(turns, random)) {
-      if (!std::ranges::all_of(order, [](SideRun* side) { return side->process->works(); })) break;
-      ASSIGN_OR_RETURN(const double seconds,
-                       TakeTurn(in_order ? order : reversed, plan, is_warm_up));
-      taken.step_seconds = std::min(taken.step_seconds, seconds);
-    }
-    return absl::OkStatus();
-  };
-  RETURN_IF_ERROR(take(plan.warm_up_turns, /*is_warm_up=*/true));
-  for (SideRun* side : order) {
-    if (!plan.takes_lifetime_peak) side->process->EndWarmUp();
-  }
-  const int wanted = plan.wanted_turns ? plan.wanted_turns(taken.step_seconds) : 0;
-  RETURN_IF_ERROR(take(std::max(plan.turns, wanted), /*is_warm_up=*/false));
-
-  for (SideRun* side : order) side->process->EndInput();
-  for (SideRun* side : order) {
-    ASSIGN_OR_RETURN(side->peak_bytes, side->process->AwaitExit());
-  }
+  RETURN_IF_ERROR(Lockstep(plan, std::move(order), taken, random).Run());
   return taken;
 }
 

@@ -9,17 +9,23 @@
 
 namespace bench {
 
+struct TakenTurns;
+
 // In a turn, each side takes one step.
 struct TurnPlan {
   std::string case_name;
-  HarnessRequest request = HarnessRequest::kTime;
   int warm_up_turns = 0;
-  bool warms_up_at_once = false;
   int turns = 1;  // After the warm-up.
-  // May ask for more than that, given the warm-up's `TakenTurns::step_seconds`.
+  // May ask for more than that. It is asked after each turn, with `TakenTurns::step_seconds`.
   std::function<int(double step_seconds)> wanted_turns;
+  // It comes last, so that what it needs is no part of the peak memory.
+  bool ends_with_check = false;
   // Or else peak memory is that of the turns after the warm-up.
   bool takes_lifetime_peak = false;
+  // After so many seconds, no further turn begins. Without a timed turn there is no check either.
+  double seconds = std::numeric_limits<double>::infinity();
+  // Whether the sides may do their untimed work at once, by what they have done so far.
+  std::function<bool(const TakenTurns&)> has_room_for_both;
 };
 
 // For a side that is timed with no other to compare it with.
@@ -35,7 +41,6 @@ struct SideRun {
   std::unique_ptr<HarnessProcess> process;  // It has ended, and keeps its folders.
   std::vector<Answer> warm_up;
   std::vector<Answer> steps;
-  double seconds = 0;      // Of `steps`, with their set-up.
   int64_t peak_bytes = 0;  // If it worked.
 
   v1::Process Measured() const;
@@ -45,9 +50,11 @@ struct TakenTurns {
   std::vector<SideRun> sides;  // In the order in which they were given.
   // The least that a step took in any turn, with its set-up.
   double step_seconds = std::numeric_limits<double>::infinity();
+  double longest_turn_seconds = 0;
+  int64_t most_bytes = 0;  // Of the sides together, as far as it is known.
 };
 
-// One or two sides each get a fresh process, which is stopped while the other has its step.
+// One or two sides each get a fresh process, which is stopped while the other does timed work.
 absl::StatusOr<TakenTurns> TakeTurns(const std::vector<StartCase>& sides, const TurnPlan& plan);
 
 }  // namespace bench

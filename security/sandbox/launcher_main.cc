@@ -20,6 +20,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 #include "security/sandbox/launcher_confine.h"
 #include "security/sandbox/launcher_listener.h"
@@ -52,12 +53,16 @@ void KillAdoptedChildren() {
 struct Meters {
   // The counters come closest to the work. They also note the times that bound a sampler's samples.
   void ActOn(const Mark& mark) {
-    if (usage && !mark.is_start) usage->Stop(mark.calls);
-    if (store) store->SwitchMeter(mark.is_start);
-    if (peak) mark.is_start ? peak->StartTimedPart() : peak->StopTimedPart();
-    if (usage && mark.is_start) usage->Start();
+    const bool is_start = mark.kind == Mark::Kind::kStart;
+    waits += mark.kind == Mark::Kind::kWait ? 1 : 0;
+    if (!is_start && mark.kind != Mark::Kind::kStop) return;
+    if (usage && !is_start) usage->Stop(mark.calls);
+    if (store) store->SwitchMeter(is_start);
+    if (peak) is_start ? peak->StartTimedPart() : peak->StopTimedPart();
+    if (usage && is_start) usage->Start();
   }
 
+  int waits = 0;  // In this step.
   std::optional<Peak> peak;
   std::optional<UsageMeter> usage;
   std::optional<ProxyListener> store;
@@ -67,56 +72,113 @@ bool IsDue(const auto& meter) {
   return meter && meter->due() && std::chrono::steady_clock::now() >= *meter->due();
 }
 
-// Runs until the command ends or breaks a limit, or the agent hangs up.
-Ending Supervise(pid_t command, int child_signals, Watch& watch, Marks marks, Meters& meters) {
-  using Clock = std::chrono::steady_clock;
-  std::optional<Peak>& peak = meters.peak;
+void Tell(const auto& message) { send(kControlFd, &message, sizeof message, MSG_NOSIGNAL); }
 
-  Ending ending{.wait_status = SIGKILL};
-  for (auto checked = Clock::now(); ending.breach == Breach::kNone;) {
-    const auto sample_at = (peak ? peak->due() : std::nullopt).value_or(checked + kCheckEvery);
-    const auto look_at = (meters.usage ? meters.usage->due() : std::nullopt).value_or(sample_at);
-    const auto wait =
-        std::chrono::ceil<std::chrono::milliseconds>(std::min(sample_at, look_at) - Clock::now());
-    std::array<pollfd, 3> ready{
-        {{kControlFd, POLLIN}, {child_signals, POLLIN}, {marks.fd(), POLLIN}}};
-    const int events = poll(ready.data(), ready.size(),
-                            static_cast<int>(std::clamp(wait, {}, kCheckEvery).count()));
-    if (events < 0) continue;
-    if (IsDue(peak)) peak->Look();
-    // At a mark or a pause, the threads are not at work.
-    if (events == 0 && IsDue(meters.usage)) meters.usage->Look();
-    if (ready[2].revents != 0) marks.Take([&](const Mark& mark) { meters.ActOn(mark); });
-    signalfd_siginfo signal{};
-    if (ready[1].revents != 0 && read(child_signals, &signal, sizeof signal) > 0) {
-      int status = 0;
-      for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-        if (ended != command) continue;
-        return {.wait_status = status, .breach = watch.Check(), .leftovers = watch.processes()};
+// Serves the agent's requests and the command's marks.
+class Supervisor {
+ public:
+  Supervisor(pid_t command, Watch& watch, Marks marks, Meters& meters)
+      : command_(command), watch_(watch), marks_(marks), meters_(meters) {}
+
+  // Until the command ends or breaks a limit, or the agent hangs up.
+  Ending Run(int child_signals) {
+    Ending ending{.wait_status = SIGKILL};
+    for (auto checked = Clock::now(); ending.breach == Breach::kNone;) {
+      std::array<pollfd, 3> ready{
+          {{kControlFd, POLLIN}, {child_signals, POLLIN}, {is_held_ ? -1 : marks_.fd(), POLLIN}}};
+      const int events = poll(ready.data(), ready.size(), MillisecondsUntil(checked + kCheckEvery));
+      if (events < 0) continue;
+      if (!is_held_ && IsDue(meters_.peak)) meters_.peak->Look();
+      // At a mark or a pause, the threads are not at work.
+      if (!is_held_ && events == 0 && IsDue(meters_.usage)) meters_.usage->Look();
+      if (ready[2].revents != 0) TakeMark();
+      signalfd_siginfo signal{};
+      if (ready[1].revents != 0 && read(child_signals, &signal, sizeof signal) > 0) {
+        int status = 0;
+        for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+          if (ended != command_) continue;
+          return {.wait_status = status, .breach = watch_.Check(), .leftovers = watch_.processes()};
+        }
       }
+      if (ready[0].revents != 0) {
+        char request = 0;
+        if (read(kControlFd, &request, 1) != 1) break;
+        ending.breach = Serve(request);
+      }
+      if (ending.breach != Breach::kNone || Clock::now() - checked < kCheckEvery) continue;
+      ending.breach = watch_.Check();
+      checked = Clock::now();
     }
-    if (ready[0].revents != 0) {
-      char request = 0;
-      if (read(kControlFd, &request, 1) != 1) break;
-      if (request == kResume) ending.breach = watch.Resume();
-      if (ending.breach != Breach::kNone) break;
-      std::optional<StepUsage> step;
-      if (meters.usage && request == kResume) meters.usage->BeginStep();
-      if (meters.usage && request == kPause) step = meters.usage->EndStep();
-      if (request != kStartWork) SignalAll(command, request == kPause ? SIGSTOP : SIGCONT);
-      if (request == kPause) watch.Pause();
-      if (peak && request == kPause) peak->Pause();
-      if (peak && request == kResume) peak->Resume();
-      if (peak && request == kStartWork) peak->StartWork();
-      step ? send(kControlFd, &*step, sizeof *step, MSG_NOSIGNAL)
-           : send(kControlFd, &request, 1, MSG_NOSIGNAL);
-    }
-    if (Clock::now() - checked < kCheckEvery) continue;
-    ending.breach = watch.Check();
-    checked = Clock::now();
+    return ending;
   }
-  return ending;
-}
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  // Or until a meter is due before that.
+  int MillisecondsUntil(Clock::time_point next) const {
+    if (!is_held_ && meters_.peak) next = std::min(next, meters_.peak->due().value_or(next));
+    if (!is_held_ && meters_.usage) next = std::min(next, meters_.usage->due().value_or(next));
+    const auto wait = std::chrono::ceil<std::chrono::milliseconds>(next - Clock::now());
+    return static_cast<int>(std::clamp(wait, {}, kCheckEvery).count());
+  }
+
+  void TakeMark() {
+    const std::optional<Mark> mark = marks_.Take();
+    if (!mark) return;
+    meters_.ActOn(*mark);
+    is_held_ = holds_ && mark->kind == Mark::Kind::kWait;
+    if (!is_held_) return marks_.Answer();
+    Stop();
+    Tell(kHeld);
+  }
+
+  Breach Serve(char request) {
+    if (request == kPause) {
+      EndStep();
+      return Breach::kNone;
+    }
+    if (request == kStartWork) {
+      if (meters_.peak) meters_.peak->StartWork();
+    } else {
+      if (const Breach breach = watch_.Resume(); breach != Breach::kNone) return breach;
+      if (request != kRelease) BeginStep(/*holds=*/request == kResumeWithHolds);
+      SignalAll(command_, SIGCONT);
+      if (std::exchange(is_held_, false)) marks_.Answer();
+    }
+    Tell(request);
+    return Breach::kNone;
+  }
+
+  void BeginStep(bool holds) {
+    holds_ = holds;
+    if (meters_.usage) meters_.usage->BeginStep();
+    if (meters_.peak) meters_.peak->Resume();
+  }
+
+  void EndStep() {
+    std::optional<StepUsage> step;
+    if (meters_.usage) step = meters_.usage->EndStep();
+    Stop();
+    if (meters_.peak) meters_.peak->Pause();
+    if (!step) return Tell(kPause);
+    step->waits = std::exchange(meters_.waits, 0);
+    if (meters_.peak) step->peak_bytes = meters_.peak->Bytes(0);
+    Tell(*step);
+  }
+
+  void Stop() {
+    SignalAll(command_, SIGSTOP);
+    watch_.Pause();
+  }
+
+  pid_t command_;
+  Watch& watch_;
+  Marks marks_;
+  Meters& meters_;
+  bool holds_ = false;
+  bool is_held_ = false;
+};
 
 int Launch(char** arguments) {
   Limits limits;
@@ -164,7 +226,7 @@ int Launch(char** arguments) {
     close(marks[1]);
     meters.usage.emplace(command);
   }
-  Ending ending = Supervise(command, child_signals, watch, Marks(marks[0]), meters);
+  Ending ending = Supervisor(command, watch, Marks(marks[0]), meters).Run(child_signals);
   SignalAll(command, SIGKILL);
   for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
     if (ended > 0) continue;
@@ -174,7 +236,7 @@ int Launch(char** arguments) {
   rusage children{};
   getrusage(RUSAGE_CHILDREN, &children);
   if (meters.peak) ending.peak_bytes = meters.peak->Bytes(children.ru_maxrss * 1024);
-  send(kControlFd, &ending, sizeof ending, MSG_NOSIGNAL);
+  Tell(ending);
   // Closing with a request unread would reset the socket, and lose that message.
   shutdown(kControlFd, SHUT_RD);
   for (char request = 0; recv(kControlFd, &request, 1, MSG_DONTWAIT) > 0;) {

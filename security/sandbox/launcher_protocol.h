@@ -31,6 +31,11 @@ inline constexpr int64_t kMaxFiles = 1'000'000;
 inline constexpr char kPause = 'p';
 inline constexpr char kResume = 'r';
 inline constexpr char kStartWork = 'w';
+// As kResume, but until the next pause, each mark `wait` stops the command. The launcher then sends
+// kHeld, and answers the mark only on kRelease.
+inline constexpr char kResumeWithHolds = 'R';
+inline constexpr char kRelease = 'g';
+inline constexpr char kHeld = 'h';
 
 // What all processes have used, with the children that they have waited for.
 struct Usage {
@@ -65,6 +70,8 @@ struct StepUsage {
   double calls = 1;  // How often the marked part did the work that the step's time stands for.
   int cpus = 1;      // That the command may use.
   int machine_cpus = 1;
+  int waits = 0;           // Its marks of that kind.
+  int64_t peak_bytes = 0;  // As `Ending` would have it, if the command ended now.
 };
 
 // Why the launcher killed the command.

@@ -13,8 +13,9 @@ namespace bench {
 class RunningCommand {
  public:
   struct Line {
-    std::string text;  // Untrusted bytes, without the line end.
-    bool is_error;     // From standard error.
+    std::string text;      // Untrusted bytes, without the line end.
+    bool is_error;         // From standard error.
+    bool is_hold = false;  // No output, but word that the command is held at a mark.
   };
 
   virtual ~RunningCommand() = default;
@@ -25,7 +26,9 @@ class RunningCommand {
   // Both return once the signal has been sent to every process. The usage is there if its limits
   // asked for that, unless it has ended.
   virtual std::optional<launcher::StepUsage> Pause() = 0;
-  virtual void Resume() = 0;
+  // With `holds`, it is stopped at each mark `wait` of this step, until it is released.
+  virtual void Resume(bool holds) = 0;
+  virtual void Release() = 0;
   // While it is paused. Its peak memory is taken anew from here.
   virtual void StartWork() = 0;
 

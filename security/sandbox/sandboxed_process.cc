@@ -85,7 +85,9 @@ void SandboxedProcess::WriteLine(const std::string& line) {
 }
 
 void SandboxedProcess::Request(char request) {
-  if (send(control_.get(), &request, 1, MSG_NOSIGNAL) == 1) ReadControl();
+  if (send(control_.get(), &request, 1, MSG_NOSIGNAL) != 1) return;
+  while (!ReadControl()) {
+  }
 }
 
 std::optional<launcher::StepUsage> SandboxedProcess::Pause() {
@@ -93,15 +95,20 @@ std::optional<launcher::StepUsage> SandboxedProcess::Pause() {
   return std::exchange(usage_, {});
 }
 
-void SandboxedProcess::ReadControl() {
+bool SandboxedProcess::ReadControl() {
   std::array<char, std::max(sizeof(launcher::Ending), sizeof(launcher::StepUsage))> message{};
   const ssize_t size = TEMP_FAILURE_RETRY(recv(control_.get(), message.data(), message.size(), 0));
   if (size == sizeof(launcher::StepUsage)) {
     std::memcpy(static_cast<void*>(&usage_.emplace()), message.data(), size);
-    return;
+    return true;
+  }
+  if (size == 1 && message[0] == launcher::kHeld) {
+    lines_.push_back({.is_error = false, .is_hold = true});
+    return false;
   }
   if (size == sizeof(launcher::Ending)) std::memcpy(&ending_.emplace(), message.data(), size);
   if (size != 1) control_.Close();
+  return true;
 }
 
 void SandboxedProcess::ReadStream(Stream& stream, bool is_error) {

@@ -24,7 +24,10 @@ class SandboxedProcess final : public RunningCommand {
   void WriteLine(const std::string& line) override;
   void CloseInput() override { input_.Close(); }
   std::optional<launcher::StepUsage> Pause() override;
-  void Resume() override { Request(launcher::kResume); }
+  void Resume(bool holds) override {
+    Request(holds ? launcher::kResumeWithHolds : launcher::kResume);
+  }
+  void Release() override { Request(launcher::kRelease); }
   void StartWork() override { Request(launcher::kStartWork); }
   absl::StatusOr<std::optional<Line>> ReadLine(double timeout_seconds,
                                                const Cancelled& cancelled) override;
@@ -40,7 +43,8 @@ class SandboxedProcess final : public RunningCommand {
 
   explicit SandboxedProcess(Child child) : child_(std::move(child)) {}
   void Request(char request);
-  void ReadControl();
+  // Gives false for word of a hold, which answers no request.
+  bool ReadControl();
   void ReadStream(Stream& stream, bool is_error);
 
   Child child_;

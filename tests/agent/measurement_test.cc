@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "agent/measure/turns.h"
 #include "tests/agent/scripted_harness.h"
 
@@ -17,10 +19,48 @@ TEST(Measurement, SidesTakeTurnsInFreshProcesses) {
   const v1::CaseReport judged = job.Compare(Taking(1), Taking(1.2));
   EXPECT_EQ(judged.time().verdict(), v1::WORSE);
   EXPECT_NEAR(judged.time().ratio(), 1.2, 1e-9);
-  EXPECT_EQ(job.machine.most_running, 1);
-  EXPECT_EQ(job.machine.most_starting, 2);
-  EXPECT_EQ(job.base_processes, 1 + judged.pairs());
-  EXPECT_EQ(job.candidate_processes, 1 + judged.pairs());
+  EXPECT_EQ(job.machine.most_timed, 1);
+  EXPECT_EQ(job.machine.most_untimed, 2);
+  EXPECT_EQ(job.base_processes, judged.pairs());
+  EXPECT_EQ(job.candidate_processes, judged.pairs());
+}
+
+TEST(Measurement, WhatACheckNeedsIsNoPartOfThePeak) {
+  ScriptedJob job;
+  job.spec.mutable_settings()->set_max_pairs(1);
+  EXPECT_EQ(job.Compare(Taking(1), Taking(1)).memory().candidate(), 2'000'000);
+}
+
+TEST(Measurement, TheResultIsThatOfALateStep) {
+  const auto goes_wrong = [](const ScriptedStep& step) {
+    return AnswerTo(step, 1, step.number == 0 ? "rows" : "stale rows");
+  };
+  EXPECT_EQ(ScriptedJob().Compare(Taking(1), goes_wrong).status(), v1::CaseReport::MISMATCH);
+}
+
+TEST(Measurement, EachSideGoesFirstInOneTurnOfTwoAndThePairSharesASeed) {
+  ScriptedJob scripted;
+  Journal journal;
+  const JobContext job{scripted.spec, journal, [] { return false; }};
+  std::string steps;
+  std::vector<uint32_t> seeds;
+  int processes = 0;
+  const auto side = [&](char letter) -> StartCase {
+    const auto script = [&, letter](const ScriptedStep& step) {
+      steps += letter;
+      return AnswerTo(step, 1);
+    };
+    return [&, start = scripted.Starter(job, script, processes)](auto& name, uint32_t seed) {
+      seeds.push_back(seed);
+      return start(name, seed);
+    };
+  };
+  Must(TakeTurns({side('b'), side('c')}, {.turns = 60}));
+  Must(TakeTurns({side('b'), side('c')}, {.turns = 0}));
+  std::set<std::string> orders;
+  for (size_t start = 0; start < steps.size(); start += 4) orders.insert(steps.substr(start, 4));
+  EXPECT_THAT(orders, testing::ElementsAre("bccb", "cbbc"));
+  EXPECT_THAT(seeds, testing::ElementsAre(seeds[1], seeds[0], seeds[3], testing::Ne(seeds[0])));
 }
 
 TEST(Measurement, EitherSideMayStartFirstAndEachKeepsItsOwnSteps) {
@@ -31,9 +71,9 @@ TEST(Measurement, EitherSideMayStartFirstAndEachKeepsItsOwnSteps) {
   int candidates = 0;
   int base_first = 0;
   const StartCase start_base = scripted.Starter(job, Taking(1), bases);
-  const StartCase base = [&](const std::string& name) {
+  const StartCase base = [&](const std::string& name, uint32_t seed) {
     base_first += bases == candidates ? 1 : 0;
-    return start_base(name);
+    return start_base(name, seed);
   };
   const StartCase candidate = scripted.Starter(job, Taking(2), candidates);
   constexpr int kPairs = 40;
@@ -105,7 +145,7 @@ TEST(Measurement, ACrashIsCountedAndItsPairTakenAgain) {
   EXPECT_EQ(equal.time().verdict(), v1::SAME);
   EXPECT_FALSE(equal.regression());
   EXPECT_EQ(std::pair(equal.failures().base(), equal.failures().candidate()), std::pair(1, 1));
-  EXPECT_EQ(equal.failures().tries(), equal.pairs() + 3);
+  EXPECT_EQ(equal.failures().tries(), equal.pairs() + 2);
 
   const auto flaky_base = Flaky(1, [](int process) { return process == 2; });
   EXPECT_EQ(ScriptedJob().Compare(flaky_base, Taking(2)).time().verdict(), v1::WORSE);

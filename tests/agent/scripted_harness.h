@@ -26,8 +26,8 @@ inline std::vector<std::string> AnswerTo(const ScriptedStep& step, double ms,
 // What the two sides of a job did.
 struct ScriptedMachine {
   int running = 0;
-  int most_starting = 0;
-  int most_running = 0;  // Of the processes that had answered before.
+  int most_untimed = 0;  // In their first step, or in a check.
+  int most_timed = 0;
 };
 
 class ScriptedCommand final : public RunningCommand {
@@ -36,8 +36,9 @@ class ScriptedCommand final : public RunningCommand {
       : script_(std::move(script)), process_(process), machine_(machine) {}
 
   void WriteLine(const std::string& line) override {
-    int& most = steps_ == 0 ? machine_.most_starting : machine_.most_running;
+    int& most = steps_ == 0 || line == "check" ? machine_.most_untimed : machine_.most_timed;
     most = std::max(most, ++machine_.running);
+    if (line == "check") ending_.peak_bytes *= 10;
     const std::vector<std::string> lines = script_({process_, steps_++, line == "check"});
     output_.insert(output_.end(), lines.begin(), lines.end());
     has_crashed_ = lines.empty();
@@ -46,9 +47,10 @@ class ScriptedCommand final : public RunningCommand {
   void CloseInput() override { is_closed_ = true; }
   std::optional<launcher::StepUsage> Pause() override {
     --machine_.running;
-    return std::nullopt;
+    return launcher::StepUsage{.peak_bytes = ending_.peak_bytes};
   }
-  void Resume() override {}
+  void Resume(bool /*holds*/) override {}
+  void Release() override {}
   void StartWork() override {}
 
   absl::StatusOr<std::optional<Line>> ReadLine(double /*timeout_seconds*/,
@@ -76,7 +78,8 @@ class ScriptedCommand final : public RunningCommand {
 
 struct ScriptedJob {
   StartCase Starter(const JobContext& job, const HarnessScript& script, int& processes) {
-    return [&, script, past_answers = std::make_shared<PastAnswers>()](const std::string& name) {
+    return [&, script, past_answers = std::make_shared<PastAnswers>()](const std::string& name,
+                                                                       uint32_t) {
       return std::make_unique<HarnessProcess>(
           job, name, Must(TemporaryFolder::Create(fs::temp_directory_path())), nullptr,
           std::make_unique<ScriptedCommand>(script, processes++, machine), *past_answers);

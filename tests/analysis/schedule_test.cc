@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <random>
 
 #include "tests/check.h"
 
@@ -133,12 +134,12 @@ int BestStepsWith(double noise_of_step, double noise_of_process) {
     for (double& ms : candidate) ms = std::exp(luck + noise_of_step * normal(random));
     pace.Add(PairOfTimings(std::vector(10, 1.0), candidate), 30);
   }
-  return pace.BestSteps(1);
+  return pace.BestSteps(1, 0.1);
 }
 
 TEST(Pace, StepsGoWhereTheNoiseIs) {
   EXPECT_EQ(BestStepsWith(0.01, 0), 1);
-  EXPECT_GE(BestStepsWith(0.15, 0), 10);
+  EXPECT_GE(BestStepsWith(0.15, 0), 6);
   EXPECT_LE(BestStepsWith(0.15, 0.3), 3);
 }
 
@@ -150,10 +151,21 @@ TEST(Schedule, ACalibrationTakesAsManyPairsOfEveryCase) {
 }
 
 TEST(Schedule, ShortCasesTakeMoreSteps) {
-  EXPECT_EQ(StepsPerPair(0.0001, false), 30);
-  EXPECT_EQ(StepsPerPair(0.02, false), 10);
-  EXPECT_EQ(StepsPerPair(0.1, false), 3);
-  EXPECT_EQ(StepsPerPair(60, false), 1);
+  EXPECT_EQ(FewestSteps(0.0001), 30);
+  EXPECT_EQ(FewestSteps(0.005), 10);
+  EXPECT_EQ(FewestSteps(0.1), 3);
+  EXPECT_EQ(FewestSteps(60), 1);
+}
+
+TEST(Schedule, TheStepsToMeetAStallAreSpreadOverTheFirstPairs) {
+  const ScheduledJob job(1, 1000);
+  std::vector<int> steps;
+  while (job.schedule->Next()) {
+    steps.push_back(std::max(job.schedule->StepsFor(0, 0.1), FewestSteps(0.1)));
+    const std::vector<double> ms(steps.back(), 100);
+    job.schedule->Record(0, PairOfTimings(ms, ms), 0.2 * steps.back());
+  }
+  EXPECT_THAT(steps, ElementsAre(3, 7, 7, 7, 10));
 }
 
 TEST(Schedule, NoCaseIsClearedWithoutALongPairIfTheBudgetHasRoom) {
@@ -164,16 +176,6 @@ TEST(Schedule, NoCaseIsClearedWithoutALongPairIfTheBudgetHasRoom) {
     return 10;
   });
   EXPECT_EQ(job.schedule->Pairs(0), 5);
-}
-
-TEST(Schedule, EachSideGoesFirstHalfTheTime) {
-  std::mt19937_64 random(1);
-  int base_opens = 0;
-  for (int draw = 0; draw < 1000; ++draw) {
-    EXPECT_EQ(std::ranges::count(DrawTurnOrder(6, random), true), 3);
-    base_opens += static_cast<int>(DrawTurnOrder(1, random)[0]);
-  }
-  EXPECT_NEAR(base_opens, 500, 60);
 }
 
 }  // namespace

@@ -70,7 +70,7 @@ class SimulatedJob {
     std::vector<FailureTally> tallies;
     tallies.reserve(trials_.size());
     for (const v1::CaseTrials& trials : trials_)
-      tallies.emplace_back(rule.terms(), trials.failures());
+      tallies.emplace_back(rule.terms()).Resume(trials.failures(), /*pairs=*/0);
     while (const std::optional<size_t> next = schedule.Next()) {
       const int index = static_cast<int>(*next);
       schedule.Charge(1);

@@ -178,8 +178,8 @@ def test_sides_take_turns_and_the_waiting_one_is_stopped(toy):
             events[kind, source.split()[-1]].append([int(time) for time in times])
 
     for side, other in [("base", "candidate"), ("candidate", "base")]:
-        timed_steps = events["step", side][2:]  # After the check and the warm-up.
-        assert len(timed_steps) == len(events["step", other][2:]) > 0
+        timed_steps = events["step", side][1:-1]  # Between the warm-up and the check.
+        assert len(timed_steps) == len(events["step", other][1:-1]) > 0
         assert events["tick", other]
         for start, end in timed_steps:
             # A signal takes a moment to arrive, so leave out the first part of the step.
