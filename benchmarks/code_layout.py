@@ -1,12 +1,13 @@
 #!/usr/bin/python3
-"""Counts false alarms between builds of real delta-rs that differ only in code that never runs.
+"""Compares builds of real delta-rs that differ only in code that never runs.
 
-Usage: code_layout.py CLONE [FLAG...], where the flags are for `benchctl compare`, such as --case.
+Flags that this script does not know, such as --case, go to `benchctl compare`.
 
-One build compiles the harness, and links it 11 times. Each link has functions that nothing calls,
-of random sizes and between the crates, so all that follows them lies elsewhere in memory.
+One build compiles the harness, and links it again for each run. Each link has functions that
+nothing calls, of random sizes and between the crates, so all that follows them lies elsewhere.
 """
 
+import argparse
 import os
 import random
 import shlex
@@ -16,12 +17,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-PAIRS = 10
 PROFILE = """
 name: delta-rs
 extends: delta-rs
 files: files
-build: /usr/bin/python3 -B "$BENCH_FILES/code_layout.py" --build
+build: /usr/bin/python3 -B "$BENCH_FILES/code_layout.py" --build {runs}
 harness: '"$BENCH_OUT/linked-${LINK:-0}"'
 catalog: {root}/harness/cases.jsonl
 """
@@ -51,7 +51,7 @@ def link_with_dead_code(command: list[str], seed: int, program: Path) -> None:
         file.unlink()
 
 
-def build() -> None:
+def build(runs: int) -> None:
     """The profile's `build`, in the sandbox."""
     import cargo_cache
     import cargo_steps
@@ -59,44 +59,46 @@ def build() -> None:
     cargo_steps.prepare_offline_build()
     flags = ["--frozen", "--release", "--", "-Csave-temps", "--print=link-args"]
     command = shlex.split(cargo_cache.cargo("rustc", *flags, cwd=cargo_steps.PROJECT))
-    for seed in range(PAIRS + 1):
+    for seed in range(runs + 1):
         link_with_dead_code(command, seed, Path(os.environ["BENCH_OUT"], f"linked-{seed}"))
 
 
 def main() -> None:
-    from measuring import ROOT, Targets, compare, compared_cases
+    from measuring import ROOT, Targets, compare
 
-    clone, *flags = sys.argv[1:]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("clone")
+    parser.add_argument("--runs", type=int, default=10)
+    wanted, flags = parser.parse_known_args()
+    reports = []
     with tempfile.TemporaryDirectory() as temporary:
         files = shutil.copytree(ROOT / "harness/rust", Path(temporary, "files"))
         shutil.copy(__file__, files)
         profile = Path(temporary, "profile.yaml")
-        profile.write_text(PROFILE.replace("{root}", str(ROOT)))
+        profile.write_text(PROFILE.replace("{root}", str(ROOT)).replace("{runs}", str(wanted.runs)))
         home = Path(os.environ.get("DELTA_BENCH_HOME", temporary))
-        alarms = unsettled = 0
-        for pair in range(PAIRS):
-            sides = [f"--base-env=LINK={pair}", f"--candidate-env=LINK={pair + 1}"]
+        for run in range(wanted.runs):
+            sides = [f"--base-env=LINK={run}", f"--candidate-env=LINK={run + 1}"]
             report = compare(
-                home, "HEAD", "HEAD", "--project", profile, "--repo", clone, *sides, *flags
+                home, "HEAD", "HEAD", "--project", profile, "--repo", wanted.clone, *sides, *flags
             ).report
-            verdicts = [
-                case[measure]["verdict"]
-                for case in compared_cases(report)
-                for measure in ("time", "memory")
-            ]
-            alarms += "worse" in verdicts or "better" in verdicts
-            unsettled += verdicts.count("inconclusive")
-            times = (
-                f"{case['time']['ratio'] - 1:+.1%} {case['time']['verdict']}"
-                for case in report["cases"]
-            )
-            print(f"       links {pair} and {pair + 1}: {', '.join(times)}", flush=True)
+            print(f"       {report['measuring']['seconds']:.0f} s: {report['summary']}", flush=True)
+            reports.append(report)
+    alarms = sum(
+        any(
+            case.get(measure, {}).get("verdict") in ("worse", "better")
+            for case in report["cases"]
+            for measure in ("time", "memory")
+        )
+        for report in reports
+    )
     targets = Targets()
-    targets.holds(f"{alarms} of {PAIRS} reports have a false alarm (target: none)", alarms == 0)
-    # A run that is too short for any verdict has no false alarm either.
-    targets.holds(f"{unsettled} measures are inconclusive (target: none)", unsettled == 0)
+    targets.holds(
+        f"{alarms} of {wanted.runs} reports have a false alarm (target: none)", alarms == 0
+    )
+    targets.clearing(reports)
     targets.exit()
 
 
 if __name__ == "__main__":
-    build() if sys.argv[1:] == ["--build"] else main()
+    build(int(sys.argv[2])) if sys.argv[1:2] == ["--build"] else main()

@@ -4,7 +4,7 @@
 All three measure the same files of one real wheel, with a threshold of 5% and otherwise their
 defaults. Each trial compares two commits that differ at most in a planted busy-wait. The tools take
 turns, trial by trial, so that each meets the same moods of the machine. Then asv's rounds are
-doubled until it has no more false alarms than Delta Bench.
+doubled until it has no more false alarms and no more misses than Delta Bench.
 """
 
 import argparse
@@ -27,6 +27,7 @@ WHEEL = "deltalake==1.5.1"
 CASES = ["read_projection_region", "read_filter_flag_true", "metadata_table_load"]
 SLOWDOWNS = [0.10, 0.25]
 ASV_ROUNDS = 2  # Its default.
+MOST_ASV_ROUNDS = 32
 
 Verdicts = dict[str, str]
 """`worse` or `better`, for each case that a tool flagged."""
@@ -39,12 +40,8 @@ class Arena:
         self.folder = folder
         self.site = folder / "site"
         self.repository = folder / "repo"
-        self.asv_tools = subprocess.check_output(
-            [ROOT / "scripts/python-tools", ROOT / "benchmarks/requirements.txt"], text=True
-        ).strip()
         self.environment = {
             **os.environ,
-            "PATH": f"{self.asv_tools}:{os.environ['PATH']}",
             "DELTA_BENCH_HOME": str(folder / "home"),
             "CONTEST_CASES": " ".join(CASES),
             "BENCH_FIXTURES": str(folder / "fixtures/sf1"),
@@ -54,7 +51,13 @@ class Arena:
         self.install()
         self.configure()
         self.benchctl("data")
-        self.run("asv", "machine", "--yes", home=folder)
+
+    def set_up_asv(self) -> None:
+        requirements = ROOT / "benchmarks/requirements.txt"
+        tools = self.run(ROOT / "scripts/python-tools", requirements).strip()
+        self.environment["PATH"] = f"{tools}:{os.environ['PATH']}"
+        self.run("asv", "machine", "--yes", home=self.folder)
+        self.run("asv", "setup", home=self.folder, most_status=1)  # It exits 1 on success too.
 
     def install(self) -> None:
         shutil.copytree(ROOT / "benchmarks/contestants", self.site)
@@ -159,22 +162,34 @@ class Score:
             self.found[share] += verdicts.get(name) == "worse"
         print(f"{number} {planted} {tool}: {verdicts}", file=sys.stderr, flush=True)
 
+    @property
+    def misses(self) -> int:
+        return self.planted * len(SLOWDOWNS) - sum(self.found.values())
+
+    @property
+    def seconds_of_trial(self) -> float:
+        return self.seconds / (self.equal + self.planted)
+
+    def errs_more_than(self, other: "Score") -> bool:
+        return self.false_alarms > other.false_alarms or self.misses > other.misses
+
     def row(self, tool: str) -> str:
         found = " | ".join(f"{self.found[share]} of {self.planted}" for share in SLOWDOWNS)
-        seconds = self.seconds / (self.equal + self.planted)
+        seconds = self.seconds_of_trial
         return f"| {tool} | {self.false_alarms} of {self.equal} | {found} | {seconds:.0f} s |"
 
 
-def match_false_alarms(arena: Arena, trials: list[dict[str, float]], most: int) -> None:
-    """A number of rounds is given up at its first false alarm too many."""
-    for rounds in (ASV_ROUNDS * 2**doublings for doublings in range(1, 5)):
-        tool, score = f"asv, {rounds} rounds", Score(partial(arena.asv, rounds=rounds))
+def match_errors(arena: Arena, trials: list[dict[str, float]], ours: Score, asv: Score) -> Score:
+    """Gives the score of asv's last setting. Any other is given up at its first error too many."""
+    rounds = ASV_ROUNDS
+    while asv.errs_more_than(ours) and rounds < MOST_ASV_ROUNDS:
+        rounds *= 2
+        tool, asv = f"asv, {rounds} rounds", Score(partial(arena.asv, rounds=rounds))
         for number, planted in enumerate(trials):
-            if score.false_alarms <= most:
-                score.play(tool, number, planted)
-        print(score.row(tool), flush=True)
-        if score.false_alarms <= most:
-            return
+            if rounds == MOST_ASV_ROUNDS or not asv.errs_more_than(ours):
+                asv.play(tool, number, planted)
+        print(asv.row(tool), flush=True)
+    return asv
 
 
 def main() -> None:
@@ -195,7 +210,7 @@ def main() -> None:
             "Best of 5": Score(arena.best_of_five),
             "asv": Score(arena.asv),
         }
-        arena.run("asv", "setup", home=arena.folder, most_status=1)  # It exits 1 on success too.
+        arena.set_up_asv()
         for number, planted in enumerate(trials):
             arena.commit(f"trial-{number}", planted)
             for tool, score in scores.items():
@@ -204,10 +219,10 @@ def main() -> None:
         print("| Tool | Equal builds with a false alarm | 10% found | 25% found | Time for each |")
         print("|---|---|---|---|---|")
         print(*(score.row(tool) for tool, score in scores.items()), sep="\n", flush=True)
-        if scores["asv"].false_alarms > scores["Delta Bench"].false_alarms:
-            match_false_alarms(arena, trials, scores["Delta Bench"].false_alarms)
+        ours, targets = scores["Delta Bench"], Targets()
+        asv = match_errors(arena, trials, ours, scores["asv"])
 
-    ours, targets = scores["Delta Bench"], Targets()
+    targets.at_most("our time over asv's", ours.seconds_of_trial / asv.seconds_of_trial, 0.5, "")
     fewest = min(score.false_alarms for score in scores.values())
     targets.holds("no tool has fewer false alarms", ours.false_alarms == fewest)
     targets.holds("each 25% slowdown is found", ours.found[0.25] == ours.planted)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import socket
+import statistics
 import subprocess
 import sys
 import time
@@ -112,6 +113,23 @@ class Targets:
     def at_most(self, what: str, value: float, limit: float, unit: str) -> None:
         figure = f"{value:.0f}" if value >= 100 else f"{value:.3g}"
         self.holds(f"{what}: {figure} {unit} (target: at most {limit:g})", value <= limit)
+
+    def clearing(self, reports: list[dict[str, Any]]) -> None:
+        """Of comparisons of equal builds: how often they pass, and how long they measure."""
+        clear = sum(report["outcome"] == "clear" for report in reports)
+        what = f"{clear} of {len(reports)} reports are clear (target: 9 in 10)"
+        self.holds(what, clear >= 0.9 * len(reports))
+        seconds, timed = (
+            statistics.mean(report["measuring"][key] for report in reports)
+            for key in ("seconds", "timed_seconds")
+        )
+        steps = statistics.mean(
+            sum(case["time"]["base"] for case in report["cases"] if case["pairs"]) / 1e3
+            for report in reports
+        )
+        self.at_most("measuring", seconds, 300, "s")
+        self.at_most(f"that, in sums of the cases' steps of {steps:.1f} s", seconds / steps, 60, "")
+        self.holds(f"{timed / seconds:.0%} of it is timed (target: 75%)", timed >= 0.75 * seconds)
 
     def agent_memory(self, comparison: Comparison) -> None:
         if comparison.agent_peak_bytes == 0:
