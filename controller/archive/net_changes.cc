@@ -5,6 +5,7 @@
 #include "analysis/measures.h"
 #include "analysis/probe.h"
 #include "analysis/rule_3.h"
+#include "analysis/selection.h"
 #include "base/text.h"
 #include "controller/archive/job_reader.h"
 #include "controller/store/archive_tables.h"
@@ -150,7 +151,7 @@ std::set<std::string> CasesOfCatalog(const Projects& projects, v1::ProjectChoice
   std::set<std::string> names;
   if (!profile.ok() || profile->description.name() != project) return names;
   for (const v1::Case& listed : profile->description.catalog()) {
-    if (listed.set().empty() && listed.input_mb().empty()) names.insert(listed.name());
+    if (IsInAll(listed)) names.insert(listed.name());
   }
   return names;
 }
