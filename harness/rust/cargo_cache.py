@@ -158,16 +158,36 @@ def manifest_lines(packages: list[Package]) -> Iterator[str]:
         yield f"{source.split()[0]} {commit}"
 
 
+def built_profiles() -> Iterator[list[str]]:
+    """The flags that choose each profile's folder, whichever project has defined that profile."""
+    for folder in TARGET.glob("*/"):
+        is_platform = "-linux-" in folder.name
+        for name in [inner.name for inner in folder.glob("*/")] if is_platform else [folder.name]:
+            flags = [f"--target={folder.name}"] if is_platform else []
+            if name in ("debug", "release"):
+                yield flags + ["--release"] * (name == "release")
+            elif name not in ("doc", "package", "tmp") and name[0].isalpha():
+                yield [*flags, f"--profile={name}", f'--config=profile.{name}.inherits="release"']
+
+
+def forget_local_crates(manifest: Path) -> None:
+    """Cargo judges them by modification time, which may not tell two commits apart."""
+    if not (profiles := list(built_profiles())):
+        return
+    # The lock may be that of other benchmarks, with packages that this checkout lacks.
+    lock = manifest.with_name("Cargo.lock")
+    cargo("update", "--quiet", "--workspace", f"--manifest-path={manifest}")
+    local = [f"--package={one['name']}" for one in read_toml(lock)["package"] if "source" not in one]
+    for flags in profiles:
+        cargo("clean", "--quiet", f"--manifest-path={manifest}", *local, *flags)
+
+
 def prepare_offline(manifest: Path) -> None:
     """Puts back what `keep_lock` has kept."""
     os.environ["CARGO_NET_OFFLINE"] = "true"
     use_sent_dependencies(manifest)
     shutil.copyfile(deps() / "Cargo.lock", manifest.with_name("Cargo.lock"))
     subprocess.run(["cp", "-rf", f"{deps()}/cargo/.", CARGO_HOME], check=True)
-    # Cargo judges path dependencies by modification time, which may not tell two commits apart.
-    for package in read_toml(deps() / "Cargo.lock")["package"]:
-        if "source" not in package:
-            for fingerprint in TARGET.glob(f"*/.fingerprint/{package['name']}-{'?' * 16}"):
-                shutil.rmtree(fingerprint)
+    forget_local_crates(manifest)
     # Cargo notes a crate as built only once it is whole, so a cancelled build leaves no bad one.
     (CACHE / "resumable").touch()

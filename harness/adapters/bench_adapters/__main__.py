@@ -9,7 +9,7 @@ from .protocol import Case, Requests
 from .work import Work, use_packages
 
 
-def all_cases(work: Work) -> Iterator[Case]:
+def all_cases(work: Work, wanted: str | None = None) -> Iterator[Case]:
     """Those that are quick to list come first. Each kind is imported only if the job has it."""
     if work.commands:
         from . import commands
@@ -26,7 +26,7 @@ def all_cases(work: Work) -> Iterator[Case]:
     if work.cargo_benches:
         from . import cargo_benches
 
-        yield from cargo_benches.cases(work)
+        yield from cargo_benches.cases(work, wanted)
 
 
 def list_cases(work: Work, output: Requests) -> None:
@@ -41,7 +41,7 @@ def list_cases(work: Work, output: Requests) -> None:
 
 
 def run(work: Work, name: str, requests: Requests) -> None:
-    for case in all_cases(work):
+    for case in all_cases(work, name):
         if case.name == name:
             return case.serve(requests)
     from . import pytest_benchmarks

@@ -14,6 +14,8 @@ from typing import Any
 
 from cargo_cache import read_toml, toml_lines
 
+from .cargo_targets import find_bench, holds_only_benchmarks
+
 TEST_FOLDER = re.compile(r"(.*[_-])?(tests?|testing|bench(es|marks?)?|perf)([_-].*)?")
 TEST_FILE = re.compile(r"(conftest|test_.*|.*_test|bench_.*)\.py")
 PYTEST_SETTINGS = ["pytest.ini", "tox.ini"]
@@ -44,23 +46,13 @@ def pytest_files(root: Path, path: str) -> list[Path]:
     return [*files, *(file for file in settings if file.is_file())]
 
 
-def find_bench(root: Path, target: str) -> tuple[Path, list[Path]] | None:
-    """The manifest of the package that has the target, and the target's files."""
-    for manifest in sorted(root.rglob("Cargo.toml"), key=lambda path: (len(path.parts), path)):
-        package, settings = manifest.parent, read_toml(manifest)
-        named = [bench for bench in settings.get("bench", []) if bench.get("name") == target]
-        usual = [package / f"benches/{target}.rs", package / f"benches/{target}/main.rs"]
-        if "package" not in settings or not (named or any(path.is_file() for path in usual)):
-            continue
-        # One package among others may be there for the benchmarks alone.
-        if package != root and TEST_FOLDER.fullmatch(package.name.lower()):
-            return manifest, [file for file in files_in(package) if file.name != "Cargo.lock"]
-        own = [(package / bench["path"]).resolve() for bench in named if "path" in bench]
-        return manifest, [
-            *files_in(package / "benches"),
-            *(f for f in own if f.is_relative_to(root)),
-        ]
-    return None
+def bench_files(root: Path, manifest: Path, target: str) -> list[Path]:
+    package = manifest.parent
+    if holds_only_benchmarks(root, manifest):
+        return [file for file in files_in(package) if file.name != "Cargo.lock"]
+    named = [bench for bench in read_toml(manifest).get("bench", []) if bench.get("name") == target]
+    own = [(package / bench["path"]).resolve() for bench in named if "path" in bench]
+    return [*files_in(package / "benches"), *(file for file in own if file.is_relative_to(root))]
 
 
 class BenchmarkCode:
@@ -77,9 +69,9 @@ class BenchmarkCode:
         for path in pytest_paths:
             files += pytest_files(root, path)
         for target in targets:
-            if not (found := find_bench(root, target)):
+            if not (manifest := find_bench(root, target)):
                 raise SystemExit(f"the candidate has no Cargo benchmark named {target}.")
-            manifest, own = found
+            own = bench_files(root, manifest, target)
             files += own
             settings = read_toml(manifest)
             if manifest not in own:

@@ -18,7 +18,9 @@ import cargo_cache
 import wheel_files
 from cargo_cache import deps, read_toml
 
-from .benchmark_code import BenchmarkCode, find_bench, laid_over, write_files
+from .benchmark_code import BenchmarkCode, files_in, laid_over, write_files
+from .cargo_build import build_benches
+from .cargo_targets import find_bench
 from .work import KEPT_CHECKOUT
 
 NEEDS = json.loads(os.environ["BENCH_NEEDS"])
@@ -41,14 +43,12 @@ def has_python_package() -> bool:
 
 def workspace() -> Path | None:
     """The manifest that has the lock beside it, if Cargo is needed at all."""
-    if (CHECKOUT / "Cargo.toml").is_file() and (
-        TARGETS or "cargo" in NEEDS["build"] or NEEDS["installs"]
-    ):
-        return CHECKOUT / "Cargo.toml"
     found = find_bench(CHECKOUT, TARGETS[0]) if TARGETS else None
     if found is None:
-        return None
-    arguments = ["--workspace", "--message-format=plain", f"--manifest-path={found[0]}"]
+        is_needed = TARGETS or "cargo" in NEEDS["build"] or NEEDS["installs"]
+        return top if is_needed and (top := CHECKOUT / "Cargo.toml").is_file() else None
+    # Benchmarks often have a workspace of their own.
+    arguments = ["--workspace", "--message-format=plain", f"--manifest-path={found}"]
     return Path(cargo_cache.cargo("locate-project", *arguments).strip())
 
 
@@ -139,27 +139,12 @@ def run(what: str, *command: str) -> None:
         sys.exit(f"{what} exited with status {status}.")
 
 
-def build_benches(out: Path) -> None:
-    packages = {}
-    for target in TARGETS:
-        if not (found := find_bench(CHECKOUT, target)):
-            continue  # Only the candidate has it.
-        arguments = ["--no-run", "--message-format=json-render-diagnostics", f"--bench={target}"]
-        for line in cargo_cache.cargo("bench", *arguments, cwd=found[0].parent).splitlines():
-            message = json.loads(line) if line.startswith("{") else {}
-            if message.get("executable") and "bench" in message["target"]["kind"]:
-                (out / "benches").mkdir(exist_ok=True)
-                shutil.copy(message["executable"], out / "benches" / target)
-                packages[target] = str(found[0].parent.relative_to(CHECKOUT))
-    (out / "benches.json").write_text(json.dumps(packages))
-
-
-def build_work(out: Path, must_collect: bool) -> None:
+def build_work(out: Path, must_collect: bool, borrowed: set[Path]) -> None:
     if (deps() / "Cargo.lock").is_file() and (manifest := workspace()):
         cargo_cache.prepare_offline(manifest)
     if NEEDS["build"]:
         run("the build command", "sh", "-c", NEEDS["build"])
-    build_benches(out)
+    build_benches(CHECKOUT, out, TARGETS, NEEDS["cargo_features"], borrowed)
     if PYTEST_PATHS and must_collect:
         run("pytest", sys.executable, "-SP", "-m", "bench_adapters", "collect", *PYTEST_PATHS)
 
@@ -182,12 +167,13 @@ def build() -> None:
         wheel_files.install(out / "site", f"--find-links={deps() / 'tools'}", CHECKOUT)
 
     is_borrowed = (deps() / BORROWED).is_dir()
+    borrowed = {CHECKOUT / f.relative_to(deps() / BORROWED) for f in files_in(deps() / BORROWED)}
     try:
         with laid_over(CHECKOUT, deps() / BORROWED):
-            build_work(out, must_collect=is_borrowed and not NEEDS["is_release"])
+            build_work(out, is_borrowed and not NEEDS["is_release"], borrowed)
     except SystemExit:
         if not is_borrowed:
             raise
-        build_work(out, must_collect=False)
+        build_work(out, must_collect=False, borrowed=set())
         (out / OWN_BENCHMARKS).touch()
     run("cp", "cp", "-a", ".", str(out / KEPT_CHECKOUT))
