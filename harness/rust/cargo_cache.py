@@ -177,7 +177,9 @@ def forget_local_crates(manifest: Path) -> None:
     # The lock may be that of other benchmarks, with packages that this checkout lacks.
     lock = manifest.with_name("Cargo.lock")
     cargo("update", "--quiet", "--workspace", f"--manifest-path={manifest}")
-    local = [f"--package={one['name']}" for one in read_toml(lock)["package"] if "source" not in one]
+    local = [
+        f"--package={one['name']}" for one in read_toml(lock)["package"] if "source" not in one
+    ]
     for flags in profiles:
         cargo("clean", "--quiet", f"--manifest-path={manifest}", *local, *flags)
 

@@ -51,7 +51,9 @@ fn exactly(b: &mut Bencher, micros: u64) {
 fn features(c: &mut Criterion) {
     c.bench_function("changed", |b| b.iter(changed));
     c.bench_function("custom (a+b) [µ]", |b| exactly(b, 1500));
-    c.bench_function("batched", |b| b.iter_batched(|| pause(300), |()| work(), BatchSize::PerIteration));
+    c.bench_function("batched", |b| {
+        b.iter_batched(|| pause(300), |()| work(), BatchSize::PerIteration)
+    });
     c.bench_function("slow_at_first", |b| b.iter(slow_at_first));
     c.bench_function("prints", |b| { print!("time: "); exactly(b, 7) });
     c.bench_function("tab\\tbed", |b| exactly(b, 8));
@@ -130,7 +132,7 @@ use small::*;
 static ALLOCATOR: divan::AllocProfiler = divan::AllocProfiler::system();
 fn main() { divan::main() }
 
-#[divan::bench(args = ["(a+b)", "two  spaces", "t=9"])]
+#[divan::bench(args = ["(a+b)", "two  spaces ", "t=9"])]
 fn a_args(_: &str) { work() }
 #[divan::bench]
 fn b_changed() { changed() }
@@ -167,7 +169,7 @@ fn z_needs_docker(bencher: Bencher, _: u8) {
 DIVAN_CASES = {
     "a_args::(a+b)": WORK,
     "a_args::t=9": WORK,
-    "a_args::two  spaces": WORK,
+    "a_args::two  spaces ": WORK,
     "b_changed": WORK,
     "c_generic::Vec<u8>::4": WORK,
     "c_generic::u8::4": WORK,

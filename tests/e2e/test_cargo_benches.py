@@ -166,6 +166,30 @@ def test_a_package_of_benchmarks_is_borrowed_whole_and_a_wrong_feature_is_named(
     assert "has no feature simd" in failed.stdout + failed.stderr
 
 
+def test_each_member_with_the_target_gets_a_case_that_names_what_is_in_the_way(toy):
+    """The criterion here is a stand-in with the version and a flag of the real one."""
+    mains = {
+        "old": "criterion::FLAG",
+        "starts": 'env!("CARGO_BIN_EXE_starts")',
+        "writes": 'env!("CARGO_TARGET_TMPDIR")',
+    }
+    files = {
+        "Cargo.toml": f'[workspace]\nmembers = {[*mains]}\nresolver = "2"',
+        "criterion/Cargo.toml": package("criterion").replace("0.1.0", "0.3.2"),
+        "criterion/src/lib.rs": 'pub const FLAG: &str = "save-baseline";',
+    }
+    for name, text in mains.items():
+        uses = '[dev-dependencies]\ncriterion.path = "../criterion"\n'
+        files[f"{name}/Cargo.toml"] = package(name, uses + TARGET)
+        files[f"{name}/src/main.rs"] = "fn main() {}"
+        files[f"{name}/benches/speed.rs"] = f'fn main() {{ print!("{{}}", {text}) }}'
+    toy.commit("main", files)
+    cases = by_name(glance(toy, "main", "--cargo-bench=speed", "--ci", status=3))
+    assert "criterion 0.3.2, and 0.3.3 or later is needed" in cases["old/speed"]["message"]
+    assert "CARGO_BIN_EXE_starts" in cases["starts/speed"]["message"]
+    assert "CARGO_TARGET_TMPDIR" in cases["writes/speed"]["message"]
+
+
 @pytest.mark.parametrize("is_new_layout", ["false", "true"])
 @pytest.mark.parametrize("profile", ["dev", "own"])
 def test_a_crate_is_compiled_again_even_if_its_files_look_old(tmp_path, is_new_layout, profile):

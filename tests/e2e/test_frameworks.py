@@ -1,4 +1,4 @@
-"""Existing benchmarks, run unchanged by the real pytest-benchmark, criterion and divan."""
+"""Existing benchmarks, run unchanged by the real pytest-benchmark."""
 
 import pytest
 from toy_project import by_name
@@ -64,64 +64,3 @@ def test_pytest_benchmarks_are_the_candidates_and_time_only_the_call(toy):
     statuses = {name: case["status"] for name, case in by_name(report).items()}
     assert statuses == {"test_added": "new", "test_work[1]": "compared"}
     assert ran_their_own(report)
-
-
-MANIFEST = """
-[package]
-name = "small"
-version = "0.1.0"
-edition = "2021"
-[profile.bench]
-opt-level = 0
-[dev-dependencies]
-divan = "0.1"
-criterion = { version = "0.5", default-features = false }
-[[bench]]
-name = "by_divan"
-harness = false
-"""
-DIVAN = """
-fn main() { divan::main() }
-#[divan::bench(args = [1, 2])]
-fn work(bencher: divan::Bencher, times: u64) {
-    bencher.with_inputs(|| small::pause(300)).bench_values(|()| small::work(times));
-}
-"""
-CRITERION = """
-fn all(c: &mut criterion::Criterion) {
-    c.bench_function("work (once)", |b| b.iter(|| small::work(1)));
-}
-criterion::criterion_group!(benches, all);
-criterion::criterion_main!(benches);
-"""
-
-
-def crate(milliseconds):
-    return f"""
-pub fn pause(ms: u64) {{ std::thread::sleep(std::time::Duration::from_millis(ms)) }}
-pub fn work(_times: u64) {{ pause({milliseconds}) }}"""
-
-
-@pytest.mark.long(200)
-def test_criterion_and_divan_targets_run_on_both_sides_even_if_one_is_new(toy):
-    toy.commit(
-        "main", {"Cargo.toml": MANIFEST, "src/lib.rs": crate(1), "benches/by_divan.rs": DIVAN}
-    )
-    added = {
-        "Cargo.toml": MANIFEST + '[[bench]]\nname = "by_criterion"\nharness = false',
-        "benches/by_criterion.rs": CRITERION,
-    }
-    toy.commit("slow", {"src/lib.rs": crate(400), **added})
-    report = glance(toy, "slow", "--cargo-bench=by_divan", "--cargo-bench=by_criterion")
-    cases = by_name(report)
-    assert set(cases) == {"by_divan::work::1", "by_divan::work::2", "by_criterion::work (once)"}
-    for case in cases.values():
-        assert 1 <= case["time"]["base"] < 300 < 400 <= case["time"]["candidate"]
-    assert [name for name, case in cases.items() if "memory" not in case] == [
-        "by_criterion::work (once)"
-    ]
-    assert not ran_their_own(report)
-    log = toy.user.run("logs", report["job"]).stdout
-    assert (report["candidate"]["trusted"], log.count("Compiling criterion v")) == (False, 1)
-    assert toy.user.cache_entries("intermediates") == []
-    assert toy.git("status", "--porcelain") == ""

@@ -2,7 +2,10 @@
 
 import os
 import re
+import socket
 import subprocess
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 NANOSECONDS = {"ps": 1e-3, "ns": 1, "µs": 1e3, "us": 1e3, "ms": 1e6, "s": 1e9}
@@ -27,16 +30,42 @@ class Program:
         self._package = package
 
     def run(self, *arguments: str, **variables: str) -> str:
-        """As `cargo bench` would. Gives what it has printed."""
-        done = subprocess.run(
+        """Gives what it has printed."""
+        with tempfile.TemporaryFile() as output:
+            self._start(output.fileno(), arguments, variables)()
+            output.seek(0)
+            return output.read().decode(errors="replace")
+
+    def writes(self, *arguments: str) -> list[str]:
+        """Gives what it has printed, with each write by itself."""
+        ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with ours:
+            with theirs:
+                wait = self._start(theirs.fileno(), arguments, {})
+            writes = [one.decode(errors="replace") for one in iter(lambda: ours.recv(65536), b"")]
+        wait()
+        return writes
+
+    def _start(
+        self, output: int, arguments: tuple[str, ...], variables: dict[str, str]
+    ) -> Callable[[], None]:
+        """As `cargo bench` would. Gives the function that waits for it to end well."""
+        errors = os.memfd_create("errors")
+        process = subprocess.Popen(
             [self._file, "--bench", *arguments],
             cwd=self._package,
             env={**os.environ, "CARGO_MANIFEST_DIR": str(self._package), **variables},
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            check=False,
+            stdout=output,
+            stderr=errors,
         )
-        if done.returncode != 0:
-            raise ProgramError(done.stderr[-3000:] or f"it exited with status {done.returncode}")
-        return done.stdout
+
+        def wait() -> None:
+            status = process.wait()
+            said = os.pread(errors, 3000, max(0, os.fstat(errors).st_size - 3000))
+            os.close(errors)
+            if status != 0:
+                raise ProgramError(
+                    f"{said.decode(errors='replace')}It exited with status {status}."
+                )
+
+        return wait

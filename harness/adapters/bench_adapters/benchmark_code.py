@@ -14,7 +14,7 @@ from typing import Any
 
 from cargo_cache import read_toml, toml_lines
 
-from .cargo_targets import find_bench, holds_only_benchmarks
+from .cargo_targets import find_benches, holds_only_benchmarks
 
 TEST_FOLDER = re.compile(r"(.*[_-])?(tests?|testing|bench(es|marks?)?|perf)([_-].*)?")
 TEST_FILE = re.compile(r"(conftest|test_.*|.*_test|bench_.*)\.py")
@@ -69,16 +69,14 @@ class BenchmarkCode:
         for path in pytest_paths:
             files += pytest_files(root, path)
         for target in targets:
-            if not (manifest := find_bench(root, target)):
+            if not (manifests := find_benches(root, target)):
                 raise SystemExit(f"the candidate has no Cargo benchmark named {target}.")
-            own = bench_files(root, manifest, target)
-            files += own
-            settings = read_toml(manifest)
-            if manifest not in own:
-                tables: dict[str, Any] = {
-                    key: settings[key] for key in ("bench", "dev-dependencies") if key in settings
-                }
-                code.additions[str(manifest.relative_to(root))] = tables
+            for manifest in manifests:
+                files += bench_files(root, manifest, target)
+                if manifest not in files:
+                    settings = read_toml(manifest)
+                    keys = [key for key in ("bench", "dev-dependencies") if key in settings]
+                    code.additions[str(manifest.relative_to(root))] = {k: settings[k] for k in keys}
         code.files = {str(file.relative_to(root)): file.read_bytes() for file in files}
         return code
 

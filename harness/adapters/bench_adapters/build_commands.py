@@ -20,7 +20,7 @@ from cargo_cache import deps, read_toml
 
 from .benchmark_code import BenchmarkCode, files_in, laid_over, write_files
 from .cargo_build import build_benches
-from .cargo_targets import find_bench
+from .cargo_targets import find_benches
 from .work import KEPT_CHECKOUT
 
 NEEDS = json.loads(os.environ["BENCH_NEEDS"])
@@ -43,12 +43,12 @@ def has_python_package() -> bool:
 
 def workspace() -> Path | None:
     """The manifest that has the lock beside it, if Cargo is needed at all."""
-    found = find_bench(CHECKOUT, TARGETS[0]) if TARGETS else None
-    if found is None:
+    found = find_benches(CHECKOUT, TARGETS[0]) if TARGETS else []
+    if not found:
         is_needed = TARGETS or "cargo" in NEEDS["build"] or NEEDS["installs"]
         return top if is_needed and (top := CHECKOUT / "Cargo.toml").is_file() else None
     # Benchmarks often have a workspace of their own.
-    arguments = ["--workspace", "--message-format=plain", f"--manifest-path={found}"]
+    arguments = ["--workspace", "--message-format=plain", f"--manifest-path={found[0]}"]
     return Path(cargo_cache.cargo("locate-project", *arguments).strip())
 
 

@@ -27,20 +27,21 @@ ALTERED_NAME = re.compile(r" #\d+$|…[0-9a-f]{8}$|\\")
 
 
 class Target:
-    def __init__(self, work: Work, name: str, built: dict[str, Any]) -> None:
+    def __init__(self, work: Work, built: dict[str, Any]) -> None:
         """`built` is what cargo_build.py has found out about it."""
-        self.name = name
+        self.name: str = built["owner"] + built["name"]
         self._work = work
         self._built = built
         self._is_divan = built.get("framework") == "divan"
         # divan's names start with the target's by themselves.
-        self._prefix = "" if self._is_divan or len(work.cargo_benches) == 1 else f"{name}::"
+        is_named = self._is_divan or len(work.cargo_benches) == 1
+        self._prefix: str = built["owner"] if is_named else f"{self.name}::"
 
     def _framework(self) -> Criterion | Divan:
         if refusal := self._built.get("refusal"):
             raise UnsupportedError(refusal)
         file = Path(os.environ["BENCH_ADDED"], "benches", self.name)
-        program = Program(file, self._work.enter_checkout() / self._built["package"])
+        program = Program(file, self._work.enter_checkout() / self._built["folder"])
         return Divan(program) if self._is_divan else Criterion(program, self._built["version"])
 
     def cases(self) -> Iterator[Case]:
@@ -69,7 +70,7 @@ class Target:
             )
 
     def evident_case(self, name: str) -> Case | None:
-        start = self.name.replace("-", "_") + "::" if self._is_divan else self._prefix
+        start = self._prefix + (self._built["name"].replace("-", "_") + "::") * self._is_divan
         if name == self.name or not name.startswith(start) or ALTERED_NAME.search(name):
             return None
         benchmark = name.removeprefix(self._prefix)
@@ -112,7 +113,7 @@ def serve(framework: Criterion | Divan, name: str, index: int, requests: Request
 def cases(work: Work, wanted: str | None = None) -> Iterator[Case]:
     """A listing runs every benchmark's set-up, so it is spared where `wanted` says enough."""
     built = json.loads(Path(os.environ["BENCH_ADDED"], "benches.json").read_text())
-    targets = [Target(work, name, facts) for name, facts in built.items()]
+    targets = [Target(work, facts) for facts in built]
     if wanted and not work.pytest:
         yield from filter(None, (target.evident_case(wanted) for target in targets))
     for target in targets:

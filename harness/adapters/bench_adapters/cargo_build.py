@@ -5,12 +5,14 @@ import mmap
 import re
 import shutil
 import sys
+from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from cargo_cache import TARGET, cargo
 
-from .cargo_targets import find_bench, holds_only_benchmarks, packages_in
+from .cargo_targets import find_benches, holds_only_benchmarks, packages_in
 
 Record = dict[str, Any]
 LIBRARY_KINDS = {"lib", "rlib", "dylib", "cdylib", "staticlib", "proc-macro"}
@@ -25,12 +27,14 @@ class Package:
             cargo("metadata", "--no-deps", "--format-version=1", cwd=self.folder)
         )
         self.workspace = Path(described["workspace_root"])
-        (self._own,) = (p for p in described["packages"] if Path(p["manifest_path"]) == manifest)
+        self.members = {Path(member["manifest_path"]): member for member in described["packages"]}
+        self._own = self.members[manifest]
+        self.name: str = self._own["name"]
         self.dependencies = {dependency["name"] for dependency in self._own["dependencies"]}
 
     def has_feature(self, feature: str) -> bool:
         owner, _, name = feature.rpartition("/")
-        if owner and owner != self._own["name"]:
+        if owner and owner != self.name:
             return any(owner == (d["rename"] or d["name"]) for d in self._own["dependencies"])
         return name in self._own["features"]
 
@@ -118,21 +122,29 @@ def framework_of(program: Path, crates: list[Record]) -> Record:
     }
 
 
+def targets_by_package(checkout: Path, targets: list[str]) -> dict[Package, list[str]]:
+    """As `cargo bench --workspace` does, it takes a target from every member that has it."""
+    by_manifest: dict[Path, list[str]] = {}
+    describe = cache(Package)
+    for target in targets:
+        found = find_benches(checkout, target)  # Empty if only the candidate has it.
+        for manifest in found:
+            if manifest in describe(found[0]).members:
+                by_manifest.setdefault(manifest, []).append(target)
+    return {describe(manifest): names for manifest, names in by_manifest.items()}
+
+
 def build_benches(
     checkout: Path, out: Path, targets: list[str], features: list[str], borrowed: set[Path]
 ) -> None:
     """`borrowed` are the files of the checkout that now are the candidate's."""
-    by_manifest: dict[Path, list[str]] = {}
-    for target in targets:
-        if manifest := find_bench(checkout, target):  # Or else only the candidate has it.
-            by_manifest.setdefault(manifest, []).append(target)
-    packages = {Package(manifest): names for manifest, names in by_manifest.items()}
+    packages = targets_by_package(checkout, targets)
+    counts = Counter(name for names in packages.values() for name in names)
     for feature in features:
-        is_known = any(package.has_feature(feature) for package in packages)
-        if not is_known and sum(map(len, packages.values())) == len(targets):
+        if len(counts) == len(targets) and not any(p.has_feature(feature) for p in packages):
             sys.exit(f"the package of {targets[0]} has no feature {feature}. Check --features.")
 
-    built = {}
+    built = []
     for package, names in packages.items():
         crates = package.build(names, features)
         libraries = [crate for crate in crates if LIBRARY_KINDS & set(crate["target"]["kind"])]
@@ -140,12 +152,12 @@ def build_benches(
             refuse_borrowed_sources(checkout, package, libraries, borrowed)
         stand_in = published_stand_in(checkout, package, libraries)
         for crate in (crate for crate in crates if "bench" in crate["target"]["kind"]):
-            program = out / "benches" / crate["target"]["name"]
-            program.parent.mkdir(exist_ok=True)
+            name = crate["target"]["name"]
+            owner = f"{package.name}/" if counts[name] > 1 else ""
+            program = out / "benches" / owner / name
+            program.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(crate["executable"], program)
-            built[program.name] = {
-                "package": str(package.folder.relative_to(checkout)),
-                "stand_in": stand_in,
-                **framework_of(program, crates),
-            }
+            folder = str(package.folder.relative_to(checkout))
+            facts = {"name": name, "owner": owner, "folder": folder, "stand_in": stand_in}
+            built.append({**facts, **framework_of(program, crates)})
     (out / "benches.json").write_text(json.dumps(built))

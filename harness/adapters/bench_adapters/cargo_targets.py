@@ -21,14 +21,15 @@ def packages_in(root: Path) -> list[tuple[Path, Manifest]]:
     return sorted(found, key=lambda package: len(package[0].parts))
 
 
-def find_bench(root: Path, target: str) -> Path | None:
-    """The manifest of the package that has the target."""
+def find_benches(root: Path, target: str) -> list[Path]:
+    """The manifests of the packages that have a target of that name."""
+    found = []
     for manifest, settings in packages_in(root):
         usual = [f"benches/{target}.rs", f"benches/{target}/main.rs"]
         is_named = any(bench.get("name") == target for bench in settings.get("bench", []))
         if is_named or any((manifest.parent / path).is_file() for path in usual):
-            return manifest
-    return None
+            found.append(manifest)
+    return found
 
 
 def dependencies(settings: Manifest, kinds: tuple[str, ...]) -> Iterator[str]:
