@@ -30,7 +30,9 @@ const Option kMarginOfEnds{
     "The slowdown or growth that \"no difference\" rules out.\nDefault: --noise-threshold"};
 
 absl::StatusOr<JobRequest> ReadEnds(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(JobRequest request, ReadJobRequest(arguments, v1::COMPARE));
+  ASSIGN_OR_RETURN(
+      JobRequest request,
+      ReadJobRequest(arguments, v1::COMPARE, {arguments.Text(kGood), arguments.Text(kBad)}));
   v1::Submission& submission = request.submission;
   for (const Option* end : {&kGood, &kBad}) {
     if (arguments.Text(*end).empty()) return arguments.Refuse(*end, "a ref");

@@ -103,7 +103,8 @@ absl::StatusOr<v1::Settings> ReadSettings(const Arguments& arguments) {
   return settings;
 }
 
-absl::StatusOr<JobRequest> ReadJobRequest(const Arguments& arguments, v1::JobKind kind) {
+absl::StatusOr<JobRequest> ReadJobRequest(const Arguments& arguments, v1::JobKind kind,
+                                          std::vector<std::string> other_refs) {
   for (const Option* ref : {&kBase, &kCandidate, &kRef}) {
     if (arguments.Has(*ref) && arguments.Text(*ref).empty()) return arguments.Refuse(*ref, "a ref");
   }
@@ -117,6 +118,10 @@ absl::StatusOr<JobRequest> ReadJobRequest(const Arguments& arguments, v1::JobKin
     Say("--remote-root isn't needed, and is ignored: a runner gets its sources from the "
         "controller.");
   *submission.mutable_project() = ReadProject(arguments);
+  for (const Option* ref : {&kBase, &kCandidate, &kRef}) {
+    if (arguments.Has(*ref)) other_refs.push_back(arguments.Text(*ref));
+  }
+  InferProject(arguments, other_refs, *submission.mutable_project());
   ASSIGN_OR_RETURN(*submission.mutable_settings(), ReadSettings(arguments));
   ASSIGN_OR_RETURN(*submission.mutable_settings()->mutable_checks(), ReadCheckRequest(arguments));
   RETURN_IF_ERROR(ReadWork(arguments, request));

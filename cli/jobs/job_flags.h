@@ -20,7 +20,8 @@ absl::StatusOr<std::string> ReadProjectFilter(const Arguments& arguments, Sessio
 absl::StatusOr<std::string> ReadProjectFlag(const Arguments& arguments, Session& session);
 absl::StatusOr<v1::Settings> ReadSettings(const Arguments& arguments);
 // The base is BASE or REF.
-absl::StatusOr<JobRequest> ReadJobRequest(const Arguments& arguments, v1::JobKind kind);
+absl::StatusOr<JobRequest> ReadJobRequest(const Arguments& arguments, v1::JobKind kind,
+                                          std::vector<std::string> other_refs = {});
 absl::StatusOr<int64_t> ReadJobId(const Arguments& arguments, const Option& option);
 
 // The working copy that stands in for --repo, or an empty path.

@@ -21,7 +21,8 @@ const Option kListRef{"--ref", "REF", "Build this version and ask its harness"};
 
 absl::StatusOr<int> List(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
-  ASSIGN_OR_RETURN(JobRequest request, ReadJobRequest(arguments, v1::LIST));
+  ASSIGN_OR_RETURN(JobRequest request,
+                   ReadJobRequest(arguments, v1::LIST, arguments.List(kListRef)));
   if (arguments.Has(kListRef)) request.submission.set_base_ref(arguments.Text(kListRef));
   NoteFolderForFileRefs(request.submission);
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));

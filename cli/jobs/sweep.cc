@@ -34,7 +34,7 @@ absl::StatusOr<int> SweepVersions(const Arguments& arguments) {
   if (refs.size() < 2 || refs.size() > Sweep::kMostRefs || std::ranges::count(refs, "") > 0)
     return BadInput("name 2 to {} versions, as in: benchctl sweep pypi:1.4.0 pypi:1.5.0 pypi:1.6.0",
                     Sweep::kMostRefs);
-  ASSIGN_OR_RETURN(const JobRequest common, ReadJobRequest(arguments, v1::COMPARE));
+  ASSIGN_OR_RETURN(const JobRequest common, ReadJobRequest(arguments, v1::COMPARE, refs));
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
 
   std::vector<v1::Report> reports;

@@ -1,9 +1,11 @@
 #include "cli/jobs/work_flags.h"
 
 #include "base/folders.h"
+#include "base/git.h"
 #include "base/text.h"
 #include "cli/connect.h"
 #include "cli/jobs/script_flag.h"
+#include "cli/options.h"
 #include "proto/work.h"
 
 namespace bench {
@@ -11,6 +13,9 @@ namespace {
 
 using namespace options;
 using Texts = google::protobuf::RepeatedPtrField<std::string>;
+
+// Every commit of the default project that can be built has this file.
+constexpr const char* kSignOfDefaultProject = "python/deltalake/__init__.py";
 
 Option Repeated(const char* name, const char* value_name, const char* help) {
   return {.names = name, .value_name = value_name, .help = help, .kind = Option::Kind::kRepeated};
@@ -131,6 +136,33 @@ std::vector<Option> WithWorkOptions(std::vector<Option> own) {
       std::move(own), "Your own work",
       {kScript, kScriptArg, kShellCommand, kPrepare, kPytest, kCargoBench, kFeatures, kOwnTable,
        kMount, kCopy, kWith, kEnv, kBaseEnv, kCandidateEnv, kPython, kBuild});
+}
+
+void InferProject(const Arguments& arguments, const std::vector<std::string>& refs,
+                  v1::ProjectChoice& choice) {
+  const bool is_of_repository =
+      arguments.Has(kPytest) || arguments.Has(kCargoBench) || arguments.Has(kShellCommand);
+  const auto is_release = [](const std::string& ref) {
+    return ref.find(':') != std::string::npos && !Lowercase(ref).starts_with("pr:");
+  };
+  if (arguments.Has(kProject) || arguments.Has(kBuild) || UsesSharedController(arguments) ||
+      !(is_of_repository || arguments.Has(kScript)) || std::ranges::any_of(refs, is_release))
+    return;
+  if (choice.repository().empty()) {
+    const Git here(fs::current_path());
+    const auto is_here = [&](const std::string& ref) {
+      return here.Ask({"rev-parse", "--verify", "--end-of-options", ref + "^{commit}"}).has_value();
+    };
+    // A script alone is usually about the default project, wherever it lies.
+    if (std::ranges::count(refs, ".") == 0 &&
+        !(is_of_repository && std::ranges::all_of(refs, is_here)))
+      return;
+    choice.set_repository(here.Ask({"rev-parse", "--show-toplevel"}).value_or(""));
+  }
+  if (IsFolder(choice.repository()) &&
+      !Git(choice.repository())
+           .Ask({"cat-file", "-e", fmt::format("HEAD:{}", kSignOfDefaultProject)}))
+    choice.set_project(kAnyProject);
 }
 
 absl::Status ReadWork(const Arguments& arguments, JobRequest& request) {

@@ -15,6 +15,11 @@ inline const Option kBuild{
 // `own`, followed by those flags.
 std::vector<Option> WithWorkOptions(std::vector<Option> own);
 
+// Work of the user's own, with no --project, may be about the repository that the user is in, or
+// that --repo names. `refs` are the command's versions.
+void InferProject(const Arguments& arguments, const std::vector<std::string>& refs,
+                  v1::ProjectChoice& choice);
+
 // Sets the request's work, once it has its project. Reads the scripts, and masks the secrets.
 absl::Status ReadWork(const Arguments& arguments, JobRequest& request);
 

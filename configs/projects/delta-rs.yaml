@@ -45,7 +45,8 @@ releases:
     fetch: /usr/bin/python3 "$BENCH_FILES/pip_steps.py" fetch
     build: &python_build /usr/bin/python3 "$BENCH_FILES/pip_steps.py" build
     harness: &python_harness >-
-      PYTHONPATH="${BENCH_ADDED:+$BENCH_ADDED/site:}$BENCH_OUT" /usr/bin/python3 -S -m delta_harness
+      PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}${BENCH_ADDED:+$BENCH_ADDED/site:}$BENCH_OUT"
+      /usr/bin/python3 -S -m delta_harness
   wheel:
     is_file: true
     files: *python_files

@@ -101,11 +101,55 @@ absl::Status CheckMount(const fs::path& mount) {
       Quote(mount.string()));
 }
 
-absl::Status CheckWork(const v1::Work& work) {
-  RETURN_IF_ERROR(CheckSizes(work));
+// Programs pass over an entry of such a list that is not there, without a word.
+absl::Status CheckSearchPath(const std::string& name, const std::string& value,
+                             const v1::Work& work) {
+  if (name != "PYTHONPATH" && name != "LD_LIBRARY_PATH" && name != "LD_PRELOAD")
+    return absl::OkStatus();
+  std::vector<std::string> shown = {"/usr", "/lib", "/lib64"};
+  shown.insert(shown.end(), work.mounts().begin(), work.mounts().end());
+  shown.insert(shown.end(), work.copies().begin(), work.copies().end());
+  for (const std::string& entry : Split(value, ':')) {
+    // The work may find it in its checkout, and the loader by its name.
+    const bool is_found_later =
+        IsAbsolute(entry) ? entry.starts_with("/bench/") : HasCases(work) || name == "LD_PRELOAD";
+    const auto holds_it = [&](const std::string& top) { return !RelativeTo(entry, top).empty(); };
+    if (is_found_later || (IsAbsolute(entry) && std::ranges::any_of(shown, holds_it))) continue;
+    return BadInput(
+        "{} has {}, which the sandbox hides, so it would have no effect. Give its full path, and "
+        "pass that to --mount too.",
+        name, Quote(entry));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckCopies(const v1::Work& work, bool has_sandbox) {
+  if (work.copies().empty()) return absl::OkStatus();
+  if (!HasCases(work) || !work.cargo_benches().empty())
+    return BadInput("--copy goes with --script, --command or --pytest. Use --mount.");
+  if (!has_sandbox)
+    return BadInput("--copy needs the sandbox: with --no-sandbox the original would be written.");
+  for (const std::string& copy : work.copies()) {
+    RETURN_IF_ERROR(CheckMount(copy));
+    const auto holds_it = [&](const std::string& top) { return !RelativeTo(copy, top).empty(); };
+    if (std::ranges::count_if(work.copies(), holds_it) > 1)
+      return BadInput("{} lies within another --copy. Leave it out.", Quote(copy));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckWork(const v1::Work& work, bool has_sandbox) {
   for (const Texts* pairs : {&work.env(), &work.base_env(), &work.candidate_env()})
     RETURN_IF_ERROR(CheckVariables(*pairs));
   for (const std::string& mount : work.mounts()) RETURN_IF_ERROR(CheckMount(mount));
+  for (const bool is_candidate : {false, true}) {
+    for (const auto& [name, value] : VariablesOfSide(work, is_candidate)) {
+      if (has_sandbox) RETURN_IF_ERROR(CheckSearchPath(name, value, work));
+    }
+  }
+  RETURN_IF_ERROR(CheckCopies(work, has_sandbox));
+  if (!work.script_arguments().empty() && work.scripts().empty())
+    return BadInput("--script-arg goes with --script.");
   if (!work.prepare().empty() && work.commands().empty())
     return BadInput("--prepare goes with --command. A script has setup() for that.");
   for (const std::string& requirement : work.requirements()) {
@@ -133,15 +177,21 @@ absl::Status CheckWork(const v1::Work& work) {
   return absl::OkStatus();
 }
 
-// It only compiles them.
-absl::Status CheckSyntax(const v1::Work& work, const Cancelled& cancelled) {
+// Checks their syntax, and notes what lies around them. None of them runs.
+absl::Status ReadScripts(const std::string& repository, const Cancelled& cancelled,
+                         v1::Work& work) {
   if (work.scripts().empty()) return absl::OkStatus();
-  const Command check{.arguments = {"/bin/sh", AdapterFiles() / "adapter", "check-syntax"},
-                      .environment = Environment{{"LANG", "C.UTF-8"}},
-                      .input = MessageToJson(work)};
+  const Command check{
+      .arguments = {"/bin/sh", AdapterFiles() / "adapter", "read-scripts", repository},
+      .environment = Environment{{"LANG", "C.UTF-8"}, {"PATH", Variable("PATH")}},
+      .input = MessageToJson(work)};
   ASSIGN_OR_RETURN(const Completed checked, Run(check, cancelled));
-  if (checked.succeeded()) return absl::OkStatus();
-  return BadInput("{}", Shorten(Printable(Trim(checked.errors)), 2000));
+  if (!checked.succeeded()) return BadInput("{}", Shorten(Printable(Trim(checked.errors)), 2000));
+  v1::Work around;
+  RETURN_IF_ERROR(MessageFromJson(checked.output, around));
+  for (int number = 0; number < around.scripts_size(); ++number)
+    work.mutable_scripts(number)->MergeFrom(around.scripts(number));
+  return absl::OkStatus();
 }
 
 void RemoveRepeats(Texts& texts) {
@@ -241,13 +291,18 @@ absl::StatusOr<v1::Work> ResolveWork(const v1::Submission& submission, const Pro
     work.MergeFrom(flags);
   }
   work.mutable_mounts()->MergeFrom(work.tables());
-  RETURN_IF_ERROR(CheckWork(work));
+  RETURN_IF_ERROR(CheckSizes(work));
   if (!UsesRepositoryBenchmarks(work)) work.clear_benchmarks_ref();
   for (Texts* list : {work.mutable_commands(), work.mutable_pytest(), work.mutable_cargo_benches(),
                       work.mutable_tables(), work.mutable_mounts(), work.mutable_requirements(),
                       work.mutable_copies(), work.mutable_cargo_features()})
     RemoveRepeats(*list);
-  RETURN_IF_ERROR(CheckSyntax(work, cancelled));
+  RETURN_IF_ERROR(CheckWork(work, !submission.settings().no_sandbox()));
+  RETURN_IF_ERROR(ReadScripts(profile.repository, cancelled, work));
+  // Its runners have other files.
+  for (v1::Work::Script& script : *work.mutable_scripts()) {
+    if (is_shared) script.clear_neighbours();
+  }
   return work;
 }
 

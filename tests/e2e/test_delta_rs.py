@@ -304,7 +304,7 @@ def test_an_unknown_release_exits_2_with_a_near_one(user, ref):
 
 @WHEELS_ONLY
 @pytest.mark.long(100)
-def test_a_users_table_script_and_wheel(delta_rs, user):
+def test_a_users_table_script_and_wheel(delta_rs, user, minio):
     made = "from deltalake import write_deltalake; import pyarrow\n"
     made += "write_deltalake('sales', pyarrow.table({'n': [1, 2]}))"
     delta_rs("list", "--ref=pypi:1.5.1")
@@ -327,3 +327,23 @@ def test_a_users_table_script_and_wheel(delta_rs, user):
         ["rows", "table_open", "table_list_files", "table_scan", "table_scan_sql"], "compared"
     )
     assert sorted(user.folder.glob("sales/**/*")) == before
+
+    (user.folder / "issue.py").write_text(
+        "import deltalake\n"
+        "def bench_reader():\n"
+        "    tables = deltalake.QueryBuilder().register('t', deltalake.DeltaTable('sales'))\n"
+        "    return tables.execute('SELECT 1 / (n - n) FROM t')"
+    )
+    done = user.run("run", "pypi:1.5.1", "--script=issue.py", "--mount=sales", status=3)
+    assert "Divide by zero" in done.stdout, "only reading the rows raises it"
+
+    bucket = S3Bucket(minio)
+    flags = ["--table=sales", "--case=table_open", "--storage-latency=30ms", *bucket.flags()]
+    (case,) = delta_rs("run", "pypi:1.5.1", "--iters=1", *flags)["cases"]
+    assert (case["time"]["base"] >= 30, case["metrics"]["store_gets"]["base"] > 0) == (True, True)
+    assert bucket.names() == set(THEIRS)
+
+    (user.folder / "other/deltalake").mkdir(parents=True)
+    (user.folder / "other/deltalake/__init__.py").touch()
+    flags = ["--mount=other", f"--env=PYTHONPATH={user.folder}/other", "--case=metadata_table_load"]
+    assert "not from this side's build" in user.run("run", "pypi:1.5.1", *flags, status=3).stderr

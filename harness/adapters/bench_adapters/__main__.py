@@ -1,12 +1,13 @@
 """The harness of a job with work of its own (docs/own-work.md)."""
 
-import json
 import os
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
-from .protocol import Case, Requests
-from .work import Work, use_packages
+from .own_code import OwnCode, source_folders
+from .protocol import Case, Requests, UnsupportedError
+from .work import Work
 
 
 def all_cases(work: Work, wanted: str | None = None) -> Iterator[Case]:
@@ -29,9 +30,15 @@ def all_cases(work: Work, wanted: str | None = None) -> Iterator[Case]:
         yield from cargo_benches.cases(work, wanted)
 
 
+def enter_tests(work: Work) -> None:
+    """Before pytest is imported, since it may need the code under test."""
+    work.code.import_from(source_folders(work.enter_checkout()))
+
+
 def list_cases(work: Work, output: Requests) -> None:
     cases = list(all_cases(work))
     if work.pytest:
+        enter_tests(work)
         from . import pytest_benchmarks
 
         cases += pytest_benchmarks.cases(work)
@@ -44,6 +51,7 @@ def run(work: Work, name: str, requests: Requests) -> None:
     for case in all_cases(work, name):
         if case.name == name:
             return case.serve(requests)
+    enter_tests(work)
     from . import pytest_benchmarks
 
     return pytest_benchmarks.serve(work, name, requests)
@@ -51,24 +59,36 @@ def run(work: Work, name: str, requests: Requests) -> None:
 
 def main() -> None:
     match sys.argv[1:]:
-        case ["check-syntax"]:
-            from . import scripts
+        case ["read-scripts", repository]:
+            from . import script_check
 
-            scripts.check_syntax(Work(json.load(sys.stdin)))
+            script_check.check(repository)
         case ["fetch" | "build" as verb]:
             from . import build_commands
 
             build_commands.fetch() if verb == "fetch" else build_commands.build()
         case ["collect", *paths]:
-            use_packages(os.environ["BENCH_LIBRARY"], os.environ["BENCH_OUT"])
+            code = OwnCode(
+                Path(os.environ["BENCH_LIBRARY"]), Path(os.environ["BENCH_OUT"]), Path.cwd()
+            )
+            code.install()
+            code.import_from(source_folders(Path.cwd()))
             from . import pytest_benchmarks
 
             pytest_benchmarks.collect(paths)
         case ["list"]:
-            list_cases(Work.enter(), Requests())
+            list_cases(Work(), Requests())
         case ["run", name]:
-            run(Work.enter(), name, Requests())
-        case ["data" | "upload" | "clean"]:
+            requests = Requests()
+            try:
+                run(Work(), name, requests)
+            except UnsupportedError as why:
+                requests.refuse(str(why))
+        case ["upload" | "clean" as verb]:
+            from . import tables
+
+            tables.upload(Work()) if verb == "upload" else tables.clean(Work())
+        case ["data"]:
             pass  # The work brings its own data.
         case _:
             sys.exit("usage: python3 -m bench_adapters list | data | run CASE")

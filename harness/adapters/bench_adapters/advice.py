@@ -31,7 +31,7 @@ def advice_on(error: str) -> str:
         path for path in paths if not os.path.exists(Path(path).parent if is_read_only else path)
     ]
     if is_read_only and not hidden:
-        return "What is mounted can only be read. Copy it to a temporary folder, and write there."
+        return "What is mounted can only be read. To write there, pass the folder with --copy."
     path = hidden[-1].replace(str(Path.home()), "~", 1) if hidden else "PATH"
     if path.startswith("/bench/"):
         path = "PATH"

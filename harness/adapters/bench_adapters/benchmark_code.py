@@ -5,7 +5,6 @@ None of the code under test may come along, or the sides would differ in less th
 
 import hashlib
 import json
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,35 +14,7 @@ from typing import Any
 from cargo_cache import read_toml, toml_lines
 
 from .cargo_targets import find_benches, holds_only_benchmarks
-
-TEST_FOLDER = re.compile(r"(.*[_-])?(tests?|testing|bench(es|marks?)?|perf)([_-].*)?")
-TEST_FILE = re.compile(r"(conftest|test_.*|.*_test|bench_.*)\.py")
-PYTEST_SETTINGS = ["pytest.ini", "tox.ini"]
-
-
-def files_in(folder: Path) -> list[Path]:
-    """A stranger's link could lead to this machine's settings."""
-    return [path for path in sorted(folder.rglob("*")) if path.is_file() and not path.is_symlink()]
-
-
-def pytest_files(root: Path, path: str) -> list[Path]:
-    wanted = root / path.partition("::")[0]
-    if not wanted.exists():
-        raise SystemExit(
-            f"the candidate has no {path}. Give --pytest a path from the repository's top."
-        )
-    folder = wanted if wanted.is_dir() else wanted.parent
-    folders = [above for above in [folder, *folder.parents] if above.is_relative_to(root)]
-    # The outermost, since helpers and data often lie beside the benchmarks' folder.
-    of_tests = [f for f in folders if f != root and TEST_FOLDER.fullmatch(f.name.lower())]
-    if of_tests:
-        files = files_in(of_tests[-1])
-    else:
-        files = [
-            file for file in files_in(folder) if file == wanted or TEST_FILE.fullmatch(file.name)
-        ]
-    settings = (above / name for above in folders for name in ["conftest.py", *PYTEST_SETTINGS])
-    return [*files, *(file for file in settings if file.is_file())]
+from .pytest_files import files_in, pytest_files
 
 
 def bench_files(root: Path, manifest: Path, target: str) -> list[Path]:

@@ -3,11 +3,11 @@
 import _socket  # `socket` itself takes several milliseconds to import, in every process.
 import os
 import time
-from collections.abc import Callable
+from collections import Counter
+from functools import partial
 
-# A shorter step is mostly the cost of waking the process.
-SHORTEST_STEP_NS = 2_000_000
-MOST_CALLS_IN_STEP = 10_000
+# freezegun and its like replace the clock wherever a module has it, but not within a partial.
+now = partial(time.perf_counter_ns)
 
 
 def take_marks() -> _socket.socket | None:
@@ -19,6 +19,7 @@ def take_marks() -> _socket.socket | None:
 
 
 MARKS = take_marks()
+MARKS_SENT: Counter[str] = Counter()
 
 
 def mark(text: str) -> None:
@@ -26,35 +27,24 @@ def mark(text: str) -> None:
     if MARKS:
         MARKS.send(text.encode())
         MARKS.recv(1)
+        MARKS_SENT[text.partition(" ")[0]] += 1
 
 
 class Clock:
     """Starts when it is made."""
 
-    def __init__(self) -> None:
-        mark("start")
-        self._start = time.perf_counter_ns()
+    def __init__(self, is_marked: bool = True) -> None:
+        self._is_marked = is_marked
+        if is_marked:
+            mark("start")
+        self._start = now()
 
     def nanoseconds(self) -> int:
-        return time.perf_counter_ns() - self._start
+        return now() - self._start
 
     def stop(self, calls: float = 1) -> float:
         """Gives the nanoseconds for each call."""
         elapsed = self.nanoseconds()
-        mark(f"stop {calls}")
+        if self._is_marked:
+            mark(f"stop {calls}")
         return elapsed / calls
-
-
-class Repeater:
-    """Times one call. A very quick one is repeated, and gives its mean."""
-
-    def __init__(self) -> None:
-        self._calls = 1
-
-    def time(self, call: Callable[[], object]) -> tuple[float, object]:
-        clock = Clock()
-        for _ in range(self._calls):
-            result = call()
-        each = clock.stop(self._calls)
-        self._calls = max(1, min(int(SHORTEST_STEP_NS / (each + 1)), MOST_CALLS_IN_STEP))
-        return each, result

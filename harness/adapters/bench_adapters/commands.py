@@ -9,18 +9,33 @@ from .clock import Clock
 from .protocol import Case, Requests
 from .work import Work
 
+PIPE_BYTES = 1 << 20
 
-def shell(text: str) -> tuple[float, float]:
-    """Gives its nanoseconds and its CPU time in ms. Its errors are shown only if it fails."""
-    errors = os.memfd_create("errors")
+
+def shell(text: str, is_timed: bool = True) -> tuple[float, float]:
+    """Gives its nanoseconds and its CPU time in ms. Its errors are shown only if it fails.
+
+    Timed output goes through a pipe, since grep and others do less for /dev/null. It ends when
+    the last process has closed that pipe, so work that was put in the background counts.
+    """
+    errors, nowhere = os.memfd_create("errors"), os.open(os.devnull, os.O_WRONLY)
+    reader, writer = os.pipe()
     streams = [
-        (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
+        (os.POSIX_SPAWN_DUP2, writer if is_timed else nowhere, 1),
         (os.POSIX_SPAWN_DUP2, errors, 2),
     ]
-    clock = Clock()
+    clock = Clock(is_marked=is_timed)
     pid = os.posix_spawn(
-        "/bin/sh", ["sh", "-c", text], os.environ, file_actions=streams, setsigdef=[signal.SIGPIPE]
+        "/bin/sh",
+        ["sh", "-c", text],
+        os.environ,
+        file_actions=streams,
+        setsigdef=[signal.SIGPIPE, signal.SIGXFSZ],
     )
+    os.close(writer)
+    # Unlike a read, a splice is not counted as the work's.
+    while os.splice(reader, nowhere, PIPE_BYTES):
+        pass
     _, ending, usage = os.wait4(pid, 0)
     elapsed = clock.stop()
     if status := os.waitstatus_to_exitcode(ending):
@@ -29,7 +44,8 @@ def shell(text: str) -> tuple[float, float]:
         start = max(0, os.fstat(errors).st_size - 4000)
         said = os.pread(errors, 4000, start).decode(errors="replace")
         sys.exit(f"{said}\n`{text}` exited with status {status}.\n{advice_on(said)}")
-    os.close(errors)
+    for descriptor in (errors, nowhere, reader):
+        os.close(descriptor)
     # The agent sees the CPU time of a child that has ended only in ticks of 10 ms.
     return elapsed, round(1e3 * (usage.ru_utime + usage.ru_stime), 3)
 
@@ -38,9 +54,12 @@ def serve(work: Work, text: str, requests: Requests) -> None:
     work.enter_checkout()
     for request in requests:
         if work.prepare:
-            shell(work.prepare)
+            shell(work.prepare, is_timed=False)
         nanoseconds, cpu_ms = shell(text)
         requests.answer_time(request, nanoseconds, cpu_ms=cpu_ms)
+        if work.files.copies:
+            work.files.refresh_copies()
+            work.enter_checkout()
 
 
 def cases(work: Work) -> list[Case]:

@@ -12,6 +12,8 @@ import uuid
 from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
+from .deferred import Replay
+
 # Two orders of adding up floats differ beyond this.
 SIGNIFICANT_DIGITS = 10
 
@@ -32,6 +34,11 @@ def rows_of(value: Any) -> Iterator[object] | None:  # noqa: ANN401
 
         batches = pyarrow.RecordBatchReader.from_stream(value)
         return (row for batch in batches for row in batch.to_pylist())
+    # Where one batch ends, and which comes first, is no part of the result.
+    if isinstance(value, list) and value and all(hasattr(one, "num_rows") for one in value):
+        import pyarrow
+
+        return (row for batch in value for row in pyarrow.table(batch).to_pylist())
     if isinstance(value, list) and value and all(isinstance(row, Mapping) for row in value):
         return iter(value)
     return None
@@ -57,6 +64,8 @@ def text_of(value: Any) -> str:  # noqa: ANN401
         return str(value)
     if isinstance(value, os.PathLike):
         return repr(os.fspath(value))
+    if isinstance(value, Replay):
+        return text_of(value.items)
     if (rows := rows_of(value)) is not None:
         return unordered(rows)
     if isinstance(value, Mapping | Set):

@@ -1,140 +1,183 @@
-"""`--script`: a case is a function bench_NAME, or else the whole file."""
+"""`--script`: a case is a function bench_NAME, some lines of the file, or all of it."""
 
-import ast
-import base64
 import gc
 import importlib.util
 import inspect
 import linecache
-import os
-import shutil
 import sys
-import tempfile
+import threading
 import traceback
 import types
 import zlib
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
+from typing import Any
 
 from .advice import advice_on
-from .clock import Clock, Repeater
-from .protocol import Case, Requests
+from .calls import Arguments, Calls
+from .clock import Clock
+from .deferred import event_loop, finish, is_deferred, run_in_loop
+from .protocol import Case, Requests, UnsupportedError
 from .result_digest import digest_of
-from .work import Work, import_from
+from .script_folder import ScriptFolder
+from .script_source import PREFIX, Script
+from .work import Work
 
-PREFIX = "bench_"
+# Under this name a script leaves out its `if __name__ == "__main__"`, and the workers of a
+# process pool still find its functions.
+NOT_AS_MAIN = "__mp_main__"
+Names = dict[str, Any]
 
 
-class Script:
-    def __init__(self, fields: dict[str, str]) -> None:
-        self.path = Path(fields["path"])
-        self.source = base64.b64decode(fields.get("text", ""))
-        self.code = compile(self.source, self.path, "exec", dont_inherit=True)
-        defined = (
-            node.name
-            for node in ast.parse(self.source).body
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-        )
-        self.functions = [n for n in dict.fromkeys(defined) if n.startswith(PREFIX) and n != PREFIX]
+def awaited(value: object) -> object:
+    return run_in_loop(value) if inspect.iscoroutine(value) else value
 
-    def run(self, name: str) -> dict[str, Callable[..., object]]:
-        """Runs the file as the module of that name, and gives its globals."""
-        module = sys.modules[name] = types.ModuleType(name)
-        module.__file__ = str(self.path)
-        sys.argv = [str(self.path)]
-        exec(self.code, vars(module))
+
+def arguments_for(function: Callable[..., object], has_setup: bool, value: Any) -> Arguments:  # noqa: ANN401
+    """What `setup()` has returned, spread out if the function takes several arguments."""
+    signature = inspect.signature(function)
+    choices: list[Arguments] = [((), {})]
+    if has_setup:
+        choices.insert(value is None, ((value,), {}))
+        if isinstance(value, tuple | list):
+            choices.append((tuple(value), {}))
+        if isinstance(value, dict):
+            choices.append(((), value))
+        if isinstance(value, tuple) and 1 < len(value) == len(signature.parameters):
+            choices.insert(0, (value, {}))
+    for args, kwargs in choices:
+        try:
+            signature.bind(*args, **kwargs)
+        except TypeError:
+            continue
+        return args, kwargs
+    takes = f"{function.__name__} takes ({', '.join(signature.parameters)})"
+    if "benchmark" in signature.parameters:
+        sys.exit(f"{takes}, as a test does. Pass the file with --pytest.")
+    has = "setup() returns something else" if has_setup else "the script has no setup()"
+    sys.exit(f"{takes}, but {has}. Have setup() return a tuple with a value for each.")
+
+
+def wait_for_the_rest(names: Names, threads_before: set[threading.Thread]) -> None:
+    """As Python does at a script's end."""
+    if futures := sys.modules.get("concurrent.futures"):
+        for value in list(names.values()):
+            if issubclass(type(value), futures.Executor):
+                value.shutdown()
+    for thread in set(threading.enumerate()) - threads_before:
+        # The workers of a library's pool wait for more, until the process ends.
+        code = getattr(thread, "_target", None) or type(thread)
+        if not thread.daemon and not getattr(code, "__module__", "").startswith("concurrent."):
+            thread.join()
+
+
+class ScriptRun:
+    def __init__(self, work: Work, script: Script, requests: Requests) -> None:
+        self._work, self._script, self._requests = work, script, requests
+        self.folder = ScriptFolder(work, script)
+        # Tracebacks name the user's path, which the sandbox does not have.
+        lines = importlib.util.decode_source(script.source).splitlines(keepends=True)
+        linecache.cache[str(script.path)] = (len(script.source), None, lines, str(script.path))
+
+    def _new_module(self, name: str) -> Names:
+        module = types.ModuleType(name)
+        module.__file__ = str(self.folder.file)
+        sys.modules["__main__"] = sys.modules[NOT_AS_MAIN] = module
+        sys.argv = [module.__file__, *self._work.script_arguments]
+        if self._script.is_notebook:
+            vars(module)["display"] = print
         return vars(module)
 
+    def _answer(self, request: str, nanoseconds: float, digest: str | None = None) -> None:
+        self._work.code.prove(allowed=[str(self.folder.file), *self._script.neighbours])
+        self._requests.answer_time(request, nanoseconds, digest)
 
-def check_syntax(work: Work) -> None:
-    for fields in work.scripts:
-        try:
-            Script(fields)
-        except (SyntaxError, ValueError) as error:
-            place = f"{fields['path']}:{getattr(error, 'lineno', None) or 1}"
-            sys.exit(f"{place}: {''.join(traceback.format_exception_only(error)[-3:]).strip()}")
+    def serve_function(self, name: str) -> None:
+        """The top level runs once, and again after a step that has written files."""
+        names: Names = {}
+        if b"async" in self._script.source:
+            event_loop()
+        for request in self._requests:
+            if not names:
+                awaited(eval(self._script.whole, names := self._new_module(NOT_AS_MAIN)))
+                calls, files = Calls(names[name]), self.folder.snapshot()
+            setup, is_check = names.get("setup"), request == "check"
+            arguments = arguments_for(names[name], bool(setup), setup and awaited(setup()))
+            gc.collect()
+            # With a set-up, each call needs one of its own.
+            timer = calls.time if setup else calls.time_enough
+            elapsed, result = timer(arguments, keep=is_check)
+            self._answer(request, elapsed, digest_of(result) if is_check else None)
+            del arguments, result
+            if self._work.files.copies or files.has_changed():
+                names = {}
+                self.folder.reset()
 
-
-def finish(call: Callable[[], object]) -> object:
-    value = call()
-    if inspect.iscoroutine(value):
-        import asyncio
-
-        return asyncio.run(value)
-    return value
-
-
-def serve_function(work: Work, script: Script, name: str, requests: Requests) -> None:
-    work.enter_folder(Path(os.environ["BENCH_SCRATCH"], "script"))
-    names = script.run("bench_script")
-    function, setup = names[name], names.get("setup")
-    takes_argument = bool(inspect.signature(function).parameters)
-    repeater = Repeater()
-    for request in requests:
-        value = finish(setup) if setup else None
-        call = partial(function, value) if setup and takes_argument else function
-        gc.collect()
-        # Each call needs a set-up of its own.
-        timer = Repeater() if setup else repeater
-        elapsed, result = timer.time(partial(finish, call))
-        requests.answer_time(request, elapsed, digest_of(result) if request == "check" else None)
-        del value, call, result
-
-
-def serve_whole(work: Work, script: Script, requests: Requests) -> None:
-    """Each run starts with nothing that an earlier one wrote."""
-    folder = Path(os.environ["BENCH_SCRATCH"], "script")
-    # Without the sandbox, /tmp is everyone's.
-    written = [Path(tempfile.gettempdir()), *([Path("/tmp")] if folder.parts[1] == "bench" else [])]
-    before = {path for place in written for path in place.iterdir()}
-    for request in requests:
-        work.enter_folder(folder)
-        gc.collect()
-        clock = Clock()
-        try:
-            script.run("__main__")
-        except SystemExit as end:
-            if end.code not in (0, None):
-                raise
-        elapsed = clock.stop()
-        sys.modules["__main__"] = types.ModuleType("__main__")
-        for path in {folder, *(path for place in written for path in place.iterdir())} - before:
-            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
-        requests.answer_time(request, elapsed)
+    def serve_statements(self) -> None:
+        """Each step runs the script from its start."""
+        script = self._script
+        for request in self._requests:
+            names = self._new_module("__main__")
+            try:
+                eval(script.set_up, names)
+            except SystemExit as end:
+                sys.exit(f"the script exits with {end.code!r} before the lines {script.lines}.")
+            threads = set(threading.enumerate())
+            gc.collect()
+            clock = Clock()
+            try:
+                awaited(eval(script.timed, names))
+                if (outcome := eval(script.outcome, names)) is not None and is_deferred(outcome):
+                    finish(outcome)
+            except SystemExit as end:
+                if end.code not in (0, None):
+                    raise
+            if not script.lines:
+                wait_for_the_rest(names, threads)
+            self._answer(request, clock.stop())
+            # Files that it has left open are written now, and not into the next step.
+            names = outcome = self._new_module("__main__")
+            gc.collect()
+            self.folder.reset()
 
 
 def serve(work: Work, script: Script, function: str | None, requests: Requests) -> None:
-    # The sandbox does not have the file, so a traceback could not quote it.
-    lines = importlib.util.decode_source(script.source).splitlines(keepends=True)
-    linecache.cache[str(script.path)] = (len(script.source), None, lines, str(script.path))
-    if "BENCH_SRC" in os.environ:
-        import_from(Path(os.environ["BENCH_SRC"]))
-    # Last, since a mounted folder may hold the user's own copy of the code under test.
-    sys.path.append(str(script.path.parent))
+    run = ScriptRun(work, script, requests)
     try:
-        if function:
-            serve_function(work, script, function, requests)
-        else:
-            serve_whole(work, script, requests)
+        run.serve_function(function) if function else run.serve_statements()
+    except UnsupportedError:
+        raise
+    except SystemExit as end:
+        if end.code == 2 and "argparse" in sys.modules:
+            sys.exit("The script refuses its arguments. Pass each one with --script-arg.")
+        raise
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         theirs = [frame for frame in frames if __package__ not in frame.filename]
-        said = "".join(traceback.format_exception_only(error))
-        sys.exit("".join([*traceback.format_list(theirs[:2]), said, advice_on(said)]))
+        said = "".join(traceback.format_exception_only(error)).replace(str(run.folder.top), "")
+        advice = advice_on(said)
+        if isinstance(error, IndexError) and theirs and "argv" in (theirs[-1].line or ""):
+            advice = "Pass each of the script's arguments with --script-arg."
+        sys.exit("".join([*traceback.format_list(theirs[:2]), said, advice]))
 
 
 def cases(work: Work) -> list[Case]:
-    scripts = [Script(fields) for fields in work.scripts]
-    uses = Counter(function for script in scripts for function in script.functions)
+    named: list[tuple[str, Script, str | None]] = []
+    for script in map(Script, work.scripts):
+        functions = [(name.removeprefix(PREFIX), script, name) for name in script.functions]
+        named += functions or [(script.path.stem, script, None)]
+    uses = Counter(name for name, _, _ in named)
     found = []
-    for script in scripts:
-        functions: list[str | None] = [*script.functions] or [None]
-        for function in functions:
-            name = function.removeprefix(PREFIX) if function else script.path.stem
-            if function and uses[function] > 1:
-                name = f"{script.path.stem}::{name}"
-            version = f"{zlib.crc32(script.source):08x}"
-            found.append(Case("script", name, partial(serve, work, script, function), version))
+    for name, script, function in named:
+        longer = f"{script.path.stem}::{name}" if function else f"{name}:{script.lines}"
+        what = script.source + "\0".join([script.lines, *work.script_arguments]).encode()
+        found.append(
+            Case(
+                "script",
+                name if uses[name] == 1 else longer.removesuffix(":"),
+                partial(serve, work, script, function),
+                f"{zlib.crc32(what):08x}",
+            )
+        )
     return found

@@ -1,5 +1,6 @@
 """`--table`: opening, listing and scanning a Delta table, which is only read."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -7,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .clock import Clock
+from .clock import Clock, mark
 from .protocol import Case, Requests
 from .result_digest import digest_of
 from .work import Work
@@ -15,8 +16,9 @@ from .work import Work
 if TYPE_CHECKING:
     from deltalake import DeltaTable
 
-# It gets the table's path and the table, and whether its result will be checked.
-Operation = Callable[[str, "DeltaTable", bool], object]
+# It gets a way to open the table and the open table, and whether its result will be checked.
+Opener = Callable[[], "DeltaTable"]
+Operation = Callable[[Opener, "DeltaTable", bool], object]
 
 
 def summary(batches: Iterable[object], is_checked: bool) -> object:
@@ -37,20 +39,20 @@ def summary(batches: Iterable[object], is_checked: bool) -> object:
     return totals
 
 
-def open_table(path: str, table: "DeltaTable", _is_checked: bool) -> object:
-    return type(table)(path).version()
+def open_table(opener: Opener, _table: "DeltaTable", _is_checked: bool) -> object:
+    return opener().version()
 
 
-def list_files(_path: str, table: "DeltaTable", is_checked: bool) -> object:
+def list_files(_opener: Opener, table: "DeltaTable", is_checked: bool) -> object:
     files = table.file_uris()
     return {file.rpartition("/")[2] for file in files} if is_checked else None
 
 
-def scan(_path: str, table: "DeltaTable", is_checked: bool) -> object:
+def scan(_opener: Opener, table: "DeltaTable", is_checked: bool) -> object:
     return summary(table.to_pyarrow_dataset().to_batches(), is_checked)
 
 
-def scan_by_sql(_path: str, table: "DeltaTable", is_checked: bool) -> object:
+def scan_by_sql(_opener: Opener, table: "DeltaTable", is_checked: bool) -> object:
     import deltalake.exceptions
 
     if not hasattr(deltalake, "QueryBuilder"):
@@ -67,17 +69,54 @@ OPERATIONS: dict[str, Operation] = {
 }
 
 
-def serve(path: str, operation: Operation, requests: Requests) -> None:
+def stored(work: Work, path: str) -> str:
+    return f"{os.environ['BENCH_FIXTURES_URL']}/table-{work.tables.index(path)}"
+
+
+def has_store_client() -> bool:
+    return Path(os.environ["BENCH_OUT"], "delta_harness").is_dir()
+
+
+def upload(work: Work) -> None:
+    if not work.tables:
+        return
+    if not has_store_client():
+        sys.exit("only a build of delta-rs can put a --table in a store. Leave the store out.")
+    from delta_harness import storage
+
+    for path in work.tables:
+        try:
+            storage.copy(Path(path), stored(work, path))
+        except OSError as error:
+            sys.exit(f"cannot write to the store. Check its bucket and keys: {error}")
+
+
+def clean(_work: Work) -> None:
+    if has_store_client():
+        from delta_harness import storage
+
+        storage.remove(os.environ["BENCH_SCRATCH_URL"])
+
+
+def serve(work: Work, path: str, operation: Operation, requests: Requests) -> None:
+    work.code.check_search_path()
     # Not at the top, since the cases are listed without a build.
     import deltalake.exceptions
 
     if not Path(path, "_delta_log").is_dir():
         sys.exit(f"{path} is no Delta table, since it has no folder _delta_log.")
+    opener = partial(deltalake.DeltaTable, path)
+    if "BENCH_FIXTURES_URL" in os.environ:
+        from delta_harness.storage import OPTIONS
+
+        opener = partial(deltalake.DeltaTable, stored(work, path), storage_options=OPTIONS)
+    work.code.prove()
     for request in requests:
+        mark("stop")  # So that the set-up's requests to a store are not slowed down.
         try:
-            table = deltalake.DeltaTable(path)
+            table = opener()
             clock = Clock()
-            result = operation(path, table, request == "check")
+            result = operation(opener, table, request == "check")
         except deltalake.exceptions.DeltaProtocolError as error:
             requests.answer({"unsupported": str(error)})
             continue
@@ -91,7 +130,7 @@ def cases(work: Work) -> list[Case]:
         Case(
             "table",
             name if len(names) == 1 else f"{name}[{label}]",
-            partial(serve, path, operation),
+            partial(serve, work, path, operation),
         )
         for path, label in zip(work.tables, labels, strict=True)
         for name, operation in OPERATIONS.items()
