@@ -15,6 +15,13 @@ namespace {
 
 using nlohmann::json;
 
+// Roughly what the library takes, with the room that a list needs to grow, and to be freed.
+constexpr size_t kBytesOfElement = 80;
+constexpr size_t kBytesOfMember = 96;
+constexpr size_t kBytesOfContainerOrText = 64;
+// More than any message shows.
+constexpr size_t kLongestExcerpt = 1000;
+
 // Builds the document from the library's events, and so knows the path at an error.
 class Builder final : public json::json_sax_t {
  public:
@@ -26,7 +33,10 @@ class Builder final : public json::json_sax_t {
   bool number_integer(int64_t value) override { return Add(value); }
   bool number_unsigned(uint64_t value) override { return Add(value); }
   bool number_float(double value, const std::string& /*text*/) override { return Add(value); }
-  bool string(std::string& value) override { return Add(value); }
+  bool string(std::string& value) override {
+    bytes_ += kBytesOfContainerOrText + value.size();
+    return Add(value);
+  }
   bool binary(json::binary_t& /*value*/) override { return false; }
   bool start_object(size_t /*size*/) override { return Open(json::value_t::object); }
   bool start_array(size_t /*size*/) override { return Open(json::value_t::array); }
@@ -37,13 +47,14 @@ class Builder final : public json::json_sax_t {
     Level& level = levels_.back();
     const auto [member, is_new] = level.container->get_ref<json::object_t&>().try_emplace(name);
     level.member = &*member;
+    bytes_ += kBytesOfMember + name.size();
     return is_new || Fail("the key appears twice");
   }
 
   bool parse_error(size_t /*position*/, const std::string& /*token*/,
                    const json::exception& exception) override {
-    const std::string_view what = exception.what();
-    return Fail(Shorten(PrintableLine(what.substr(what.find(' ') + 1)), 240));  // Without its id.
+    const std::string_view what = exception.what();  // Its first word is an id.
+    return Fail(Shorten(PrintableLine(what.substr(what.find(' ') + 1, kLongestExcerpt)), 240));
   }
 
  private:
@@ -55,7 +66,9 @@ class Builder final : public json::json_sax_t {
   json& Slot() {
     if (levels_.empty()) return document_;
     const Level& level = levels_.back();
-    return level.member != nullptr ? level.member->second : level.container->emplace_back();
+    if (level.member != nullptr) return level.member->second;
+    bytes_ += kBytesOfElement;
+    return level.container->emplace_back();
   }
 
   template <typename Value>
@@ -65,6 +78,9 @@ class Builder final : public json::json_sax_t {
   }
 
   bool Count() {
+    if (bytes_ > kMaxJsonMemory)
+      return Fail(fmt::format("the values need more memory than the limit of {} MiB",
+                              kMaxJsonMemory >> 20));
     return ++values_ <= kMaxJsonValues ||
            Fail(fmt::format("more values than the limit of {}", kMaxJsonValues));
   }
@@ -74,6 +90,7 @@ class Builder final : public json::json_sax_t {
       return Fail(fmt::format("nested deeper than the limit of {} levels", kMaxJsonDepth));
     }
     levels_.push_back({&(Slot() = kind)});
+    bytes_ += kBytesOfContainerOrText;
     return Count();
   }
 
@@ -86,7 +103,8 @@ class Builder final : public json::json_sax_t {
     std::string path;
     for (const Level& level : levels_) {
       if (level.member != nullptr) {
-        path += (path.empty() ? "" : ".") + PrintableLine(level.member->first);
+        path += (path.empty() ? "" : ".") +
+                PrintableLine(level.member->first.substr(0, kLongestExcerpt));
       } else if (level.container->is_array()) {
         const size_t open_elements = &level == &levels_.back() ? 0 : 1;
         path += fmt::format("[{}]", level.container->size() - open_elements);
@@ -99,6 +117,7 @@ class Builder final : public json::json_sax_t {
   json& document_;
   std::vector<Level> levels_;
   size_t values_ = 0;
+  size_t bytes_ = 0;
   std::string error_;
 };
 
@@ -114,12 +133,31 @@ std::vector<Line> ParseLines(absl::string_view text) {
   return lines;
 }
 
+// Whether its text would take no more than about `room` bytes, which this uses up.
+bool Fits(const json& value, size_t& room) {
+  const auto take = [&](size_t bytes) {
+    room -= std::min(room, bytes + 1);
+    return room > 0;
+  };
+  if (!value.is_structured())
+    return take(value.is_string() ? value.get_ref<const std::string&>().size() : 0);
+  for (auto inner = value.begin(); inner != value.end(); ++inner) {
+    if (!take(value.is_object() ? inner.key().size() : 0) || !Fits(*inner, room)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 absl::StatusOr<json> ParseJson(std::string_view text) {
   json document;
   Builder builder(document);
-  if (!json::sax_parse(text, &builder)) return BadInput("{}", builder.error());
+  try {
+    if (!json::sax_parse(text, &builder)) return BadInput("{}", builder.error());
+  } catch (const std::bad_alloc&) {
+    // The library's message for a syntax error holds all that it read since the last value.
+    return BadInput("reading it needs more memory than there is.");
+  }
   return document;
 }
 
@@ -134,7 +172,9 @@ absl::Status ForEachJsonLine(const std::string& file, std::string_view text,
   for (size_t number = 0; !rest.empty() || !ahead.empty(); ahead.pop_front()) {
     while (!rest.empty() && ahead.size() < kBatchesAhead) {
       const absl::string_view batch = rest.substr(0, rest.find('\n', kBatchBytes));
-      ahead.push_back(std::async(std::launch::async, ParseLines, batch));
+      // Huge lines take their turns, so that the limit on memory holds for the whole file.
+      const auto when = batch.size() > 4 * kBatchBytes ? std::launch::deferred : std::launch::async;
+      ahead.push_back(std::async(when, ParseLines, batch));
       rest = absl::ClippedSubstr(rest, batch.size() + 1);
     }
     for (const Line& line : ahead.front().get()) {
@@ -154,7 +194,9 @@ const json& Member(const json& object, std::string_view key) {
 }
 
 std::string Describe(const json& value) {
-  return value.is_null() ? "missing or null" : Quote(value.dump(), 60);
+  if (value.is_null()) return "missing or null";
+  size_t room = 1000 * kLongestExcerpt;
+  return Fits(value, room) ? Quote(value.dump(), 60) : fmt::format("a huge {}", value.type_name());
 }
 
 }  // namespace bench

@@ -10,9 +10,11 @@ namespace bench {
 
 inline constexpr size_t kMaxJsonDepth = 32;
 inline constexpr size_t kMaxJsonValues = 10'000'000;
+inline constexpr size_t kMaxJsonMemory = size_t{1} << 30;
 
-// Accepts a byte order mark. Refuses a repeated key, deep nesting and too many values. The error
-// names the field where reading stopped, as in "cases[2].elapsed_ms: ...".
+// Accepts a byte order mark. Refuses a repeated key, deep nesting, too many values, and values that
+// take too much memory. The error names the field where reading stopped, as in
+// "cases[2].elapsed_ms: ...".
 absl::StatusOr<nlohmann::json> ParseJson(std::string_view text);
 
 // Visits one document a line, passing over blank lines. An error gets "FILE:LINE: " before it.

@@ -110,6 +110,9 @@ inline const Option kMaxRegressions{"--max-allowed-regressions", "N",
                                     "How many regressions --ci lets pass", "0"};
 inline const Option kMaxUnsettled{"--max-unsettled", "N", "How many open cases --ci lets pass",
                                   "0"};
+inline const Option kSkipDamaged{.names = "--skip-damaged",
+                                 .help = "Exit 0 even if damage has left something out",
+                                 .kind = kSwitch};
 inline const Option kAllCases{.names = "--all-cases",
                               .help = "Give every case a row, also the cleared ones",
                               .kind = kSwitch};

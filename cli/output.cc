@@ -45,6 +45,7 @@ absl::StatusOr<Output> Output::Read(const Arguments& arguments, std::optional<Fo
   output.render_.columns = std::clamp<size_t>(columns.value_or(80), 40, 140);
   output.render_.shorten_names = columns.has_value();
   output.is_gate_ = arguments.Has(kCi);
+  output.skips_damaged_ = arguments.Has(kSkipDamaged);
   ASSIGN_OR_RETURN(output.tolerance_.regressions, arguments.Count(kMaxRegressions, 0, 1000000));
   ASSIGN_OR_RETURN(output.tolerance_.open_cases, arguments.Count(kMaxUnsettled, 0, 1000000));
   return output;
@@ -103,6 +104,13 @@ absl::StatusOr<int> Output::StatusFor(Outcome outcome, const std::string& why) c
   if (outcome == Outcome::kIncomplete) return Failure("--ci {}.", why);
   Say(fmt::format("benchctl: --ci {}.", why));
   return 1;
+}
+
+absl::StatusOr<int> Output::StatusFor(
+    const google::protobuf::RepeatedPtrField<std::string>& damage) const {
+  for (const std::string& sentence : damage) Say("Warning: " + sentence);
+  if (damage.empty() || skips_damaged_) return 0;
+  return Failure("damage has left something out. Mend it, or accept that with --skip-damaged.");
 }
 
 }  // namespace bench

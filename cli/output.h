@@ -35,10 +35,19 @@ class Output {
   const Tolerance& tolerance() const { return tolerance_; }
   // With --ci, 0 for a clear outcome, 1 for a regression, and an error with `why` for the third.
   absl::StatusOr<int> StatusFor(Outcome outcome, const std::string& why) const;
+  // After printing what is whole. It names the damage, and fails on any without --skip-damaged.
+  absl::StatusOr<int> StatusFor(
+      const google::protobuf::RepeatedPtrField<std::string>& damage) const;
+  // Both, for a row that lists its damage.
+  absl::StatusOr<int> ShowWhatIsWhole(const Document& document, const auto& row) const {
+    RETURN_IF_ERROR(Show(document, row).status());
+    return StatusFor(row.damage());
+  }
 
  private:
   RenderOptions render_;
   bool is_gate_ = false;
+  bool skips_damaged_ = false;
   Tolerance tolerance_;
 };
 

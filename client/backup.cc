@@ -32,22 +32,22 @@ absl::Status CopyBackup(const BackupSource& source, const fs::path& folder) {
 
 }  // namespace
 
-absl::StatusOr<int64_t> SaveBackup(Session& session, const fs::path& folder) {
+absl::StatusOr<SavedBackup> SaveBackup(Session& session, const fs::path& folder) {
   if (std::error_code ignored;
       Exists(folder) && (!IsFolder(folder) || !fs::is_empty(folder, ignored)))
     return BadInput("{} is not empty. Name a new folder.", folder.string());
   // So that the folder is whole, or absent.
   ASSIGN_OR_RETURN(const TemporaryFolder staged, TemporaryFolder::Create(folder.parent_path()));
-  int64_t bytes = 0;
+  SavedBackup saved;
   RETURN_IF_ERROR(ArchiveClient(session).Backup([&](const stored::FilePiece& piece) {
     ASSIGN_OR_RETURN(const fs::path path, PathWithin(staged.path(), piece.name()));
-    bytes += std::ssize(piece.data());
-    session.WarnOf(piece.damage());
+    saved.bytes += std::ssize(piece.data());
+    saved.damage.MergeFrom(piece.damage());
     return AppendPiece(path, piece.data());
   }));
   RETURN_IF_ERROR(FlushDiskOf(staged.path()));
   RETURN_IF_ERROR(Rename(staged.path(), folder));
-  return bytes;
+  return saved;
 }
 
 absl::StatusOr<stored::Storage> RestoreBackup(Session& session, const fs::path& folder) {

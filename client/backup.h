@@ -7,8 +7,12 @@
 
 namespace bench {
 
-// Gives its size in bytes. `folder` must be new or empty, and is afterwards whole or as it was.
-absl::StatusOr<int64_t> SaveBackup(Session& session, const fs::path& folder);
+struct SavedBackup {
+  int64_t bytes = 0;
+  google::protobuf::RepeatedPtrField<std::string> damage;  // What it lacks.
+};
+// `folder` must be new or empty, and is afterwards whole or as it was.
+absl::StatusOr<SavedBackup> SaveBackup(Session& session, const fs::path& folder);
 // Fills an installation that has no jobs yet.
 absl::StatusOr<stored::Storage> RestoreBackup(Session& session, const fs::path& folder);
 

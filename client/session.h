@@ -69,10 +69,6 @@ class Session {
 
   Connection& connection() { return *connection_; }
   void Say(std::string_view line) const { feedback_.say(line); }
-  // Says what a listing had to leave out.
-  void WarnOf(const google::protobuf::RepeatedPtrField<std::string>& damage) const {
-    for (const std::string& sentence : damage) Say("Warning: " + sentence);
-  }
   // For an embedded agent, it leaves the secrets
   // where only this user can read them, until the services end, and names the place in the
   // submission. Submit does this itself.

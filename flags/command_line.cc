@@ -176,7 +176,9 @@ absl::StatusOr<std::optional<Arguments>> ParseCommandLine(
   }
   RETURN_IF_ERROR(RefuseExtras(app, program, commands, command));
   const std::string name = command == nullptr ? "" : command->name;
-  if (!Children(commands, name).empty() && problem.empty()) {
+  const bool is_only_a_group =
+      !Children(commands, name).empty() && (command == nullptr || command->options.empty());
+  if (is_only_a_group && problem.empty()) {
     return BadInput("name a command.\n\n{}", app.help());
   }
   if (!problem.empty()) {

@@ -21,13 +21,10 @@ inline absl::Status TooManyCases() {
   return BadInput("there are more cases than the limit of {}.", kMaxInputCases);
 }
 
-inline absl::StatusOr<std::string> ReadCaseName(const nlohmann::json& object,
-                                                const std::string& field) {
-  const nlohmann::json& name = Member(object, "case");
-  std::string text = name.is_string() ? name.get<std::string>() : "";
-  if (!text.empty() && text.size() <= kMaxInputNameBytes) return text;
-  return BadInput("{} must be a name of 1 to {} bytes, but is {}.", field, kMaxInputNameBytes,
-                  Describe(name));
-}
+// Names that look the same are the same: any kind of space is a plain one, what has no width is
+// dropped, and so are spaces at the ends.
+std::string TidyName(std::string_view name);
+
+absl::StatusOr<std::string> ReadCaseName(const nlohmann::json& object, const std::string& field);
 
 }  // namespace bench

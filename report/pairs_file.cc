@@ -53,7 +53,7 @@ absl::StatusOr<std::vector<Recording>> ReadRecordings(const fs::path& file, size
     if (is_new) {
       if (recordings.size() == kMaxInputCases) return TooManyCases();
       const json& suite = Member(line, "suite");
-      recordings.push_back({name, suite.is_string() ? suite.get<std::string>() : ""});
+      recordings.push_back({name, suite.is_string() ? TidyName(suite.get<std::string>()) : ""});
     }
     auto& pairs = recordings[known->second].pairs;
     if (pairs.size() < max_pairs) pairs.emplace_back(std::move(base), std::move(candidate));

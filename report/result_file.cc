@@ -18,6 +18,8 @@ constexpr int kSchemaVersion = 1;
 // A case has a column for each metric, and a copy of some of the context.
 constexpr size_t kMostMetricsInCase = 256;
 constexpr size_t kMostBytesInContextName = 256;
+constexpr size_t kMostSamples = 2'000'000;
+constexpr size_t kMostFactsInContext = 10000;
 
 absl::Status Expected(const std::string& field, const char* what, const json& value) {
   return BadInput("{} must be {}, but is {}.", field, what, Describe(value));
@@ -38,13 +40,16 @@ absl::StatusOr<v1::Sample> ReadSample(const json& object) {
   if (!metrics.is_null() && !metrics.is_object()) return Expected("metrics", "an object", metrics);
   for (const auto& [name, value] : metrics.items()) {
     if (value.is_null()) continue;
+    if (name.size() > kMaxInputNameBytes)
+      return BadInput("metrics has a name longer than the limit of {} bytes.", kMaxInputNameBytes);
     if (!value.is_number()) return Expected("metrics." + PrintableLine(name), "a number", value);
-    (*sample.mutable_metrics())[name] = value;
+    (*sample.mutable_metrics())[TidyName(name)] = value;
+    if (sample.metrics().size() > kMostMetricsInCase) break;  // The caller refuses it.
   }
   return sample;
 }
 
-absl::Status ReadCase(const json& object, ResultFile& file) {
+absl::Status ReadCase(const json& object, ResultFile& file, size_t& samples_so_far) {
   UnpairedCase read;
   ASSIGN_OR_RETURN(read.name, ReadCaseName(object, "case"));
   const json& success = Member(object, "success");
@@ -55,6 +60,8 @@ absl::Status ReadCase(const json& object, ResultFile& file) {
   }
   const json& samples = Member(object, "samples");
   if (!samples.is_null() && !samples.is_array()) return Expected("samples", "a list", samples);
+  if ((samples_so_far += samples.size()) > kMostSamples)
+    return BadInput("samples takes the file past the limit of {} samples.", kMostSamples);
   std::set<std::string> metrics;
   for (size_t i = 0; i < samples.size(); ++i) {
     absl::StatusOr<v1::Sample> sample = ReadSample(samples[i]);
@@ -92,8 +99,15 @@ absl::StatusOr<ResultFile> Parse(const std::string& text) {
   if (cases.size() > kMaxInputCases) return TooManyCases();
 
   ResultFile file;
+  if (context.size() > kMostFactsInContext)
+    return BadInput("context has more keys than the limit of {}.", kMostFactsInContext);
   for (const auto& [name, value] : context.items()) {
-    if (value.is_string()) file.context[name] = PrintableLine(value.get<std::string>());
+    if (value.is_string()) {
+      const auto& fact = value.get_ref<const std::string&>();
+      if (fact.size() > kMiB) return Expected("context." + Quote(name), "at most 1 MiB", value);
+      file.context[name] =
+          PrintableLine(name == "suite" || name == "scale" ? TidyName(fact) : fact);
+    }
     if (value.is_number()) file.context[name] = value.dump();
   }
   for (const char* name : {"suite", "scale", "host", "cpu_model", "storage"}) {
@@ -101,8 +115,8 @@ absl::StatusOr<ResultFile> Parse(const std::string& text) {
       return BadInput("context.{} is longer than the limit of {} bytes.", name,
                       kMostBytesInContextName);
   }
-  for (size_t i = 0; i < cases.size(); ++i) {
-    if (const absl::Status read = ReadCase(cases[i], file); !read.ok()) {
+  for (size_t i = 0, samples = 0; i < cases.size(); ++i) {
+    if (const absl::Status read = ReadCase(cases[i], file, samples); !read.ok()) {
       return BadInput("cases[{}].{}", i, Message(read));
     }
   }

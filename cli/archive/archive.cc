@@ -18,8 +18,7 @@ absl::StatusOr<int> Maintain(const Arguments& arguments) {
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
   ASSIGN_OR_RETURN(const stored::Storage storage,
                    ArchiveClient(session).Maintain(arguments.Has(kAll)));
-  session.WarnOf(storage.damage());
-  return output.Show(LayOutStorage(storage), storage);
+  return output.ShowWhatIsWhole(LayOutStorage(storage), storage);
 }
 
 absl::StatusOr<int> ShowStatus(const Arguments& arguments) {
@@ -27,8 +26,9 @@ absl::StatusOr<int> ShowStatus(const Arguments& arguments) {
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
   ASSIGN_OR_RETURN(const stored::Storage storage, ArchiveClient(session).Storage());
   RETURN_IF_ERROR(output.Show(LayOutStorage(storage), storage).status());
-  if (storage.has_problem()) return Failure("{}", storage.problem());
-  return 0;
+  if (storage.has_problem() && std::ranges::count(storage.damage(), storage.problem()) == 0)
+    return Failure("{}", storage.problem());
+  return output.StatusFor(storage.damage());
 }
 
 absl::StatusOr<int> Audit(const Arguments& arguments) {
@@ -46,12 +46,12 @@ std::vector<CliCommand> ArchiveCommands() {
   return {{{"archive", "Look after the Parquet archive", {}, "  benchctl archive status"}},
           {{"archive run",
             "Archive, compact and clean up now",
-            {kAll, kFormat},
+            {kAll, kSkipDamaged, kFormat},
             "  benchctl archive run --all"},
            Maintain},
           {{"archive status",
             "Show its sizes and its maintenance",
-            {kFormat},
+            {kSkipDamaged, kFormat},
             "  benchctl archive status --format json"},
            ShowStatus},
           {{"archive audit",

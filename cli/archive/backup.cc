@@ -22,13 +22,18 @@ absl::StatusOr<int> Backup(const Arguments& arguments) {
   ASSIGN_OR_RETURN(fs::path folder, arguments.Path(kBackupFolder));
   folder = (folder / "").lexically_normal().parent_path();
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
-  ASSIGN_OR_RETURN(const int64_t bytes, SaveBackup(session, folder));
+  ASSIGN_OR_RETURN(const SavedBackup saved, SaveBackup(session, folder));
   if (UsesSharedController(arguments) && !Exists(folder / kSealedInstallation)) {
     Say("It has no CA, so a new controller would know none of the runners. To add it, give "
         "controller.yaml a `backup:` section with a passphrase_file.");
   }
-  return output.Confirm(fmt::format("The backup is in {}, with {}.", folder.string(), Size(bytes)),
-                        {{"folder", folder}, {"bytes", bytes}});
+  const std::vector damage(saved.damage.begin(), saved.damage.end());
+  RETURN_IF_ERROR(
+      output
+          .Confirm(fmt::format("The backup is in {}, with {}.", folder.string(), Size(saved.bytes)),
+                   {{"folder", folder}, {"bytes", saved.bytes}, {"damage", damage}})
+          .status());
+  return output.StatusFor(saved.damage);
 }
 
 absl::StatusOr<int> Restore(const Arguments& arguments) {
@@ -36,7 +41,7 @@ absl::StatusOr<int> Restore(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const fs::path folder, arguments.Path(kBackupFolder));
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
   ASSIGN_OR_RETURN(const stored::Storage storage, RestoreBackup(session, folder));
-  return output.Show(LayOutStorage(storage), storage);
+  return output.ShowWhatIsWhole(LayOutStorage(storage), storage);
 }
 
 }  // namespace
@@ -44,7 +49,7 @@ absl::StatusOr<int> Restore(const Arguments& arguments) {
 CliCommand BackupCommand() {
   return {{"backup",
            "Copy the database and the archive, while they are in use",
-           {kBackupFolder, kFormat},
+           {kBackupFolder, kSkipDamaged, kFormat},
            "  benchctl backup /mnt/backups/2026-03-01"},
           Backup};
 }
@@ -52,7 +57,7 @@ CliCommand BackupCommand() {
 CliCommand RestoreCommand() {
   return {{"restore",
            "Fill a new installation from a backup",
-           {kBackupFolder, kFormat},
+           {kBackupFolder, kSkipDamaged, kFormat},
            "  benchctl restore /mnt/backups/2026-03-01\n"
            "  DELTA_BENCH_HOME=~/restored benchctl restore /mnt/backups/2026-03-01"},
           Restore};

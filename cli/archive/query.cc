@@ -70,14 +70,13 @@ absl::StatusOr<int> Query(const Arguments& arguments) {
   request.set_sql(Printable(sql));
   ASSIGN_OR_RETURN(*request.mutable_project(), ReadProjectFlag(arguments, session));
   ASSIGN_OR_RETURN(const stored::QueryRows rows, ArchiveClient(session).Query(request));
-  session.WarnOf(rows.damage());
   const RenderOptions& options = output.render_options();
   if (options.format == Format::kCsv) {
     RETURN_IF_ERROR(Print(AsCsv(rows)));
   } else {
     RETURN_IF_ERROR(Print(output.is_json() ? AsJson(rows) : AsText(rows, options)));
   }
-  return 0;
+  return output.StatusFor(rows.damage());
 }
 
 }  // namespace
@@ -85,7 +84,7 @@ absl::StatusOr<int> Query(const Arguments& arguments) {
 CliCommand QueryCommand() {
   return {{"query",
            "Run read-only SQL over all results",
-           {kSql, kTableFormat},
+           {kSql, kSkipDamaged, kTableFormat},
            "  benchctl query 'DESCRIBE results'\n"
            "  benchctl query 'SELECT case_name, max(median_ms) FROM results GROUP BY 1'"},
           Query};

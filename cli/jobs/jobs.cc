@@ -30,9 +30,8 @@ absl::StatusOr<int> FindJobs(const Arguments& arguments) {
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
   ASSIGN_OR_RETURN(*request.mutable_project(), ReadProjectFlag(arguments, session));
   ASSIGN_OR_RETURN(const stored::RunListing listing, ArchiveClient(session).Runs(request));
-  session.WarnOf(listing.damage());
   RETURN_IF_ERROR(Print(RenderJobs(listing, request.text(), output.render_options())));
-  return 0;
+  return output.StatusFor(listing.damage());
 }
 
 }  // namespace
@@ -40,7 +39,7 @@ absl::StatusOr<int> FindJobs(const Arguments& arguments) {
 CliCommand JobsCommand() {
   return {{"jobs",
            "Find jobs, also those that have ended",
-           {kSearchText, kMostJobs, kBeforeJob, kFormat},
+           {kSearchText, kMostJobs, kBeforeJob, kSkipDamaged, kFormat},
            "  benchctl jobs feature/x\n"
            "  benchctl jobs 'pr:123 failed'"},
           FindJobs};

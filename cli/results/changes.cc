@@ -44,12 +44,14 @@ absl::StatusOr<int> ShowNetChanges(const Arguments& arguments, const Output& out
     *request.mutable_project() = ReadProject(arguments);
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
   ASSIGN_OR_RETURN(auto net, HistoryClient(session).NetChanges(request));
-  session.WarnOf(net.damage());
   SetMargin(margin, net);
   RETURN_IF_ERROR(Print(output.is_json()
                             ? NetChangesToJson(net, margin)
                             : Render(LayOutNetChanges(net, margin), output.render_options())));
   const Outcome outcome = OutcomeOf(net, output.tolerance());
+  const absl::Status whole = output.StatusFor(net.damage()).status();
+  // What is left out can't take a regression back.
+  if (!arguments.Has(kCi) || outcome != Outcome::kRegressed) RETURN_IF_ERROR(whole);
   return output.StatusFor(
       outcome, outcome == Outcome::kRegressed
                    ? "found " + Count(CountCases(net).regressed, "regression")
@@ -72,8 +74,7 @@ absl::StatusOr<int> ListChanges(const Arguments& arguments) {
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
   ASSIGN_OR_RETURN(*request.mutable_project(), ReadProjectFilter(arguments, session));
   ASSIGN_OR_RETURN(const auto listing, HistoryClient(session).Changes(request));
-  session.WarnOf(listing.damage());
-  return output.Show(LayOutChanges(listing), listing);
+  return output.ShowWhatIsWhole(LayOutChanges(listing), listing);
 }
 
 absl::StatusOr<int> Expect(const Arguments& arguments) {
@@ -95,7 +96,7 @@ CliCommand ChangesCommand() {
   return {{"changes",
            "List the changes found on the watched branch",
            {kOfCase, kLimit, kBefore, kSince, kUntil, kRepo, kFormat, kMargin, kCi, kMaxRegressions,
-            kMaxUnsettled},
+            kMaxUnsettled, kSkipDamaged},
            "  benchctl changes\n"
            "  benchctl changes --since rust-v0.31.1 --format markdown\n"
            "  benchctl changes --since rust-v0.31.1 --margin 3% --ci"},

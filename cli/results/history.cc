@@ -43,15 +43,14 @@ absl::StatusOr<int> ShowHistory(const Arguments& arguments) {
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
   ASSIGN_OR_RETURN(*request.mutable_project(), ReadProjectFilter(arguments, session));
   ASSIGN_OR_RETURN(const stored::History history, ArchiveClient(session).History(request));
-  session.WarnOf(history.damage());
   Document document = LayOutHistory(history);
   if (history.lines().empty() && offset == 0 && !request.with_untrusted())
     document.headline += " Those of untrusted commits show only with --untrusted.";
-  if (!is_csv) return output.Show(document, history);
+  if (!is_csv) return output.ShowWhatIsWhole(document, history);
   if (history.has_next_offset())
     Say(fmt::format("For older ones, pass --offset {}.", history.next_offset()));
   RETURN_IF_ERROR(Print(HistoryCsv(history)));
-  return 0;
+  return output.StatusFor(history.damage());
 }
 
 }  // namespace
@@ -59,7 +58,7 @@ absl::StatusOr<int> ShowHistory(const Arguments& arguments) {
 CliCommand HistoryCommand() {
   return {{"history",
            "List a case's results, series by series",
-           {kCaseName, kOnlyScale, kMostResults, kOffset, kUntrusted, kTableFormat},
+           {kCaseName, kOnlyScale, kMostResults, kOffset, kUntrusted, kSkipDamaged, kTableFormat},
            "  benchctl history merge_upsert_10pct\n"
            "  benchctl history merge_upsert_10pct --format csv >merge.csv"},
           ShowHistory};

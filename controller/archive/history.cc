@@ -257,7 +257,13 @@ absl::StatusOr<v1::history::ChangeListing> ListChanges(Dataset& dataset,
   ASSIGN_OR_RETURN(auto listing, dataset.store().Get([&](Tables& tables) {
     return HistoryTables(tables).Changes(request);
   }));
-  ASSIGN_OR_RETURN(const std::vector<std::string> damage, dataset.DamagedRows());
+  ASSIGN_OR_RETURN(std::vector<std::string> damage, dataset.DamagedRows());
+  // Changes are found in the results, so a lost file can hide one.
+  if (const auto manifest = dataset.Current(); manifest.ok()) {
+    dataset.SoundParts(**manifest, damage);
+  } else {
+    damage.push_back(Printable(Message(manifest.status())));
+  }
   listing.mutable_damage()->Add(damage.begin(), damage.end());
   if (!listing.changes().empty() || request.case_name().empty()) return listing;
   stored::HistoryRequest series;

@@ -74,7 +74,11 @@ std::vector<std::string> DamageNotes::All() {
   for (select.execute(); select.fetch();) notes.push_back(note);
   std::vector<std::string> sentences;
   for (const Damage& damage : notes) {
-    if (sentences.size() < kMostNotesShown && !ArchiveTables(tables_).IsDeleted(damage.job))
+    if (sentences.size() == kMostNotesShown) {
+      sentences.push_back(fmt::format("in all, {} jobs or other rows are damaged.", notes.size()));
+      break;
+    }
+    if (!ArchiveTables(tables_).IsDeleted(damage.job))
       sentences.push_back(PrintableLine(damage.Sentence()));
   }
   return sentences;

@@ -76,6 +76,7 @@ Body NetChangesView(const Visitor& visitor) {
 
 Body NetChangesJson(const Visitor& visitor) {
   ASSIGN_OR_RETURN(const v1::history::NetChanges net, FindNetChanges(visitor));
+  visitor.NoteDamage(net.damage());
   return NetChangesToJson(net);
 }
 

@@ -37,6 +37,7 @@ absl::StatusOr<stored::History> ReadHistory(const Visitor& visitor) {
 struct CaseNames {
   std::vector<std::string> names;
   std::optional<int64_t> next_offset;
+  std::vector<std::string> damage;
 };
 
 absl::StatusOr<CaseNames> ReadCases(const Visitor& visitor) {
@@ -46,7 +47,8 @@ absl::StatusOr<CaseNames> ReadCases(const Visitor& visitor) {
   ASSIGN_OR_RETURN(const std::vector<std::string> all, archive::CaseNames(snapshot));
   const int64_t end = std::min(offset + limit, std::ssize(all));
   return CaseNames{{all.begin() + std::min(offset, end), all.begin() + end},
-                   end < std::ssize(all) ? std::optional(end) : std::nullopt};
+                   end < std::ssize(all) ? std::optional(end) : std::nullopt,
+                   snapshot.damage};
 }
 
 Body CasesView(const Visitor& visitor) {
@@ -110,12 +112,15 @@ Body HistoryView(const Visitor& visitor) {
 
 Body HistoryJson(const Visitor& visitor) {
   ASSIGN_OR_RETURN(const stored::History history, ReadHistory(visitor));
+  visitor.NoteDamage(history.damage());
   return RowToJson(history);
 }
 
 Body CasesJson(const Visitor& visitor) {
   ASSIGN_OR_RETURN(const CaseNames cases, ReadCases(visitor));
-  nlohmann::ordered_json json = {{"cases", cases.names}, {"next_offset", nullptr}};
+  visitor.NoteDamage(cases.damage);
+  nlohmann::ordered_json json = {
+      {"cases", cases.names}, {"next_offset", nullptr}, {"damage", cases.damage}};
   if (cases.next_offset) json["next_offset"] = *cases.next_offset;
   return Dump(json);
 }
@@ -124,6 +129,7 @@ Body ChangesJson(const Visitor& visitor) {
   ASSIGN_OR_RETURN(const int limit, visitor.Limit(50, 1000));
   ASSIGN_OR_RETURN(const int64_t before, visitor.Number("before", 0));
   ASSIGN_OR_RETURN(const auto changes, ReadChanges(visitor, limit, before));
+  visitor.NoteDamage(changes.damage());
   return RowToJson(changes);
 }
 
@@ -134,6 +140,7 @@ Body StorageView(const Visitor& visitor) {
 
 Body StorageJson(const Visitor& visitor) {
   ASSIGN_OR_RETURN(const stored::Storage storage, visitor.sources.maintenance.Describe());
+  visitor.NoteDamage(storage.damage());
   return RowToJson(storage);
 }
 

@@ -97,6 +97,7 @@ Body RunnersJson(const Visitor& visitor) {
 
 Body RunsJson(const Visitor& visitor) {
   ASSIGN_OR_RETURN(const stored::RunListing listing, ReadRuns(visitor, 50));
+  visitor.NoteDamage(listing.damage());
   return RowToJson(listing);
 }
 

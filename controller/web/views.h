@@ -17,12 +17,15 @@ struct Visitor {
   // `limit`, from 1.
   absl::StatusOr<int> Limit(int usual, int most) const;
   absl::StatusOr<archive::Snapshot> Read() const { return sources.dataset.Read(gave_up); }
+  // For the status of a JSON answer.
+  void NoteDamage(const auto& damage) const { is_partial = is_partial || !damage.empty(); }
   // Of those that have a profile.
   Repositories RepositoriesOf(const std::set<std::string>& projects) const;
 
   const PageSources& sources;
   const HttpRequest& request;
   Cancelled gave_up;
+  mutable bool is_partial = false;
 };
 
 // Bad input means that there is no such thing.

@@ -264,12 +264,12 @@ def test_a_missing_or_damaged_file_costs_only_its_own_jobs_until_it_is_back(user
         ["query", "FROM runs"],
         ["backup", "b"],
     ):
-        assert named in user.run(*command).stderr
-    assert [point["job"] for point in points(user)] == ["2"]
+        assert named in user.run(*command, status=3).stderr
+    assert [point["job"] for point in points(user, "scan", "--skip-damaged")] == ["2"]
     (user.folder / "elsewhere").mkdir()
     restored = User(user.folder / "elsewhere")
-    restored.run("restore", user.folder / "b")
-    assert [point["job"] for point in points(restored)] == ["2"]
+    restored.run("restore", user.folder / "b", status=3)
+    assert [point["job"] for point in points(restored, "scan", "--skip-damaged")] == ["2"]
     restored.run("delete", "1")
 
     file.write_bytes(content)

@@ -14,6 +14,7 @@ LISTINGS = [
     ["history", "steady"],
     ["query", "FROM runs"],
     ["changes"],
+    ["jobs"],
     ["archive", "status"],
     ["archive", "run", "--all"],
 ]
@@ -58,7 +59,7 @@ def test_a_damaged_event_fails_its_running_job_alone(site, end):
     assert site.get("/healthz")[0] == 200
     for page in ("/", "/history?case=steady", "/storage", "/api/runs", "/jobs/1"):
         status, text = site.get(page)
-        assert (status, "job 1 is damaged" in text) == (200, True), page
+        assert (status, "job 1 is damaged" in text) == (503 if "api" in page else 200, True), page
     site.run("delete", first)
     site.run("archive", "audit")
 
@@ -89,13 +90,13 @@ def test_a_damaged_job_that_has_ended_is_named_everywhere_and_can_be_deleted(toy
         damage(database, table, "body", "job = 1", random.Random(3))
 
     for command in [["backup", "backup"], *LISTINGS]:
-        assert "job 1 is damaged" in said(user.run(*command)), command
+        assert "job 1 is damaged" in user.run(*command, status=3).stderr, command
     assert "job 1 is damaged" in user.run("archive", "audit", status=3).stdout
-    assert user.json("query", "SELECT DISTINCT job FROM results") == [{"job": 2}]
+    assert user.json("query", "SELECT DISTINCT job FROM results", status=3) == [{"job": 2}]
     assert user.json("report", "2") == sound
     (user.folder / "elsewhere").mkdir()
     restored = User(user.folder / "elsewhere")
-    assert "job 1 is damaged" in restored.run("restore", user.folder / "backup").stdout
+    assert "job 1 is damaged" in restored.run("restore", user.folder / "backup", status=3).stdout
 
     user.run("delete", "1")
     for command in [*LISTINGS, ["archive", "audit"]]:
@@ -107,11 +108,40 @@ def test_a_damaged_job_is_kept_until_its_row_is_mended(toy):
     report = toy.glance("main", "main")
     mend = damage(toy.user.home / "state/bench.db", "reports", "body", "1", random.Random(4))
     assert "job 1 is damaged" in toy.run("report", "1", status=3).stderr
-    assert toy.json("archive", "run", "--all")["hot_jobs"] == 1
+    assert toy.json("archive", "run", "--all", status=3)["hot_jobs"] == 1
     mend()
     status = toy.json("archive", "run", "--all")
     assert (status["hot_jobs"], status["damage"]) == (0, [])
     assert toy.json("report", "1") == report
+
+
+def test_a_lost_file_fails_each_listing_and_route_unless_it_is_skipped(site):
+    site.start_controller().add_runner("r1").start()
+    site.run("import", write_result(site.user.folder, 1))
+    site.run("archive", "run", "--all")
+    (lost,) = site.folder.glob("state/archive/results/*/*")
+    site.run("watch", site.submit())
+    lost.write_bytes(b"damaged")
+
+    for command in [*LISTINGS, ["changes", "--since=main"], ["history", "steady", "--format=csv"]]:
+        partial = site.run(*command, status=3)
+        assert partial.stdout, command
+        assert "job 1 can't be read" in partial.stderr, command
+        assert "job 1 can't be read" in site.run(*command, "--skip-damaged").stderr, command
+    assert site.json("backup", "partial", status=3)["damage"]
+    assert site.json("backup", "accepted", "--skip-damaged")["damage"]
+    for route in (
+        "runs?",
+        "changes?",
+        "moves?since=main&",
+        "cases?",
+        "history?case=steady&",
+        "storage?",
+    ):
+        status, text = site.get(f"/api/{route}")
+        assert (status, "job 1 can't be read" in json.loads(text)["damage"][0]) == (503, True)
+        assert site.get(f"/api/{route}skip_damaged=true")[0] == 200
+    assert site.get("/api/jobs/2")[0] == site.get("/history?case=steady")[0] == 200
 
 
 @pytest.mark.long(120)
@@ -187,7 +217,7 @@ def test_damage_in_each_table_in_turn_stops_nothing(bot):
             )
             assert problems or not sealed or is_rewritten
             for command in LISTINGS:
-                site.run(*command)
+                site.run(*command, "--skip-damaged")
             assert len(list(state.rglob("*.parquet"))) >= 4
         site.controller.kill()
         shutil.rmtree(state)

@@ -44,6 +44,29 @@ def test_an_untidy_file_reads_as_a_clean_one(user):
     assert replay(user, untidy).stdout == replay(user, RECORDING).stdout
 
 
+@pytest.mark.parametrize("name", [" a b", "a b\t", "a b\u00a0", "a\u202fb", "\ufeffa b\u200b"])
+def test_names_that_look_the_same_are_one_case(user, name):
+    clean = GOOD.replace('"a"', '"a b"')
+    untidy = clean * 2 + GOOD.replace('"a"', json.dumps(name)) + clean * 9
+    assert (
+        replay(user, untidy, "--format=json").stdout
+        == replay(user, clean * 12, "--format=json").stdout
+    )
+
+
+@pytest.mark.parametrize(
+    ("start", "filler", "lines"),
+    [('{"case": [', "{},", 1), ('{"case": [', "{},", 4), ('{"case": "', "\x7f", 1)],
+)
+def test_a_huge_file_is_refused_within_two_gigabytes(user, start, filler, lines):
+    end = '"}\n' if start.endswith('"') else "0]}\n"
+    text = (start + filler * (120_000_000 // len(filler) // lines) + end) * lines
+    user.command = ["prlimit", "--as=2000000000", *user.command]
+    said = replay(user, text, status=2).stderr
+    (user.folder / "pairs.jsonl").unlink()
+    assert "pairs.jsonl:1: case" in said
+
+
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
