@@ -55,8 +55,11 @@ class Project:
         # Extras and dependency groups go by their names, and requirement files by their paths.
         self._groups: dict[str, list[Any]] = {MAIN: []}
         self._read_pyproject()
-        self._read_setup_cfg()
-        self._read_setup_py()
+        # If the work needs one of these, pip will say what is wrong with it.
+        with suppress(configparser.Error):
+            self._read_setup_cfg()
+        with suppress(SyntaxError, ValueError):
+            self._read_setup_py()
         for file in (f for pattern in REQUIREMENT_FILES for f in sorted(self._root.glob(pattern))):
             name = str(file.relative_to(self._root))
             self._add(MAIN if name == "requirements.txt" else name, [{"file": file}])

@@ -22,6 +22,10 @@ class UnknownKindError(Exception):
     pass
 
 
+def is_record_batch(value: object) -> bool:
+    return hasattr(value, "num_rows") and hasattr(value, "__arrow_c_array__")
+
+
 def rows_of(value: Any) -> Iterator[object] | None:  # noqa: ANN401
     """If it is a table of pandas, Polars or Arrow."""
     if hasattr(value, "itertuples"):
@@ -35,7 +39,7 @@ def rows_of(value: Any) -> Iterator[object] | None:  # noqa: ANN401
         batches = pyarrow.RecordBatchReader.from_stream(value)
         return (row for batch in batches for row in batch.to_pylist())
     # Where one batch ends, and which comes first, is no part of the result.
-    if isinstance(value, list) and value and all(hasattr(one, "num_rows") for one in value):
+    if isinstance(value, list) and value and all(map(is_record_batch, value)):
         import pyarrow
 
         return (row for batch in value for row in pyarrow.table(batch).to_pylist())
