@@ -334,8 +334,8 @@ def test_a_users_table_script_and_wheel(delta_rs, user, minio):
         "    tables = deltalake.QueryBuilder().register('t', deltalake.DeltaTable('sales'))\n"
         "    return tables.execute('SELECT 1 / (n - n) FROM t')"
     )
-    done = user.run("run", "pypi:1.5.1", "--script=issue.py", "--mount=sales", status=3)
-    assert "Divide by zero" in done.stdout, "only reading the rows raises it"
+    (case,) = delta_rs("run", "pypi:1.5.1", "--script=issue.py", "--mount=sales")["cases"]
+    assert "Divide by zero" in case["message"], "only reading the rows raises it"
 
     bucket = S3Bucket(minio)
     flags = ["--table=sales", "--case=table_open", "--storage-latency=30ms", *bucket.flags()]
@@ -346,4 +346,5 @@ def test_a_users_table_script_and_wheel(delta_rs, user, minio):
     (user.folder / "other/deltalake").mkdir(parents=True)
     (user.folder / "other/deltalake/__init__.py").touch()
     flags = ["--mount=other", f"--env=PYTHONPATH={user.folder}/other", "--case=metadata_table_load"]
-    assert "not from this side's build" in user.run("run", "pypi:1.5.1", *flags, status=3).stderr
+    done = user.run("--project=delta-rs.yaml", "run", "pypi:1.5.1", *flags, status=3)
+    assert "not from this side's build" in done.stderr

@@ -2,7 +2,9 @@
 
 import json
 import subprocess
+from pathlib import Path
 
+import iniconfig
 import pytest
 from toy_project import by_name
 
@@ -143,7 +145,7 @@ def test_each_feature_gives_the_frameworks_own_figure(toy, framework, own, nativ
 
 @pytest.mark.long(60)
 def test_a_project_that_pytest_needs_runs_its_own_commits_with_tests_inside_its_package(toy):
-    """The project is a stand-in for iniconfig, of which pytest needs only one name."""
+    """The project is a fork of iniconfig, which pytest imports."""
     project = """
 [build-system]
 requires = ["flit_core"]
@@ -161,10 +163,13 @@ filterwarnings = ["error"]
 timeout = 0.1
 """
     test = "import iniconfig, six\ndef test_work(benchmark): benchmark(iniconfig.work)"
-    package, name = "src/iniconfig/__init__.py", "SectionWrapper = None\n"
-    files = {package: name + library(0), "src/iniconfig/tests/__init__.py": ""}
+    sources = Path(iniconfig.__file__).parent.glob("*.py")
+    files = {f"src/iniconfig/{file.name}": file.read_text() for file in sources}
+    package = "src/iniconfig/__init__.py"
+    original = files[package]
+    files |= {package: original + library(0), "src/iniconfig/tests/__init__.py": ""}
     toy.commit("main", {"pyproject.toml": project, **files})
-    toy.write({package: name + library(0.4), "src/iniconfig/tests/test_b.py": test})
+    toy.write({package: original + library(0.4), "src/iniconfig/tests/test_b.py": test})
     assert_only_the_candidate_is_slow(compare(toy, "main", ".", "--pytest=src")["test_work"])
 
 
