@@ -166,7 +166,7 @@ def built_profiles() -> Iterator[list[str]]:
             flags = [f"--target={folder.name}"] if is_platform else []
             if name in ("debug", "release"):
                 yield flags + ["--release"] * (name == "release")
-            elif name not in ("doc", "package", "tmp") and name[0].isalpha():
+            elif name not in ("doc", "package", "tmp") and name.replace("-", "_").isidentifier():
                 yield [*flags, f"--profile={name}", f'--config=profile.{name}.inherits="release"']
 
 

@@ -30,9 +30,9 @@ LIBRARY = """
 pub fn pause(ms: u64) { std::thread::sleep(std::time::Duration::from_millis(ms)) }
 pub fn work() { pause(10) }
 pub fn changed() { pause(CHANGED) }
-pub fn slow_at_first() {
+pub fn slow_at_first(ms: u64) {
     static FIRST: std::sync::Once = std::sync::Once::new();
-    FIRST.call_once(|| pause(1500));
+    FIRST.call_once(|| pause(ms));
     work()
 }
 pub struct SlowDrop;
@@ -54,7 +54,7 @@ fn features(c: &mut Criterion) {
     c.bench_function("batched", |b| {
         b.iter_batched(|| pause(300), |()| work(), BatchSize::PerIteration)
     });
-    c.bench_function("slow_at_first", |b| b.iter(slow_at_first));
+    c.bench_function("slow_at_first", |b| b.iter(|| slow_at_first(3001)));
     c.bench_function("prints", |b| { print!("time: "); exactly(b, 7) });
     c.bench_function("tab\\tbed", |b| exactly(b, 8));
     c.bench_function("twice", |b| exactly(b, 1));
@@ -147,7 +147,7 @@ fn f_counted() -> Vec<u8> { work(); vec![1; 64] }
 #[divan::bench]
 fn g_prints(bencher: Bencher) { println!("ready"); bencher.bench(|| { println!("go"); work() }) }
 #[divan::bench]
-fn h_slow_at_first() { slow_at_first() }
+fn h_slow_at_first() { slow_at_first(400) }
 #[divan::bench(threads = [1, 2])]
 fn i_threads() { pause(200) }
 #[divan::bench_group(name = "j group", sample_size = 2)]

@@ -15,10 +15,6 @@ class ProgramError(Exception):
     """It has ended with an error."""
 
 
-class UnsupportedError(Exception):
-    """It works, but gives no time that could be compared."""
-
-
 def literal(text: str) -> str:
     """For Rust's regular expressions, which reject some of the escapes of `re.escape`."""
     return re.sub(r"([\\.+*?()|\[\]{}^$])", r"\\\1", text)

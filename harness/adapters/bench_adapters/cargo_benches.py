@@ -15,15 +15,17 @@ from pathlib import Path
 from typing import Any
 
 from .advice import advice_on, lack_behind
-from .bench_program import Program, ProgramError, UnsupportedError
+from .bench_program import Program, ProgramError
 from .clock import Clock
 from .criterion import Criterion
 from .divan import Divan
-from .protocol import Case, Requests
+from .protocol import Case, Requests, UnsupportedError
 from .work import Work
 
 # The end of a name that was numbered or shortened, or an escaped letter.
 ALTERED_NAME = re.compile(r" #\d+$|…[0-9a-f]{8}$|\\")
+# Of the way in which a step is timed. Raising it starts new series in the history.
+VERSION = "2"
 
 
 class Target:
@@ -66,6 +68,7 @@ class Target:
                 "cargo",
                 self._prefix + shown + (f" #{seen[name]}" if seen[name] > 1 else ""),
                 partial(serve, framework, name, seen[name] - 1),
+                version=VERSION,
                 has_memory=framework.has_memory,
             )
 
@@ -102,8 +105,6 @@ def serve(framework: Criterion | Divan, name: str, index: int, requests: Request
     for request in requests:
         try:
             requests.answer_time(request, time_step(framework, name, index))
-        except UnsupportedError as error:
-            requests.answer({"unsupported": str(error)})
         except ProgramError as error:
             if not (lack := lack_behind(str(error))):
                 sys.exit(f"{error}\n{advice_on(str(error))}")

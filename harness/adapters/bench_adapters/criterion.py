@@ -5,12 +5,18 @@ import re
 import shutil
 from pathlib import Path
 
-from .bench_program import NANOSECONDS, Program, UnsupportedError, literal
+from .bench_program import NANOSECONDS, Program, literal
+from .protocol import UnsupportedError
 
 # criterion cuts a name after 100 bytes, at the start of a letter, and adds "...".
 SHORTEST_CUT_NAME_BYTES = 100
 # The lower bound, the estimate and the upper bound, each with its unit.
 INTERVAL = re.compile(r" *[\d.]+ *(?:\D.*?)? +([\d.]+) *(\D.*?)? +[\d.]+ *(?:\D.*)?")
+# It doubles the iterations for 0.1 s, and then until two samples agree to within that level, or
+# the time is up. So a slow first call is left out, as by a warm-up.
+QUICK = ["--quick", "--significance-level=0.25", "--discard-baseline"]
+USUAL_SECONDS = 3
+SECONDS_FOR_SLOW_WORK = 30
 
 
 class Criterion:
@@ -21,6 +27,7 @@ class Criterion:
         """CodSpeed's copy has no `version`. It was made from 0.5."""
         self._program = program
         self._version = tuple(map(int, re.findall(r"\d+", version or "0.5")))
+        self._seconds = USUAL_SECONDS
         self._home = Path(os.environ["BENCH_SCRATCH"], "criterion")
         if self._version < (0, 3, 3):
             raise UnsupportedError(
@@ -41,13 +48,16 @@ class Criterion:
         return names
 
     def times(self, name: str) -> list[float]:
-        if self._version >= (0, 4):
-            # It doubles the iterations for 0.1 s, and then until two samples agree to within that
-            # level. So a slow first call is left out, as by a warm-up.
-            flags = ["--quick", "--significance-level=0.25", "--measurement-time=3"]
-            flags.append("--discard-baseline")
-        else:
-            flags = ["--warm-up-time=1", "--measurement-time=1", "--sample-size=10"]
+        if self._version < (0, 4):
+            return self._times(name, "--warm-up-time=1", "--measurement-time=1", "--sample-size=10")
+        times = self._times(name, *QUICK, f"--measurement-time={self._seconds}")
+        # If the first call has used up the limit, it is at least a fifth of the estimate.
+        if self._seconds == USUAL_SECONDS and max(times, default=0) > USUAL_SECONDS * 1e9 / 5:
+            self._seconds = SECONDS_FOR_SLOW_WORK
+            return self.times(name)
+        return times
+
+    def _times(self, name: str, *flags: str) -> list[float]:
         only = f"^{literal(name)}$"
         if name.endswith("...") and len(name.encode()) >= SHORTEST_CUT_NAME_BYTES:
             only = f"^{literal(name[:-3])}."
