@@ -33,9 +33,8 @@ class Site:
         self.state = folder / "state"
         self.http = f"127.0.0.1:{free_port()}"
         addresses = [f"--grpc=127.0.0.1:{free_port()}", f"--http={self.http}"]
-        subprocess.run(
-            [PROGRAMS / "benchctl", "init", folder, *addresses], check=True, capture_output=True
-        )
+        made = subprocess.check_output([PROGRAMS / "benchctl", "init", folder, *addresses])
+        self.token = made.decode().split()[-1]
         self.state.mkdir(exist_ok=True)
 
     def seed(self, kind: str, results: int) -> None:
@@ -61,6 +60,7 @@ class Site:
 
     def get(self, path: str) -> bytes:
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        opener.addheaders = [("Authorization", f"Bearer {self.token}")]
         with opener.open(f"http://{self.http}{path}") as reply:
             return bytes(reply.read())
 

@@ -1,7 +1,8 @@
 bench_program(benchctl COLD
   SOURCES connect.cc main.cc output.cc progress.cc archive/archive.cc archive/backup.cc
           archive/import.cc archive/query.cc fleet/init.cc fleet/members.cc fleet/runner.cc
-          fleet/runner_install.cc jobs/bisect.cc jobs/calibrate.cc jobs/cancel.cc jobs/compare.cc
+          fleet/runner_install.cc fleet/token.cc
+          jobs/bisect.cc jobs/calibrate.cc jobs/cancel.cc jobs/compare.cc
           jobs/continue.cc jobs/data.cc jobs/explain.cc jobs/job_flags.cc jobs/jobs.cc
           jobs/list.cc jobs/logs.cc jobs/memory.cc jobs/queue.cc jobs/script_flag.cc
           jobs/result_files.cc jobs/run.cc jobs/storage_flags.cc jobs/sweep.cc jobs/watch.cc

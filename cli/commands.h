@@ -59,6 +59,7 @@ std::vector<CliCommand> ArchiveCommands();
 std::vector<CliCommand> CacheCommands();
 std::vector<CliCommand> RunnerCommands();
 std::vector<CliCommand> OperatorCommands();
+std::vector<CliCommand> TokenCommands();
 std::vector<CliCommand> ProvisionCommands();
 
 }  // namespace bench

@@ -35,6 +35,7 @@ std::vector<CliCommand> AllCommands() {
   add("Running a shared service", {{InitCommand()},
                                    RunnerCommands(),
                                    OperatorCommands(),
+                                   TokenCommands(),
                                    ArchiveCommands(),
                                    {BackupCommand(), RestoreCommand()},
                                    {security, SecurityCheckCommand(), SecurityModeCommand()},

@@ -62,8 +62,9 @@ absl::Status CheckNoInstallation(const fs::path& folder) {
   return absl::OkStatus();
 }
 
-absl::Status CreateInstallation(const fs::path& folder, const InstallationAddresses& addresses,
-                                absl::Duration lifetime) {
+absl::StatusOr<std::string> CreateInstallation(const fs::path& folder,
+                                               const InstallationAddresses& addresses,
+                                               absl::Duration lifetime) {
   const absl::Time now = absl::Now();
   ASSIGN_OR_RETURN(
       const Authority authority,
@@ -75,10 +76,16 @@ absl::Status CreateInstallation(const fs::path& folder, const InstallationAddres
             folder / "operator.yaml", addresses.from_here, authority.certificate(), pair,
             fmt::format("authority: pki\nadvertise: \"{}\"\n", addresses.from_elsewhere.Text()));
       }));
+  v1::Token record;
+  record.set_name(kFirstOperator);
+  record.set_added_by(kFirstOperator);
+  std::string token = Tokens::Make(record);
+  RETURN_IF_ERROR(authority.tokens().Add(record, now));
   // For its owner alone, since a database's password may go in.
-  return WriteFile(folder / "controller.yaml",
-                   fmt::format(kControllerYaml, addresses.grpc.Text(), addresses.http.Text()),
-                   Readers::kOwner);
+  RETURN_IF_ERROR(WriteFile(
+      folder / "controller.yaml",
+      fmt::format(kControllerYaml, addresses.grpc.Text(), addresses.http.Text()), Readers::kOwner));
+  return token;
 }
 
 absl::StatusOr<fs::path> Enroller::Add(const Identity& identity, const fs::path& folder,

@@ -18,9 +18,10 @@ struct InstallationAddresses {
 
 // Bad input if the folder has one of the files that CreateInstallation writes.
 absl::Status CheckNoInstallation(const fs::path& folder);
-// Writes a CA, controller.yaml, and the first operator's files.
-absl::Status CreateInstallation(const fs::path& folder, const InstallationAddresses& addresses,
-                                absl::Duration lifetime);
+// Writes a CA, controller.yaml, and the first operator's files. Gives the first token.
+absl::StatusOr<std::string> CreateInstallation(const fs::path& folder,
+                                               const InstallationAddresses& addresses,
+                                               absl::Duration lifetime);
 
 struct MemberOptions {
   bool replaces = false;       // As --force does.

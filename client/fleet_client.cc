@@ -4,6 +4,7 @@
 #include "base/signals.h"
 #include "client/calls.h"
 #include "proto/services.grpc.pb.h"
+#include "security/pki/tokens.h"
 
 namespace bench {
 namespace {
@@ -79,6 +80,25 @@ absl::Status FleetClient::Retire(const std::string& runner) {
   if (!absl::IsInvalidArgument(revoked)) RETURN_IF_ERROR(revoked);  // An earlier try has done it.
   session_.Say(fmt::format("Revoked the certificate of {}", runner));
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> FleetClient::AddToken(const std::string& name, bool read_only) {
+  v1::Token record;
+  record.set_name(name);
+  record.set_read_only(read_only);
+  std::string token = Tokens::Make(record);
+  RETURN_IF_ERROR(Ask(session_.connection(), kBrief, &Fleet::AddToken, record).status());
+  return token;
+}
+
+absl::StatusOr<v1::TokenListing> FleetClient::ListTokens() {
+  return Ask(session_.connection(), kBrief, &Fleet::ListTokens, v1::Nothing());
+}
+
+absl::Status FleetClient::RevokeToken(const std::string& name) {
+  v1::Token record;
+  record.set_name(name);
+  return Ask(session_.connection(), kBrief, &Fleet::RevokeToken, record).status();
 }
 
 }  // namespace bench

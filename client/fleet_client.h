@@ -23,6 +23,11 @@ class FleetClient {
   // The same for a runner, but safe to repeat.
   absl::Status Retire(const std::string& runner);
 
+  // Gives the token, which the controller never sees until it is used.
+  absl::StatusOr<std::string> AddToken(const std::string& name, bool read_only);
+  absl::StatusOr<v1::TokenListing> ListTokens();
+  absl::Status RevokeToken(const std::string& name);
+
  private:
   Session& session_;
 };

@@ -108,7 +108,7 @@ absl::StatusOr<ControllerSettings> ReadShared(Arguments& arguments) {
   ASSIGN_OR_RETURN(const std::string pages, arguments.Choice(kPages, {"private", "public"}));
   settings.pages.is_public = pages == "public";
   if (arguments.Has(kPagesTokenFile)) {
-    ASSIGN_OR_RETURN(settings.pages.token, ReadSecret(path(kPagesTokenFile, {})));
+    ASSIGN_OR_RETURN(settings.pages.token_of_file, ReadSecret(path(kPagesTokenFile, {})));
   }
   if (Lowercase(arguments.Text(kBuildAhead)) != "never") {
     const absl::StatusOr<double> seconds = arguments.Seconds(kBuildAhead, 0.2);

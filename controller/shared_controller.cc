@@ -139,8 +139,10 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
     if (const std::optional<std::string> trouble = backups.Trouble()) sentences.push_back(*trouble);
     return sentences;
   };
+  PageAccess access = settings.pages;
+  access.tokens = authority.tokens();
   routes.merge(PageRoutes({dataset, maintenance, queue, submitter, artifacts, &authority, troubles},
-                          settings.pages));
+                          access));
   std::unique_ptr<github::Bot> bot;
   if (settings.github) {
     ASSIGN_OR_RETURN(bot, github::Bot::Start(*settings.github, dataset, queue, submitter));

@@ -121,4 +121,23 @@ std::string RenderRunners(const v1::RunnerListing& listing, const RenderOptions&
   return Render(Document{Count(runners.size(), "runner") + ".", {section}}, options);
 }
 
+std::string RenderTokens(const v1::TokenListing& listing, const RenderOptions& options) {
+  Json tokens = Json::array();
+  Section section{.table = {{"Token", "May", "Added", "By"}, "llll"}};
+  for (const v1::Token& token : listing.tokens()) {
+    tokens.push_back({{"name", token.name()},
+                      {"read_only", token.read_only()},
+                      {"added_at", OrNull(token.added_at())},
+                      {"added_by", OrNull(token.added_by())}});
+    const char* rights = token.read_only() ? "read" : "read and submit";
+    section.table.rows.push_back(
+        {Literal(token.name()),
+         token.added_at().empty() ? "nothing, as its file is damaged" : rights, token.added_at(),
+         Literal(token.added_by())});
+  }
+  if (options.format == Format::kJson) return Dump({{"tokens", tokens}});
+  if (tokens.empty()) return Render(Document{"There are no tokens."}, options);
+  return Render(Document{Count(tokens.size(), "token") + ".", {section}}, options);
+}
+
 }  // namespace bench

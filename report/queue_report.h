@@ -1,4 +1,4 @@
-// The queue and the runners, as text, Markdown or JSON (docs/operating.md).
+// The queue, the runners and the tokens, as text, Markdown or JSON (docs/operating.md).
 #pragma once
 
 #include "proto/services.pb.h"
@@ -8,6 +8,7 @@ namespace bench {
 
 std::string RenderQueue(const v1::QueueListing& listing, const RenderOptions& options);
 std::string RenderRunners(const v1::RunnerListing& listing, const RenderOptions& options);
+std::string RenderTokens(const v1::TokenListing& listing, const RenderOptions& options);
 
 // What a job that has not ended is doing, such as "queued" or "measuring".
 std::string Phase(const v1::JobStatus& status);

@@ -75,19 +75,24 @@ absl::StatusOr<int> Init(const Arguments& arguments) {
   RETURN_IF_ERROR(CheckNoInstallation(folder));
   const fs::path shown = arguments.Text(kFolder);
   std::string next;
+  std::string closing;
+  nlohmann::ordered_json fields = {{"controller_config", folder / "controller.yaml"},
+                                   {"operator_config", folder / "operator.yaml"}};
   if (arguments.Has(kFromBackup)) {
     RETURN_IF_ERROR(InitFromBackup(arguments, folder));
   } else {
     RETURN_IF_ERROR(BecomeOwnerOf(folder));
-    RETURN_IF_ERROR(CreateInstallation(folder, addresses, lifetime));
+    ASSIGN_OR_RETURN(const std::string token, CreateInstallation(folder, addresses, lifetime));
+    fields["token"] = token;
+    closing =
+        "\nThe pages ask for a token as the password. This one is shown only now:\n  " + token;
     next = fmt::format("  benchctl runner add runner-1 --out runner-1 --config {}\n",
                        (shown / "operator.yaml").string());
   }
   return output.Confirm(
-      fmt::format("The installation is in {}. Next:\n{}  bench-controller --config {}",
-                  shown.string(), next, (shown / "controller.yaml").string()),
-      {{"controller_config", folder / "controller.yaml"},
-       {"operator_config", folder / "operator.yaml"}});
+      fmt::format("The installation is in {}. Next:\n{}  bench-controller --config {}{}",
+                  shown.string(), next, (shown / "controller.yaml").string(), closing),
+      fields);
 }
 
 }  // namespace

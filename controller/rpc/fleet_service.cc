@@ -40,6 +40,34 @@ class FleetService final : public v1::Fleet::Service {
     });
   }
 
+  grpc::Status AddToken(ServerContext* call, const v1::Token* request,
+                        v1::Nothing* /*reply*/) override {
+    return gate_.Serve(call, Role::kOperator, [&](const Caller& caller) {
+      RETURN_IF_ERROR(RequireShared());
+      v1::Token record = *request;
+      record.set_added_by(caller.Name());
+      return context_.authority->tokens().Add(std::move(record), absl::Now());
+    });
+  }
+
+  grpc::Status ListTokens(ServerContext* call, const v1::Nothing* /*request*/,
+                          v1::TokenListing* reply) override {
+    return gate_.Serve(call, Role::kOperator, [&](const Caller& /*caller*/) {
+      RETURN_IF_ERROR(RequireShared());
+      for (const v1::Token& record : context_.authority->tokens().All())
+        (*reply->add_tokens() = record).clear_sha256();
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status RevokeToken(ServerContext* call, const v1::Token* request,
+                           v1::Nothing* /*reply*/) override {
+    return gate_.Serve(call, Role::kOperator, [&](const Caller& /*caller*/) {
+      RETURN_IF_ERROR(RequireShared());
+      return context_.authority->tokens().Revoke(request->name());
+    });
+  }
+
  private:
   absl::Status RequireShared() const {
     if (context_.is_shared()) return absl::OkStatus();

@@ -12,6 +12,7 @@
 #include "base/log.h"
 #include "base/stopwatch.h"
 #include "base/text.h"
+#include "controller/web/socket_owner.h"
 
 namespace bench {
 namespace {
@@ -138,7 +139,8 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     asio::ip::address peer = socket_.remote_endpoint(unknown).address();
     if (peer.is_v6() && peer.to_v6().is_v4_mapped())
       peer = asio::ip::make_address_v4(asio::ip::v4_mapped, peer.to_v6());
-    request_.is_from_loopback = !unknown && peer.is_loopback();
+    if (!unknown && peer.is_loopback())
+      request_.local_user = UserAtOtherEnd(socket_.native_handle());
     request_.body = std::move(parser_.get().body());
     if (route_->threads == 0) return Send(AskRoute());
     const auto is_alongside = [&](const HttpConnection* other) {

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <limits>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/address.h"
@@ -13,8 +16,8 @@ struct HttpRequest {
   std::string subpath;  // What follows the path of a route that ends in a slash.
   std::map<std::string, std::string> headers;  // By their names in lower case.
   std::string body;
-  std::string query;  // After the question mark.
-  bool is_from_loopback = false;
+  std::string query;                // After the question mark.
+  std::optional<uid_t> local_user;  // Who sent it, if it came over loopback.
 };
 
 struct HttpReply {

@@ -1,6 +1,7 @@
 #include "controller/web/page_access.h"
 
 #include <absl/strings/escaping.h>
+#include <unistd.h>
 
 #include "base/digest.h"
 #include "base/http_client.h"
@@ -15,41 +16,49 @@ std::string Header(const HttpRequest& request, const std::string& name) {
 }
 
 // A proxy on this machine is on loopback too, and so is a browser that another site has misled.
-bool IsLocal(const HttpRequest& request) {
+bool IsOfOwnUser(const HttpRequest& request) {
   for (const char* name : {"forwarded", "via", "x-forwarded-for", "x-forwarded-host",
                            "x-forwarded-proto", "x-real-ip"}) {
     if (request.headers.contains(name)) return false;
   }
   const std::string host = Header(request, "host");
-  return request.is_from_loopback &&
+  // Root can read the results anyway, and relays the connections of containers and of WSL.
+  return (request.local_user == geteuid() || request.local_user == 0U) &&
          (host.empty() || Origin::Of("http://" + host).value_or(Origin()).IsLoopback());
 }
 
-// As a bearer token, or as the password that a browser asks for.
+// As a bearer token, or in either field of what a browser asks for.
 std::string OfferedToken(const HttpRequest& request) {
   const std::string header = Header(request, "authorization");
   const size_t space = header.find(' ');
-  std::string token = header.substr(space + 1);
+  std::string token(Trim(header.substr(space + 1)));
   std::string login;
   if (Lowercase(header.substr(0, space)) != "basic" || !absl::Base64Unescape(token, &login))
     return token;
-  return login.substr(login.find(':') + 1);
+  const std::string password(Trim(login.substr(login.find(':') + 1)));
+  return password.empty() ? std::string(Trim(login.substr(0, login.find(':')))) : password;
 }
 
 }  // namespace
 
 std::optional<HttpReply> PageAccess::Refusal(const HttpRequest& request) const {
-  if (is_public || (token.empty() && IsLocal(request))) return std::nullopt;
-  if (token.empty()) {
+  if (is_public) return std::nullopt;
+  if (!tokens) {
+    if (IsOfOwnUser(request)) return std::nullopt;
     return HttpReply{403,
-                     "These pages are for the controller's own machine. Its operator can set "
-                     "`pages: public` or `pages_token_file`.\n"};
+                     "These pages are for the user who runs `benchctl serve`, on that machine.\n"};
   }
+  const std::string offered = OfferedToken(request);
   // By their digests, so that the time taken says nothing of the token.
-  if (Sha256(OfferedToken(request)) == Sha256(token)) return std::nullopt;
-  return HttpReply{.status = 401,
-                   .body = "Give the token as the password, or as a bearer token.\n",
-                   .headers = {{"WWW-Authenticate", R"(Basic realm="Delta Bench")"}}};
+  if (!offered.empty() && (Sha256(offered) == Sha256(token_of_file) || tokens->Find(offered)))
+    return std::nullopt;
+  return HttpReply{
+      .status = 401,
+      .body =
+          "These pages need a token. Give it as the password, with any user name, or "
+          "as a bearer token. An operator makes one with: benchctl token add NAME "
+          "--read-only\n",
+      .headers = {{"WWW-Authenticate", R"(Basic realm="Delta Bench", charset="UTF-8")"}}};
 }
 
 }  // namespace bench

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "controller/web/http_server.h"
+#include "security/pki/tokens.h"
 
 namespace bench {
 
@@ -9,8 +10,10 @@ struct PageAccess {
   // Nothing if the request may be answered.
   std::optional<HttpReply> Refusal(const HttpRequest& request) const;
 
+  // Of a shared controller. Without them, only its own user may read, on its own machine.
+  std::optional<Tokens> tokens;
+  std::string token_of_file;  // One more, unless it is empty.
   bool is_public = false;
-  std::string token;  // With one, nobody gets in without it, also not on loopback.
 };
 
 }  // namespace bench

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "security/pki/certificate.h"
+#include "security/pki/tokens.h"
 
 namespace bench {
 
@@ -23,6 +24,7 @@ class Authority {
   fs::path CertificateFile() const { return folder_ / "ca.crt"; }
   fs::path ControllerCertificateFile() const { return folder_ / "controller.crt"; }
   fs::path ControllerKeyFile() const { return folder_ / "controller.key"; }
+  Tokens tokens() const { return Tokens(folder_ / "tokens"); }
 
   // Makes credentials, and records the name once `deliver` has taken them.
   absl::Status Enrol(const Identity& identity, absl::Duration lifetime,

@@ -126,9 +126,11 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
+def page(browser, request):
     """The test fails on any script error, breach of the policy, or request to another host."""
     page = browser.new_page()
+    if "site" in request.fixturenames:
+        page.set_extra_http_headers(request.getfixturevalue("site").signed_in())
     page.set_default_timeout(120_000)
     expect.set_options(timeout=120_000)
     faults = []

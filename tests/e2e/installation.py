@@ -58,7 +58,8 @@ class Installation:
         self.folder = toy.user.folder / name
         self.grpc = f"127.0.0.1:{free_port()}"
         self.http = f"127.0.0.1:{free_port()}"
-        self.user.run("init", name, "--grpc", self.grpc, "--http", self.http, *flags)
+        made = self.user.run("init", name, "--grpc", self.grpc, "--http", self.http, *flags)
+        self.token = made.stdout.split()[-1]
         self.env = {
             "DELTA_BENCH_CONFIG": str(self.folder / "operator.yaml"),
             "DELTA_BENCH_PROJECT": "toy",
@@ -107,8 +108,12 @@ class Installation:
     def wait_for_runner(self, name, state):
         wait_until(lambda: self.runners()[name]["state"] == state)
 
+    def signed_in(self):
+        return {"Authorization": f"Bearer {self.token}"}
+
     def get(self, path):
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        opener.addheaders = list(self.signed_in().items())
         try:
             with opener.open(f"http://{self.http}{path}", timeout=30) as reply:
                 return reply.status, reply.read().decode()

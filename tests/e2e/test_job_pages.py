@@ -129,7 +129,7 @@ def test_p6_a_stale_page_a_stuck_watcher_and_a_damaged_file_say_so(site, browser
     wait_until(lambda: "succeeded" in site.get("/api/runs")[1])
     site.run("archive", "run", "--all")
     # Not the fixture, which takes a failed request for a fault.
-    with browser.new_page() as page:
+    with browser.new_page(extra_http_headers=site.signed_in()) as page:
         page.goto(f"http://{site.http}/")
         alerts = page.locator("#alerts")
         expect(alerts).to_be_empty()
@@ -216,7 +216,9 @@ def test_p8_a_job_is_found_by_branch_commit_person_or_state(site, page):
 
 def test_p16_an_empty_or_unknown_page_says_where_to_go(site, browser):
     site.start_controller()
-    with browser.new_context(java_script_enabled=False) as context:
+    with browser.new_context(
+        java_script_enabled=False, extra_http_headers=site.signed_in()
+    ) as context:
         page = context.new_page()
 
         def text_of(path):

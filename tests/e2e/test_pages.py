@@ -1,14 +1,10 @@
-"""The pages in real Chromium, and who may read them."""
+"""The pages in real Chromium."""
 
-import base64
 import json
 import signal
-from http.client import HTTPConnection
 
 import pytest
 from browsing import HOSTILE, assert_fits_a_phone_in_light_and_dark, tab_to
-from installation import Installation
-from namespaces import cabled_networks
 from playwright.sync_api import expect
 from result_files import write_result
 from scratch_ports import free_port
@@ -149,62 +145,6 @@ def test_the_json_comes_in_pages(site):
         "/api/runners": 200,
     }.items():
         assert site.get(path)[0] == status, path
-
-
-def ask(site, path, **headers):
-    connection = HTTPConnection(site.http)
-    connection.request("GET", path, headers={k.replace("_", "-"): v for k, v in headers.items()})
-    return connection.getresponse()
-
-
-PAGES = [
-    "/",
-    "/jobs/1",
-    "/history",
-    "/storage",
-    "/api/jobs/1",
-    "/api/storage",
-    "/api/log?job=1",
-    "/jobs/1/log",
-    "/?q=main",
-    "/changes",
-]
-
-
-def test_a_proxy_on_the_same_machine_does_not_open_the_pages(site):
-    site.start_controller().submit()
-    for path in PAGES:
-        reply = ask(site, path)
-        assert reply.status == 200
-        assert reply.headers["Content-Security-Policy"].startswith(
-            "default-src 'none'; style-src 'sha256-"
-        )
-        assert ask(site, path, X_Forwarded_For="203.0.113.1").status == 403
-        assert ask(site, path, Host="bench.example.org").status == 403
-    assert ask(site, "/healthz", Host="bench.example.org").status == 200
-
-
-def test_a_token_opens_them_to_its_holders_alone(site):
-    (site.folder / "pages.token").write_bytes(b"\xef\xbb\xbfopen-sesame\r\n")
-    site.controller.configure(pages_token_file="pages.token")
-    site.start_controller().submit()
-    password = base64.b64encode(b"anyone:open-sesame").decode()
-    for path in PAGES:
-        assert [ask(site, path).status, ask(site, path, Authorization="Bearer open").status] == [
-            401
-        ] * 2
-        for given in ("Bearer open-sesame", f"Basic {password}"):
-            assert ask(site, path, Authorization=given, Host="bench.example.org").status == 200
-
-
-@pytest.mark.parametrize(("pages", "status"), [("private", "403"), ("public", "200")])
-def test_another_machine_sees_them_only_once_they_are_public(toy, pages, status):
-    near, far = cabled_networks(toy.user, "10.99.0.1", "10.99.0.2")
-    site = Installation(toy, "--http=10.99.0.1:7480")
-    site.controller.configure(pages=pages)
-    site.start_controller(within=near.within)
-    curl = ["curl", "-s", "--noproxy", "*", "-o", "/dev/null", "-w", "%{http_code}"]
-    assert far.run(*curl, "-H", "Host: localhost", "http://10.99.0.1:7480/") == status
 
 
 def test_a_sweep_is_plotted_as_a_file_and_as_a_served_page(toy, site, page):

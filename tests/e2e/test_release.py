@@ -126,7 +126,8 @@ def test_a_new_controller_starts_from_the_recorded_bucket(site, minio):
     # The recorded settings name ports that may be taken here.
     site.controller.config.write_text(settings)
     site.env["DELTA_BENCH_CONTROLLER"] = site.grpc
-    assert_same_answers(site.start_controller(), release, "results")
+    site.token = site.start_controller().json("token", "add", "upgraded")["token"]
+    assert_same_answers(site, release, "results")
 
 
 def test_a_bisection_goes_on_with_its_waiting_job(release, upgraded):
