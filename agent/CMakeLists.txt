@@ -1,4 +1,4 @@
-bench_library(bench_agent_context SOURCES journal.cc USES bench_base bench_proto)
+bench_library(bench_agent_context SOURCES journal.cc USES bench_proto bench_sandbox)
 add_subdirectory(build)
 add_subdirectory(store)
 add_subdirectory(measure)

@@ -11,6 +11,7 @@
 #include "agent/measure/store_prefix.h"
 #include "analysis/rule.h"
 #include "analysis/selection.h"
+#include "base/text.h"
 
 namespace bench {
 namespace {
@@ -100,21 +101,49 @@ class JobAttempt {
     RETURN_IF_ERROR(CheckSampling());
     RETURN_IF_ERROR(Build());
     // For the same fixtures as the comparison had.
-    ASSIGN_OR_RETURN(selected_, base_->List());
+    ASSIGN_OR_RETURN(selected_, CasesOf(*base_));
     selected_ = SelectCases(selected_, job_.settings(), v1::COMPARE).value_or(selected_);
     return MeasureOnFixtures([&](const CaseEnvironment& environment) {
       return ExplainTargets(job_, cache_, *base_, candidate_.value(), environment);
     });
   }
 
+  absl::StatusOr<v1::Secrets> FetchSecrets() const {
+    if (job_.settings().storage_credentials().empty()) return v1::Secrets();
+    ASSIGN_OR_RETURN(v1::Secrets secrets, job_.secrets());
+    for (const auto* pairs : {&secrets.env(), &secrets.base_env(), &secrets.candidate_env()}) {
+      for (const std::string& pair : *pairs) {
+        const std::string name = pair.substr(0, pair.find('='));
+        const std::string value = pair.substr(pair.find('=') + 1);
+        job_.journal.Hide(value);
+        // Hostile code could spell it so that no mask finds it, in a log that others may read.
+        if (setup_.is_embedded || IsWhollyTrusted(job_.spec) || !LooksSecret(name, value)) continue;
+        return BadInput(
+            "the variable {} looks like a secret, and a shared runner gives none to an "
+            "untrusted commit. Run the job on your own machine, without --config.",
+            Quote(name));
+      }
+    }
+    return secrets;
+  }
+
+  absl::StatusOr<std::vector<v1::Case>> CasesOf(const Harness& side) const {
+    ASSIGN_OR_RETURN(std::vector<v1::Case> cases, side.List());
+    job_.journal.Spare(cases);
+    return cases;
+  }
+
   absl::Status Prepare() {
+    ASSIGN_OR_RETURN(const v1::Secrets secrets, FetchSecrets());
     if (!job_.settings().storage_backend().empty()) {
-      ASSIGN_OR_RETURN(store_, setup_.is_embedded ? JobStore::ForOwnUser(job_.spec, setup_.state)
+      ASSIGN_OR_RETURN(store_, setup_.is_embedded ? JobStore::ForOwnUser(job_.spec, secrets)
                                                   : JobStore::Granted(job_.spec, setup_.storage));
+      for (const std::string& credential : store_->secrets()) job_.journal.Hide(credential);
       ASSIGN_OR_RETURN(TemporaryFolder scratch, cache_.NewFolder());
       RETURN_IF_ERROR(store_->PrepareTls(std::move(scratch)));
     }
-    ASSIGN_OR_RETURN(additions_, SandboxAdditions::Prepare(job_.spec, cache_, setup_.state));
+    ASSIGN_OR_RETURN(additions_,
+                     SandboxAdditions::Prepare(job_.spec, secrets, cache_, setup_.state));
     RETURN_IF_ERROR(machine_.Lock(FileLock::Mode::kShared));
     return machine_.Check(/*after_measuring=*/false);
   }
@@ -168,10 +197,10 @@ class JobAttempt {
 
   // The base's cases, then those that only the candidate has.
   absl::Status Select() {
-    ASSIGN_OR_RETURN(std::vector<v1::Case> cases, base_->List());
+    ASSIGN_OR_RETURN(std::vector<v1::Case> cases, CasesOf(*base_));
     for (const v1::Case& listed : cases) base_names_.insert(listed.name());
     if (candidate_) {
-      ASSIGN_OR_RETURN(const std::vector<v1::Case> others, candidate_->List());
+      ASSIGN_OR_RETURN(const std::vector<v1::Case> others, CasesOf(*candidate_));
       std::map<std::string, std::string> versions;
       for (const v1::Case& listed : others) {
         candidate_names_.insert(listed.name());

@@ -80,13 +80,8 @@ void EarlierJob::CopyTo(Journal& journal) const {
     if (event.has_incident()) journal.NoteIncident(event.incident());
   }
   for (const v1::Event& event : events_) {
-    if (!IsMeasurement(event)) continue;
     // It keeps its time, from which the report knows how long a pair takes.
-    journal.Record([&](v1::Event& copy) {
-      const int64_t sequence = copy.sequence();
-      copy = event;
-      copy.set_sequence(sequence);
-    });
+    if (IsMeasurement(event)) journal.Copy(event);
   }
 }
 

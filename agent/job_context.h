@@ -21,6 +21,8 @@ struct JobContext {
   std::function<absl::Status(const v1::BuildPiece& piece, const fs::path& archive)> put_piece;
   // As the call GetEarlierEvents.
   std::function<absl::StatusOr<std::vector<v1::Event>>()> earlier_events;
+  // As the call GetSecrets. After a restart of the controller, it waits a while for the client.
+  std::function<absl::StatusOr<v1::Secrets>()> secrets;
 
   const v1::Settings& settings() const { return spec.settings(); }
 };

@@ -4,9 +4,11 @@
 
 #include <cmath>
 
+#include "base/digest.h"
 #include "base/text.h"
 #include "proto/rpc.h"
 #include "proto/work.h"
+#include "security/sandbox/network_settings.h"
 
 namespace bench {
 namespace {
@@ -16,7 +18,62 @@ constexpr size_t kMessageBytes = size_t{2} << 20;
 
 static_assert(kMessageBytes + Journal::kMaxEventBytes < kMaxRequestBytes);
 
+// Programs go by these.
+bool IsIdentifier(const std::string& field) {
+  return field == "name" || field == "case_name" || field == "suite" || field == "measure" ||
+         field == "set" || field == "data" || field == "costs" || field == "unselected" ||
+         field == "stacks" || field == "key" || field == "file" || field == "callers";
+}
+
+// Programs ask only whether two of these are equal, which their digests tell as well.
+bool IsOnlyCompared(const std::string& field) {
+  return field.find("hash") != std::string::npos || field.ends_with("version");
+}
+
 }  // namespace
+
+Journal::Journal(int64_t job, const v1::JobSpec& spec) : transcript_(job, spec) {
+  mask_.AddLoginsOf(NetworkSettingVariables());
+}
+
+void Journal::Hide(const std::string& secret) {
+  const std::lock_guard lock(mutex_);
+  mask_.Add(secret);
+}
+
+void Journal::Spare(const std::vector<v1::Case>& cases) {
+  const std::lock_guard lock(mutex_);
+  for (const v1::Case& listed : cases) mask_.Spare(listed.name());
+}
+
+std::string Journal::Masked(std::string_view text) const { return Printable(mask_.Applied(text)); }
+
+// Field by field, so that a new one is masked without anyone thinking of it.
+void Journal::MaskWithin(google::protobuf::Message& message) const {
+  using Field = google::protobuf::FieldDescriptor;
+  const google::protobuf::Reflection& access = *message.GetReflection();
+  std::vector<const Field*> fields;
+  access.ListFields(message, &fields);
+  for (const Field* field : fields) {
+    const auto safe = [&](const std::string& text) {
+      const std::string masked = mask_.Applied(text);
+      if (masked == text) return text;
+      return IsOnlyCompared(field->name()) ? Sha256(text) : Printable(masked);
+    };
+    const int repeats = field->is_repeated() ? access.FieldSize(message, field) : 0;
+    if (field->type() == Field::TYPE_MESSAGE) {
+      if (!field->is_repeated()) MaskWithin(*access.MutableMessage(&message, field));
+      for (int i = 0; i < repeats; ++i)
+        MaskWithin(*access.MutableRepeatedMessage(&message, field, i));
+    } else if (field->type() == Field::TYPE_STRING && !IsIdentifier(field->name())) {
+      if (!field->is_repeated())
+        access.SetString(&message, field, safe(access.GetString(message, field)));
+      for (int i = 0; i < repeats; ++i)
+        access.SetRepeatedString(&message, field, i,
+                                 safe(access.GetRepeatedString(message, field, i)));
+    }
+  }
+}
 
 v1::Event& Journal::Append() {
   v1::Event& event = events_.emplace_back();
@@ -35,6 +92,20 @@ void Journal::Record(const std::function<void(v1::Event&)>& fill) {
   FlushLog();
   v1::Event& event = Append();
   fill(event);
+  // The other kinds hold only numbers, and what the agent found out for itself.
+  if (event.has_selection() || event.has_trials() || event.has_explanation()) MaskWithin(event);
+  Seal(event);
+}
+
+void Journal::Copy(const v1::Event& earlier) {
+  const std::lock_guard lock(mutex_);
+  FlushLog();
+  v1::Event& copy = Append() = earlier;
+  copy.set_sequence(last_sequence_);
+  Seal(copy);
+}
+
+void Journal::Seal(v1::Event& event) {
   // No message could carry it, so it would be sent again for ever.
   if (event.ByteSizeLong() <= kMaxEventBytes) return transcript_.Add(event);
   event.mutable_ending()->set_cause(v1::Ending::BROKEN_CODE);
@@ -50,6 +121,7 @@ void Journal::End(const v1::Ending& ending, int attempt, const std::string& cert
   FlushLog();
   v1::Event& event = Append();
   *event.mutable_ending() = ending;
+  MaskWithin(event);
   v1::Signature& signature = *event.mutable_signature();
   signature.set_version(kSignatureVersion);
   signature.set_attempt(attempt);
@@ -68,7 +140,7 @@ void Journal::AddIncident(const std::string& what) {
   if (incidents_.size() == kMaxIncidents || !incidents_.insert(what).second) return;
   FlushLog();
   v1::Event& event = Append();
-  event.set_incident(Shorten(PrintableLine(what), 500));
+  event.set_incident(Shorten(PrintableLine(Masked(what)), 500));
   transcript_.Add(event);
 }
 
@@ -80,8 +152,7 @@ void Journal::NoteIncident(const std::string& what) {
 void Journal::Log(std::string_view source, std::string_view line) {
   const std::lock_guard lock(mutex_);
   if (log_bytes_ > kMaxLogBytes) return;
-  const std::string text =
-      fmt::format("[{:7.1f}s {}] {}\n", age_.Seconds(), source, Printable(line));
+  const std::string text = fmt::format("[{:7.1f}s {}] {}\n", age_.Seconds(), source, Masked(line));
   pending_log_ += text;
   log_bytes_ += text.size();
   if (log_bytes_ > kMaxLogBytes) {
@@ -97,7 +168,7 @@ void Journal::SetPhase(std::string_view phase, std::string_view detail, double s
                        bool is_waiting) {
   const std::lock_guard lock(mutex_);
   progress_.set_phase(PrintableLine(phase));
-  progress_.set_detail(Shorten(PrintableLine(Trim(detail)), 120));
+  progress_.set_detail(Shorten(PrintableLine(Masked(Trim(detail))), 120));
   progress_.set_is_waiting(is_waiting);
   expected_end_ = age_.Seconds() + seconds_left;
 }
@@ -125,6 +196,7 @@ void Journal::NoteSettled(v1::CaseReport judged, bool is_done) {
   judged.clear_failures();
   judged.set_message(Shorten(Printable(judged.message()), 300, /*tail=*/0));
   const std::lock_guard lock(mutex_);
+  MaskWithin(judged);
   if (is_done) ++cases_done_;
   has_untold_settled_ = true;
   std::erase_if(settled_, [&](const v1::CaseReport& told) { return told.name() == judged.name(); });

@@ -11,21 +11,29 @@
 #include "base/stopwatch.h"
 #include "proto/services.pb.h"
 #include "proto/transcript.h"
+#include "security/sandbox/secret_mask.h"
 
 namespace bench {
 
 // What one attempt has to tell the controller, kept until the controller has stored it. The job's
-// thread writes, and the link's thread reads.
+// thread writes, and the link's thread reads. All that is meant for people is masked here, on its
+// way out of the agent, and so after the harness protocol has been read.
 class Journal {
  public:
   static constexpr size_t kMaxLogBytes = size_t{8} << 20;
   static constexpr size_t kMaxEventBytes = size_t{12} << 20;
   static constexpr size_t kMaxIncidents = 20;
 
-  explicit Journal(int64_t job = 0, const v1::JobSpec& spec = {}) : transcript_(job, spec) {}
+  explicit Journal(int64_t job = 0, const v1::JobSpec& spec = {});
+
+  void Hide(const std::string& secret);
+  // A case's name stays whole, even where a secret is part of it.
+  void Spare(const std::vector<v1::Case>& cases);
 
   // `fill` sets the event's body. One above kMaxEventBytes ends the attempt instead.
   void Record(const std::function<void(v1::Event&)>& fill);
+  // An event of an earlier job, with its time, and masked as it was.
+  void Copy(const v1::Event& earlier);
   // The last event, with the signature that `sign` makes for the holder of `certificate`.
   void End(const v1::Ending& ending, int attempt, const std::string& certificate,
            const std::function<absl::StatusOr<std::string>(const std::string&)>& sign);
@@ -54,6 +62,9 @@ class Journal {
  private:
   v1::Event& Append();
   void FlushLog();
+  void Seal(v1::Event& event);
+  std::string Masked(std::string_view text) const;
+  void MaskWithin(google::protobuf::Message& message) const;
   void SetPhase(std::string_view phase, std::string_view detail, double seconds_left,
                 bool is_waiting);
   void AddIncident(const std::string& what);
@@ -61,6 +72,7 @@ class Journal {
   std::mutex mutex_;
   Stopwatch age_;
   Transcript transcript_;
+  SecretMask mask_;
   std::set<std::string> incidents_;
   std::deque<v1::Event> events_;
   int64_t last_sequence_ = 0;

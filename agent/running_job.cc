@@ -13,6 +13,8 @@ namespace {
 constexpr double kTransferRetrySeconds = 0.25;
 // A controller that answers, but has a full disk, may never recover by itself.
 constexpr int kMostRefusals = 240;
+// A client that follows its job gives them again as soon as it has reconnected.
+constexpr int kMostLooksForSecrets = 80;
 
 std::string TitleOf(const v1::RunnerOrder& order) {
   if (!order.has_attempt())
@@ -43,7 +45,8 @@ void RunningJob::Work(const RunnerSetup& setup) {
                        order_.part(),
                        std::bind_front(&RunningJob::ShareBuilds, this),
                        std::bind_front(&RunningJob::PutPiece, this),
-                       std::bind_front(&RunningJob::EarlierEvents, this)};
+                       std::bind_front(&RunningJob::EarlierEvents, this),
+                       std::bind_front(&RunningJob::AwaitSecrets, this)};
   RunJob(job, setup, [&](const v1::Ending& ending) {
     const KeyPair signer = controller_.OwnKeyPair().value_or(setup.local_signer);
     journal_.End(ending, order_.attempt().number(), signer.certificate,
@@ -122,6 +125,23 @@ absl::StatusOr<std::vector<v1::Event>> RunningJob::EarlierEvents() {
     return call.Outcome(reader->Finish());
   }));
   return events;
+}
+
+absl::StatusOr<v1::Secrets> RunningJob::AwaitSecrets() {
+  v1::Secrets secrets;
+  for (int looks = 0; looks < kMostLooksForSecrets; ++looks) {
+    RETURN_IF_ERROR(Persist("get the job's secrets", [&](Call& call, v1::Runners::Stub& stub) {
+      const absl::Status got =
+          call.Outcome(stub.GetSecrets(call.context(), order_.attempt(), &secrets));
+      return absl::IsNotFound(got) ? absl::OkStatus() : got;
+    }));
+    if (!secrets.name().empty()) return secrets;
+    journal_.SetWaiting("waiting", "for its variables or credentials to be given again");
+    RETURN_IF_ERROR(Pause(kTransferRetrySeconds, cancelled_));
+  }
+  return BadInput(
+      "the controller was restarted, and the job's --env values and credentials are never stored. "
+      "Submit it again.");
 }
 
 absl::Status RunningJob::PutPiece(const v1::BuildPiece& piece, const fs::path& archive) {

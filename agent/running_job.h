@@ -30,6 +30,7 @@ class RunningJob {
                        const std::function<absl::Status(Call&, v1::Runners::Stub&)>& call);
   absl::StatusOr<v1::SharedBuilds> ShareBuilds(const std::string& side);
   absl::StatusOr<std::vector<v1::Event>> EarlierEvents();
+  absl::StatusOr<v1::Secrets> AwaitSecrets();
   absl::Status PutPiece(const v1::BuildPiece& piece, const fs::path& archive);
   absl::StatusOr<std::string> PutArtifact(const std::string& data);
   absl::Status DownloadTree(const std::string& tree, const fs::path& archive, int64_t max_bytes);

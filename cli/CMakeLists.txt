@@ -6,6 +6,7 @@ bench_program(benchctl COLD
           jobs/continue.cc jobs/data.cc jobs/explain.cc jobs/job_flags.cc jobs/jobs.cc
           jobs/list.cc jobs/logs.cc jobs/memory.cc jobs/queue.cc jobs/script_flag.cc
           jobs/result_files.cc jobs/run.cc jobs/storage_flags.cc jobs/sweep.cc jobs/watch.cc
+          jobs/variable_flags.cc
           jobs/case_listing.cc jobs/work_flags.cc machine/cache.cc machine/doctor.cc
           machine/security_check.cc machine/security_mode.cc provision/approve.cc
           provision/attempt_flags.cc provision/plan_and_apply.cc provision/rotate_key.cc

@@ -42,6 +42,7 @@ absl::StatusOr<Bisection> HistoryClient::Bisect(JobRequest ends, const std::stri
   Connection& connection = session_.connection();
   ASSIGN_OR_RETURN(const Bisection started,
                    Ask(connection, kLasting, &HistoryStub::StartBisection, request));
+  RETURN_IF_ERROR(session_.GiveSecretsAs(started.submission().settings().storage_credentials()));
   history_record::Id id;
   id.set_id(started.id());
   absl::StatusOr<Bisection> ended = FollowBisection(session_, id);

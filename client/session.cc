@@ -1,14 +1,11 @@
 #include "client/session.h"
 
 #include "base/digest.h"
-#include "base/folders.h"
 #include "base/text.h"
 #include "client/calls.h"
+#include "client/job_secrets.h"
 #include "proto/job_state.h"
-#include "proto/message_json.h"
 #include "proto/services.grpc.pb.h"
-#include "proto/work.h"
-#include "security/object_store/access.h"
 
 namespace bench {
 namespace {
@@ -39,60 +36,6 @@ absl::StatusOr<std::vector<Item>> Collect(Connection& connection,
   return items;
 }
 
-absl::Status LeaveSecrets(const v1::Settings& settings, const v1::Work& work,
-                          const JobRequest& secrets) {
-  ASSIGN_OR_RETURN(const Folders folders, Folders::Open());
-  const auto write = [&](const fs::path& name, const std::string& text) {
-    return WriteFile(folders.state / kCredentialsFolder / name.filename(), text, Readers::kOwner);
-  };
-  if (work.has_secrets())
-    RETURN_IF_ERROR(write(VariablesFileName(settings), MessageToJson(secrets.variables)));
-  return write(settings.storage_credentials(), Join(secrets.credentials.Lines(), "\n"));
-}
-
-// Gives the job's variables, with the values in `given` in place of the masked ones.
-absl::Status UnmaskVariables(const v1::Report& earlier, v1::Work& given) {
-  v1::Work own = earlier.spec().work();
-  for (const auto& [flag, pairs, others] :
-       {std::tuple("--env", own.mutable_env(), given.mutable_env()),
-        std::tuple("--base-env", own.mutable_base_env(), given.mutable_base_env()),
-        std::tuple("--candidate-env", own.mutable_candidate_env(),
-                   given.mutable_candidate_env())}) {
-    for (std::string& pair : *pairs) {
-      const std::string start = pair.substr(0, pair.find('=') + 1);
-      if (!own.has_secrets() || pair != start + kMaskedValue) continue;
-      const auto found =
-          std::ranges::find_if(*others, [&](auto& other) { return other.starts_with(start); });
-      if (found == others->end()) {
-        return BadInput("job {} had a secret variable, which is not stored. Pass {} {}VALUE again.",
-                        earlier.job(), flag, start);
-      }
-      pair = *found;
-    }
-    for (const std::string& other : *others) {
-      if (std::ranges::count(*pairs, other) > 0) continue;
-      return BadInput(
-          "job {} did not have this {}, and its work can't change. Leave it out, or run "
-          "`benchctl compare`.",
-          earlier.job(), flag);
-    }
-    *others = *pairs;
-  }
-  return absl::OkStatus();
-}
-
-absl::Status CheckCredentials(const v1::Report& earlier, StorageOptions options) {
-  const v1::Settings& settings = earlier.spec().settings();
-  if (settings.storage_backend().empty()) return absl::OkStatus();
-  const auto& lines = settings.storage_options();
-  ASSIGN_OR_RETURN(const StorageOptions own, StorageOptions::Parse({lines.begin(), lines.end()}));
-  options.Add(own);
-  const absl::Status usable = StoreAccess::Read(settings.storage_backend(), options).status();
-  if (usable.ok()) return usable;
-  return BadInput("the store's credentials were not kept with job {}, and {}", earlier.job(),
-                  Message(usable));
-}
-
 }  // namespace
 
 Session::Session(std::unique_ptr<Connection> connection, Feedback feedback)
@@ -105,10 +48,26 @@ absl::Status Session::Prepare(JobRequest& request) {
   RETURN_IF_ERROR(Describe(request.submission.project()).status());
   const v1::Work& work = request.submission.work();
   v1::Settings& settings = *request.submission.mutable_settings();
-  const bool has_secrets = !settings.storage_backend().empty() || work.has_secrets();
-  if (!has_secrets || !connection_->is_embedded()) return absl::OkStatus();
-  settings.set_storage_credentials(RandomKey());
-  return LeaveSecrets(settings, work, request);
+  secrets_ = request.variables;
+  for (const std::string& line : request.credentials.Lines()) secrets_.add_storage_options(line);
+  const bool has_credentials = !settings.storage_backend().empty() && connection_->is_embedded();
+  if (has_credentials || work.has_secrets()) settings.set_storage_credentials(RandomKey());
+  return GiveSecretsAs(settings.storage_credentials());
+}
+
+absl::Status Session::GiveSecretsAgain(const v1::Report& earlier, const v1::Secrets& given) {
+  ASSIGN_OR_RETURN(secrets_, SecretsAgain(earlier, given, connection_->is_embedded()));
+  return GiveSecrets();
+}
+
+absl::Status Session::GiveSecretsAs(const std::string& name) {
+  secrets_.set_name(name);
+  return GiveSecrets();
+}
+
+absl::Status Session::GiveSecrets() {
+  if (secrets_.name().empty()) return absl::OkStatus();
+  return Ask(*connection_, kLasting, &Jobs::HoldSecrets, secrets_).status();
 }
 
 absl::StatusOr<v1::ProjectDescription> Session::Describe(const v1::ProjectChoice& project) {
@@ -124,14 +83,7 @@ absl::StatusOr<int64_t> Session::Submit(JobRequest request) {
   return JobOf(Ask(*connection_, kLasting, &Jobs::Submit, submission), submission.key());
 }
 
-absl::StatusOr<int64_t> Session::Continue(const v1::ContinueRequest& request,
-                                          const v1::Report& earlier, JobRequest secrets) {
-  const v1::JobSpec& spec = earlier.spec();
-  RETURN_IF_ERROR(UnmaskVariables(earlier, secrets.variables));
-  if (connection_->is_embedded() && !spec.settings().storage_credentials().empty()) {
-    RETURN_IF_ERROR(CheckCredentials(earlier, secrets.credentials));
-    RETURN_IF_ERROR(LeaveSecrets(spec.settings(), spec.work(), secrets));
-  }
+absl::StatusOr<int64_t> Session::Continue(const v1::ContinueRequest& request) {
   RETURN_IF_ERROR(connection_->EnsureAgent());
   return JobOf(Ask(*connection_, kLasting, &Jobs::Continue, request), request.key());
 }
@@ -164,12 +116,15 @@ absl::Status Session::Withdraw(const std::string& key) {
 
 absl::StatusOr<v1::Report> Session::Watch(int64_t job) {
   const Feedback::ShowProgress display = feedback_.open_display(job);
+  bool may_have_restarted = true;
   const auto show = [&](const v1::JobStatus& status) {
     if (!IsOpen(status.state())) return absl::OkStatus();
+    if (std::exchange(may_have_restarted, false)) RETURN_IF_ERROR(GiveSecrets());
     display(status);
     return connection_->EnsureAgent();
   };
   const absl::Status followed = connection_->Repeat(kLasting, [&](Call& call, const auto& channel) {
+    may_have_restarted = true;
     return ReadAll(*connection_, call, Jobs(channel).Watch(call.context(), Id(job)), show);
   });
   if (absl::IsUnavailable(followed)) {

@@ -14,10 +14,10 @@ class Connection;
 
 struct JobRequest {
   v1::Submission submission;
-  // Of its object store. They reach an embedded agent through a file, and never a controller.
+  // These two go through the controller's memory, and into no file. Only an embedded controller
+  // gets the credentials of an object store.
   StorageOptions credentials;
-  // The work's variables unmasked, if any looks like a secret. They go the same way.
-  v1::Work variables;
+  v1::Secrets variables;
 };
 
 // What a session tells the person who waits for it.
@@ -40,10 +40,8 @@ class Session {
   absl::StatusOr<v1::ProjectDescription> Describe(const v1::ProjectChoice& project);
   // Ctrl-C takes the submission back.
   absl::StatusOr<int64_t> Submit(JobRequest request);
-  // The same for a job that goes on from `earlier`. No job keeps its secrets, so `secrets` must
-  // have its credentials and its masked variables again.
-  absl::StatusOr<int64_t> Continue(const v1::ContinueRequest& request, const v1::Report& earlier,
-                                   JobRequest secrets);
+  // The same for a job that goes on from an earlier one, after GiveSecretsAgain.
+  absl::StatusOr<int64_t> Continue(const v1::ContinueRequest& request);
   // Shows progress until the job has ended, and gives its report.
   absl::StatusOr<v1::Report> Watch(int64_t job);
   // The same for the job that was submitted with that key. Ctrl-C cancels it, unless another
@@ -69,18 +67,23 @@ class Session {
 
   Connection& connection() { return *connection_; }
   void Say(std::string_view line) const { feedback_.say(line); }
-  // For an embedded agent, it leaves the secrets
-  // where only this user can read them, until the services end, and names the place in the
-  // submission. Submit does this itself.
+  // Hands the request's secrets to the controller, and names them in the submission. Submit does
+  // this itself.
   absl::Status Prepare(JobRequest& request);
+  // No job keeps its secrets, so one that continues or explains `earlier` needs them once more.
+  absl::Status GiveSecretsAgain(const v1::Report& earlier, const v1::Secrets& given);
+  // For a bisection that was joined, and knows them by another name.
+  absl::Status GiveSecretsAs(const std::string& name);
 
  private:
+  absl::Status GiveSecrets();
   absl::StatusOr<int64_t> JobOf(const absl::StatusOr<v1::Receipt>& receipt, const std::string& key);
   // Gives the error to end with.
   absl::Status Withdraw(const std::string& key);
 
   std::unique_ptr<Connection> connection_;
   Feedback feedback_;
+  v1::Secrets secrets_;  // Of the latest job. Without a name if it has none.
 };
 
 }  // namespace bench

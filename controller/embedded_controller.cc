@@ -12,7 +12,6 @@
 #include "base/stopwatch.h"
 #include "controller/jobs/assemble_report.h"
 #include "controller/rpc/rpc_server.h"
-#include "security/object_store/options.h"
 
 namespace bench {
 namespace {
@@ -37,7 +36,6 @@ class Lifetime {
     if (!state_was_removed) {
       if (!clients.ok() || !clients->has_value() || !IsIdle()) return false;
       clients_kept_out_ = *std::move(clients);
-      RemoveTree(folders_.state / kCredentialsFolder).IgnoreError();
     }
     Stop();
     return true;
@@ -103,6 +101,7 @@ absl::Status RunEmbeddedController() {
   Bisector bisector(own_jobs);
   const Routine bisecting("bisecting", kSecondsBetweenOwnJobs,
                           [&](const Cancelled& is_over) { return bisector.Step(is_over); });
+  HeldSecrets secrets(*store, queue, bisector);
   Lifetime lifetime(folders, queue, bisector);
   const ServiceContext context{*store,
                                queue,
@@ -111,6 +110,7 @@ absl::Status RunEmbeddedController() {
                                maintenance,
                                bisector,
                                artifacts,
+                               secrets,
                                nullptr,
                                [&] { return lifetime.is_stopping(); },
                                [&] { return lifetime.StopIfUnneeded(); }};

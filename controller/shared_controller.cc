@@ -1,6 +1,7 @@
 #include "controller/shared_controller.h"
 
 #include <absl/time/clock.h>
+#include <sys/stat.h>
 
 #include <cmath>
 
@@ -65,7 +66,12 @@ absl::Status RestoreRevocations(const Authority& authority, Queue& queue) {
 absl::Status RunSharedController(const ControllerSettings& settings) {
   ASSIGN_OR_RETURN(Projects projects, Projects::Shared(settings.projects));
   ASSIGN_OR_RETURN(const Authority authority, Authority::Open(settings.authority));
-  RETURN_IF_ERROR(MakeFolders(settings.state));
+  // Other users of the machine have no token either. An operator may open the folder to them later.
+  if (!Exists(settings.state)) {
+    RETURN_IF_ERROR(MakeFolders(settings.state));
+    if (chmod(settings.state.c_str(), S_IRWXU) != 0)
+      return SystemError("protect " + settings.state.string());
+  }
   ASSIGN_OR_RETURN(const auto store, Store::Open(settings.database));
   ASSIGN_OR_RETURN(const Certificate certificate, authority.RenewController(absl::Now()));
   archive::Dataset dataset(*store, settings.archive);
@@ -124,10 +130,11 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
     return absl::OkStatus();
   });
 
+  HeldSecrets secrets(*store, queue, bisector);
   const ServiceContext context{
-      *store,        queue,     submitter,  dataset,       maintenance,
-      bisector,      artifacts, &authority, StopRequested, [] { return false; },
-      &build_pieces, &heads};
+      *store,    queue,   submitter,  dataset,       maintenance,          bisector,
+      artifacts, secrets, &authority, StopRequested, [] { return false; }, &build_pieces,
+      &heads};
   ASSIGN_OR_RETURN(const auto rpc, RpcServer::Start(context, settings.grpc.Text()));
   HttpServer::Routes routes = vitals.Routes();
   const auto troubles = [&] {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "proto/job.pb.h"
 
@@ -14,7 +15,7 @@ inline constexpr int kMostSettledCases = 200;
 
 // The shipped profile for a repository that has none.
 inline constexpr const char* kAnyProject = "any";
-// Stands for the value of a variable that looks like a secret.
+// Stands for the value of a variable that is not stored.
 inline constexpr const char* kMaskedValue = "***";
 
 // Whether it replaces the project's cases.
@@ -49,9 +50,17 @@ inline std::map<std::string, std::string> VariablesOfSide(const v1::Work& work, 
   return variables;
 }
 
-// The file in the credentials folder that has the variables unmasked, as the JSON of a Work.
-inline std::string VariablesFileName(const v1::Settings& settings) {
-  return settings.storage_credentials() + ".variables";
+inline bool IsMaskedVariable(const std::string& pair) {
+  return pair.substr(pair.find('=') + 1) == kMaskedValue;
+}
+
+// Each as NAME=VALUE, or as NAME alone if it is masked.
+inline std::vector<std::string> ShownVariables(
+    const google::protobuf::RepeatedPtrField<std::string>& pairs) {
+  std::vector<std::string> shown;
+  for (const std::string& pair : pairs)
+    shown.push_back(IsMaskedVariable(pair) ? pair.substr(0, pair.find('=')) : pair);
+  return shown;
 }
 
 }  // namespace bench

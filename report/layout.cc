@@ -76,9 +76,9 @@ void AddWork(const v1::Work& work, std::vector<Note>& notes) {
   add("Cargo benchmark: ", work.cargo_benches());
   add("Features: ", work.cargo_features());
   add("With: ", work.requirements());
-  add("Variables: ", work.env());
-  add("Base's variables: ", work.base_env());
-  add("Candidate's variables: ", work.candidate_env());
+  add("Variables: ", ShownVariables(work.env()));
+  add("Base's variables: ", ShownVariables(work.base_env()));
+  add("Candidate's variables: ", ShownVariables(work.candidate_env()));
 }
 
 Section Provenance(const v1::Report& report) {

@@ -29,9 +29,9 @@ std::string FlagsOfWork(const v1::JobSpec& spec) {
   add("--mount", work.mounts());
   add("--copy", work.copies());
   add("--with", work.requirements());
-  add("--env", work.env());
-  add("--base-env", work.base_env());
-  add("--candidate-env", work.candidate_env());
+  add("--env", ShownVariables(work.env()));
+  add("--base-env", ShownVariables(work.base_env()));
+  add("--candidate-env", ShownVariables(work.candidate_env()));
   add("--prepare", std::array{work.prepare()});
   add("--build", std::array{work.build()});
   return flags;

@@ -61,7 +61,6 @@ absl::StatusOr<ProcessSamples> Recording::Read(const JobContext& job,
                   .toolchains = sandbox_.toolchains,
                   .variables = {{"PERF_CONFIG", "/dev/null"}},
                   .limits = sandbox_.limits,
-                  .secrets = sandbox_.secrets,
                   .mounts = sandbox_.mounts,
                   .hidden = sandbox_.hidden};
   sandbox.folders.push_back({"BENCH_SAMPLES", Data()});

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "proto/message_json.h"
 #include "proto/work.h"
-#include "security/object_store/options.h"
 
 namespace bench {
 namespace {
@@ -16,16 +15,17 @@ namespace {
 // Within a build: the checkout as the build has left it.
 constexpr const char* kKeptCheckout = ".checkout";
 
-absl::Status Unmask(const v1::Settings& settings, const fs::path& state, v1::Work& work) {
-  const fs::path name = fs::path(VariablesFileName(settings)).filename();
-  const absl::StatusOr<std::string> text = ReadFile(state / kCredentialsFolder / name, kMiB);
-  if (!text.ok()) return BadInput("the job's secret variables are gone. Submit it again.");
-  v1::Work unmasked;
-  RETURN_IF_ERROR(MessageFromJson(*text, unmasked));
-  *work.mutable_env() = unmasked.env();
-  *work.mutable_base_env() = unmasked.base_env();
-  *work.mutable_candidate_env() = unmasked.candidate_env();
-  return absl::OkStatus();
+// The values come after their masks, and so replace them.
+void Unmask(const v1::Secrets& secrets, v1::Work& work) {
+  work.mutable_env()->MergeFrom(secrets.env());
+  work.mutable_base_env()->MergeFrom(secrets.base_env());
+  work.mutable_candidate_env()->MergeFrom(secrets.candidate_env());
+}
+
+absl::StatusOr<std::string> SaltOf(const Cache& cache) {
+  const std::string key = ContentKey({"variables"});
+  if (cache.Recall("salts", key).empty()) RETURN_IF_ERROR(cache.Note("salts", key, RandomKey()));
+  return cache.Recall("salts", key);
 }
 
 // The launcher and bubblewrap get a sandbox's variables too, and must not obey an LD_PRELOAD.
@@ -63,11 +63,15 @@ absl::StatusOr<fs::path> RealPathOutside(const fs::path& state, const fs::path& 
 }  // namespace
 
 absl::StatusOr<SandboxAdditions> SandboxAdditions::Prepare(const v1::JobSpec& spec,
+                                                           const v1::Secrets& secrets,
                                                            const Cache& cache,
                                                            const fs::path& state) {
   SandboxAdditions made;
   made.work_ = spec.work();
-  if (spec.work().has_secrets()) RETURN_IF_ERROR(Unmask(spec.settings(), state, made.work_));
+  Unmask(secrets, made.work_);
+  if (spec.work().has_secrets()) {
+    ASSIGN_OR_RETURN(made.salt_, SaltOf(cache));
+  }
   made.mounts_.assign(spec.work().mounts().begin(), spec.work().mounts().end());
   for (const v1::Work::Script& script : spec.work().scripts())
     made.mounts_.insert(made.mounts_.end(), script.neighbours().begin(), script.neighbours().end());
@@ -97,10 +101,8 @@ absl::StatusOr<SandboxAdditions> SandboxAdditions::Prepare(const v1::JobSpec& sp
 void SandboxAdditions::AddTo(Sandbox& sandbox, const BuiltSide& built) const {
   sandbox.mounts = mounts_;
   sandbox.hidden = hidden_;
-  for (const auto& [name, value] : VariablesOfSide(work_, built.is_candidate)) {
+  for (const auto& [name, value] : VariablesOfSide(work_, built.is_candidate))
     sandbox.variables[Disguised(name)] = value;
-    if (LooksSecret(name, value)) sandbox.secrets.push_back(value);
-  }
   if (built.added) {
     sandbox.folders.push_back({"BENCH_ADDED", built.added->out});
     for (const fs::path& toolchain : built.added->sandbox.toolchains) {
@@ -144,7 +146,7 @@ std::string SandboxAdditions::KeyOf(const BuiltSide& built) const {
   if (!stamp_of_mounts_.empty()) parts.push_back(stamp_of_mounts_);
   if (built.added) parts.push_back(built.added->key);
   for (const auto& [name, value] : VariablesOfSide(work_, built.is_candidate))
-    parts.insert(parts.end(), {name, value});
+    parts.insert(parts.end(), {name, salt_ + value});
   return ContentKey(parts);
 }
 

@@ -10,7 +10,8 @@ namespace bench {
 class SandboxAdditions {
  public:
   // Refuses a mount that is not there, before anything is built. No mount shows `state`.
-  static absl::StatusOr<SandboxAdditions> Prepare(const v1::JobSpec& spec, const Cache& cache,
+  static absl::StatusOr<SandboxAdditions> Prepare(const v1::JobSpec& spec,
+                                                  const v1::Secrets& secrets, const Cache& cache,
                                                   const fs::path& state);
 
   void AddTo(Sandbox& sandbox, const BuiltSide& built) const;
@@ -22,7 +23,8 @@ class SandboxAdditions {
   std::string KeyOf(const BuiltSide& built) const;
 
  private:
-  v1::Work work_;  // With its secrets.
+  v1::Work work_;     // With its secrets.
+  std::string salt_;  // Of this cache, so that no guess at a secret can be tried against a report.
   fs::path work_folder_;
   std::vector<fs::path> mounts_;
   std::vector<fs::path> hidden_;

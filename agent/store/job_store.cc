@@ -24,6 +24,10 @@ absl::StatusOr<StoreGrant> StoreGrant::Read(const Arguments& file, const Option&
   return grant;
 }
 
+bool IsWhollyTrusted(const v1::JobSpec& spec) {
+  return spec.base().trusted() && (!spec.has_candidate() || spec.candidate().trusted());
+}
+
 absl::StatusOr<JobStore> JobStore::With(const v1::Settings& settings,
                                         const StorageOptions& credentials) {
   const auto& lines = settings.storage_options();
@@ -42,11 +46,10 @@ absl::StatusOr<JobStore> JobStore::With(const v1::Settings& settings,
   return store;
 }
 
-absl::StatusOr<JobStore> JobStore::ForOwnUser(const v1::JobSpec& spec, const fs::path& state) {
-  const fs::path name = fs::path(spec.settings().storage_credentials()).filename();
-  const absl::StatusOr<std::string> text = ReadFile(state / kCredentialsFolder / name, kMiB);
-  if (!text.ok()) return BadInput("the job's storage credentials are gone. Submit it again.");
-  ASSIGN_OR_RETURN(const StorageOptions credentials, StorageOptions::Parse({*text}));
+absl::StatusOr<JobStore> JobStore::ForOwnUser(const v1::JobSpec& spec, const v1::Secrets& secrets) {
+  const auto& lines = secrets.storage_options();
+  ASSIGN_OR_RETURN(const StorageOptions credentials,
+                   StorageOptions::Parse({lines.begin(), lines.end()}));
   return With(spec.settings(), credentials);
 }
 
@@ -56,9 +59,7 @@ absl::StatusOr<JobStore> JobStore::Granted(const v1::JobSpec& spec,
   if (!grant || grant->backend != backend)
     return BadInput("this runner has no {} store. Give it one under `storage:` in agent.yaml.",
                     backend);
-  const bool is_trusted =
-      spec.base().trusted() && (!spec.has_candidate() || spec.candidate().trusted());
-  if (!is_trusted && !grant->allows_untrusted) {
+  if (!IsWhollyTrusted(spec) && !grant->allows_untrusted) {
     return Refusal(
         "this runner gives its storage credentials to no untrusted commit. Use local storage, or "
         "set storage.allow_untrusted in agent.yaml.");
@@ -111,7 +112,6 @@ std::unique_ptr<StoreProxy> JobStore::Equip(Sandbox& sandbox, const std::string&
          {"SSL_CERT_FILE", "AWS_CA_BUNDLE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"})
       sandbox.variables[name] = InsidePath(sandbox, sandbox.folders.back()) + "/ca.crt";
   }
-  sandbox.secrets.insert(sandbox.secrets.end(), access_.secrets.begin(), access_.secrets.end());
   sandbox.variables.insert(access_.variables.begin(), access_.variables.end());
   sandbox.variables["BENCH_STORAGE_BACKEND"] = settings_.storage_backend();
   sandbox.variables["BENCH_STORAGE_OPTIONS"] = Join(access_.options.Lines(), "\n");

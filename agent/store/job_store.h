@@ -19,10 +19,13 @@ struct StoreGrant {
   std::optional<Origin> proxy;
 };
 
+// Whether no side is of a commit that a stranger may have written.
+bool IsWhollyTrusted(const v1::JobSpec& spec);
+
 class JobStore {
  public:
-  // With the credentials that the user left in `state`, for an embedded agent.
-  static absl::StatusOr<JobStore> ForOwnUser(const v1::JobSpec& spec, const fs::path& state);
+  // With the credentials that came with the job, for an embedded agent.
+  static absl::StatusOr<JobStore> ForOwnUser(const v1::JobSpec& spec, const v1::Secrets& secrets);
   // Refuses a job that asks for more than the grant gives.
   static absl::StatusOr<JobStore> Granted(const v1::JobSpec& spec,
                                           const std::optional<StoreGrant>& grant);
@@ -34,6 +37,7 @@ class JobStore {
   std::string Url(const std::string& folder) const { return access_.root.url + "/" + folder; }
   // Equal for jobs with the same store and table root.
   std::string Key() const;
+  const std::vector<std::string>& secrets() const { return access_.secrets; }
   bool is_metered() const { return !access_.is_tunnelled; }
 
   // Lets the sandbox reach the store, and change it within `writable` alone, for as long as the

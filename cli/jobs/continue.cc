@@ -1,13 +1,12 @@
 #include "analysis/rule.h"
 #include "base/digest.h"
-#include "base/folders.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
 #include "cli/jobs/compare.h"
 #include "cli/jobs/explain.h"
 #include "cli/jobs/job_flags.h"
-#include "cli/jobs/work_flags.h"
+#include "cli/jobs/variable_flags.h"
 #include "cli/options.h"
 
 namespace bench {
@@ -52,27 +51,12 @@ absl::StatusOr<v1::ContinueRequest> ReadContinueRequest(const Arguments& argumen
   return request;
 }
 
-absl::StatusOr<JobRequest> ReadSecrets(const Arguments& arguments, const v1::Settings& settings) {
-  JobRequest secrets;
-  RETURN_IF_ERROR(ReadWork(arguments, secrets));
-  if (settings.storage_backend().empty() || UsesSharedController(arguments)) return secrets;
-  std::vector<std::string> lines = arguments.List(kStorageOption);
-  lines.insert(lines.begin(), Variable("BENCH_STORAGE_OPTIONS"));
-  ASSIGN_OR_RETURN(StorageOptions given, StorageOptions::Parse(lines));
-  RETURN_IF_ERROR(given.InlineKeyFile());
-  secrets.credentials = given.Credentials();
-  return secrets;
-}
-
 absl::StatusOr<int> Continue(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Output output, ReadOutputOfComparison(arguments));
   ASSIGN_OR_RETURN(const v1::ContinueRequest request, ReadContinueRequest(arguments));
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
-  v1::ReportRequest wanted;
-  wanted.set_job(request.job());
-  ASSIGN_OR_RETURN(const v1::Report earlier, session.Report(wanted));
-  ASSIGN_OR_RETURN(JobRequest secrets, ReadSecrets(arguments, earlier.spec().settings()));
-  ASSIGN_OR_RETURN(const int64_t job, session.Continue(request, earlier, std::move(secrets)));
+  ASSIGN_OR_RETURN(const v1::Report earlier, GiveSecretsOfJob(arguments, session, request.job()));
+  ASSIGN_OR_RETURN(const int64_t job, session.Continue(request));
   if (!request.has_margin() && !earlier.cases().empty() &&
       std::ranges::none_of(earlier.cases(), CanGoOn)) {
     session.Say(
@@ -84,14 +68,8 @@ absl::StatusOr<int> Continue(const Arguments& arguments) {
 }  // namespace
 
 CliCommand ContinueCommand() {
-  std::vector<Option> variables = WithWorkOptions({});
-  std::erase_if(variables, [](const Option& option) {
-    return !std::string_view(option.names).ends_with("-env");
-  });
-  for (Option& option : variables) option.help = "A secret that the job had under this flag";
-  std::vector<Option> own = Output::WithOptions(
-      {kJob, kFurtherBudget, kPairsInAll, kNewMargin, kCasesToGoOn, kExplain, kWriteResults});
-  own = WithGroup(std::move(own), "Secrets, which no job keeps", variables);
+  std::vector<Option> own = WithSecretOptions(Output::WithOptions(
+      {kJob, kFurtherBudget, kPairsInAll, kNewMargin, kCasesToGoOn, kExplain, kWriteResults}));
   return {{"continue", "Add pairs to what a comparison left open",
            WithGroup(std::move(own), "The queue", {kBackground, kSubmissionKey, kDetach}),
            "  benchctl continue 17\n"

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/connect.h"
 #include "cli/jobs/job_flags.h"
+#include "cli/jobs/variable_flags.h"
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "report/html/flame_graph.h"
@@ -75,6 +76,7 @@ absl::StatusOr<int> Explain(const Arguments& arguments) {
     return arguments.Refuse(kFlameGraph, "the name of a file");
 
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
+  RETURN_IF_ERROR(GiveSecretsOfJob(arguments, session, job).status());
   ASSIGN_OR_RETURN(const std::optional<v1::Report> report, RunExplainJob(session, request));
   if (!report || report->explanations().empty()) return Failure("the runner sent no explanation.");
   const v1::Explanation& explanation = report->explanations(0);
@@ -112,9 +114,9 @@ absl::StatusOr<int> ConcludeAndExplain(const Output& output, Session& session, v
 }
 
 CliCommand ExplainCommand() {
-  return {{"explain",
-           "Sample a case of a comparison, and say which functions grew",
-           {kComparison, kExplainedCase, kExplainedMeasure, kFlameGraph, kFolded, options::kFormat},
+  return {{"explain", "Sample a case of a comparison, and say which functions grew",
+           WithSecretOptions({kComparison, kExplainedCase, kExplainedMeasure, kFlameGraph, kFolded,
+                              options::kFormat}),
            "  benchctl explain 17 metadata_list_partitions\n"
            "  benchctl explain 17 write_large --measure memory --flamegraph why.svg"},
           Explain};

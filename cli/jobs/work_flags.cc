@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/connect.h"
 #include "cli/jobs/script_flag.h"
+#include "cli/jobs/variable_flags.h"
 #include "cli/options.h"
 #include "proto/work.h"
 
@@ -12,7 +13,6 @@ namespace bench {
 namespace {
 
 using namespace options;
-using Texts = google::protobuf::RepeatedPtrField<std::string>;
 
 // Every commit of the default project that can be built has this file.
 constexpr const char* kSignOfDefaultProject = "python/deltalake/__init__.py";
@@ -39,10 +39,6 @@ const Option kMount = Repeated("--mount", "PATH", "Let the work read that file o
 const Option kCopy =
     Repeated("--copy", "PATH", "The same, but each step gets a fresh copy that\nit may write");
 const Option kWith = Repeated("--with", "PACKAGE", "Install this Python package on both sides");
-const Option kEnv = Repeated("--env", "KEY=VALUE", "Set a variable for the work on both sides");
-const Option kBaseEnv = Repeated("--base-env", "KEY=VALUE", "The same, for the base alone");
-const Option kCandidateEnv =
-    Repeated("--candidate-env", "KEY=VALUE", "The same, for the candidate alone");
 const Option kPython{.names = "--python",
                      .help = "Build commits as Python wheels, and measure\nthose",
                      .kind = Option::Kind::kSwitch};
@@ -108,22 +104,6 @@ void AddPytest(const std::string& typed, const fs::path& repository, bool is_sha
   work.add_mounts(IsFolder(here) ? here : here.parent_path());
 }
 
-void MaskSecrets(JobRequest& request, v1::Work& work) {
-  *request.variables.mutable_env() = work.env();
-  *request.variables.mutable_base_env() = work.base_env();
-  *request.variables.mutable_candidate_env() = work.candidate_env();
-  for (Texts* pairs : {work.mutable_env(), work.mutable_base_env(), work.mutable_candidate_env()}) {
-    for (std::string& pair : *pairs) {
-      const size_t equals = pair.find('=');
-      if (equals == std::string::npos ||
-          !LooksSecret(pair.substr(0, equals), pair.substr(equals + 1)))
-        continue;
-      pair.replace(equals + 1, std::string::npos, kMaskedValue);
-      work.set_has_secrets(true);
-    }
-  }
-}
-
 void NoteFolder(v1::Work& work) {
   work.set_folder(PrintableLine(fs::current_path().string()));
   work.set_home(PrintableLine(Variable("HOME")));
@@ -169,10 +149,7 @@ absl::Status ReadWork(const Arguments& arguments, JobRequest& request) {
   v1::Work work;
   for (const auto& [option, field] : {std::pair{&kShellCommand, work.mutable_commands()},
                                       {&kCargoBench, work.mutable_cargo_benches()},
-                                      {&kWith, work.mutable_requirements()},
-                                      {&kEnv, work.mutable_env()},
-                                      {&kBaseEnv, work.mutable_base_env()},
-                                      {&kCandidateEnv, work.mutable_candidate_env()}}) {
+                                      {&kWith, work.mutable_requirements()}}) {
     ASSIGN_OR_RETURN(const std::vector<std::string> values, ValuesOf(arguments, *option));
     field->Add(values.begin(), values.end());
   }
@@ -194,7 +171,7 @@ absl::Status ReadWork(const Arguments& arguments, JobRequest& request) {
   for (const std::string& typed : arguments.List(kPytest))
     AddPytest(typed, request.submission.project().repository(), UsesSharedController(arguments),
               work);
-  MaskSecrets(request, work);
+  RETURN_IF_ERROR(ReadVariables(arguments, work, request.variables));
   if (!work.mounts().empty() || !work.tables().empty() || !work.copies().empty() ||
       !work.scripts().empty())
     NoteFolder(work);

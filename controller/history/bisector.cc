@@ -21,10 +21,19 @@ std::string KeyOfJob(const Bisection& bisection, int number) {
   return fmt::format("bisection {} job {}", bisection.id(), number);
 }
 
+bool HasSecretLogin(const std::string& repository) {
+  constexpr size_t kShortestToken = 20;
+  const std::vector<std::string> parts = Split(repository, '/');
+  if (parts.size() < 2 || !Lowercase(parts[0]).starts_with("http")) return false;
+  const size_t login = parts[1].rfind('@');
+  return login != std::string::npos && (parts[1].find(':') < login || login >= kShortestToken);
+}
+
 // Equal for two that would do the same.
 std::string Purpose(Bisection bisection) {
   v1::Submission& submission = *bisection.mutable_submission();
-  submission.mutable_settings()->clear_storage_credentials();
+  // Masked values look alike, and may differ.
+  if (!submission.work().has_secrets()) submission.mutable_settings()->clear_storage_credentials();
   submission.mutable_settings()->clear_rule();  // A stored one may have it.
   submission.set_base_ref(bisection.refs(0));
   submission.set_candidate_ref(*bisection.refs().rbegin());
@@ -100,6 +109,11 @@ void Save(Tables& tables, Bisection& bisection) {
 
 absl::StatusOr<Bisection> Bisector::Plan(const history_record::BisectRequest& request,
                                          const Cancelled& cancelled) const {
+  if (HasSecretLogin(request.submission().project().repository())) {
+    return BadInput(
+        "a bisection is stored with its --repo, and that URL has a password or a token. "
+        "Leave it out, and give it to git through a credential helper.");
+  }
   Bisection bisection;
   bisection.set_measure(request.measure());
   v1::Submission& submission = *bisection.mutable_submission() = request.submission();

@@ -187,7 +187,7 @@ bool AreEquippedAlike(const v1::JobSpec& spec) {
          std::ranges::equal(base.missing_submodules(), candidate.missing_submodules()) &&
          std::ranges::equal(base.left_out(), candidate.left_out()) &&
          std::ranges::equal(spec.work().base_env(), spec.work().candidate_env()) &&
-         !spec.work().has_secrets();
+         std::ranges::none_of(spec.work().base_env(), IsMaskedVariable);
 }
 
 bool BearsOn(const std::string& file, const v1::Case& listed) {

@@ -32,19 +32,17 @@ std::string AdapterCall(const char* folder, const std::string& arguments = "") {
 bool IsAbsolute(const std::string& path) { return path.starts_with('/'); }
 
 absl::Status RefuseOnShared(const v1::Work& work) {
-  for (const auto& [flag, is_given] :
-       {std::pair{"--script", !work.scripts().empty()},
-        {"--command", !work.commands().empty()},
-        {"--prepare", !work.prepare().empty()},
-        {"--build", !work.build().empty()},
-        {"--table", !work.tables().empty()},
-        {"--pytest with a path outside the repository",
-         std::ranges::any_of(work.pytest(), IsAbsolute)},
-        {"--mount", !work.mounts().empty()},
-        {"--copy", !work.copies().empty()},
-        {"--script-arg", !work.script_arguments().empty()},
-        {"--with", !work.requirements().empty()},
-        {"a variable that looks like a secret", work.has_secrets()}}) {
+  for (const auto& [flag, is_given] : {std::pair{"--script", !work.scripts().empty()},
+                                       {"--command", !work.commands().empty()},
+                                       {"--prepare", !work.prepare().empty()},
+                                       {"--build", !work.build().empty()},
+                                       {"--table", !work.tables().empty()},
+                                       {"--pytest with a path outside the repository",
+                                        std::ranges::any_of(work.pytest(), IsAbsolute)},
+                                       {"--mount", !work.mounts().empty()},
+                                       {"--copy", !work.copies().empty()},
+                                       {"--script-arg", !work.script_arguments().empty()},
+                                       {"--with", !work.requirements().empty()}}) {
     if (!is_given) continue;
     return BadInput(
         "a shared controller does not take {}. Run the job on your own machine, without --config, "

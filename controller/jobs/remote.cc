@@ -41,9 +41,9 @@ absl::StatusOr<std::string> Remote::Ask(const std::vector<std::string>& argument
                     .WithPatience(kSecondsUntilStalled)
                     .Run(arguments);
   if (absl::IsFailedPrecondition(answer.status())) {
-    std::string message = Message(answer.status());
-    SecretMask(Environment{{"repository", address_}}).Apply(message);
-    return Failure("{}", message);
+    SecretMask mask;
+    mask.AddLoginsOf({{"repository", address_}});
+    return Failure("{}", mask.Applied(Message(answer.status())));
   }
   const bool has_stalled = absl::IsDeadlineExceeded(answer.status());
   if (!has_stalled && !(absl::IsCancelled(answer.status()) && is_late())) return answer;

@@ -51,7 +51,17 @@ class JobsService final : public v1::Jobs::Service {
       const NewJob job{*std::move(spec), submission->key(), submission->background(),
                        ContentKey({content.SerializeAsString()}), caller.Name()};
       ASSIGN_OR_RETURN(*reply, queue_.Add(job, absl::Now()));
-      return absl::OkStatus();
+      const std::string& secrets = submission->settings().storage_credentials();
+      if (secrets.empty()) return absl::OkStatus();
+      ASSIGN_OR_RETURN(const v1::Report got, ReaderOf(*call, reply->job()).Report());
+      return context_.secrets.Rejoin(got.spec().settings().storage_credentials(), secrets);
+    });
+  }
+
+  grpc::Status HoldSecrets(ServerContext* call, const v1::Secrets* secrets,
+                           v1::Nothing* /*reply*/) override {
+    return Serve(call, [&](const Caller& /*caller*/) {
+      return context_.secrets.Put(*secrets, absl::Now());
     });
   }
 

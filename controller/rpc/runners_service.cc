@@ -49,6 +49,20 @@ class RunnersService final : public v1::Runners::Service {
     });
   }
 
+  grpc::Status GetSecrets(grpc::ServerContext* call, const v1::Attempt* attempt,
+                          v1::Secrets* reply) override {
+    return gate_.Serve(call, Role::kRunner, [&](const Caller& caller) {
+      RETURN_IF_ERROR(CheckOwnAttempt(
+          caller, *attempt,
+          absl::PermissionDeniedError("the secrets belong to no attempt that this runner has.")));
+      ASSIGN_OR_RETURN(const v1::JobSpec spec, context_.store.Get([&](Tables& tables) {
+        return tables.Spec(attempt->job());
+      }));
+      ASSIGN_OR_RETURN(*reply, context_.secrets.Of(spec));
+      return absl::OkStatus();
+    });
+  }
+
   grpc::Status PutArtifact(grpc::ServerContext* call, const v1::Artifact* artifact,
                            v1::Nothing* /*reply*/) override {
     return gate_.Serve(call, Role::kRunner, [&](const Caller& caller) {

@@ -7,6 +7,7 @@
 #include "controller/jobs/submitter.h"
 #include "controller/queue/build_pieces.h"
 #include "controller/queue/queue.h"
+#include "controller/rpc/held_secrets.h"
 #include "security/pki/authority.h"
 
 namespace bench {
@@ -20,6 +21,7 @@ struct ServiceContext {
   archive::Maintenance& maintenance;
   Bisector& bisector;
   const Artifacts& artifacts;
+  HeldSecrets& secrets;
   // Null for an embedded controller, whose socket only its own user can reach.
   const Authority* authority;
   // Whether the controller is ending. Calls that wait then return.

@@ -42,7 +42,4 @@ class StorageOptions {
   std::vector<Pair> pairs_;
 };
 
-// Where benchctl leaves a job's credentials for the embedded agent, within the state folder.
-inline constexpr const char* kCredentialsFolder = "credentials";
-
 }  // namespace bench

@@ -1,5 +1,6 @@
 bench_library(bench_sandbox
   SOURCES limits.cc network_settings.cc sandbox.cc sandboxed_process.cc script.cc secret_mask.cc
+          unescape.cc
   USES bench_base)
 
 # Static, so that it starts at once and stays far smaller than anything it measures.

@@ -30,9 +30,8 @@ struct Sandbox {
   Limits limits;  // The disk is that of the first folder.
   // If set, it gets a socket on which the command's HTTP proxy is expected to answer.
   std::function<void(UniqueFd listener)> serve_proxy;
-  std::vector<std::string> secrets;  // To mask in its output.
-  std::vector<fs::path> mounts;      // The user's own, read-only at their own paths.
-  std::vector<fs::path> hidden;      // Folders within those that look empty.
+  std::vector<fs::path> mounts;  // The user's own, read-only at their own paths.
+  std::vector<fs::path> hidden;  // Folders within those that look empty.
   // Paths that may be written, each with what stands in for it there.
   std::vector<std::pair<fs::path, fs::path>> stand_ins;
   // A program of ours with its arguments, which runs the sandbox from outside, as a sampler does.

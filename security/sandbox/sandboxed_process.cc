@@ -9,7 +9,6 @@
 
 #include "base/stopwatch.h"
 #include "base/text.h"
-#include "security/sandbox/network_settings.h"
 
 namespace bench {
 namespace {
@@ -53,8 +52,6 @@ absl::StatusOr<std::unique_ptr<SandboxedProcess>> SandboxedProcess::Start(
   if (limits.wants_listener) sandbox.serve_proxy(ReceiveListener(ours.get()));
   fcntl(input.write_end.get(), F_SETFL, O_NONBLOCK);
   std::unique_ptr<SandboxedProcess> process(new SandboxedProcess(std::move(child)));
-  if (sandbox.network) process->secrets_ = SecretMask(NetworkSettingVariables());
-  process->secrets_.Add(sandbox.secrets);
   process->limits_ = sandbox.limits;
   process->control_ = std::move(ours);
   process->input_ = std::move(input.write_end);
@@ -114,14 +111,12 @@ bool SandboxedProcess::ReadControl() {
 void SandboxedProcess::ReadStream(Stream& stream, bool is_error) {
   std::string& pending = stream.partial_line;
   pending += ReadSome(stream.pipe, buffer_);
-  secrets_.Apply(pending);
   size_t start = 0;
   while (start < pending.size()) {
     const size_t newline = pending.find('\n', start);
     const size_t length = std::min({newline - start, pending.size() - start, kMaxLineBytes});
     const bool whole = start + length == newline;
-    const bool must_cut = pending.size() - start >= kMaxLineBytes + secrets_.longest() ||
-                          newline != std::string::npos;
+    const bool must_cut = pending.size() - start > kMaxLineBytes || newline != std::string::npos;
     if (!whole && !must_cut && stream.pipe.is_open()) break;
     Line& line = lines_.emplace_back(pending.substr(start, length), is_error);
     if (line.text.ends_with('\r')) line.text.pop_back();

@@ -7,7 +7,6 @@
 
 #include "security/sandbox/running_command.h"
 #include "security/sandbox/sandbox.h"
-#include "security/sandbox/secret_mask.h"
 
 namespace bench {
 
@@ -53,7 +52,6 @@ class SandboxedProcess final : public RunningCommand {
   UniqueFd input_;
   Stream output_;
   Stream errors_;
-  SecretMask secrets_;
   std::string buffer_;
   std::deque<Line> lines_;
   std::string last_error_;

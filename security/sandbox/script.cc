@@ -2,6 +2,8 @@
 
 #include "base/stopwatch.h"
 #include "base/text.h"
+#include "security/sandbox/network_settings.h"
+#include "security/sandbox/secret_mask.h"
 
 namespace bench {
 
@@ -42,6 +44,8 @@ absl::Status RunScript(const Sandbox& sandbox, const Script& script, const Cance
   process->CloseInput();
   const Stopwatch running;
   OutputTail tail(30, sandbox.isolated && !sandbox.network);
+  SecretMask mask;
+  if (sandbox.network) mask.AddLoginsOf(NetworkSettingVariables());
   while (true) {
     auto line = process->ReadLine(script.timeout_seconds - running.Seconds(), cancelled);
     if (absl::IsDeadlineExceeded(line.status())) {
@@ -50,7 +54,7 @@ absl::Status RunScript(const Sandbox& sandbox, const Script& script, const Cance
     }
     ASSIGN_OR_RETURN(const auto next, std::move(line));
     if (!next) break;
-    tail.Add(next->text);
+    tail.Add(mask.Applied(next->text));
     RETURN_IF_ERROR(on_line(*next));
   }
   if (script.on_incident && !process->Incident().empty()) {

@@ -1,22 +1,33 @@
 #pragma once
 
+#include <set>
+
 #include "base/subprocess.h"
 
 namespace bench {
 
-// Hides the passwords and tokens in URLs such as a proxy's, which tools print when they fail.
+// Hides secrets in text that is meant for people. It must not touch what a program reads.
 class SecretMask {
  public:
-  SecretMask() = default;
-  explicit SecretMask(const Environment& variables);
+  // Masking a shorter one would garble the text, and show by its gaps what it is.
+  static constexpr size_t kShortest = 6;
 
-  void Add(const std::vector<std::string>& secrets);
-  void Apply(std::string& text) const;
-  // So many bytes at the end of a text may be the start of a secret.
-  size_t longest() const { return secrets_.empty() ? 0 : secrets_.front().size(); }
+  // Also its parts: each line, a URL's password, and the values in JSON or in KEY=VALUE pairs.
+  void Add(const std::string& secret);
+  // Only the passwords and tokens of the URLs among these values, such as a proxy's.
+  void AddLoginsOf(const Environment& variables);
+  // Leaves this name whole, even if a secret is part of it. To be called after those two.
+  void Spare(const std::string& name);
+
+  // Finds them also behind backslash or percent escapes, and where they were cut short.
+  std::string Applied(std::string_view text) const;
 
  private:
-  std::vector<std::string> secrets_;  // The longest first, since one may hold another.
+  void AddExactly(const std::string& secret);
+  void AddLogins(const std::string& text);
+
+  std::set<std::string> secrets_;
+  std::set<std::string> spared_;
 };
 
 }  // namespace bench

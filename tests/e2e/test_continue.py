@@ -156,8 +156,8 @@ def test_a_working_tree_and_own_work_go_on_as_they_were_with_their_secrets(toy):
     flags = ["--env=COST=0.05", f"--env=MY_TOKEN={secret}"]
     toy.glance("main", ".", "--repo", toy.repo, *flags)
     toy.write({"cases/quick/steady": "exit 1"})
-    assert "Pass --env MY_TOKEN=VALUE again" in toy.run("continue", "1", status=2).stderr
-    (case,) = toy.json("continue", "1", flags[1])["cases"]
+    assert "Pass --env MY_TOKEN=VALUE again" in toy.run("continue", "1", flags[0], status=2).stderr
+    (case,) = toy.json("continue", "1", *flags)["cases"]
     assert case["time"]["verdict"] == "worse"
     wait_until(lambda: not toy.user.processes())
     files = [path for path in toy.user.home.rglob("*") if path.is_file()]

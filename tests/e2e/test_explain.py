@@ -110,8 +110,10 @@ def names(profile):
 
 
 def test_growth_ranks_first_threads_count_and_the_set_up_does_not(c_project):
-    job = c_project.glance("main", "worse")["job"]
-    profile = explain(c_project, job, "work", "--folded=stacks")
+    # A function's name is not masked, though it is a variable's value.
+    job = c_project.glance("main", "worse", "--env=THREAD=worker")["job"]
+    c_project.user.env["THREAD"] = "worker"
+    profile = explain(c_project, job, "work", "--folded=stacks", "--env=THREAD")
     first = profile["functions"][0]
     assert (first["name"], first["callers"], first["changed"]) == ("grown", ["worker"], True)
     assert first["candidate"] > 10 * first["base"]
@@ -122,7 +124,7 @@ def test_growth_ranks_first_threads_count_and_the_set_up_does_not(c_project):
     assert sum(costs.values()) / 1e6 == pytest.approx(profile["candidate"], rel=0.01)
     assert any(stack.endswith("worker;grown") for stack in costs)
 
-    memory = explain(c_project, job, "work", "--measure=Memory")
+    memory = explain(c_project, job, "work", "--measure=Memory", "--env=THREAD")
     assert (names(memory), memory["unit"]) == (["hungry"], "MB")
     assert memory["functions"][0]["growth"] == pytest.approx(40, rel=0.3)
 
@@ -133,7 +135,7 @@ def test_growth_ranks_first_threads_count_and_the_set_up_does_not(c_project):
     assert c_project.run("verify", profile["job"]).stdout
     assert (
         "is an explanation itself"
-        in c_project.run("explain", profile["job"], "work", status=2).stderr
+        in c_project.run("explain", profile["job"], "work", "--env=THREAD", status=2).stderr
     )
 
 

@@ -232,7 +232,6 @@ def test_a_shared_controller_runs_only_the_work_that_its_profile_names(repo, sit
         "--command=true",
         "--mount=repo",
         "--with=six",
-        "--env=TOKEN=x",
     ):
         assert "`benchmarks:`" in site.run("compare", "main", "main", flag, status=2).stderr
     report = site.json("compare", "main", "main", "mine", "--max-pairs=1", "--env=A=1")

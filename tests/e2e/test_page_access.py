@@ -56,6 +56,7 @@ def test_a_new_controller_wants_a_token_even_from_its_own_machine(site):
     # Nor does a stranger learn which jobs exist.
     for path in ("/jobs/99", "/bisections/1", "/api/samples?job=1", "/sweep?jobs=1"):
         assert ask(site.http, path).status == 401, path
+    assert (site.folder / "state").stat().st_mode & 0o077 == 0
     assert "benchctl token add" in ask(site.http).read().decode()
 
     digest = hashlib.sha256(site.token.encode()).hexdigest()
