@@ -28,6 +28,12 @@ std::vector<std::string> Pieces(const std::string& text, const char* separators)
   return absl::StrSplit(text, absl::ByAnyChar(separators), absl::SkipEmpty());
 }
 
+// Wherever any language would break them.
+std::vector<std::string> LinesOf(const std::string& text) {
+  return Pieces(absl::StrReplaceAll(text, {{"\u0085", "\n"}, {"\u2028", "\n"}, {"\u2029", "\n"}}),
+                "\r\n\v\f\x1c\x1d\x1e");
+}
+
 bool HasEllipsis(std::string_view text) {
   return text.find("…") != kNowhere || text.find("...") != kNowhere;
 }
@@ -55,15 +61,18 @@ std::vector<TextSpan> PlacesOf(std::string_view secret, std::string_view text) {
   return places;
 }
 
-void FindSecrets(const std::set<std::string>& secrets, const Unescaped& reading, int layers,
-                 std::vector<TextSpan>& found) {
-  for (const std::string& secret : secrets) {
-    for (const auto& [start, end] : PlacesOf(secret, reading.text))
-      found.push_back({reading.origins[start], reading.origins[end]});
+std::vector<Unescaped> AllReadingsOf(std::string_view text) {
+  std::vector<Unescaped> all = {Unescaped::Verbatim(text)};
+  size_t next = 0;
+  for (int layer = 0; layer < kMostLayersOfEscapes; ++layer) {
+    for (const size_t end = all.size(); next < end; ++next) {
+      for (Unescaped& plainer : all[next].Readings()) {
+        if (std::ranges::count(all, plainer.text, &Unescaped::text) == 0)
+          all.push_back(std::move(plainer));
+      }
+    }
   }
-  if (layers == 0) return;
-  for (const Unescaped& plainer : reading.Readings())
-    FindSecrets(secrets, plainer, layers - 1, found);
+  return all;
 }
 
 bool LiesWithin(const std::string& name, std::string_view text, const TextSpan& span) {
@@ -104,7 +113,7 @@ void SecretMask::AddLoginsOf(const Environment& variables) {
 
 void SecretMask::Add(const std::string& secret) {
   AddExactly(secret);
-  for (const std::string& line : Pieces(secret, "\r\n")) AddExactly(line);
+  for (const std::string& line : LinesOf(secret)) AddExactly(line);
   if (const auto json = ParseJson(secret); json.ok() && json->is_structured()) {
     for (const nlohmann::json& leaf : json->flatten()) {
       if (leaf.is_string()) Add(leaf.get<std::string>());
@@ -135,7 +144,12 @@ void SecretMask::Spare(const std::string& name) {
 std::string SecretMask::Applied(std::string_view text) const {
   if (secrets_.empty()) return std::string(text);
   std::vector<TextSpan> found;
-  FindSecrets(secrets_, Unescaped::Verbatim(text), kMostLayersOfEscapes, found);
+  for (const Unescaped& reading : AllReadingsOf(text)) {
+    for (const std::string& secret : secrets_) {
+      for (const auto& [start, end] : PlacesOf(secret, reading.text))
+        found.push_back({reading.origins[start], reading.origins[end]});
+    }
+  }
   std::erase_if(found, [&](const TextSpan& span) {
     return std::ranges::any_of(spared_, [&](auto& name) { return LiesWithin(name, text, span); });
   });

@@ -2,7 +2,6 @@
 
 #include <utf8.h>
 
-#include <algorithm>
 #include <charconv>
 #include <numeric>
 #include <optional>
@@ -102,8 +101,7 @@ std::vector<Unescaped> Unescaped::Readings() const {
   if (text.find_first_of("\\%+") == std::string::npos) return readings;
   for (const EscapeReader read : {EscapeInString, EscapeInBytes, EscapeInUrl, EscapeInForm}) {
     Unescaped plain = Undo(*this, read);
-    if (plain.text != text && std::ranges::count(readings, plain.text, &Unescaped::text) == 0)
-      readings.push_back(std::move(plain));
+    if (plain.text != text) readings.push_back(std::move(plain));
   }
   return readings;
 }

@@ -263,7 +263,7 @@ def test_a_shared_runner_gives_an_untrusted_commit_nothing_that_looks_secret(sit
 
 def test_a_repositorys_password_is_neither_shown_nor_stored(toy):
     repo = f"--repo=http://me:hunter-password@127.0.0.1:{free_port()}/x.git"
-    flags = ["main", "other", repo, "--retry-attempts=1"]
+    flags = ["main", "other", repo, "--retry-attempts=1", "--case=steady"]
     assert "credential helper" in toy.run("bisect", *flags, status=2).stderr
     seen = {"err": toy.run("compare", *flags, status=3, env={"no_proxy": "*"}).stderr}
     assert leaks(["hunter-password"], {**seen, **files_under(toy.user.home)}) == []
