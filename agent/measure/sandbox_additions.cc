@@ -28,6 +28,40 @@ absl::StatusOr<std::string> SaltOf(const Cache& cache) {
   return cache.Recall("salts", key);
 }
 
+// Programs pass over an entry of such a list that is not there, without a word.
+absl::Status CheckSearchPath(const std::string& name, const std::string& value, bool is_hidden,
+                             const v1::Work& work) {
+  if (name != "PYTHONPATH" && name != "LD_LIBRARY_PATH" && name != "LD_PRELOAD")
+    return absl::OkStatus();
+  std::vector<std::string> shown = {"/usr", "/lib", "/lib64"};
+  shown.insert(shown.end(), work.mounts().begin(), work.mounts().end());
+  shown.insert(shown.end(), work.copies().begin(), work.copies().end());
+  for (const std::string& entry : Split(value, ':')) {
+    const bool is_absolute = entry.starts_with('/');
+    // The work may find it in its checkout, and the loader by its name.
+    const bool is_found_later =
+        is_absolute ? entry.starts_with("/bench/") : HasCases(work) || name == "LD_PRELOAD";
+    const auto holds_it = [&](const std::string& top) { return !RelativeTo(entry, top).empty(); };
+    if (is_found_later || (is_absolute && std::ranges::any_of(shown, holds_it))) continue;
+    return BadInput(
+        "{} has {}, which the sandbox hides, so it would have no effect. Give its full path, and "
+        "pass that to --mount too.",
+        name, is_hidden ? "an entry" : Quote(entry));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckSearchPaths(const v1::Work& masked, const v1::Work& unmasked) {
+  for (const bool is_candidate : {false, true}) {
+    const auto stored = VariablesOfSide(masked, is_candidate);
+    for (const auto& [name, value] : VariablesOfSide(unmasked, is_candidate)) {
+      const bool is_hidden = !stored.contains(name) || stored.at(name) != value;
+      RETURN_IF_ERROR(CheckSearchPath(name, value, is_hidden, masked));
+    }
+  }
+  return absl::OkStatus();
+}
+
 // The launcher and bubblewrap get a sandbox's variables too, and must not obey an LD_PRELOAD.
 std::string Disguised(const std::string& name) { return "BENCH_ENV_" + name; }
 
@@ -69,6 +103,7 @@ absl::StatusOr<SandboxAdditions> SandboxAdditions::Prepare(const v1::JobSpec& sp
   SandboxAdditions made;
   made.work_ = spec.work();
   Unmask(secrets, made.work_);
+  if (!spec.settings().no_sandbox()) RETURN_IF_ERROR(CheckSearchPaths(spec.work(), made.work_));
   if (spec.work().has_secrets()) {
     ASSIGN_OR_RETURN(made.salt_, SaltOf(cache));
   }

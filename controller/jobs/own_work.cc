@@ -99,28 +99,6 @@ absl::Status CheckMount(const fs::path& mount) {
       Quote(mount.string()));
 }
 
-// Programs pass over an entry of such a list that is not there, without a word.
-absl::Status CheckSearchPath(const std::string& name, const std::string& value,
-                             const v1::Work& work) {
-  if (name != "PYTHONPATH" && name != "LD_LIBRARY_PATH" && name != "LD_PRELOAD")
-    return absl::OkStatus();
-  std::vector<std::string> shown = {"/usr", "/lib", "/lib64"};
-  shown.insert(shown.end(), work.mounts().begin(), work.mounts().end());
-  shown.insert(shown.end(), work.copies().begin(), work.copies().end());
-  for (const std::string& entry : Split(value, ':')) {
-    // The work may find it in its checkout, and the loader by its name.
-    const bool is_found_later =
-        IsAbsolute(entry) ? entry.starts_with("/bench/") : HasCases(work) || name == "LD_PRELOAD";
-    const auto holds_it = [&](const std::string& top) { return !RelativeTo(entry, top).empty(); };
-    if (is_found_later || (IsAbsolute(entry) && std::ranges::any_of(shown, holds_it))) continue;
-    return BadInput(
-        "{} has {}, which the sandbox hides, so it would have no effect. Give its full path, and "
-        "pass that to --mount too.",
-        name, Quote(entry));
-  }
-  return absl::OkStatus();
-}
-
 absl::Status CheckCopies(const v1::Work& work, bool has_sandbox) {
   if (work.copies().empty()) return absl::OkStatus();
   if (!HasCases(work) || !work.cargo_benches().empty())
@@ -140,11 +118,6 @@ absl::Status CheckWork(const v1::Work& work, bool has_sandbox) {
   for (const Texts* pairs : {&work.env(), &work.base_env(), &work.candidate_env()})
     RETURN_IF_ERROR(CheckVariables(*pairs));
   for (const std::string& mount : work.mounts()) RETURN_IF_ERROR(CheckMount(mount));
-  for (const bool is_candidate : {false, true}) {
-    for (const auto& [name, value] : VariablesOfSide(work, is_candidate)) {
-      if (has_sandbox) RETURN_IF_ERROR(CheckSearchPath(name, value, work));
-    }
-  }
   RETURN_IF_ERROR(CheckCopies(work, has_sandbox));
   if (!work.script_arguments().empty() && work.scripts().empty())
     return BadInput("--script-arg goes with --script.");
