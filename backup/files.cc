@@ -1,29 +1,29 @@
 #include "backup/files.h"
 
 #include <fstream>
-#include <nlohmann/json.hpp>
 
-#include "base/json_text.h"
+#include "backup/index.h"
+#include "base/digest.h"
+#include "base/text.h"
 
 namespace bench {
 
-absl::StatusOr<nlohmann::json> ReadBackupIndex(const fs::path& file) {
-  ASSIGN_OR_RETURN(const std::string text, ReadFile(file, 64 * kMiB));
-  return ParseJson(text);
+absl::StatusOr<NextPiece> OpenBackup(const fs::path& folder) {
+  if (!Exists(folder / kBackupIndex)) {
+    return BadInput("{} has no {}. Name a folder that `benchctl backup` wrote.", folder.string(),
+                    kBackupIndex);
+  }
+  ASSIGN_OR_RETURN(const BackupIndex index, BackupIndex::Read(folder / kBackupIndex));
+  // Another backup may have given it those that it lacked.
+  std::vector<std::string> names = index.left_out;
+  names.emplace_back(kBackupIndex);
+  for (const auto& [name, digest] : index.files) names.push_back(name);
+  return OpenFiles(folder, std::move(names));
 }
 
-absl::StatusOr<std::function<bool(v1::archive::FilePiece&)>> OpenBackup(const fs::path& folder) {
-  const auto index = ReadBackupIndex(folder / kBackupIndex);
-  if (!index.ok()) {
-    return BadInput("{} has no sound {}. Name a folder that `benchctl backup` wrote.",
-                    folder.string(), kBackupIndex);
-  }
-  std::vector<std::string> names = {kBackupIndex};
-  for (const auto& listed : Member(*index, "files").items()) {
-    RETURN_IF_ERROR(PathWithin(folder, listed.key()).status());
-    names.push_back(listed.key());
-  }
-  return [folder, names, name = std::string(),
+absl::StatusOr<NextPiece> OpenFiles(const fs::path& folder, std::vector<std::string> names) {
+  for (const std::string& name : names) RETURN_IF_ERROR(PathWithin(folder, name).status());
+  return [folder, names = std::move(names), name = std::string(),
           file = std::make_shared<std::ifstream>()](v1::archive::FilePiece& piece) mutable {
     for (; !ReadPiece(*file, *piece.mutable_data()); names.pop_back()) {
       if (names.empty()) return false;
@@ -33,6 +33,13 @@ absl::StatusOr<std::function<bool(v1::archive::FilePiece&)>> OpenBackup(const fs
     piece.set_name(name);
     return true;
   };
+}
+
+absl::Status CheckBackupFile(const fs::path& file, const std::string& name,
+                             const std::string& sha256) {
+  if (const auto digest = Sha256OfFile(file); digest.ok() && *digest == sha256)
+    return absl::OkStatus();
+  return BadInput("the backup's file {} is missing or damaged. Use another backup.", Quote(name));
 }
 
 bool ReadPiece(std::istream& file, std::string& data) {

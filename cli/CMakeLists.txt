@@ -1,5 +1,6 @@
 bench_program(benchctl COLD
   SOURCES connect.cc main.cc output.cc progress.cc archive/archive.cc archive/backup.cc
+          archive/backup_flags.cc
           archive/import.cc archive/query.cc fleet/init.cc fleet/members.cc fleet/runner.cc
           fleet/runner_install.cc fleet/token.cc
           jobs/bisect.cc jobs/calibrate.cc jobs/cancel.cc jobs/compare.cc

@@ -49,13 +49,12 @@ CliCommand QueryCommand();
 CliCommand ImportCommand();
 CliCommand AnnotateCommand();
 CliCommand DeleteCommand();
-CliCommand BackupCommand();
-CliCommand RestoreCommand();
 CliCommand ProvisionApproveCommand();
 CliCommand ProvisionRotateKeyCommand();
 CliCommand ProvisionRotateRunnerCommand();
 // Each group starts with its own name.
 std::vector<CliCommand> ArchiveCommands();
+std::vector<CliCommand> BackupCommands();
 std::vector<CliCommand> CacheCommands();
 std::vector<CliCommand> RunnerCommands();
 std::vector<CliCommand> OperatorCommands();

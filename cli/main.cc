@@ -37,7 +37,7 @@ std::vector<CliCommand> AllCommands() {
                                    OperatorCommands(),
                                    TokenCommands(),
                                    ArchiveCommands(),
-                                   {BackupCommand(), RestoreCommand()},
+                                   BackupCommands(),
                                    {security, SecurityCheckCommand(), SecurityModeCommand()},
                                    ProvisionCommands()});
   add("Your shell", {{CompletionCommand(), ManualCommand()}});

@@ -61,6 +61,14 @@ absl::StatusOr<stored::QueryRows> ArchiveClient::Query(const stored::QueryReques
   return all;
 }
 
+absl::StatusOr<stored::BackupListing> ArchiveClient::Backups() {
+  return Ask(connection_, kLasting, &Archive::ListBackups, stored::Empty());
+}
+
+absl::StatusOr<stored::LostFiles> ArchiveClient::LostFiles() {
+  return Ask(connection_, kLasting, &Archive::FindLostFiles, stored::Empty());
+}
+
 absl::Status ArchiveClient::Backup(
     const std::function<absl::Status(const stored::FilePiece&)>& take) {
   return Once(connection_, [&](Call& call, const auto& channel) {
@@ -79,6 +87,22 @@ absl::StatusOr<stored::Storage> ArchiveClient::Restore(
     return call.Outcome(writer->Finish());
   }));
   return storage;
+}
+
+absl::StatusOr<stored::MendReceipt> ArchiveClient::Mend(
+    const std::function<bool(stored::FilePiece&)>& next, bool gives_up) {
+  stored::MendReceipt receipt;
+  RETURN_IF_ERROR(Once(connection_, [&](Call& call, const auto& channel) {
+    const auto writer = Archive(channel).Mend(call.context(), &receipt);
+    for (stored::MendRequest request;
+         next && next(*request.mutable_piece()) && writer->Write(request);) {
+    }
+    stored::MendRequest last;
+    last.set_gives_up(gives_up);
+    writer->WriteLast(last, {});
+    return call.Outcome(writer->Finish());
+  }));
+  return receipt;
 }
 
 }  // namespace bench

@@ -21,10 +21,15 @@ class ArchiveClient {
   absl::StatusOr<stored::RunListing> Runs(const stored::RunsRequest& request);
   // All of the rows, in one message.
   absl::StatusOr<stored::QueryRows> Query(const stored::QueryRequest& request);
+  absl::StatusOr<stored::BackupListing> Backups();
+  absl::StatusOr<stored::LostFiles> LostFiles();
 
-  // These two try once, since half a stream can't be taken up again. `next` gives false at the end.
+  // These try once, since half a stream can't be taken up again. `next` gives false at the end.
   absl::Status Backup(const std::function<absl::Status(const stored::FilePiece&)>& take);
   absl::StatusOr<stored::Storage> Restore(const std::function<bool(stored::FilePiece&)>& next);
+  // `next` may be empty.
+  absl::StatusOr<stored::MendReceipt> Mend(const std::function<bool(stored::FilePiece&)>& next,
+                                           bool gives_up);
 
  private:
   Connection& connection_;

@@ -75,10 +75,10 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
   ASSIGN_OR_RETURN(const auto store, Store::Open(settings.database));
   ASSIGN_OR_RETURN(const Certificate certificate, authority.RenewController(absl::Now()));
   archive::Dataset dataset(*store, settings.archive);
-  RETURN_IF_ERROR(LoadWaitingBackup(settings.folder, dataset));
+  Submitter submitter(*store, settings.state / "mirrors", std::move(projects));
+  RETURN_IF_ERROR(LoadWaitingBackup(settings.folder, dataset, submitter.branches()));
   Queue queue(*store, settings.policy, AssembleReport, LogLine);
   RETURN_IF_ERROR(RestoreRevocations(authority, queue));
-  Submitter submitter(*store, settings.state / "mirrors", std::move(projects));
   Vitals vitals;
   Housekeeping housekeeping(queue, authority, vitals, certificate);
   housekeeping.Tick();
@@ -95,7 +95,7 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
     vitals.NoteStorage(storage);
     return absl::OkStatus();
   });
-  BackupSchedule backups(settings.backup, dataset);
+  BackupSchedule backups(settings.backup, dataset, submitter.branches());
   const Routine saving("the scheduled backup", kTickSeconds,
                        [&](const Cancelled& is_over) { return backups.Step(is_over); });
 
@@ -134,7 +134,7 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
   const ServiceContext context{
       *store,    queue,   submitter,  dataset,       maintenance,          bisector,
       artifacts, secrets, &authority, StopRequested, [] { return false; }, &build_pieces,
-      &heads};
+      &heads,    &backups};
   ASSIGN_OR_RETURN(const auto rpc, RpcServer::Start(context, settings.grpc.Text()));
   HttpServer::Routes routes = vitals.Routes();
   const auto troubles = [&] {

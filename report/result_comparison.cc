@@ -74,6 +74,14 @@ absl::StatusOr<v1::Report> CompareResultFiles(const fs::path& base_file,
         fmt::format("The machines differ in {}, so {}. Measure both sides on one.", differences,
                     like_machines ? "a change may be theirs" : "the times are not comparable"));
   }
+  // Every release of Delta Bench writes that field, and delta-rs-benchmarking does not.
+  const bool like_work = base.context.contains("storage") == candidate.context.contains("storage");
+  if (!like_work) {
+    report.add_warnings(
+        "Only one file is Delta Bench's, as context.storage shows. Its cases do other work than "
+        "those of delta-rs-benchmarking, so the times are not comparable. Measure both sides with "
+        "benchctl.");
+  }
   if (const size_t rejected = base.rejected_samples + candidate.rejected_samples; rejected > 0) {
     report.add_warnings(
         fmt::format("Rejected: {} whose elapsed_ms is zero or less.", Count(rejected, "sample")));
@@ -84,8 +92,8 @@ absl::StatusOr<v1::Report> CompareResultFiles(const fs::path& base_file,
     for (const auto& [name, unused] : file->cases) names.insert(name);
   }
   for (const std::string& name : names) {
-    v1::CaseReport& judged = *report.add_cases() =
-        JudgeUnpaired(Find(base, name), Find(candidate, name), threshold, like_machines);
+    v1::CaseReport& judged = *report.add_cases() = JudgeUnpaired(
+        Find(base, name), Find(candidate, name), threshold, like_machines && like_work);
     if (const std::string suite = ContextField(base, "suite"); suite != "all")
       judged.set_suite(suite);
   }

@@ -3,12 +3,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/folders.h"
+#include "cli/archive/backup_flags.h"
 #include "cli/commands.h"
 #include "cli/fleet/members.h"
 #include "cli/options.h"
 #include "cli/output.h"
-#include "client/backup.h"
 #include "security/preflight/machine.h"
 
 namespace bench {
@@ -35,18 +34,15 @@ absl::Status BecomeOwnerOf(const fs::path& folder) {
   return SystemError("act as the owner of " + folder.string());
 }
 
-absl::Status InitFromBackup(const Arguments& arguments, const fs::path& folder) {
+absl::StatusOr<BackupDamage> InitFromBackup(const Arguments& arguments, const fs::path& folder) {
   if (!arguments.Has(kPassphraseFile))
     return BadInput("--from needs --passphrase-file, with the passphrase of the backup.");
   if (arguments.Has(kGrpc) || arguments.Has(kHttp) || arguments.Has(kAdvertise))
     return BadInput("the backup has the addresses. Leave them out, and edit its settings later.");
-  BackupSource source{arguments.Text(kFromBackup)};
-  ASSIGN_OR_RETURN(source.passphrase, ReadSecret(arguments.Text(kPassphraseFile)));
-  std::vector<std::string> lines = arguments.List(kStorageOption);
-  lines.insert(lines.begin(), Variable("BENCH_STORAGE_OPTIONS"));
-  ASSIGN_OR_RETURN(source.options, StorageOptions::Parse(lines));
+  ASSIGN_OR_RETURN(const BackupSource source, ReadBackupSource(arguments, kFromBackup));
+  ASSIGN_OR_RETURN(const std::string passphrase, ReadSecret(arguments.Text(kPassphraseFile)));
   RETURN_IF_ERROR(BecomeOwnerOf(folder));
-  return RecreateInstallation(source, folder);
+  return RecreateInstallation(source, passphrase, folder);
 }
 
 absl::StatusOr<InstallationAddresses> ReadAddresses(const Arguments& arguments) {
@@ -76,11 +72,14 @@ absl::StatusOr<int> Init(const Arguments& arguments) {
   const fs::path shown = arguments.Text(kFolder);
   std::string next;
   std::string closing;
+  BackupDamage damage;
   nlohmann::ordered_json fields = {{"controller_config", folder / "controller.yaml"},
                                    {"operator_config", folder / "operator.yaml"}};
   if (arguments.Has(kFromBackup)) {
-    RETURN_IF_ERROR(InitFromBackup(arguments, folder));
+    ASSIGN_OR_RETURN(damage, InitFromBackup(arguments, folder));
   } else {
+    if (arguments.Has(kAt))
+      return BadInput("--at chooses a backup. Add --from s3://BUCKET/FOLDER.");
     RETURN_IF_ERROR(BecomeOwnerOf(folder));
     ASSIGN_OR_RETURN(const std::string token, CreateInstallation(folder, addresses, lifetime));
     fields["token"] = token;
@@ -89,10 +88,11 @@ absl::StatusOr<int> Init(const Arguments& arguments) {
     next = fmt::format("  benchctl runner add runner-1 --out runner-1 --config {}\n",
                        (shown / "operator.yaml").string());
   }
-  return output.Confirm(
+  const std::string sentence =
       fmt::format("The installation is in {}. Next:\n{}  bench-controller --config {}{}",
-                  shown.string(), next, (shown / "controller.yaml").string(), closing),
-      fields);
+                  shown.string(), next, (shown / "controller.yaml").string(), closing);
+  RETURN_IF_ERROR(output.Confirm(sentence, fields).status());
+  return output.StatusFor(damage);
 }
 
 }  // namespace
@@ -100,7 +100,8 @@ absl::StatusOr<int> Init(const Arguments& arguments) {
 CliCommand InitCommand() {
   return {{"init",
            "Set up a controller for runners on other machines",
-           {kFolder, kGrpc, kHttp, kAdvertise, kLifetime, kFromBackup, kPassphraseFile, kFormat},
+           {kFolder, kGrpc, kHttp, kAdvertise, kLifetime, kFromBackup, kAt, kPassphraseFile,
+            kSkipDamaged, kFormat},
            "  benchctl init site --grpc 10.0.0.1:7443\n"
            "  benchctl init site --grpc 0.0.0.0:7443 --advertise bench.example.org:7443\n"
            "  benchctl init site --from s3://bench/backups --passphrase-file passphrase"},

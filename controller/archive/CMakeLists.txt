@@ -1,5 +1,5 @@
 bench_library(bench_controller_archive
   SOURCES audit.cc compaction.cc dataset.cc duck.cc duck_rows.cc edits.cc folder.cc
           history.cc hot_rows.cc imports.cc job_reader.cc job_search.cc maintenance.cc net_changes.cc packing.cc publication.cc
-          query_process.cc run_rows.cc samples.cc snapshot.cc user_query.cc
+          mending.cc query_process.cc run_rows.cc samples.cc snapshot.cc user_query.cc
   USES bench_controller_jobs bench_preflight bench_report duckdb)

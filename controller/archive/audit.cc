@@ -79,13 +79,11 @@ absl::Status CheckRows(Snapshot& snapshot, stored::Findings& findings) {
 absl::StatusOr<stored::Findings> Audit(Dataset& dataset, const Cancelled& cancelled) {
   stored::Findings findings;
   ASSIGN_OR_RETURN(const auto manifest, dataset.Current());
-  for (const stored::Part& part : manifest->parts) {
-    if (cancelled && cancelled()) return Interrupted();
-    findings.set_files(findings.files() + part.files_size());
-    // The snapshot names what this finds.
-    dataset.CheckPart(*manifest, part, /*fully=*/true).IgnoreError();
-  }
+  findings.set_files(std::ssize(manifest->Paths()));
+  RETURN_IF_ERROR(dataset.InspectFiles(cancelled));
+  ASSIGN_OR_RETURN(auto writing, dataset.AwaitWriter(cancelled));
   RETURN_IF_ERROR(dataset.InspectRows(cancelled));
+  writing.unlock();
   ASSIGN_OR_RETURN(Snapshot snapshot, dataset.Read(cancelled));
   for (const std::string& damage : snapshot.damage) Note(damage, findings);
   RETURN_IF_ERROR(CheckRows(snapshot, findings));

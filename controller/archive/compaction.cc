@@ -45,10 +45,7 @@ absl::Status Rewrite(Dataset& dataset, const Manifest& manifest, const Parts& pa
           fmt::format("(FROM {} ANTI JOIN (SELECT job FROM temp.edits WHERE deleted) USING (job))",
                       files(kind));
     }
-    rows["series"] = fmt::format(
-        "(SELECT DISTINCT ON (id) * FROM {} WHERE id IN (SELECT series FROM {}) "
-        "ORDER BY id, suite DESC)",
-        files("series"), rows["results"]);
+    rows["series"] = SeriesOfSql(files("series"), rows["results"]);
   }
   // Else damage would be copied into a file with a good digest.
   for (const stored::Part* part : parts) {

@@ -11,12 +11,8 @@ absl::StatusOr<std::shared_ptr<const Manifest>> Dataset::Current() {
   const std::lock_guard lock(manifest_mutex_);
   std::shared_ptr<const Manifest> current = manifest_;
   RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
-    const ArchiveState state = ArchiveTables(tables).State();
-    if (!current || current->generation != state.generation) {
-      const auto fresh = std::make_shared<Manifest>(state.dataset, state.generation);
-      fresh->parts = ArchiveTables(tables).Parts(fresh->has_all_parts);
-      current = fresh;
-    }
+    if (!current || current->generation != ArchiveTables(tables).State().generation)
+      current = std::make_shared<Manifest>(Manifest::Read(tables));
     return absl::OkStatus();
   }));
   if (current != manifest_) held_.emplace_back(manifest_ = current);
@@ -24,11 +20,10 @@ absl::StatusOr<std::shared_ptr<const Manifest>> Dataset::Current() {
   return current;
 }
 
-absl::Status Dataset::CheckPart(const Manifest& manifest, const stored::Part& part, bool fully) {
+absl::Status Dataset::CheckPart(const Manifest& manifest, const stored::Part& part) {
   for (const stored::File& file : part.files()) {
     const std::string name = manifest.PathOf(part, file);
-    const absl::Status checked =
-        fully ? folder_.CheckFully(name, file) : folder_.CheckQuickly(name, file);
+    const absl::Status checked = folder_.CheckQuickly(name, file);
     if (checked.ok()) continue;
     const std::string jobs =
         part.first_job() == part.last_job()
@@ -57,6 +52,16 @@ std::vector<const stored::Part*> Dataset::SoundParts(const Manifest& manifest,
     checked.ok() ? sound.push_back(&part) : damage.push_back(Message(checked));
   }
   return sound;
+}
+
+absl::Status Dataset::InspectFiles(const Cancelled& cancelled) {
+  ASSIGN_OR_RETURN(const auto manifest, Current());
+  for (const stored::Part& part : manifest->parts) {
+    if (cancelled && cancelled()) return Interrupted();
+    for (const stored::File& file : part.files())
+      folder_.CheckFully(manifest->PathOf(part, file), file).IgnoreError();
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<std::string>> Dataset::DamagedRows() {
@@ -194,11 +199,8 @@ absl::Status Dataset::RemoveUnneeded() {
     const std::lock_guard lock(manifest_mutex_);
     held_.remove_if([&](const std::weak_ptr<const Manifest>& weak) {
       const auto manifest = weak.lock();
-      if (!manifest) return true;
-      for (const stored::Part& part : manifest->parts) {
-        for (const stored::File& file : part.files()) needed.insert(manifest->PathOf(part, file));
-      }
-      return false;
+      if (manifest) needed.merge(manifest->Paths());
+      return !manifest;
     });
   }
   if (const std::lock_guard lock(engine_mutex_); !engine_)

@@ -21,16 +21,19 @@ class Dataset {
 
   // As the database has it now. Fails if the folder is not the database's.
   absl::StatusOr<std::shared_ptr<const Manifest>> Current();
-  // Fails if one of its files is missing or damaged. `fully` hashes even those that look untouched.
-  absl::Status CheckPart(const Manifest& manifest, const stored::Part& part, bool fully = false);
+  // Fails if one of its files is missing or damaged.
+  absl::Status CheckPart(const Manifest& manifest, const stored::Part& part);
   // The same, for every part that may have the job.
   absl::Status CheckPartsOf(int64_t job, const Manifest& manifest);
   // The parts that pass that check. The others are described in `damage`.
   std::vector<const stored::Part*> SoundParts(const Manifest& manifest,
                                               std::vector<std::string>& damage);
+  // Hashes even the files that look untouched, so that those checks find what a disk did silently.
+  absl::Status InspectFiles(const Cancelled& cancelled);
   // The sentences of the rows that have been found damaged.
   absl::StatusOr<std::vector<std::string>> DamagedRows();
-  // Forgets those, and reads all rows again.
+  // Forgets those, and reads all rows again. It is for the holder of the writer's lock, so that no
+  // backup passes for whole meanwhile.
   absl::Status InspectRows(const Cancelled& cancelled);
 
   absl::StatusOr<Snapshot> Read(const Cancelled& cancelled);

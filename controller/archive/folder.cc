@@ -33,12 +33,27 @@ std::string Stamp(const fs::path& path) {
 }
 
 absl::Status Lost(const fs::path& path, const char* what) {
-  return absl::DataLossError(fmt::format(
-      "the archive's file {} is {}. Put it back, or restore a backup into a new installation.",
-      path.string(), what));
+  return absl::DataLossError(
+      fmt::format("the archive's file {} is {}. Put it back, or run: benchctl archive mend BACKUP",
+                  path.string(), what));
 }
 
 }  // namespace
+
+Manifest Manifest::Read(Tables& tables) {
+  const ArchiveState state = ArchiveTables(tables).State();
+  Manifest manifest{state.dataset, state.generation};
+  manifest.parts = ArchiveTables(tables).Parts(manifest.has_all_parts);
+  return manifest;
+}
+
+std::set<std::string> Manifest::Paths() const {
+  std::set<std::string> paths;
+  for (const stored::Part& part : parts) {
+    for (const stored::File& file : part.files()) paths.insert(PathOf(part, file));
+  }
+  return paths;
+}
 
 std::string Manifest::PathOf(const stored::Part& part, const stored::File& file) const {
   return fmt::format("{}/month={}/{}-{}.parquet", file.kind(), part.month(), dataset, file.name());
@@ -130,8 +145,11 @@ absl::Status Folder::CheckFully(const std::string& name, const stored::File& fil
   if (stamp.empty()) return Lost(path_ / name, "missing");
   const absl::StatusOr<std::string> digest = Sha256OfFile(path_ / name);
   absl::Status outcome;
-  if (digest.value_or("") != file.sha256())
+  if (digest.value_or("") != file.sha256()) {
     outcome = Lost(path_ / name, digest.ok() ? "damaged" : "unreadable");
+    // Touched, it is also hashed by the next controller.
+    if (stamp == file.stamp()) utimensat(AT_FDCWD, (path_ / name).c_str(), nullptr, 0);
+  }
   const std::lock_guard lock(mutex_);
   checked_[name] = {stamp, outcome};
   return outcome;
@@ -154,10 +172,19 @@ absl::Status Folder::Place(const fs::path& staged, const std::string& name,
   return error ? SystemError("read " + target.string(), error.value()) : absl::OkStatus();
 }
 
-absl::Status Folder::RemoveAllBut(const Manifest& manifest,
-                                  const std::set<std::string>& needed) const {
-  // Those of a part that we can't read would look like orphans.
-  if (!manifest.has_all_parts) return RemoveTree(path_ / manifest.Staging());
+absl::Status Folder::PutBack(const fs::path& sound, const std::string& name) const {
+  const fs::path copy = sound.string() + ".copy";
+  const fs::path target = path_ / name;
+  if (std::error_code error; !fs::copy_file(sound, copy, error))
+    return SystemError("write " + copy.string(), error.value());
+  RETURN_IF_ERROR(Flush(copy));
+  RETURN_IF_ERROR(MakeFolders(target.parent_path()));
+  RETURN_IF_ERROR(Rename(copy, target));
+  return Flush(target.parent_path());
+}
+
+std::vector<fs::path> Folder::FilesBut(const Manifest& manifest,
+                                       const std::set<std::string>& needed) const {
   std::string any_name;
   for (int digit = 0; digit < 16; ++digit) any_name += "[0-9a-f]";
   std::vector<fs::path> unneeded;
@@ -172,7 +199,15 @@ absl::Status Folder::RemoveAllBut(const Manifest& manifest,
         unneeded.push_back(*entry);
     }
   }
-  for (const fs::path& file : unneeded) RETURN_IF_ERROR(RemoveTree(file));
+  return unneeded;
+}
+
+absl::Status Folder::RemoveAllBut(const Manifest& manifest,
+                                  const std::set<std::string>& needed) const {
+  // Those of a part that we can't read would look like orphans.
+  if (manifest.has_all_parts) {
+    for (const fs::path& file : FilesBut(manifest, needed)) RETURN_IF_ERROR(RemoveTree(file));
+  }
   return RemoveTree(path_ / manifest.Staging());
 }
 

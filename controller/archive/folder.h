@@ -14,7 +14,10 @@ namespace bench::archive {
 
 // What the database lists. While someone holds it, none of its files is removed.
 struct Manifest {
-  // From the folder.
+  static Manifest Read(Tables& tables);
+
+  // These two are from the folder.
+  std::set<std::string> Paths() const;
   std::string PathOf(const stored::Part& part, const stored::File& file) const;
   std::string Staging() const { return "staging-" + dataset; }
   std::string Spill() const { return "spill-" + dataset; }
@@ -55,7 +58,12 @@ class Folder {
 
   // Flushes `staged`, and moves it to `name`, which must be free. Sets the file's size and digests.
   absl::Status Place(const fs::path& staged, const std::string& name, stored::File& file) const;
-  // Removes the dataset's staging folder, and its Parquet files other than `needed`.
+  // Puts a copy of `sound` in the place of a lost file.
+  absl::Status PutBack(const fs::path& sound, const std::string& name) const;
+  // The dataset's Parquet files other than `needed`.
+  std::vector<fs::path> FilesBut(const Manifest& manifest,
+                                 const std::set<std::string>& needed) const;
+  // Removes those, and the dataset's staging folder.
   absl::Status RemoveAllBut(const Manifest& manifest, const std::set<std::string>& needed) const;
 
  private:

@@ -30,6 +30,7 @@ void AddParts(const Manifest& manifest, stored::Storage& storage) {
 
 absl::Status Maintenance::Work(absl::Time settled_by, const Cancelled& cancelled) {
   RETURN_IF_ERROR(dataset_.RemoveUnneeded());
+  RETURN_IF_ERROR(dataset_.InspectFiles(cancelled));
   RETURN_IF_ERROR(PublishSettled(dataset_, settled_by, cancelled));
   RETURN_IF_ERROR(Compact(dataset_, cancelled));
   return dataset_.InspectRows(cancelled);

@@ -36,6 +36,13 @@ std::string AmendedSql(const std::string& runs) {
       Join(columns, ", "), runs);
 }
 
+std::string SeriesOfSql(const std::string& series, const std::string& results) {
+  return fmt::format(
+      "(SELECT DISTINCT ON (id) * FROM {} WHERE id IN (SELECT series FROM {}) "
+      "ORDER BY id, suite DESC)",
+      series, results);
+}
+
 absl::Status Snapshot::LoadCatalogs(Sql& writer) const {
   if (parts.empty()) return absl::OkStatus();
   return writer.Run(fmt::format(

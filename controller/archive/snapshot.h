@@ -12,6 +12,8 @@ std::string FilesSql(const std::string& alias, const Manifest& manifest,
 absl::Status LoadEdits(Sql& sql, const Edits& edits);
 // Those runs, after temp.edits.
 std::string AmendedSql(const std::string& runs);
+// Of those series, the ones that those results belong to, each once.
+std::string SeriesOfSql(const std::string& series, const std::string& results);
 
 struct JobRange {
   int64_t first = 0;

@@ -45,12 +45,16 @@ absl::StatusOr<BackupSettings> BackupSettings::Read(const Arguments& file, const
 absl::Status BackupSchedule::SendIfDue(const StoreAccess& access, const Cancelled& cancelled) {
   const absl::Time now = absl::Now();
   ASSIGN_OR_RETURN(BackupBucket bucket, BackupBucket::Open(access, cancelled));
-  const absl::Time newest = bucket.NewestTime().value_or(absl::InfinitePast());
+  ASSIGN_OR_RETURN(const auto manifest, dataset_.Current());
+  absl::Time newest = absl::InfinitePast();
+  for (const KeptBackup& backup : bucket.catalog().backups) {
+    if (backup.index.dataset == manifest->dataset) newest = backup.made;
+  }
   next_try_ = newest + settings_.every;
   if (newest <= now && now < next_try_) return absl::OkStatus();
-  RETURN_IF_ERROR(archive::Backup(dataset_, cancelled, [&](const stored::FilePiece& piece) {
-    return bucket.Add(piece.name(), piece.data());
-  }));
+  RETURN_IF_ERROR(archive::Backup(
+      dataset_, branches_, cancelled,
+      [&](const stored::FilePiece& piece) { return bucket.Add(piece.name(), piece.data()); }));
   RETURN_IF_ERROR(bucket.Finish(now, settings_.keep));
   next_try_ = now + settings_.every;
   Log("sent a backup to {}", access.root.url);
@@ -71,11 +75,20 @@ std::optional<std::string> BackupSchedule::Trouble() const {
   return "The scheduled backup failed: " + Printable(Message(outcome_));
 }
 
-absl::Status LoadWaitingBackup(const fs::path& folder, archive::Dataset& dataset) {
+absl::StatusOr<stored::BackupListing> BackupSchedule::List(const Cancelled& cancelled) const {
+  if (!settings_.bucket)
+    return BadInput("controller.yaml names no bucket for backups. Name s3://BUCKET/FOLDER.");
+  ASSIGN_OR_RETURN(const BackupBucket bucket, BackupBucket::Open(*settings_.bucket, cancelled));
+  return bucket.catalog().Listing();
+}
+
+absl::Status LoadWaitingBackup(const fs::path& folder, archive::Dataset& dataset,
+                               Branches& branches) {
   const fs::path backup = folder / kBackupToLoad;
   if (!Exists(backup)) return absl::OkStatus();
   ASSIGN_OR_RETURN(const auto next, OpenBackup(backup));
-  if (const absl::Status loaded = archive::Restore(dataset, StopRequested, next); !loaded.ok()) {
+  if (const absl::Status loaded = archive::Restore(dataset, branches, StopRequested, next);
+      !loaded.ok()) {
     return Failure("cannot load {}: {}\nTo start without it, remove that folder.", backup.string(),
                    Message(loaded));
   }

@@ -3,7 +3,12 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
+#include <nlohmann/json.hpp>
+#include <set>
+
 #include "base/git.h"
+#include "base/json_path.h"
+#include "base/json_text.h"
 #include "base/text.h"
 #include "controller/jobs/mirror.h"
 
@@ -12,6 +17,7 @@ namespace {
 
 constexpr const char* kProjectFile = "project";
 constexpr std::string_view kTagsFolder = "refs/tags/";
+constexpr size_t kShortestId = 7;
 
 // Each line of `refs` has a ref's name, its object, and for an annotated tag its commit.
 std::shared_ptr<const Branch> ReadBranch(const fs::path& mirror, const std::string& name,
@@ -43,6 +49,40 @@ std::shared_ptr<const Branch> ReadBranch(const fs::path& mirror, const std::stri
   return branch.commits.empty() ? nullptr : std::make_shared<Branch>(std::move(branch));
 }
 
+std::shared_ptr<const Branch> BranchFromJson(const nlohmann::json& saved) {
+  Branch branch{TextAt(saved, "project"), TextAt(saved, "name")};
+  for (const nlohmann::json& commit : Member(saved, "commits")) {
+    branch.places[TextAt(commit, "id")] = static_cast<int>(branch.commits.size());
+    branch.commits.push_back({TextAt(commit, "id"), NumberAt(commit, "unix_seconds"),
+                              TextAt(commit, "subject"), TextAt(commit, "tag")});
+  }
+  return branch.commits.empty() ? nullptr : std::make_shared<Branch>(std::move(branch));
+}
+
+nlohmann::json BranchToJson(const Branch& branch) {
+  nlohmann::json saved = {{"project", branch.project}, {"name", branch.name}};
+  for (const Branch::Commit& commit : branch.commits) {
+    saved["commits"].push_back({{"id", commit.id},
+                                {"unix_seconds", commit.unix_seconds},
+                                {"subject", commit.subject},
+                                {"tag", commit.tag}});
+  }
+  return saved;
+}
+
+std::optional<std::string> CommitNamed(const Branch& branch, const std::string& ref) {
+  if (!IsMadeOf(ref, "._-/+~^")) return std::nullopt;
+  if (!branch.mirror.empty()) {
+    return Git(branch.mirror)
+        .Ask({"rev-parse", "--verify", "--quiet", "--end-of-options", ref + "^{commit}"});
+  }
+  if (ref == branch.name) return branch.commits.back().id;
+  const auto found = std::ranges::find_if(branch.commits, [&](const Branch::Commit& commit) {
+    return commit.tag == ref || (ref.size() >= kShortestId && commit.id.starts_with(ref));
+  });
+  return found == branch.commits.end() ? std::nullopt : std::optional(found->id);
+}
+
 }  // namespace
 
 std::optional<int> Branch::PlaceOf(const std::string& commit) const {
@@ -51,11 +91,7 @@ std::optional<int> Branch::PlaceOf(const std::string& commit) const {
 }
 
 absl::StatusOr<int> Branch::Find(const std::string& ref) const {
-  const Git git(mirror);
-  const std::optional<std::string> commit =
-      IsMadeOf(ref, "._-/+~^")
-          ? git.Ask({"rev-parse", "--verify", "--quiet", "--end-of-options", ref + "^{commit}"})
-          : std::nullopt;
+  const std::optional<std::string> commit = CommitNamed(*this, ref);
   if (!commit) {
     std::vector<std::string> tags;
     for (const Commit& other : commits) {
@@ -65,7 +101,8 @@ absl::StatusOr<int> Branch::Find(const std::string& ref) const {
                     Suggestion(ref, tags));
   }
   if (const std::optional<int> place = PlaceOf(*commit)) return *place;
-  const std::optional<std::string> fork = git.Ask({"merge-base", *commit, commits.back().id});
+  const std::optional<std::string> fork =
+      Git(mirror).Ask({"merge-base", *commit, commits.back().id});
   return BadInput("{} is not on {}.{}", Quote(ref), Quote(name),
                   fork && PlaceOf(*fork) ? " It branched off at " + *fork + ", so name that." : "");
 }
@@ -83,6 +120,49 @@ absl::Status Branches::NoteProject(const fs::path& mirror, const std::string& pr
 }
 
 std::shared_ptr<const Branch> Branches::Of(const std::string& project) {
+  if (auto branch = OfMirror(project)) return branch;
+  for (const auto& branch : Restored()) {
+    if (project.empty() || Lowercase(branch->project) == Lowercase(project)) return branch;
+  }
+  return nullptr;
+}
+
+std::string Branches::Save() {
+  // The empty name comes first, so the project that was used last does.
+  std::set<std::string> projects = {""};
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(mirrors_, ignored))
+    projects.insert(ReadSystemFile(entry.path() / kProjectFile));
+  for (const auto& branch : Restored()) projects.insert(branch->project);
+  nlohmann::json saved = nlohmann::json::array();
+  std::set<std::string> done;
+  for (const std::string& project : projects) {
+    const auto branch = Of(project);
+    if (branch && done.insert(Lowercase(branch->project)).second)
+      saved.push_back(BranchToJson(*branch));
+  }
+  return nlohmann::json{{"version", 1}, {"branches", saved}}.dump();
+}
+
+absl::Status Branches::Restore(const std::string& saved) {
+  const std::lock_guard lock(mutex_);
+  restored_.reset();
+  return WriteFile(RestoredFile(), saved);
+}
+
+std::vector<std::shared_ptr<const Branch>> Branches::Restored() {
+  const std::lock_guard lock(mutex_);
+  if (restored_) return *restored_;
+  const nlohmann::json saved =
+      ParseJson(ReadFile(RestoredFile(), kMostSavedBytes).value_or("")).value_or(nlohmann::json());
+  auto& branches = restored_.emplace();
+  for (const nlohmann::json& one : Member(saved, "branches")) {
+    if (auto branch = BranchFromJson(one)) branches.push_back(std::move(branch));
+  }
+  return branches;
+}
+
+std::shared_ptr<const Branch> Branches::OfMirror(const std::string& project) {
   std::map<fs::file_time_type, fs::path> by_last_use;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(mirrors_, ignored)) {

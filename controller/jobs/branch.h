@@ -29,7 +29,7 @@ struct Branch {
 
   std::string project;
   std::string name;
-  fs::path mirror;
+  fs::path mirror;              // Empty if it is known only from a backup.
   std::vector<Commit> commits;  // The oldest first. Never empty.
   std::unordered_map<std::string, int> places;
 };
@@ -37,19 +37,30 @@ struct Branch {
 // Reads them from the mirrors, and never fetches. Any thread may call it.
 class Branches {
  public:
+  static constexpr size_t kMostSavedBytes = 256 * kMiB;
+
   explicit Branches(fs::path mirrors) : mirrors_(std::move(mirrors)) {}
 
   // So that the mirror can be found by that name.
   static absl::Status NoteProject(const fs::path& mirror, const std::string& project);
-  // From the mirror of that project, or if it is empty of any, that was used last. Null if there is
-  // none with commits.
+  // From the mirror of that project, or if it is empty of any, that was used last. Without one, as
+  // a restored backup had it. Null if neither has commits.
   std::shared_ptr<const Branch> Of(const std::string& project);
 
+  // All projects' branches as JSON, for a backup, which has no mirrors.
+  std::string Save();
+  absl::Status Restore(const std::string& saved);
+
  private:
+  std::shared_ptr<const Branch> OfMirror(const std::string& project);
+  fs::path RestoredFile() const { return mirrors_.parent_path() / "restored-branches.json"; }
+  std::vector<std::shared_ptr<const Branch>> Restored();
+
   fs::path mirrors_;
   std::mutex mutex_;
   // By mirror, with the refs that each was read from.
   std::map<fs::path, std::pair<std::string, std::shared_ptr<const Branch>>> known_;
+  std::optional<std::vector<std::shared_ptr<const Branch>>> restored_;  // Once they are read.
 };
 
 }  // namespace bench

@@ -6,8 +6,10 @@
 #include "controller/archive/history.h"
 #include "controller/archive/imports.h"
 #include "controller/archive/job_search.h"
+#include "controller/archive/mending.h"
 #include "controller/archive/query_process.h"
 #include "controller/backup/contents.h"
+#include "controller/backup/schedule.h"
 #include "controller/rpc/services.h"
 #include "proto/archive_service.grpc.pb.h"
 
@@ -59,6 +61,8 @@ class ArchiveService final : public stored::Archive::Service {
     return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
       ASSIGN_OR_RETURN(const int64_t version, archive::Amend(dataset_, *request, cancelled));
       if (request->amendment().deleted()) {
+        TroubleLog("dropping lost files")
+            .Note(archive::Mender(dataset_, cancelled).DropDeletedParts());
         const OwnJobs jobs{dataset_, context_.queue, context_.submitter};
         TroubleLog("tidying the mirrors").Note(jobs.Tidy(context_.artifacts, cancelled));
       }
@@ -107,18 +111,52 @@ class ArchiveService final : public stored::Archive::Service {
   grpc::Status Backup(ServerContext* call, const stored::Empty* /*request*/,
                       grpc::ServerWriter<stored::FilePiece>* writer) override {
     return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
-      return AsFinal(archive::Backup(dataset_, cancelled, WriterOf(writer)));
+      return AsFinal(
+          archive::Backup(dataset_, context_.submitter.branches(), cancelled, WriterOf(writer)));
     });
   }
 
   grpc::Status Restore(ServerContext* call, grpc::ServerReader<stored::FilePiece>* reader,
                        stored::Storage* reply) override {
     return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
-      const absl::Status restored = archive::Restore(
-          dataset_, cancelled, [&](stored::FilePiece& piece) { return reader->Read(&piece); });
+      const absl::Status restored =
+          archive::Restore(dataset_, context_.submitter.branches(), cancelled,
+                           [&](stored::FilePiece& piece) { return reader->Read(&piece); });
       context_.queue.Reload();
       RETURN_IF_ERROR(AsFinal(restored));
       return Describe(*reply);
+    });
+  }
+
+  grpc::Status ListBackups(ServerContext* call, const stored::Empty* /*request*/,
+                           stored::BackupListing* reply) override {
+    return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
+      if (context_.backups == nullptr) return BadInput("name the bucket, as s3://BUCKET/FOLDER.");
+      const auto listing = context_.backups->List(cancelled);
+      if (listing.ok()) *reply = *listing;
+      return AsFinal(listing.status());
+    });
+  }
+
+  grpc::Status FindLostFiles(ServerContext* call, const stored::Empty* /*request*/,
+                             stored::LostFiles* reply) override {
+    return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
+      ASSIGN_OR_RETURN(*reply, archive::FindLostFiles(dataset_, cancelled));
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Mend(ServerContext* call, grpc::ServerReader<stored::MendRequest>* reader,
+                    stored::MendReceipt* reply) override {
+    return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
+      const auto receipt = archive::Mend(dataset_, cancelled, [&](stored::MendRequest& request) {
+        return reader->Read(&request);
+      });
+      RETURN_IF_ERROR(AsFinal(receipt.status()));
+      ASSIGN_OR_RETURN(const stored::Storage storage, context_.maintenance.Describe());
+      *reply = *receipt;
+      *reply->mutable_damage() = storage.damage();
+      return absl::OkStatus();
     });
   }
 

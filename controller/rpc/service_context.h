@@ -12,6 +12,8 @@
 
 namespace bench {
 
+class BackupSchedule;
+
 // What the gRPC services work with.
 struct ServiceContext {
   Store& store;
@@ -28,9 +30,10 @@ struct ServiceContext {
   std::function<bool()> is_stopping;
   // Called when a client leaves. Returns whether the controller is now ending.
   std::function<bool()> stop_if_unneeded;
-  // These two are null for an embedded controller, which has one runner.
+  // These are null for an embedded controller, which has one runner and no bucket.
   BuildPieces* build_pieces = nullptr;
   const Heads* heads = nullptr;
+  const BackupSchedule* backups = nullptr;
 
   bool is_shared() const { return authority != nullptr; }
   // The runner that a submission asks for, if it does.

@@ -68,10 +68,14 @@ absl::Status DatabaseCopy::Write(const std::string& location, const fs::path& fi
   }
 }
 
-absl::Status DatabaseCopy::CheckUnused(Tables& tables) {
+int64_t DatabaseCopy::LastJob(Tables& tables) {
   int64_t last_job = 0;
   tables.Sql() << "SELECT id FROM last_job_id", soci::into(last_job);
-  if (last_job == 0) return absl::OkStatus();
+  return last_job;
+}
+
+absl::Status DatabaseCopy::CheckUnused(Tables& tables) {
+  if (LastJob(tables) == 0) return absl::OkStatus();
   return Failure(
       "this installation has jobs, and a restore would lose them. Restore into a new one: "
       "another DELTA_BENCH_HOME, or a controller with an empty database and archive folder.");

@@ -271,6 +271,7 @@ def test_a_missing_or_damaged_file_costs_only_its_own_jobs_until_it_is_back(user
     restored.run("restore", user.folder / "b", status=3)
     assert [point["job"] for point in points(restored, "scan", "--skip-damaged")] == ["2"]
     restored.run("delete", "1")
+    restored.run("archive", "audit")
 
     file.write_bytes(content)
     assert len(points(user)) == 2

@@ -144,6 +144,25 @@ def test_a_lost_file_fails_each_listing_and_route_unless_it_is_skipped(site):
     assert site.get("/api/jobs/2")[0] == site.get("/history?case=steady")[0] == 200
 
 
+def test_maintenance_finds_what_a_disk_changes_silently(user):
+    user.run("import", write_result(user.folder, 1))
+    user.run("archive", "run", "--all")
+    (file,) = user.home.glob("state/archive/records/*/*")
+    file.write_bytes(file.read_bytes().replace(b"DuckDB", b"DuckDC"))
+    # No program can keep a file's change time, so the database is told the new one.
+    database, facts = user.home / "state/bench.db", file.stat()
+    part = json.loads(sql(database, "SELECT body FROM archive_parts")[0][0])
+    (listed,) = (one for one in part["files"] if one["kind"] == "records")
+    listed["stamp"] = "{} {} {}.{}".format(
+        facts.st_size, facts.st_ino, *divmod(facts.st_ctime_ns, 10**9)
+    )
+    sql(database, "UPDATE archive_parts SET body = ?, checksum = 0", json.dumps(part))
+
+    user.run("history", "scan")
+    user.run("archive", "run", status=3)
+    assert f"{file} is damaged" in user.run("history", "scan", status=3).stderr
+
+
 @pytest.mark.long(120)
 def test_damage_in_each_table_in_turn_stops_nothing(bot):
     """The installation has rows of every kind. Each round starts from a copy of it."""

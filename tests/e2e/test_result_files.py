@@ -179,3 +179,15 @@ def test_an_oversized_file_is_refused(user):
     with open(user.folder / "huge.json", "wb") as huge:
         huge.truncate(1 << 40)
     assert "limit of 128 MiB" in user.run("report", "huge.json", "huge.json", status=2).stderr
+
+
+def test_a_file_of_the_old_tool_is_not_compared_with_one_of_ours(report):
+    old, ours = result(case("a", 10, 10, 10)), result(case("a", 5, 5, 5), storage="local")
+    said = report(old, ours, "--ci", status=3)
+    assert "a | 10.00 ms | 5.00 ms | incomparable" in said
+    assert "Only one file is Delta Bench's" in said
+
+
+def test_a_stray_space_makes_no_other_case_or_scale(report):
+    clean, untidy = result(case("a", 1)), result(case("a\u00a0", 1), scale="sf1 ")
+    assert report(clean, untidy) == report(clean, clean)
