@@ -12,7 +12,7 @@ inline const Option kScale{"--scale", "SCALE", "The size of the test tables: sf1
 inline const Option kSeed{"--seed", "N", "The random seed of the test tables", "42"};
 inline const Option kMaxPairs{"--max-pairs", "N",
                               "Measure each case at most this many times\non each side", "100"};
-inline const Option kBudget{"--budget", "TIME", "Stop measuring after this long", "20m"};
+inline const Option kBudget{"--budget", "TIME", "Stop measuring after this long", "45m"};
 inline const Option kRunners{"--runners", "N",
                              "Spread the cases over as many as N idle\nrunners of one type", "1"};
 inline const Option kWarmup{"--warmup", "N",
