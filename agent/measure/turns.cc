@@ -28,8 +28,11 @@ class Lockstep {
     for (SideRun* side : order_) {
       if (!plan_.takes_lifetime_peak) side->process->EndWarmUp();
     }
-    for (int turn = 0; turn < WantedTurns() && MayGoOn(); ++turn)
+    for (int turn = 0; turn < WantedTurns(); ++turn) {
+      const bool saves_warm_up = turn == 0 && !plan_.ends_with_check && AllWork();
+      if (!saves_warm_up && !MayGoOn()) break;
       RETURN_IF_ERROR(Take(turn, &SideRun::steps));
+    }
     const bool is_cut_short = plan_.turns > 0 && order_[0]->steps.empty();
     if (plan_.ends_with_check && AllWork() && !is_cut_short)
       RETURN_IF_ERROR(Ask(HarnessRequest::kCheck, HasRoom()).status());

@@ -22,7 +22,8 @@ struct TurnPlan {
   bool ends_with_check = false;
   // Or else peak memory is that of the turns after the warm-up.
   bool takes_lifetime_peak = false;
-  // After so many seconds, no further turn begins. Without a timed turn there is no check either.
+  // After so many seconds, no further turn begins. But one turn makes use of a warm-up, unless a
+  // check would have to follow it.
   double seconds = std::numeric_limits<double>::infinity();
   // Whether the sides may do their untimed work at once, by what they have done so far.
   std::function<bool(const TakenTurns&)> has_room_for_both;
