@@ -30,8 +30,8 @@ int StepsOfLongPair(double step_seconds) {
   return static_cast<int>(std::clamp<double>(0.4 / step_seconds, kFewestStepsOfLongPair, 22));
 }
 
-// The first misses it 1 time in 36, and the second 1 time in 7.
-int StepsToMeetAStall(double step_seconds) { return step_seconds < kLongStepSeconds ? 34 : 19; }
+// The first misses it 1 time in 80, and the second 1 time in 7.
+int StepsToMeetAStall(double step_seconds) { return step_seconds < kLongStepSeconds ? 42 : 19; }
 
 int Pace::steps() const {
   int steps = 0;

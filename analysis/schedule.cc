@@ -137,7 +137,7 @@ int Schedule::StepsFor(size_t index, double step_seconds) const {
   // make the pairs before it quieter.
   const int short_pairs = Rule3::kFewestPairs - 1 - entry.pairs;
   if (short_pairs > 0) return as_room_allows((missing - long_pair) / short_pairs);
-  const int for_suspicion = has_stalls ? StepsToMeetAStall(step_seconds) * 3 / 4 : 0;
+  const int for_suspicion = has_stalls ? StepsToMeetAStall(step_seconds) / 2 : 0;
   return as_room_allows(std::max({long_pair, missing, for_suspicion}));
 }
 

@@ -165,7 +165,7 @@ TEST(Schedule, TheStepsToMeetAStallAreSpreadOverTheFirstPairs) {
     const std::vector<double> ms(steps.back(), 100);
     job.schedule->Record(0, PairOfTimings(ms, ms), 0.2 * steps.back());
   }
-  EXPECT_THAT(steps, ElementsAre(3, 7, 7, 7, 10));
+  EXPECT_THAT(steps, ElementsAre(3, 9, 10, 10, 10));
 }
 
 TEST(Schedule, NoCaseIsClearedWithoutALongPairIfTheBudgetHasRoom) {
