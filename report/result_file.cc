@@ -60,7 +60,8 @@ absl::Status ReadCase(const json& object, ResultFile& file, size_t& samples_so_f
   }
   const json& samples = Member(object, "samples");
   if (!samples.is_null() && !samples.is_array()) return Expected("samples", "a list", samples);
-  if ((samples_so_far += samples.size()) > kMostSamples)
+  samples_so_far += samples.size();
+  if (samples_so_far > kMostSamples)
     return BadInput("samples takes the file past the limit of {} samples.", kMostSamples);
   std::set<std::string> metrics;
   for (size_t i = 0; i < samples.size(); ++i) {

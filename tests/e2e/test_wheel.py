@@ -65,7 +65,7 @@ def test_the_wheel_is_small_and_has_each_librarys_licence(wheel):
 def test_the_action_compares_a_pull_request_and_can_fail_the_check(toy, wheel):
     toy.commit("main", {"cases/quick/steady": "answer 0.002"})
     folder = toy.user.folder
-    arguments = f"--project {toy.profile} --case 'st*' --env 'A=$(touch ran) b' --max-pairs 9"
+    arguments = f"--project {toy.profile} --case 'st*' --base-env 'A=$(touch ran) b' --max-pairs 9"
     assert "Use pull_request" in run_action(toy, "pull_request_target").stderr
     for fail, status in (("false", 0), ("True", 1)):
         done = run_action(toy, wheel=str(wheel), arguments=arguments, fail=fail)
