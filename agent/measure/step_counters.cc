@@ -6,6 +6,11 @@
 #include "analysis/usage.h"
 
 namespace bench {
+namespace {
+
+constexpr int64_t kTick = 10'000'000;
+
+}  // namespace
 
 // How much of the step's time it would not have taken, had other programs left it the CPUs.
 int64_t StepCounters::NanosecondsLostToOthers(const launcher::StepUsage& step,
@@ -17,6 +22,7 @@ int64_t StepCounters::NanosecondsLostToOthers(const launcher::StepUsage& step,
   if (wall <= 0) return 0;
   const double cpu =
       std::clamp(sample.metrics().at(kCpuMetric) * 1e6 * step.calls, 0.0, wall * step.machine_cpus);
+  const double of_others = CpusOfOthers(step, cpu);
   looks_ += static_cast<double>(step.timed.looks);
   ready_threads_ += static_cast<double>(step.timed.ready_threads);
   auto queued = static_cast<double>(step.timed.queued_nanoseconds);
@@ -27,15 +33,22 @@ int64_t StepCounters::NanosecondsLostToOthers(const launcher::StepUsage& step,
   const double alone = std::max(wall - queued / wanted_cpus, cpu / step.cpus);
   if (alone < kSlice) return 0;
   // Threads also wait for each other, and the harness's clock may cover less than ours.
-  const double of_others =
-      wall * step.machine_cpus - static_cast<double>(step.timed.idle_nanoseconds) - cpu;
-  return std::llround(std::max(std::min(std::min(elapsed, wall) - alone, of_others), 0.0));
+  return std::llround(std::max(std::min(std::min(elapsed, wall) - alone, wall * of_others), 0.0));
+}
+
+// Idle time comes in ticks, which are longer than a short step. So this is of all steps so far, and
+// less what the rounding may have added.
+double StepCounters::CpusOfOthers(const launcher::StepUsage& step, double cpu_nanoseconds) {
+  const auto wall = static_cast<double>(step.timed.wall_nanoseconds);
+  wall_nanoseconds_ += wall;
+  others_nanoseconds_ +=
+      wall * step.machine_cpus - static_cast<double>(step.timed.idle_nanoseconds) - cpu_nanoseconds;
+  return (others_nanoseconds_ - kTick * std::sqrt(steps_)) / wall_nanoseconds_;
 }
 
 // A child that uses 4 ms shows as a tick of 10 ms in some steps and as nothing in most, which would
 // pass for waiting. The mean so far is nearer the truth.
 int64_t StepCounters::CpuNanoseconds(const launcher::Usage& timed) {
-  constexpr int64_t kTick = 10'000'000;
   if (steps_++ == 0) return timed.cpu_nanoseconds;
   coarse_nanoseconds_ += timed.coarse_nanoseconds;
   const int64_t error = timed.coarse_nanoseconds - coarse_nanoseconds_ / (steps_ - 1);

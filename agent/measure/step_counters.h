@@ -14,12 +14,15 @@ class StepCounters {
  private:
   int64_t CpuNanoseconds(const launcher::Usage& timed);
   int64_t NanosecondsLostToOthers(const launcher::StepUsage& step, const v1::Sample& sample);
+  double CpusOfOthers(const launcher::StepUsage& step, double cpu_nanoseconds);
 
   int steps_ = 0;
   int64_t coarse_nanoseconds_ = 0;  // Of all steps but the first, which may include the start.
   // Of all steps, since a short one may get no look.
   double looks_ = 0;
   double ready_threads_ = 0;
+  double wall_nanoseconds_ = 0;
+  double others_nanoseconds_ = 0;
 };
 
 }  // namespace bench

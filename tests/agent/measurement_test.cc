@@ -86,6 +86,30 @@ TEST(Measurement, EitherSideMayStartFirstAndEachKeepsItsOwnSteps) {
   EXPECT_LT(base_first, kPairs);
 }
 
+// Of steps of 5 ms on two CPUs, whose threads queue for 1 ms. An idle CPU shows as a tick in every
+// second step.
+double MostWait(bool is_idle) {
+  StepCounters counters;
+  double most = 0;
+  for (int step = 0; step < 10; ++step) {
+    const launcher::Usage timed{.cpu_nanoseconds = 5'000'000,
+                                .seen_nanoseconds = 5'000'000,
+                                .queued_nanoseconds = 1'000'000,
+                                .wall_nanoseconds = 5'000'000,
+                                .idle_nanoseconds = is_idle && step % 2 == 1 ? 10'000'000 : 0};
+    v1::Sample sample;
+    sample.set_elapsed_ms(5);
+    counters.Add({.timed = timed, .cpus = 2, .machine_cpus = 2}, sample);
+    most = std::max(most, sample.metrics().at("cpu_wait_ms"));
+  }
+  return most;
+}
+
+TEST(Measurement, ThreadsThatWaitForEachOtherDoNotMakeAnIdleMachineBusy) {
+  EXPECT_EQ(MostWait(/*is_idle=*/true), 0);
+  EXPECT_GT(MostWait(/*is_idle=*/false), 0.5);
+}
+
 TEST(Measurement, TheWarmUpAndLogTextDoNotCount) {
   const auto slow_start = [](const ScriptedStep& step) {
     return std::vector<std::string>{"loading", AnswerTo(step, step.number == 0 ? 19 : 1)[0]};
