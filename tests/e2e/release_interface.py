@@ -38,7 +38,8 @@ def losses(old, new, volatile=(), path=""):
 
 def ask(site, line):
     process = site.start(*shlex.split(line), "--format=json")
-    out, _ = process.communicate(timeout=180)
+    out, errors = process.communicate(timeout=180)
+    print(line, errors)  # For a test that fails on this answer.
     return {"status": process.returncode, "output": json.loads(out) if out else None}
 
 
