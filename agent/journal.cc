@@ -194,6 +194,9 @@ void Journal::NoteSettled(v1::CaseReport judged, bool is_done) {
                                [](const v1::Metric& metric) { return !metric.has_verdict(); }),
                 metrics.end());
   judged.clear_failures();
+  judged.clear_difference();
+  judged.clear_changed_traits();
+  if (judged.has_wrong()) judged.mutable_wrong()->clear_error();
   judged.set_message(Shorten(Printable(judged.message()), 300, /*tail=*/0));
   const std::lock_guard lock(mutex_);
   MaskWithin(judged);

@@ -107,9 +107,8 @@ void AttemptRecord::AddPair(const v1::Event& event, CaseEvents& own) {
   own.seconds_of_pairs.push_back(std::max(event.at_seconds() - last_at_seconds_, 0.0));
 }
 
-Unchecked AttemptRecord::AddCases() {
-  Unchecked unchecked;
-  if (!selection_) return unchecked;
+void AttemptRecord::AddCases() {
+  if (!selection_) return;
   const bool has_verdicts =
       report_.state() == v1::SUCCEEDED ||
       (report_.state() == v1::CANCELLED && KindOf(report_.spec()).compares_two_refs);
@@ -132,14 +131,7 @@ Unchecked AttemptRecord::AddCases() {
     judged.set_name(listed.name());
     judged.set_description(listed.description());
     judged.set_versions_differ(listed.has_candidate_version());
-    if (IsUnstable(events.trials.base())) unchecked.unstable.push_back(listed.name());
-    if (judged.status() == v1::CaseReport::COMPARED &&
-        events.trials.base().result_hashes().empty() !=
-            events.trials.candidate().result_hashes().empty()) {
-      unchecked.one_sided.push_back(listed.name());
-    }
   }
-  return unchecked;
 }
 
 }  // namespace bench

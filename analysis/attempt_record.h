@@ -9,12 +9,6 @@
 
 namespace bench {
 
-// Cases that were timed although their results could not be compared.
-struct Unchecked {
-  std::vector<std::string> unstable;   // The base gave differing results.
-  std::vector<std::string> one_sided;  // Only one side gave a hash.
-};
-
 // A continued job takes over the earlier one's trials and pairs, in their order. The copies come
 // before its own `fixtures` event, and all that it measures comes after.
 inline bool IsMeasurement(const v1::Event& event) { return event.has_trials() || event.has_pair(); }
@@ -34,7 +28,7 @@ class AttemptRecord {
 
   void Add(v1::Event event);
   // After the last event. A job gets verdicts if it has succeeded, or is a cancelled comparison.
-  Unchecked AddCases();
+  void AddCases();
 
  private:
   struct CaseEvents {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "analysis/past/rules.h"
+#include "analysis/results.h"
 #include "analysis/robust.h"
 #include "analysis/usage.h"
 #include "base/text.h"
@@ -32,14 +34,6 @@ std::string DescribeFailure(const v1::CaseTrials& trials) {
   return fmt::format("The base {}\nThe candidate {}", base.message(), candidate.message());
 }
 
-std::string DescribeMismatch(const v1::CaseTrials& trials) {
-  const std::string& expected = trials.base().result_hashes(0);
-  const auto& hashes = trials.candidate().result_hashes();
-  const auto other = std::ranges::find_if(hashes, [&](auto& hash) { return hash != expected; });
-  return fmt::format("The results differ: the base's hash is {}, the candidate's {}.",
-                     Quote(Shorten(expected, 24)), Quote(Shorten(*other, 24)));
-}
-
 // Each side's values, without a word on how they compare.
 void RecordValues(const CaseSeries& series, CaseReport& report) {
   for (v1::Metric& metric : series.CompareMetrics()) {
@@ -52,13 +46,6 @@ void RecordValues(const CaseSeries& series, CaseReport& report) {
     SetValues(one, estimate);
     one.measure.Record(estimate, report);
   }
-}
-
-CaseReport::Doubt DoubtOfResults(const v1::CaseTrials& trials) {
-  if (IsUnstable(trials.base())) return CaseReport::VARYING_RESULTS;
-  return trials.base().result_hashes().empty() == trials.candidate().result_hashes().empty()
-             ? CaseReport::NO_DOUBT
-             : CaseReport::ONE_SIDED_RESULTS;
 }
 
 bool WantAsManyCpus(const IdleSteps& idle) {
@@ -112,22 +99,6 @@ void Reopen(double idle_ratio, const Rule::Terms& terms, v1::Estimate& time) {
 
 }  // namespace
 
-bool IsUnstable(const Trial& trial) {
-  const auto& hashes = trial.result_hashes();
-  return std::ranges::adjacent_find(hashes, std::not_equal_to()) != hashes.end();
-}
-
-bool IsMismatch(const v1::CaseTrials& trials) {
-  const auto& expected = trials.base().result_hashes();
-  return !expected.empty() && !IsUnstable(trials.base()) &&
-         std::ranges::any_of(trials.candidate().result_hashes(),
-                             [&](const std::string& hash) { return hash != expected[0]; });
-}
-
-bool IsWorthTiming(const v1::CaseTrials& trials) {
-  return Worked(trials.base()) && Worked(trials.candidate()) && !IsMismatch(trials);
-}
-
 CaseReport JudgeCase(const v1::Case& listed, const v1::CaseTrials& trials, const Rule& rule,
                      size_t index) {
   const CaseSeries& series = rule.Series(index);
@@ -154,7 +125,11 @@ CaseReport JudgeCase(const v1::Case& listed, const v1::CaseTrials& trials, const
     return conclude(CaseReport::UNSUPPORTED, "The harness says: " + Quote(telling.message()) + ".",
                     false);
   }
+  const int cases = rule.terms().cases;
+  const bool judges_results = rule.version() >= 3;
   if (!Worked(base)) {
+    if (judges_results) JudgeResults(trials, cases, report);
+    if (report.wrong().candidate()) return conclude(CaseReport::MISMATCH, report.message(), true);
     RecordValues(series, report);
     return conclude(CaseReport::NEW, WhyMissing("base", base), false);
   }
@@ -168,26 +143,36 @@ CaseReport JudgeCase(const v1::Case& listed, const v1::CaseTrials& trials, const
                                 Quote(listed.version()), Quote(listed.candidate_version())),
                     false);
   }
-  if (IsMismatch(trials)) return conclude(CaseReport::MISMATCH, DescribeMismatch(trials), true);
+  if (judges_results) {
+    JudgeResults(trials, cases, report);
+    if (trials.has_candidate() ? IsMismatch(trials, cases) : report.wrong().base()) {
+      return conclude(CaseReport::MISMATCH, report.message(),
+                      AgreementOf(trials, cases) == Agreement::kCandidateStrays);
+    }
+  } else if (std::optional<std::string> mismatch = PastMismatch(trials)) {
+    return conclude(CaseReport::MISMATCH, *std::move(mismatch), true);
+  }
 
   report.set_pairs(series.pairs());
-  if (series.pairs() == 0 && trials.has_failures())
+  if (series.pairs() == 0 && trials.has_failures() && report.doubt() != CaseReport::UNSURE_RESULTS)
     return conclude(CaseReport::FAILED, "In every try, one side or the other failed.", false);
-  if (series.pairs() == 0) return report;
+  if (series.pairs() == 0) {
+    report.clear_is_unchecked();
+    return report;
+  }
   for (v1::Metric& metric : series.CompareMetrics()) *report.add_metrics() = std::move(metric);
   for (size_t place = 0; const MeasureSeries& one : series.measures()) {
     const v1::Estimate estimate = rule.Judge(index, place++);
     if (estimate.has_base()) one.measure.Record(estimate, report);
   }
   if (trials.has_candidate() && rule.version() >= 3) {
-    report.set_doubt(DoubtOfResults(trials));
     if (const auto idle_ratio = DoubtingRatio(report, series.time(), rule.terms().threshold)) {
       Reopen(*idle_ratio, rule.terms(), *report.mutable_time());
       if (report.doubt() == CaseReport::NO_DOUBT) report.set_doubt(CaseReport::BUSY_MACHINE);
     }
   }
-  return conclude(trials.has_candidate() ? CaseReport::COMPARED : CaseReport::MEASURED, "",
-                  HasVerdict(report, v1::WORSE));
+  return conclude(trials.has_candidate() ? CaseReport::COMPARED : CaseReport::MEASURED,
+                  report.message(), HasVerdict(report, v1::WORSE));
 }
 
 }  // namespace bench

@@ -33,6 +33,7 @@ bool IsOpen(const CaseReport& judged) {
 bool CanGoOn(const CaseReport& judged) {
   const bool is_blamed = judged.base_result() == v1::Trial::FAILED;
   return IsOpen(judged) && !is_blamed && judged.status() != CaseReport::INCOMPARABLE &&
+         judged.status() != CaseReport::MISMATCH && judged.doubt() != CaseReport::WRONG_RESULTS &&
          judged.doubt() != CaseReport::VARYING_RESULTS &&
          judged.doubt() != CaseReport::ONE_SIDED_RESULTS;
 }

@@ -20,7 +20,7 @@ std::vector<Link> LinksOfSkips(std::span<const v1::archive::Skip> skips,
                                const std::set<std::string>& harnesses);
 // Of a result's status.
 inline bool IsFailure(const std::string& status) {
-  return status == "failed" || status == "mismatch";
+  return status == "failed" || status == "mismatch" || status == "wrong";
 }
 inline constexpr const char* kHarnessChanged =
     "The harness changed here, so a step from the result before may not be the code's.";

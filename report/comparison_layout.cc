@@ -121,8 +121,10 @@ Section WhatWentWrong(const CaseList& cases, size_t most) {
   for (const CaseReport* judged : cases) {
     if (section.notes.size() == most) break;
     if (judged->message().empty() || !(judged->regression() || IsOpen(*judged))) continue;
+    // Its results are in doubt, and its status says nothing of that.
+    const bool is_timed = judged->status() == CaseReport::COMPARED;
     section.notes.push_back(
-        NoteFrom(fmt::format("{}: {}. ", Literal(judged->name()), Word(judged->status())),
+        NoteFrom(Literal(judged->name()) + ": " + (is_timed ? "" : Word(judged->status()) + ". "),
                  judged->message()));
   }
   return section;
@@ -149,6 +151,10 @@ std::string DescribeMoreCases(size_t more) {
 }
 
 std::string WhyOpen(const v1::Report& report, const CaseReport& judged) {
+  if (judged.doubt() == CaseReport::UNSURE_RESULTS) return "seems to give other results";
+  if (judged.wrong().candidate())
+    return judged.wrong().base() ? "both sides are wrong" : "the candidate can be wrong";
+  if (judged.wrong().base()) return "the base was wrong";
   if (judged.status() == CaseReport::PENDING) return "not measured yet";
   if (judged.status() == CaseReport::INCOMPARABLE) return "has a new version";
   if (judged.status() == CaseReport::FAILED) {
@@ -156,7 +162,7 @@ std::string WhyOpen(const v1::Report& report, const CaseReport& judged) {
         judged.base_result() == v1::Trial::FAILED && judged.candidate_result() != v1::Trial::FAILED;
     return is_base_alone ? "fails on the base" : "no try worked";
   }
-  if (judged.doubt() == CaseReport::VARYING_RESULTS) return "the base's results vary";
+  if (judged.doubt() == CaseReport::VARYING_RESULTS) return "its results vary";
   if (judged.doubt() == CaseReport::ONE_SIDED_RESULTS) return "only one side has a result";
   if (judged.doubt() == CaseReport::BUSY_MACHINE) return "needs an idle machine";
   if (SeemsToFailMore(judged.failures())) return "seems to fail more often";

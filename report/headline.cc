@@ -7,6 +7,7 @@
 #include "analysis/rule.h"
 #include "base/text.h"
 #include "proto/job_kind.h"
+#include "report/comparison_layout.h"
 #include "report/document.h"
 #include "report/memory_layout.h"
 #include "report/phrases.h"
@@ -75,6 +76,8 @@ std::string ClearHeadline(const v1::Report& report, const CaseCounts& counts) {
 // As in ", and x looks 90% slower".
 std::string WorstSuspect(const v1::Report& report) {
   for (const CaseReport* judged : WorstFirst(report)) {
+    if (judged->doubt() == CaseReport::WRONG_RESULTS)
+      return fmt::format(", and in {} {}", Literal(judged->name()), WhyOpen(report, *judged));
     for (const Measure& measure : MeasuresIn(*judged)) {
       const v1::Estimate estimate = measure.Of(*judged);
       if (!estimate.looks_worse()) continue;
@@ -134,6 +137,8 @@ std::string MeasuredAlone(const v1::Report& report) {
   std::vector<std::string> rest;
   if (const size_t failed = CountStatus(report, CaseReport::FAILED))
     rest.push_back(fmt::format("{} failed", failed));
+  if (const size_t wrong = CountStatus(report, CaseReport::MISMATCH))
+    rest.push_back(fmt::format("{} gave a wrong result", wrong));
   if (const size_t unsupported = CountStatus(report, CaseReport::UNSUPPORTED))
     rest.push_back(fmt::format("{} {} unsupported", unsupported, unsupported == 1 ? "is" : "are"));
   return text + (rest.empty() ? "" : "; " + Join(rest, " and ")) + ".";
@@ -166,7 +171,8 @@ std::string Calibrated(const v1::Report& report) {
 }  // namespace
 
 std::string DescribeRegression(const CaseReport& judged) {
-  if (judged.status() == CaseReport::MISMATCH) return "gives a different result";
+  if (judged.status() == CaseReport::MISMATCH)
+    return judged.wrong().candidate() ? "gives a wrong result" : "gives a different result";
   if (judged.status() == CaseReport::REMOVED) return "was removed";
   if (judged.status() != CaseReport::COMPARED) return "fails on the candidate";
   std::vector<std::string> parts;

@@ -24,6 +24,30 @@ constexpr int kReportVersion = 1;
 Json Known(bool known, Json value) { return known ? std::move(value) : Json(); }
 Json Known(const std::string& text) { return Known(!text.empty(), text); }
 
+void AddResults(const v1::CaseReport& judged, Json& json) {
+  if (judged.is_unchecked()) json["unchecked"] = true;
+  if (const v1::RowDifference& rows = judged.difference(); judged.has_difference()) {
+    json["difference"] = {{"base_rows", rows.base_rows()},
+                          {"candidate_rows", rows.candidate_rows()},
+                          {"columns", rows.columns()},
+                          {"only_base", rows.only_base()},
+                          {"only_candidate", rows.only_candidate()}};
+  }
+  if (judged.has_wrong()) json["wrong"] = Json::array();
+  if (judged.wrong().base()) json["wrong"].push_back("base");
+  if (judged.wrong().candidate()) json["wrong"].push_back("candidate");
+  if (const v1::RowDifference& rows = judged.wrong().error(); judged.wrong().has_error()) {
+    json["against_answer"] = {{"right_rows", rows.base_rows()},
+                              {"rows", rows.candidate_rows()},
+                              {"columns", rows.columns()},
+                              {"missing", rows.only_base()},
+                              {"extra", rows.only_candidate()}};
+  }
+  for (const v1::CaseReport::TraitChange& change : judged.changed_traits())
+    json["changed_traits"][change.name()] = {{"base", change.base()},
+                                             {"candidate", change.candidate()}};
+}
+
 Json CaseJson(const v1::Report& report, const v1::CaseReport& judged) {
   Json json = {{"suite", Known(judged.suite())},  {"case", judged.name()},
                {"status", Word(judged.status())}, {"regression", judged.regression()},
@@ -32,6 +56,7 @@ Json CaseJson(const v1::Report& report, const v1::CaseReport& judged) {
     json["reason"] = WhyOpen(report, judged);
   if (!judged.message().empty()) json["message"] = judged.message();
   if (!judged.label().empty()) json["label"] = judged.label();
+  AddResults(judged, json);
   const bool compared = judged.status() == v1::CaseReport::COMPARED;
   for (const Measure& measure : MeasuresIn(judged)) {
     if (!IsCost(measure))

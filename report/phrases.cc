@@ -53,7 +53,8 @@ std::pair<int, double> Rank(const CaseReport& judged) {
     }
     return -most;
   };
-  if (judged.status() == CaseReport::MISMATCH) return {0, 0};
+  if (judged.status() == CaseReport::MISMATCH) return {judged.regression() ? 0 : 4, -1};
+  if (judged.doubt() == CaseReport::WRONG_RESULTS && !judged.regression()) return {4, -1};
   if (judged.status() == CaseReport::FAILED) return {judged.regression() ? 1 : 4, 0};
   if (HasVerdict(judged, v1::WORSE)) return {2, furthest(v1::WORSE, v1::WORSE)};
   if (judged.status() == CaseReport::REMOVED) return {3, 0};

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "analysis/results.h"
 #include "base/text.h"
 #include "report/input_limits.h"
 #include "report/json_report.h"
@@ -181,9 +182,9 @@ std::string ResultFileText(const ResultSource& source) {
     if (judged.status() == (source.of_candidate ? v1::CaseReport::REMOVED : v1::CaseReport::NEW))
       continue;
     // A side that worked has no samples if the other side kept the case from being timed.
-    const bool success = source.of_candidate ? judged.candidate_result() == v1::Trial::WORKED &&
-                                                   judged.status() != v1::CaseReport::MISMATCH
-                                             : judged.base_result() == v1::Trial::WORKED;
+    const bool success = (source.of_candidate ? judged.candidate_result() : judged.base_result()) ==
+                             v1::Trial::WORKED &&
+                         !HasWrongResult(judged, source.of_candidate);
     const ordered_json& list = samples[judged.name()];
     cases.push_back(
         {{"case", judged.name()},

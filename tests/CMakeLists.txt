@@ -8,6 +8,7 @@ bench_program(unit-tests
           agent/inventory_test.cc
           agent/journal_test.cc
           agent/measurement_test.cc
+          agent/row_difference_test.cc
           agent/stack_reader_test.cc
           agent/write_guard_test.cc
           analysis/case_judge_test.cc
@@ -17,6 +18,7 @@ bench_program(unit-tests
           analysis/memory_fit_test.cc
           analysis/outcome_test.cc
           analysis/past_rules_test.cc
+          analysis/results_test.cc
           analysis/rule_test.cc
           analysis/schedule_test.cc
           analysis/signed_rank_test.cc

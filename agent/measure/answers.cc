@@ -56,37 +56,60 @@ absl::StatusOr<v1::Sample> ParseSample(const json& object) {
   return sample;
 }
 
+// `lead` is "result" or "right".
+absl::StatusOr<StatedResult> ParseResult(const json& object, const std::string& lead) {
+  StatedResult stated;
+  if (const json& hash = Member(object, lead + "_hash"); !hash.is_null()) {
+    if (!hash.is_string()) return Failure("gave {} as {}_hash, not text.", Describe(hash), lead);
+    stated.hash = IsName(hash) ? hash.get<std::string>() : Sha256(hash.get<std::string>());
+  }
+  if (const json& rows = Member(object, lead + "_rows"); !rows.is_null()) {
+    if (!rows.is_string() || !IsMadeOf(rows.get<std::string>(), "._-"))
+      return Failure("gave {} as {}_rows. It must be the name of a file in $BENCH_SCRATCH.",
+                     Describe(rows), lead);
+    stated.rows = rows;
+  }
+  return stated;
+}
+
 absl::StatusOr<Answer> AnswerOf(HarnessRequest request, const json& object) {
   Answer answer;
   if (const json& why = Member(object, "unsupported"); !why.is_null()) {
     answer.unsupported =
         Shorten(Printable(why.is_string() ? why.get<std::string>() : why.dump()), 1000);
-  } else if (request == HarnessRequest::kTime) {
+    return answer;
+  }
+  if (request == HarnessRequest::kTime) {
     ASSIGN_OR_RETURN(answer.sample, ParseSample(object));
-  } else if (const json& hash = Member(object, "result_hash"); !hash.is_null()) {
-    if (!hash.is_string()) return Failure("gave {} as result_hash, not text.", Describe(hash));
-    answer.result_hash = IsName(hash) ? hash.get<std::string>() : Sha256(hash.get<std::string>());
+  }
+  ASSIGN_OR_RETURN(answer.result, ParseResult(object, "result"));
+  ASSIGN_OR_RETURN(answer.right, ParseResult(object, "right"));
+  answer.may_vary = Member(object, "may_vary") == true;
+  for (const auto& [name, value] : Member(object, "traits").items()) {
+    if (!IsName(name) || !value.is_string() || answer.traits.size() == kMaxMetrics)
+      return Failure("gave traits that are not an object of at most {} texts.", kMaxMetrics);
+    answer.traits[name] = Shorten(PrintableLine(value.get<std::string>()), kMaxNameBytes);
   }
   return answer;
 }
 
-const char* KeyOf(HarnessRequest request) {
-  return request == HarnessRequest::kTime ? "elapsed_ms" : "result_hash";
-}
-
 Reading ReadWholeLine(HarnessRequest request, std::string_view line) {
   using enum Reading::Kind;
+  const bool is_check = request == HarnessRequest::kCheck;
   const absl::StatusOr<json> object =
-      ParseObject(line, {KeyOf(request), "elapsed_ms", "unsupported"});
+      is_check ? ParseObject(line, {"result_hash", "result_rows", "elapsed_ms", "unsupported"})
+               : ParseObject(line, {"elapsed_ms", "unsupported"});
   if (!object.ok()) return {kWithOtherKeys, object.status()};
   if (!object->is_object()) return {};
-  if (!object->contains(KeyOf(request)) && !object->contains("unsupported")) {
-    const bool has_no_hash =
-        request == HarnessRequest::kCheck && (object->empty() || object->contains("elapsed_ms"));
-    return has_no_hash ? Reading{kEmpty, Answer()} : Reading();
+  const bool has_key = is_check ? object->contains("result_hash") || object->contains("result_rows")
+                                : object->contains("elapsed_ms");
+  if (!has_key && !object->contains("unsupported")) {
+    const bool has_no_result = is_check && (object->empty() || object->contains("elapsed_ms"));
+    return has_no_result ? Reading{kEmpty, Answer()} : Reading();
   }
   size_t ours = 0;
-  for (const char* key : {"elapsed_ms", "metrics", "result_hash", "unsupported"})
+  for (const char* key : {"elapsed_ms", "metrics", "result_hash", "result_rows", "right_hash",
+                          "right_rows", "may_vary", "traits", "unsupported"})
     ours += object->count(key);
   return {ours == object->size() ? kAnswer : kWithOtherKeys, AnswerOf(request, *object)};
 }
@@ -97,7 +120,7 @@ Reading ReadAnswer(HarnessRequest request, std::string_view line) {
   Reading whole = ReadWholeLine(request, line);
   if (whole.kind != Reading::Kind::kLog && whole.answer.ok()) return whole;
   if (!Trim(line).ends_with('}')) return whole;
-  // An answer has two opening braces at most, with its metrics.
+  // An answer has two opening braces at most, with its metrics or its traits.
   size_t start = line.size();
   for (int braces = 0; braces < 2 && start > 0; ++braces) {
     start = line.rfind('{', start - 1);

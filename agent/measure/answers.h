@@ -1,6 +1,7 @@
 // Reads the lines that a harness prints (docs/projects.md). They are untrusted.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,11 +17,22 @@ inline constexpr size_t kMaxNameBytes = 200;
 
 enum class HarnessRequest { kTime, kCheck };
 
+// A harness gives either, or both.
+struct StatedResult {
+  std::optional<std::string> hash;
+  std::string rows;  // The name of a file in its scratch folder.
+
+  bool is_given() const { return hash || !rows.empty(); }
+};
+
 struct Answer {
   std::optional<std::string> unsupported;
-  v1::Sample sample;                       // Of kTime.
-  std::optional<std::string> result_hash;  // Of kCheck.
-  launcher::StepUsage usage;               // Of kTime, and not from the harness.
+  v1::Sample sample;          // Of kTime.
+  launcher::StepUsage usage;  // Not from the harness.
+  StatedResult result;
+  StatedResult right;
+  bool may_vary = false;
+  std::map<std::string, std::string> traits;
 };
 
 // What a line of standard output is to a request. The code under test may print there too.

@@ -94,8 +94,9 @@ absl::StatusOr<std::optional<Answer>> HarnessProcess::Read(std::optional<Harness
     const bool is_worse = reading.kind == Reading::Kind::kEmpty && has_answer;
     if (request && reading.kind != Reading::Kind::kLog && !is_worse) {
       best = std::move(reading);
-      // A check is a process's last request, so its end will tell.
+      // No timed step follows a check, so the process's end will tell.
       if (request == HarnessRequest::kCheck) {
+        is_input_closed_ = true;
         process_->CloseInput();
       } else {
         deadline = std::min(timeout,
@@ -171,11 +172,12 @@ absl::StatusOr<Answer> HarnessProcess::Receive() {
     return Answer();
   }
   if (NoteIfUnsupported(*answer)) return Answer();
-  if (answer->result_hash) trial_.add_result_hashes(*answer->result_hash);
   if (const std::optional<launcher::StepUsage> usage = process_->Pause()) {
     answer->usage = *usage;
     counters_.Add(*usage, answer->sample);
   }
+  const absl::Status taken = results_.Add(*answer, scratch_.path());
+  RETURN_IF_ERROR(absl::IsFailedPrecondition(taken) ? Fail(Message(taken)) : taken);
   return *std::move(answer);
 }
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "agent/job_context.h"
-#include "agent/measure/answers.h"
+#include "agent/measure/handed_results.h"
 #include "agent/measure/step_counters.h"
 #include "agent/store/proxy.h"
 #include "security/sandbox/script.h"
@@ -26,6 +26,9 @@ class HarnessProcess {
 
   const v1::Trial& trial() const { return trial_; }
   bool works() const { return trial_.result() == v1::Trial::WORKED; }
+  HandedResults& results() { return results_; }
+  // Not after a check whose answer only the end of the process could confirm.
+  bool takes_requests() const { return works() && !is_input_closed_; }
   // If it was stopped for its memory: the most that it had.
   std::optional<int64_t> peak_at_cap() const { return peak_at_cap_; }
 
@@ -65,6 +68,8 @@ class HarnessProcess {
   HarnessRequest request_ = HarnessRequest::kTime;
   Stopwatch since_request_;
   bool is_held_ = false;
+  bool is_input_closed_ = false;
+  HandedResults results_;
   std::optional<int64_t> peak_at_cap_;
   OutputTail tail_{12, !job_.settings().no_sandbox()};
   v1::Trial trial_;

@@ -10,6 +10,7 @@
 #include "analysis/schedule.h"
 #include "analysis/selection.h"
 #include "proto/job_kind.h"
+#include "proto/work.h"
 #include "security/preflight/machine_load.h"
 
 namespace bench {
@@ -101,14 +102,14 @@ absl::Status MeasureBothSides(const JobContext& job, const StartCase& base,
   const auto note_if_settled = [&](size_t index) {
     if (!compared[index].is_open()) schedule.Drop(index);
     v1::CaseReport judged = JudgeCase(cases[index], compared[index].trials(), rule, index);
-    if (!schedule.IsOpen(index) || (judged.regression() && !compared[index].doubts_base()))
+    if (!schedule.IsOpen(index) || judged.regression())
       job.journal.NoteSettled(std::move(judged), /*is_done=*/!schedule.IsOpen(index));
   };
   TakeOver(earlier, compared, schedule);
   ASSIGN_OR_RETURN(const std::set<std::string> wanted, CasesToGoOn(job.spec, all_cases));
   for (size_t i = 0; i < cases.size(); ++i) {
     // So that the report knows a new or a removed case, even if the budget never reaches it.
-    if (!IsWorthTiming(compared[i].trials())) compared[i].RecordTrials();
+    if (!compared[i].do_both_work()) compared[i].RecordTrials();
     note_if_settled(i);
     if (!wanted.contains(cases[i].name())) schedule.Drop(i);
   }
@@ -147,19 +148,22 @@ absl::Status MeasureOneSide(const JobContext& job, const StartCase& base,
     job.journal.SetProgress(
         "measuring", fmt::format("{}/{} cases done, now {}", done, cases.size(), name),
         done == 0 ? std::nullopt : std::optional(measuring.Seconds() * share_left));
-    ASSIGN_OR_RETURN(const TakenTurns turns, TakeTurns({base}, PlanAlone(name, job.settings())));
+    TurnPlan plan = PlanAlone(name, job.settings());
+    // Only a project's own cases can have a known answer.
+    if (!HasCases(job.spec.work())) plan.wants_check = ChecksOnce;
+    ASSIGN_OR_RETURN(const TakenTurns turns, TakeTurns({base}, plan));
     const SideRun& run = turns.sides[0];
     if (!run.steps.empty()) {
       v1::Pair pair;
-      pair.set_case_name(name);
       *pair.mutable_base() = run.Measured();
-      if (cases[done].lacks_memory()) pair.mutable_base()->clear_peak_bytes();
-      job.journal.Record([&](v1::Event& event) { *event.mutable_pair() = std::move(pair); });
+      RecordPair(job, cases[done], pair);
     }
-    job.journal.Record([&](v1::Event& event) {
-      event.mutable_trials()->set_case_name(name);
-      *event.mutable_trials()->mutable_base() = run.process->trial();
-    });
+    CaseResults results(job, name);
+    v1::CaseTrials trials;
+    trials.set_case_name(name);
+    ASSIGN_OR_RETURN(*trials.mutable_base(), results.TrialOf(*run.process, /*of_candidate=*/false));
+    RETURN_IF_ERROR(results.AddDifferences(trials));
+    job.journal.Record([&](v1::Event& event) { *event.mutable_trials() = std::move(trials); });
   }
   load.Report(job.journal, false);
   return absl::OkStatus();

@@ -28,19 +28,19 @@ class Lockstep {
     for (SideRun* side : order_) {
       if (!plan_.takes_lifetime_peak) side->process->EndWarmUp();
     }
-    for (int turn = 0; turn < WantedTurns(); ++turn) {
-      const bool saves_warm_up = turn == 0 && !plan_.ends_with_check && AllWork();
-      if (!saves_warm_up && !MayGoOn()) break;
+    for (int turn = 0; turn < WantedTurns() && MayGoOn(); ++turn)
       RETURN_IF_ERROR(Take(turn, &SideRun::steps));
-    }
-    const bool is_cut_short = plan_.turns > 0 && order_[0]->steps.empty();
-    if (plan_.ends_with_check && AllWork() && !is_cut_short)
+    while (WantsCheck()) {
+      const Stopwatch took;
       RETURN_IF_ERROR(Ask(HarnessRequest::kCheck, HasRoom()).status());
+      taken_.check_seconds = took.Seconds();
+      ++taken_.checks;
+    }
 
     for (SideRun* side : order_) side->process->EndInput();
     for (SideRun* side : order_) {
       ASSIGN_OR_RETURN(side->peak_bytes, side->process->AwaitExit());
-      if (plan_.ends_with_check && !side->steps.empty())
+      if (taken_.checks > 0 && !side->steps.empty())
         side->peak_bytes = side->steps.back().usage.peak_bytes;
     }
     return absl::OkStatus();
@@ -54,6 +54,12 @@ class Lockstep {
   }
   bool MayGoOn() const {
     return AllWork() && (taken_.longest_turn_seconds == 0 || began_.Seconds() < plan_.seconds);
+  }
+  bool WantsCheck() const {
+    const bool is_cut_short = plan_.turns > 0 && order_[0]->steps.empty();
+    const auto can_be_asked = [](SideRun* side) { return side->process->takes_requests(); };
+    return plan_.wants_check && !is_cut_short && std::ranges::all_of(order_, can_be_asked) &&
+           plan_.wants_check(taken_);
   }
   bool HasRoom() const { return plan_.has_room_for_both && plan_.has_room_for_both(taken_); }
   int WantedTurns() const {
@@ -125,6 +131,13 @@ v1::Process SideRun::Measured() const {
   measured.set_peak_bytes(peak_bytes);
   return measured;
 }
+
+bool TakenTurns::LacksResult() const {
+  return std::ranges::any_of(
+      sides, [](const SideRun& side) { return !side.process->results().has_latest; });
+}
+
+bool ChecksOnce(const TakenTurns& taken) { return taken.checks == 0 && taken.LacksResult(); }
 
 absl::StatusOr<TakenTurns> TakeTurns(const std::vector<StartCase>& sides, const TurnPlan& plan) {
   std::mt19937_64 random(std::random_device{}());

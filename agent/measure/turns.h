@@ -18,16 +18,19 @@ struct TurnPlan {
   int turns = 1;  // After the warm-up.
   // May ask for more than that. It is asked after each turn, with `TakenTurns::step_seconds`.
   std::function<int(double step_seconds)> wanted_turns;
-  // It comes last, so that what it needs is no part of the peak memory.
-  bool ends_with_check = false;
+  // Whether a check, or another, should follow. They come last, so that what they need is no part
+  // of the peak memory.
+  std::function<bool(const TakenTurns&)> wants_check;
   // Or else peak memory is that of the turns after the warm-up.
   bool takes_lifetime_peak = false;
-  // After so many seconds, no further turn begins. But one turn makes use of a warm-up, unless a
-  // check would have to follow it.
+  // After so many seconds, no further turn begins.
   double seconds = std::numeric_limits<double>::infinity();
   // Whether the sides may do their untimed work at once, by what they have done so far.
   std::function<bool(const TakenTurns&)> has_room_for_both;
 };
+
+// Asks for one check, unless the last steps gave their results.
+bool ChecksOnce(const TakenTurns& taken);
 
 // For a side that is timed with no other to compare it with.
 inline TurnPlan PlanAlone(const std::string& case_name, const v1::Settings& settings) {
@@ -53,6 +56,11 @@ struct TakenTurns {
   double step_seconds = std::numeric_limits<double>::infinity();
   double longest_turn_seconds = 0;
   int64_t most_bytes = 0;  // Of the sides together, as far as it is known.
+  int checks = 0;
+  double check_seconds = 0;  // Of the last.
+
+  // Whether a side's last step has gone without a result.
+  bool LacksResult() const;
 };
 
 // One or two sides each get a fresh process, which is stopped while the other does timed work.

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analysis/results.h"
 #include "base/text.h"
 #include "controller/archive/imports.h"
 #include "controller/archive/run_rows.h"
@@ -83,7 +84,13 @@ void SetStatus(const v1::CaseReport& judged, Result& result) {
   const auto [own, other] = result.is_candidate()
                                 ? std::pair(judged.candidate_result(), judged.base_result())
                                 : std::pair(judged.base_result(), judged.candidate_result());
-  if (own == v1::Trial::WORKED && other != v1::Trial::WORKED) return result.set_status("worked");
+  if (judged.has_wrong() && HasWrongResult(judged, result.is_candidate())) {
+    result.set_status("wrong");
+    return result.set_message(judged.message());
+  }
+  const bool is_right = judged.has_wrong() && judged.status() == v1::CaseReport::MISMATCH;
+  if (own == v1::Trial::WORKED && (other != v1::Trial::WORKED || is_right))
+    return result.set_status("worked");
   result.set_status(own == v1::Trial::UNSUPPORTED ? "unsupported" : Word(judged.status()));
   result.set_message(judged.message());
 }

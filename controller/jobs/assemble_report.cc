@@ -10,7 +10,7 @@ void CompleteReport(v1::Report& report, const EventSource& next) {
   for (auto events = next(); !events.empty(); events = next()) {
     for (v1::Event& event : events) record.Add(std::move(event));
   }
-  const Unchecked unchecked = record.AddCases();
+  record.AddCases();
 
   if (report.builds_size() == 2) {
     for (auto& difference :
@@ -18,7 +18,7 @@ void CompleteReport(v1::Report& report, const EventSource& next) {
       *report.add_dependency_differences() = std::move(difference);
     }
   }
-  for (std::string& warning : Warnings(report, unchecked)) report.add_warnings(std::move(warning));
+  for (std::string& warning : Warnings(report)) report.add_warnings(std::move(warning));
   for (v1::Build& build : *report.mutable_builds()) build.clear_manifest();
 }
 

@@ -102,12 +102,31 @@ void WarnOfCheckouts(const v1::JobSpec& spec, std::vector<std::string>& warnings
   for (const std::string& clause : others) warnings.push_back("In the checkout, " + clause + ".");
 }
 
-void WarnOfUnchecked(std::vector<std::string> cases, const char* why,
-                     std::vector<std::string>& warnings) {
-  if (cases.empty()) return;
-  for (std::string& name : cases) name = Quote(name);
-  warnings.push_back(
-      fmt::format("The results of {} were not checked, because {}", FirstFew(cases), why));
+void WarnOfResults(const v1::Report& report, std::vector<std::string>& warnings) {
+  std::vector<std::string> unchecked;
+  std::vector<std::string> one_sided;
+  std::map<std::string, std::vector<std::string>> by_change;
+  for (const v1::CaseReport& judged : report.cases()) {
+    if (judged.is_unchecked()) unchecked.push_back(Quote(judged.name()));
+    if (judged.doubt() == v1::CaseReport::ONE_SIDED_RESULTS)
+      one_sided.push_back(Quote(judged.name()));
+    for (const v1::CaseReport::TraitChange& change : judged.changed_traits()) {
+      by_change[fmt::format("{} goes from {} to {}", Quote(change.name()), Quote(change.base()),
+                            Quote(change.candidate()))]
+          .push_back(Quote(judged.name()));
+    }
+  }
+  for (const auto& [cases, why] :
+       {std::pair{&unchecked, "there is no result, and no steady output, to compare"},
+        {&one_sided, "only one side gave a result"}}) {
+    if (!cases->empty())
+      warnings.push_back(
+          fmt::format("The results of {} were not checked, because {}.", FirstFew(*cases), why));
+  }
+  for (size_t told = 0; const auto& [change, cases] : by_change) {
+    if (++told > 2 * kNamesInWarning) break;
+    warnings.push_back(fmt::format("What {} wrote has changed: {}.", FirstFew(cases), change));
+  }
 }
 
 void WarnOfVersions(const v1::Report& report, std::vector<std::string>& warnings) {
@@ -161,7 +180,7 @@ std::vector<v1::DependencyDifference> CompareManifests(const std::string& base,
   return differences;
 }
 
-std::vector<std::string> Warnings(const v1::Report& report, const Unchecked& unchecked) {
+std::vector<std::string> Warnings(const v1::Report& report) {
   std::vector<std::string> warnings;
   if (report.spec().settings().no_sandbox()) {
     warnings.emplace_back(
@@ -185,12 +204,7 @@ std::vector<std::string> Warnings(const v1::Report& report, const Unchecked& unc
     warnings.push_back(
         fmt::format("The runner's {}. No timing depends on it, but set it right.", skew));
   }
-  WarnOfUnchecked(
-      unchecked.unstable,
-      "the base does not agree with itself. Make the harness's result_hash deterministic.",
-      warnings);
-  WarnOfUnchecked(unchecked.one_sided,
-                  "only one side gave a result_hash. Make both answer `check` with one.", warnings);
+  WarnOfResults(report, warnings);
   if (report.paired() && report.rule() == kNewestRule &&
       report.spec().settings().max_pairs() < Rule3::kFewestPairs) {
     warnings.push_back(

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/attempt_record.h"
+#include "proto/report.pb.h"
 
 namespace bench {
 
@@ -13,6 +13,6 @@ std::vector<v1::DependencyDifference> CompareManifests(const std::string& base,
                                                        const std::string& candidate);
 
 // The report's builds must still have their manifests.
-std::vector<std::string> Warnings(const v1::Report& report, const Unchecked& unchecked);
+std::vector<std::string> Warnings(const v1::Report& report);
 
 }  // namespace bench

@@ -16,7 +16,7 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
-import tpcgen
+import helpers
 from wheel_files import PIP, WHEELS_ONLY, download, download_pinned, install, versions_in
 
 
@@ -53,7 +53,7 @@ def resolve() -> None:
 
 def fetch_with_pyarrow(*wanted: str) -> list[str]:
     """Gives the manifest's lines, without its first."""
-    tpcgen.fetch()
+    helpers.fetch()
     wheels = folder("BENCH_DEPS") / "wheels"
     # Hold all of the base's versions if this release allows it, and else at least pyarrow's.
     pins: list[dict[str, str]] = [{}]
@@ -87,7 +87,7 @@ def fetch_for_file() -> None:
 def build(*more_wheels: Path) -> None:
     out = folder("BENCH_OUT")
     install(out, *sorted((folder("BENCH_DEPS") / "wheels").glob("*.whl")), *more_wheels)
-    tpcgen.install()
+    helpers.install()
     shutil.copytree(Path(__file__).parent / "delta_harness", out / "delta_harness")
     compileall.compile_dir(out / "delta_harness", quiet=1)
 

@@ -51,9 +51,9 @@ def lay_out_project() -> None:
 
 def fetch() -> None:
     # Not at the top: it is a link out of this folder, which `resolve` can't follow.
-    import tpcgen
+    import helpers
 
-    tpcgen.fetch()
+    helpers.fetch()
     cargo_cache.configure()
     for settings in [*Path().glob(".cargo/config*"), *Path().glob("rust-toolchain*")]:
         print(f"the commit's {settings} is ignored", file=sys.stderr)
@@ -83,9 +83,9 @@ def prepare_offline_build() -> None:
 
 
 def build(*flags: str) -> None:
-    import tpcgen
+    import helpers
 
-    tpcgen.install()
+    helpers.install()
     prepare_offline_build()
     profile, folder = ("dev", "debug") if PROFILE == "unoptimised" else (PROFILE, PROFILE)
     cargo("build", "--frozen", f"--profile={profile}", *flags, cwd=PROJECT)

@@ -48,7 +48,7 @@ std::optional<double> ValueOf(const Point& point, const Measure& measure) {
 
 // A mismatch is the status of both sides, and the candidate's doing.
 bool HasFailed(const Point& point) {
-  return IsFailure(point.status()) && (point.has_base_commit() || point.status() == "failed");
+  return IsFailure(point.status()) && (point.has_base_commit() || point.status() != "mismatch");
 }
 
 // The results of one case whose ratios can be chained.

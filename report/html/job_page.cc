@@ -50,7 +50,7 @@ json Findings(const v1::Report& report, const Cases& cases, Links links) {
     if (!judged->regression()) continue;
     Section why = WhySection(report, {judged});
     const std::string& message = judged->message();
-    if (!message.empty()) why.notes.push_back({message.substr(0, message.find('\n'))});
+    if (!message.empty()) why.notes.push_back(NoteFrom("", message));
     json notes = json::array();
     for (const Note& note : why.notes) {
       const std::string lead = Literal(judged->name()) + ": ";

@@ -20,8 +20,8 @@ TEST(ReadAnswer, ReadsATimeWithItsMetrics) {
 }
 
 TEST(ReadAnswer, ReadsChecks) {
-  EXPECT_EQ(Must(ReadAnswer(kCheck, R"({"result_hash": "x"})").answer).result_hash, "x");
-  EXPECT_FALSE(Must(ReadAnswer(kCheck, "{}").answer).result_hash);
+  EXPECT_EQ(Must(ReadAnswer(kCheck, R"({"result_hash": "x"})").answer).result.hash, "x");
+  EXPECT_FALSE(Must(ReadAnswer(kCheck, "{}").answer).result.is_given());
   EXPECT_EQ(Must(ReadAnswer(kCheck, R"({"unsupported": "why"})").answer).unsupported, "why");
 }
 

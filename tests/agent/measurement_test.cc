@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <random>
 #include <set>
 
 #include "agent/measure/turns.h"
@@ -36,6 +37,24 @@ TEST(Measurement, TheResultIsThatOfALateStep) {
     return AnswerTo(step, 1, step.number == 0 ? "rows" : "stale rows");
   };
   EXPECT_EQ(ScriptedJob().Compare(Taking(1), goes_wrong).status(), v1::CaseReport::MISMATCH);
+}
+
+TEST(Measurement, ACandidateThatIsWrongInThreeCallsOfTenIsCaught) {
+  std::mt19937_64 random(33);
+  const auto sometimes = [&](const ScriptedStep& step) {
+    return AnswerTo(step, 1, std::bernoulli_distribution(0.3)(random) ? "other rows" : "rows");
+  };
+  int caught = 0;
+  for (int job = 0; job < 20; ++job)
+    caught += ScriptedJob().Compare(Taking(1), sometimes).regression() ? 1 : 0;
+  EXPECT_GE(caught, 19);
+}
+
+TEST(Measurement, AResultThatGoesWrongOnlyInALongPairIsCaught) {
+  const auto late = [](const ScriptedStep& step) {
+    return AnswerTo(step, 1, step.process >= 4 && step.number > 8 ? "stale rows" : "rows");
+  };
+  EXPECT_EQ(ScriptedJob().Compare(Taking(1), late).status(), v1::CaseReport::MISMATCH);
 }
 
 TEST(Measurement, EachSideGoesFirstInOneTurnOfTwoAndThePairSharesASeed) {
@@ -129,7 +148,7 @@ TEST(Measurement, ADifferentResultIsNotTimed) {
 
 TEST(Measurement, ABaseThatDisagreesWithItselfProvesNoMismatch) {
   const auto unstable = [](const ScriptedStep& step) {
-    return AnswerTo(step, 1, step.process == 5 ? "b" : "a");
+    return AnswerTo(step, 1, step.process == 3 ? "b" : "a");
   };
   ScriptedJob job;
   EXPECT_EQ(job.Compare(unstable, Taking(1, "b")).status(), v1::CaseReport::COMPARED);

@@ -22,7 +22,9 @@ TEST(JudgeCase, StatusAndRegressionFollowFromBothSides) {
       {"result: WORKED", "result: UNSUPPORTED", CaseReport::REMOVED, true},
       {"result: UNSUPPORTED", "result: UNSUPPORTED", CaseReport::UNSUPPORTED, false},
       {"result: ABSENT", "result: UNSUPPORTED", CaseReport::UNSUPPORTED, false},
-      {"result_hashes: ['a', 'a']", "result_hashes: 'b'", CaseReport::MISMATCH, true},
+      {"result_hashes: ['a', 'a', 'a', 'a', 'a', 'a']",
+       "result_hashes: ['b', 'b', 'b', 'b', 'b', 'b']", CaseReport::MISMATCH, true},
+      {"result_hashes: ['a', 'a']", "result_hashes: ['b', 'b']", CaseReport::COMPARED, false},
       {"result_hashes: ['a', 'c']", "result_hashes: 'b'", CaseReport::COMPARED, false},
       {"result_hashes: 'a'", "", CaseReport::COMPARED, false},
   };

@@ -12,7 +12,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 std::vector<std::string> WarningsOf(const std::string& report) {
-  return Warnings(FromText<v1::Report>(report), {});
+  return Warnings(FromText<v1::Report>(report));
 }
 
 TEST(Warnings, NameEachThingThatSpoilsAComparison) {

@@ -107,7 +107,7 @@ def test_results_are_no_mismatch_if_the_base_disagrees_with_itself(toy):
     toy.commit("main", {"cases/a/random": 'answer 0.001 "$(cat /proc/sys/kernel/random/uuid)"'})
     report = toy.glance("main", "main", "a")
     assert by_name(report)["random"]["status"] == "compared"
-    assert any("does not agree with itself" in warning for warning in report["warnings"])
+    assert by_name(report)["random"]["reason"] == "its results vary"
 
 
 def test_a_candidate_that_gives_no_hash_is_warned_of(toy):

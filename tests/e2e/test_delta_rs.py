@@ -1,11 +1,14 @@
 """Both harnesses against real releases. Their builds are kept in the developer's cache."""
 
 import fnmatch
+import importlib
 import json
 import os
 import re
 import runpy
 import subprocess
+import sys
+from unittest import mock
 
 import pytest
 from buckets import THEIRS, AzureBucket, GcsBucket, S3Bucket
@@ -26,6 +29,24 @@ RUST_ONLY = [listed["case"] for listed in CATALOG if "Rust only" in listed["desc
 # That crate has dropped them.
 NOT_IN_CRATE = ["metadata_open_without_files", "metadata_open_without_statistics"]
 ONE_FILE = "filesMatchedFraction_0.05_rowsMatchedFraction"
+
+FAULTS = """
+import os, pathlib, re, sys, deltalake, pyarrow.compute
+write = deltalake.write_deltalake
+def faulty(target, data, **how):
+    case, folder = sys.argv[2], pathlib.Path(target)
+    how["writer_properties"] = deltalake.WriterProperties(compression="UNCOMPRESSED")
+    if case == "write_overwrite":
+        data = data.set_column(3, data.field(3), pyarrow.compute.abs(data["value_i64"]))
+    write(target, data, **how)
+    if case == "write_partitioned":
+        (log,) = folder.glob("_delta_log/*.json")
+        log.write_text(re.sub(r'(id\\W+)9999(\\d)', r'\\g<1>1\\2', log.read_text()))
+    if case == "write_wide":
+        os.truncate(next(folder.glob("*.parquet")), 100)
+if "FAULTY" in os.environ:
+    deltalake.write_deltalake = faulty
+"""
 
 
 @pytest.fixture
@@ -115,7 +136,7 @@ def test_pip_runs_for_tpcgen_only_until_the_cache_has_it_whole(tmp_path):
     def fetch(name, **variables):
         folders = {"BENCH_CACHE": str(tmp_path / "cache"), "BENCH_DEPS": str(tmp_path / name)}
         done = subprocess.run(
-            ["/usr/bin/python3", "-Bc", "import tpcgen; tpcgen.fetch()"],
+            ["/usr/bin/python3", "-Bc", "from helpers import *; fetch_wheel(TPCGEN, 'tpcgen')"],
             cwd=ROOT / "harness/python",
             env={**os.environ, **folders, **variables},
             capture_output=True,
@@ -170,12 +191,63 @@ def test_the_two_harnesses_give_the_same_results(delta_rs, request):
     ]:
         metric = cases[name]["metrics"][count]
         assert (name, metric["base"], metric["candidate"]) == (name, value, value)
-    assert not [warning for warning in report["warnings"] if "agree with itself" in warning]
+    assert {name: case.get("wrong") for name, case in cases.items()} == {
+        name: None if name in RUST_ONLY else [] for name in TIMED
+    }
+    assert cases["write_partitioned"]["metrics"]["files_written"]["base"] == 6
     assert any("unoptimised" in warning for warning in report["warnings"])
     for side in ("base", "candidate"):
         assert_cases_do_what_their_names_say(cases, side, 10_000)
     scanned = {name: case["metrics"].get("bytes_scanned") for name, case in cases.items()}
     assert scanned["read_full_scan_narrow"]["base"] > 2 * scanned["read_projection_region"]["base"]
+
+
+@WHEELS_ONLY
+@pytest.mark.parametrize("side", ["base", "candidate"])
+def test_the_release_that_misreads_deletion_vectors_is_named(delta_rs, side):
+    refs = ["pypi:1.5.1", "pypi:1.7.0"][:: 1 if side == "base" else -1]
+    (case,) = delta_rs("compare", *refs, "--case=read_deletion_vectors")["cases"]
+    assert (case["status"], case["wrong"]) == ("mismatch", [side])
+    assert case["regression"] == (side == "candidate")
+    assert len(case["difference"]["only_base"]) == len(case["difference"]["only_candidate"]) == 1
+
+
+@WHEELS_ONLY
+def test_what_a_write_leaves_behind_is_read_back(delta_rs, user):
+    """The faults are planted around the real library, by a module that Python loads with it."""
+    (user.folder / "faults").mkdir()
+    (user.folder / "faults/faults.py").write_text(FAULTS)
+    profile = user.folder / "delta-rs.yaml"
+    plant = '-c \'import runpy, faults; runpy.run_module("delta_harness", run_name="__main__")\''
+    profile.write_text(profile.read_text().replace("-m delta_harness", plant))
+    flags = ["--mount=faults", f"--env=PYTHONPATH={user.folder}/faults", "--candidate-env=FAULTY=1"]
+    names = ["overwrite", "partitioned", "wide", "with_settings", "small_target_files"]
+    flags += [f"--case=write_{name}" for name in names]
+    report = delta_rs("compare", "pypi:1.5.1", "pypi:1.5.1", *flags, "--max-pairs=1")
+    overwrite, partitioned, wide, settings, small = (by_name(report)[f"write_{n}"] for n in names)
+    assert overwrite["difference"]["columns"] == ["value_i64"]
+    assert overwrite["difference"]["base_rows"] == 10_000
+    assert "maxValues of id is false" in partitioned["message"]
+    assert "DuckDB can't read the table" in wide["message"]
+    assert "codec=ZSTD" in settings["difference"]["only_base"]
+    assert [case["wrong"] for case in (overwrite, partitioned, wide, settings)] == [
+        ["candidate"]
+    ] * 4
+    assert small["changed_traits"] == {"codec": {"base": "SNAPPY", "candidate": "UNCOMPRESSED"}}
+    assert small["metrics"]["bytes_written"]["ratio"] > 1.1
+
+
+def test_every_case_has_a_known_answer_or_a_reason(monkeypatch):
+    monkeypatch.setitem(sys.modules, "duckdb", mock.Mock())  # The answers are only listed here.
+    monkeypatch.syspath_prepend(ROOT / "harness")
+    for name, value in {"FIXTURES": "none", "SCALE": "sf1", "SEED": "1"}.items():
+        monkeypatch.setenv(f"BENCH_{name}", value)
+    known = importlib.import_module("referee.known")
+    assert set(known.KNOWN) == {
+        listed["case"]
+        for listed in CATALOG
+        if "sql" not in listed and listed["suite"] not in known.WITHOUT_ANSWER
+    }
 
 
 @WITH_RUST

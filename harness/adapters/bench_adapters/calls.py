@@ -26,24 +26,24 @@ class Calls:
         self.held: list[object] = []
         self._is_async = inspect.iscoroutinefunction(function)
         # Whether a result has been unfinished. Until the first, any may be.
-        self._defers: bool | None = None
+        self.defers: bool | None = None
         self._should_rehearse: bool | None = None
 
     def time(
         self, arguments: Arguments, count: int = 1, keep: bool = False, is_marked: bool = True
     ) -> Timed:
         """Of exactly so many calls. See `finish` for `keep`."""
-        if self._is_async and not self._defers:
+        if self._is_async and not self.defers:
             clock, elapsed, result = run_in_loop(self._await_all(arguments, count, is_marked))
         else:
             clock, elapsed, result = self._call_all(arguments, count, is_marked)
         if is_deferred(result):
-            self._defers, result = True, finish(result, keep)
+            self.defers, result = True, finish(result, keep)
             elapsed = clock.nanoseconds()
         elif self._times_freeing and not self._is_async:
             self.held.append(result)
         clock.stop(count)
-        self._defers = bool(self._defers)
+        self.defers = bool(self.defers)
         return elapsed / count, result
 
     def time_enough(self, arguments: Arguments, keep: bool = False) -> Timed:
@@ -65,7 +65,7 @@ class Calls:
         function, (args, kwargs), others = self._function, arguments, range(count - 1)
         clock = Clock(is_marked)
         self.held.clear()
-        if self._defers is False:
+        if self.defers is False:
             # The frameworks' own loop. For a quick call, anything more would show.
             for _ in others:
                 function(*args, **kwargs)

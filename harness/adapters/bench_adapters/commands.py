@@ -6,18 +6,22 @@ import sys
 from functools import partial
 
 from .clock import Clock
+from .printed import MOST_BYTES_OF_TIMED_STEP, Printed
 from .protocol import Case, Requests
 from .work import Work
 
 PIPE_BYTES = 1 << 20
+MOST_BYTES_CHECKED = 1 << 30
 
 
-def shell(text: str, is_timed: bool = True) -> tuple[float, float]:
+def shell(text: str, printed: Printed | None = None, most_bytes: int = 0) -> tuple[float, float]:
     """Gives its nanoseconds and its CPU time in ms. Its errors are shown only if it fails.
 
+    It is timed if there is `printed`, which gets the first `most_bytes` of its output.
     Timed output goes through a pipe, since grep and others do less for /dev/null. It ends when
     the last process has closed that pipe, so work that was put in the background counts.
     """
+    is_timed = printed is not None
     errors, nowhere = os.memfd_create("errors"), os.open(os.devnull, os.O_WRONLY)
     reader, writer = os.pipe()
     streams = [
@@ -34,6 +38,8 @@ def shell(text: str, is_timed: bool = True) -> tuple[float, float]:
     )
     os.close(writer)
     # Unlike a read, a splice is not counted as the work's.
+    while printed and most_bytes and (moved := os.splice(reader, printed.descriptor, most_bytes)):
+        most_bytes -= moved
     while os.splice(reader, nowhere, PIPE_BYTES):
         pass
     _, ending, usage = os.wait4(pid, 0)
@@ -54,9 +60,11 @@ def serve(work: Work, text: str, requests: Requests) -> None:
     work.enter_checkout()
     for request in requests:
         if work.prepare:
-            shell(work.prepare, is_timed=False)
-        nanoseconds, cpu_ms = shell(text)
-        requests.answer_time(request, nanoseconds, cpu_ms=cpu_ms)
+            shell(work.prepare)
+        printed, is_check = Printed(), request == "check"
+        most_bytes = MOST_BYTES_CHECKED if is_check else MOST_BYTES_OF_TIMED_STEP + 1
+        nanoseconds, cpu_ms = shell(text, printed, most_bytes)
+        requests.answer_time(request, nanoseconds, printed.fields(is_check), cpu_ms=cpu_ms)
         if work.files.copies:
             work.files.refresh_copies()
             work.enter_checkout()

@@ -62,8 +62,13 @@ class Requests:
         self._answers.flush()
 
     def answer_time(
-        self, request: str, nanoseconds: float, digest: str | None = None, **metrics: float
+        self,
+        request: str,
+        nanoseconds: float,
+        result: dict[str, object] | None = None,
+        **metrics: float,
     ) -> None:
+        """`result` has the fields of the answer that hold it."""
         if self._must_connect and connections_so_far() <= self._connections_at_start:
             raise UnsupportedError(
                 "it sends nothing to the store, so the store's flags would have no effect. Have it "
@@ -71,9 +76,10 @@ class Requests:
             )
         self._must_connect = False
         if request == "check":
-            self.answer({"result_hash": digest})
+            self.answer(result or {"result_hash": None})
         else:
-            self.answer({"elapsed_ms": max(nanoseconds, 0.01) / 1e6, "metrics": metrics})
+            elapsed_ms = max(nanoseconds, 0.01) / 1e6
+            self.answer({"elapsed_ms": elapsed_ms, "metrics": metrics, **(result or {})})
 
     def refuse(self, why: str) -> None:
         while self._is_owed or self.take():

@@ -18,8 +18,9 @@ from .advice import advice_on
 from .calls import Arguments, Calls
 from .clock import Clock
 from .deferred import event_loop, finish, is_deferred, run_in_loop
+from .printed import Printed
 from .protocol import Case, Requests, UnsupportedError
-from .result_digest import digest_of
+from .results import Fields, Results
 from .script_folder import ScriptFolder
 from .script_source import PREFIX, Script
 from .work import Work
@@ -89,13 +90,14 @@ class ScriptRun:
             vars(module)["display"] = print
         return vars(module)
 
-    def _answer(self, request: str, nanoseconds: float, digest: str | None = None) -> None:
+    def _answer(self, request: str, nanoseconds: float, result: Fields) -> None:
         self._work.code.prove(allowed=[str(self.folder.file), *self._script.neighbours])
-        self._requests.answer_time(request, nanoseconds, digest)
+        self._requests.answer_time(request, nanoseconds, result)
 
     def serve_function(self, name: str) -> None:
         """The top level runs once, and again after a step that has written files."""
         names: Names = {}
+        results = Results()
         if b"async" in self._script.source:
             event_loop()
         for request in self._requests:
@@ -108,11 +110,28 @@ class ScriptRun:
             # With a set-up, each call needs one of its own.
             timer = calls.time if setup else calls.time_enough
             elapsed, result = timer(arguments, keep=is_check)
-            self._answer(request, elapsed, digest_of(result) if is_check else None)
+            # A timed step keeps nothing of what an iterator gives.
+            has_result = is_check or not calls.defers
+            self._answer(request, elapsed, results.fields(result, is_check) if has_result else {})
             del arguments, result
             if self._work.files.copies or files.has_changed():
                 names = {}
                 self.folder.reset()
+
+    def _time_statements(self, names: Names) -> float:
+        script, threads = self._script, set(threading.enumerate())
+        gc.collect()
+        clock = Clock()
+        try:
+            awaited(eval(script.timed, names))
+            if (outcome := eval(script.outcome, names)) is not None and is_deferred(outcome):
+                finish(outcome)
+        except SystemExit as end:
+            if end.code not in (0, None):
+                raise
+        if not script.lines:
+            wait_for_the_rest(names, threads)
+        return clock.stop()
 
     def serve_statements(self) -> None:
         """Each step runs the script from its start."""
@@ -123,21 +142,12 @@ class ScriptRun:
                 eval(script.set_up, names)
             except SystemExit as end:
                 sys.exit(f"the script exits with {end.code!r} before the lines {script.lines}.")
-            threads = set(threading.enumerate())
-            gc.collect()
-            clock = Clock()
-            try:
-                awaited(eval(script.timed, names))
-                if (outcome := eval(script.outcome, names)) is not None and is_deferred(outcome):
-                    finish(outcome)
-            except SystemExit as end:
-                if end.code not in (0, None):
-                    raise
-            if not script.lines:
-                wait_for_the_rest(names, threads)
-            self._answer(request, clock.stop())
+            printed = Printed()
+            with printed.in_place_of_output():
+                elapsed = self._time_statements(names)
+            self._answer(request, elapsed, printed.fields(is_check=request == "check"))
             # Files that it has left open are written now, and not into the next step.
-            names = outcome = self._new_module("__main__")
+            names = self._new_module("__main__")
             gc.collect()
             self.folder.reset()
 

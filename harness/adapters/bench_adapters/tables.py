@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from .clock import Clock, mark
 from .protocol import Case, Requests
-from .result_digest import digest_of
+from .results import Results
 from .work import Work
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def summary(batches: Iterable[object], is_checked: bool) -> object:
             if pyarrow.types.is_integer(column.type):
                 total = totals[f"sum of {name}"] + (pyarrow.compute.sum(column).as_py() or 0)
                 totals[f"sum of {name}"] = total % 2**64
-    return totals
+    return totals if is_checked else None
 
 
 def open_table(opener: Opener, _table: "DeltaTable", _is_checked: bool) -> object:
@@ -111,6 +111,7 @@ def serve(work: Work, path: str, operation: Operation, requests: Requests) -> No
 
         opener = partial(deltalake.DeltaTable, stored(work, path), storage_options=OPTIONS)
     work.code.prove()
+    results = Results()
     for request in requests:
         mark("stop")  # So that the set-up's requests to a store are not slowed down.
         try:
@@ -120,7 +121,7 @@ def serve(work: Work, path: str, operation: Operation, requests: Requests) -> No
         except deltalake.exceptions.DeltaProtocolError as error:
             requests.answer({"unsupported": str(error)})
             continue
-        requests.answer_time(request, clock.stop(), digest_of(result))
+        requests.answer_time(request, clock.stop(), results.fields(result, request == "check"))
 
 
 def cases(work: Work) -> list[Case]:

@@ -10,20 +10,25 @@ from deltalake.exceptions import DeltaProtocolError
 
 from . import catalog, fixtures, storage
 from .clock import mark
-from .outcome import UnsupportedError
+from .outcome import Outcome, UnsupportedError
+from .results import ANSWERS, is_cheap, result_of
 from .suites import Case, find, memory
 from .workspace import Workspace
 
 
-def answer(case: Case, request: str, workspace: Workspace) -> dict[str, object]:
+def step(case: Case, workspace: Workspace) -> Outcome:
     mark(b"stop")  # So that the set-up's requests to a store are not slowed down.
-    try:
-        outcome = case(workspace)
-    except (UnsupportedError, DeltaProtocolError) as why:
-        return {"unsupported": str(why)}
-    if request == "check":
-        return {"result_hash": outcome.result_hash()}
-    return {"elapsed_ms": max(round(outcome.seconds * 1e3, 3), 0.001), "metrics": outcome.metrics}
+    workspace.clean_up()
+    return case(workspace)
+
+
+def time_answer(name: str, outcome: Outcome, workspace: Workspace) -> dict[str, object]:
+    written = workspace.written(outcome.changed_table) if outcome.changed_table else {}
+    return {
+        "elapsed_ms": max(round(outcome.seconds * 1e3, 3), 0.001),
+        "metrics": {**outcome.metrics, **written},
+        **(result_of(name, outcome, workspace) if is_cheap(outcome) else {}),
+    }
 
 
 def serve(name: str) -> None:
@@ -33,17 +38,26 @@ def serve(name: str) -> None:
     # Standard output is kept for the answers. Whatever delta-rs prints goes to standard error.
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    for line in sys.stdin:
-        request = line.strip()
-        if request not in ("time", "check"):
-            sys.exit(f"unknown request: {request}")
-        text = json.dumps(answer(case, request, workspace))
-        workspace.clean_up()
-        print(text, file=answers, flush=True)
+    timed = None  # A check looks at the last timed step, and does the work only if it has none.
+    for request in map(str.strip, sys.stdin):
+        try:
+            if request == "time":
+                timed = None
+                answer = time_answer(name, timed := step(case, workspace), workspace)
+            elif request == "check":
+                answer, timed = result_of(name, timed or step(case, workspace), workspace), None
+            else:
+                sys.exit(f"unknown request: {request}")
+        except (UnsupportedError, DeltaProtocolError) as why:
+            answer = {"unsupported": str(why)}
+        print(json.dumps(answer), file=answers, flush=True)
+    workspace.clean_up()
 
 
 def upload(workspace: Workspace) -> None:
     for table in filter(Path.is_dir, workspace.fixtures.iterdir()):
+        if table.name == ANSWERS:
+            continue
         try:
             storage.remove(workspace.fixture(table.name))
             storage.copy(table, workspace.fixture(table.name))

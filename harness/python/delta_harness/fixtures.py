@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from . import catalog, handmade, logs, rows, tables, tpcds
 from .lazy import pa
+from .results import referee
 from .workspace import Workspace
 
 NARROW_SALES = "narrow_sales_delta"
@@ -83,4 +84,5 @@ def write_wanted(workspace: Workspace) -> None:
             tables.load(workspace.fixture(name)).create_checkpoint()
     if "tpcds" in wanted:
         tpcds.write_all(workspace)
+    referee("answers", *wanted)
     (root / "manifest.json").write_text(json.dumps({"rows": count}))

@@ -10,16 +10,6 @@ REGIONS = ["us", "eu", "apac", "latam", "mea", "ca"]
 WIDE_COLUMNS = 200
 KEYED_ROW_BYTES = 160
 
-# Sums that change with any row, for tables too large to hash row by row.
-# Before 1.0, a query can filter by a partition's column, and do nothing else with it.
-SALES_DIGEST = """SELECT COUNT(*), SUM(ts_ms % 1000003), SUM(value_i64 * (id % 97 + 1)),
-    SUM(CASE WHEN flag THEN id END), (SELECT SUM(id) AS eu FROM sales WHERE region = 'eu')
-    FROM sales"""
-KEYED_DIGEST = """SELECT COUNT(*), SUM(n0 * (n1 % 97 + 1)), SUM(n2 + n3), MIN(row_key),
-    SUM(CASE WHEN row_key < s0 THEN n0 END), SUM(CASE WHEN s1 < s2 THEN n1 END),
-    MAX(s3) FROM sales"""
-WIDE_DIGEST = "SELECT COUNT(*), SUM(c0), SUM(c100 * (c0 % 97 + 1)), SUM(c199) FROM sales"
-
 
 def _u64(value: int) -> pa.Scalar:
     return pa.scalar(value % 2**64, pa.uint64())

@@ -28,13 +28,17 @@ def _store(url: str) -> pafs.FileSystem:
     return pafs.PyFileSystem(DeltaStorageHandler(url, OPTIONS))
 
 
-def names(location: str) -> list[str]:
-    """Of all files under it."""
+def sizes(location: str) -> dict[str, int]:
+    """Of all files under it, by name."""
     if not is_url(location):
         paths = (f"{folder}/{name}" for folder, _, files in os.walk(location) for name in files)
-        return [path.removeprefix(f"{location}/") for path in paths]
+        return {path.removeprefix(f"{location}/"): os.path.getsize(path) for path in paths}
     found = _store(location).get_file_info(pafs.FileSelector("", True, recursive=True))
-    return [info.path for info in found if info.is_file]
+    return {info.path: info.size for info in found if info.is_file}
+
+
+def names(location: str) -> list[str]:
+    return list(sizes(location))
 
 
 def remove(location: str) -> None:
@@ -57,3 +61,16 @@ def copy(folder: Path, location: str) -> None:
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(upload, names(str(folder))))
+
+
+def download(location: str, folder: Path) -> None:
+    """In place of what the folder has."""
+    remove(str(folder))
+    store = _store(location)
+
+    def fetch(name: str) -> None:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(store.open_input_file(name).read())
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(fetch, names(location)))

@@ -25,6 +25,7 @@ class Workspace:
     locations_used: int = 0
     _input: object = None
     _copy: WorkingCopy | None = None
+    _original: Path | None = None
 
     @staticmethod
     def from_environment() -> "Workspace":
@@ -70,7 +71,7 @@ class Workspace:
         return self._location()
 
     def clean_up(self) -> None:
-        """After a step."""
+        """Takes back the last step."""
         if self._copy and self._copy.location == self._location():
             self._copy.restore()
         elif self.locations_used:
@@ -79,6 +80,7 @@ class Workspace:
     def copy_of(self, table: str) -> str:
         """The location of a fresh, writable copy of a fixture table."""
         fixture, location = self.fixtures / table, self.empty_location()
+        self._original = fixture
         if storage.is_url(location):
             storage.copy(fixture, location)
         elif self._copy and self._copy.fixture == str(fixture):
@@ -86,3 +88,13 @@ class Workspace:
         else:
             self._copy = WorkingCopy(str(fixture), location)
         return location
+
+    def written(self, location: str) -> dict[str, int]:
+        """The metrics of the Parquet files that a step has added to that table."""
+        sizes = [
+            size
+            for name, size in storage.sizes(location).items()
+            if name.endswith(".parquet")
+            and not (self._original and (self._original / name).exists())
+        ]
+        return {"files_written": len(sizes), "bytes_written": sum(sizes)}

@@ -6,6 +6,7 @@ use deltalake::arrow::array::RecordBatch;
 use deltalake::datafusion::{catalog::TableProvider, prelude::SessionContext};
 use deltalake::datafusion::{execution::SendableRecordBatchStream, logical_expr::LogicalPlan};
 use deltalake::delta_datafusion::DeltaCdfTableProvider;
+use deltalake::parquet::file::properties::WriterPropertiesBuilder;
 use deltalake::{ensure_table_uri, DeltaTable, DeltaTableBuilder, DeltaTableError};
 
 use crate::error::{Result, Unsupported};
@@ -116,6 +117,17 @@ pub async fn provider(
 #[cfg(not(table_provider_builder))]
 pub async fn provider(table: &DeltaTable, _: &SessionContext) -> Result<Arc<dyn TableProvider>> {
     Ok(Arc::new(table.clone()))
+}
+
+#[allow(deprecated)]
+pub fn with_row_groups_of(
+    rows: usize,
+    builder: WriterPropertiesBuilder,
+) -> WriterPropertiesBuilder {
+    #[cfg(row_group_row_count)]
+    return builder.set_max_row_group_row_count(Some(rows));
+    #[cfg(not(row_group_row_count))]
+    builder.set_max_row_group_size(rows)
 }
 
 /// A file size as the API takes it: `u64`, or `NonZeroU64` from 0.31.1.

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use deltalake::{arrow::array::RecordBatch, checkpoints::create_checkpoint};
 
 use crate::workspace::{variable, Workspace};
-use crate::{catalog, compat, error::Result, handmade, logs, rows, storage, tables, tpcds};
+use crate::{
+    catalog, compat, error::Result, handmade, logs, results, rows, storage, tables, tpcds,
+};
 
 pub const NARROW_SALES: &str = "narrow_sales_delta";
 pub const MERGE_TARGET: &str = "merge_target_delta";
@@ -108,6 +110,7 @@ pub async fn write_wanted(workspace: &Workspace) -> Result<()> {
     for name in wanted.intersection(&[PARSED_STATISTICS, handmade::EXPIRED_LOG].into()) {
         create_checkpoint(&tables::open(&workspace.fixture(name)).await?, None).await?;
     }
+    results::referee(["answers"].into_iter().chain(wanted))?;
     // To the byte as the Python harness writes it, since its digest names the fixtures.
     let manifest = format!(r#"{{"rows": {}}}"#, workspace.row_count());
     std::fs::write(workspace.fixture("manifest.json"), manifest)?;

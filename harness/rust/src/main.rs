@@ -9,6 +9,7 @@ mod fixtures;
 mod handmade;
 mod logs;
 mod outcome;
+mod results;
 mod rows;
 mod storage;
 mod storage_options;
@@ -24,6 +25,7 @@ use serde_json::{json, Value};
 use tokio::runtime::Runtime;
 
 use error::{Result, Unsupported};
+use outcome::Outcome;
 use workspace::{variable, Workspace};
 
 // As in the published wheels.
@@ -31,19 +33,24 @@ use workspace::{variable, Workspace};
 #[global_allocator]
 static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 
-async fn answer(case: &suites::Run, request: &str, workspace: &Workspace) -> Result<Value> {
+async fn step(case: &suites::Run, workspace: &Workspace) -> Result<Outcome> {
     // So that the set-up's requests to a store are not slowed down.
     clock::mark("stop")?;
-    Ok(match (request, case(workspace).await) {
-        (_, Err(why)) if why.is::<Unsupported>() => json!({"unsupported": why.to_string()}),
-        (_, Err(error)) => return Err(error),
-        ("time", Ok(outcome)) => {
-            let elapsed_ms = outcome.elapsed.as_micros().max(1) as f64 / 1e3;
-            json!({"elapsed_ms": elapsed_ms, "metrics": outcome.all_metrics()})
-        }
-        ("check", Ok(outcome)) => json!({"result_hash": outcome.result_hash().await?}),
-        _ => return Err(format!("unknown request: {request}").into()),
-    })
+    workspace.clean_up().await?;
+    case(workspace).await
+}
+
+async fn time_answer(name: &str, outcome: &mut Outcome, workspace: &Workspace) -> Result<Value> {
+    if let Some(location) = &outcome.changed_table {
+        outcome.metrics.extend(workspace.written(location).await?);
+    }
+    let mut answer = match results::is_cheap(outcome) {
+        true => results::result_of(name, outcome, workspace).await?,
+        false => json!({}),
+    };
+    answer["elapsed_ms"] = json!(outcome.elapsed.as_micros().max(1) as f64 / 1e3);
+    answer["metrics"] = json!(outcome.all_metrics());
+    Ok(answer)
 }
 
 /// Keeps standard output for the answers. Whatever delta-rs prints goes to standard error.
@@ -63,18 +70,33 @@ async fn serve(name: &str) -> Result<()> {
     let case = suites::find(name).ok_or_else(|| format!("there is no case named {name}"))?;
     let workspace = Workspace::from_environment()?;
     let mut answers = take_standard_output()?;
+    // A check looks at the last timed step, and does the work only if it has none.
+    let mut timed: Option<Outcome> = None;
     for request in io::stdin().lines() {
-        let line = format!("{}\n", answer(&case, &request?, &workspace).await?);
-        workspace.clean_up().await?;
-        answers.write_all(line.as_bytes())?;
+        let is_check = match request?.as_str() {
+            "check" => true,
+            "time" => false,
+            other => return Err(format!("unknown request: {other}").into()),
+        };
+        let kept = timed.take().filter(|_| is_check);
+        let outcome = match kept {
+            Some(outcome) => Ok(outcome),
+            None => step(&case, &workspace).await,
+        };
+        let answer = match outcome {
+            Err(why) if why.is::<Unsupported>() => json!({"unsupported": why.to_string()}),
+            outcome if is_check => results::result_of(name, &outcome?, &workspace).await?,
+            outcome => time_answer(name, timed.insert(outcome?), &workspace).await?,
+        };
+        answers.write_all(format!("{answer}\n").as_bytes())?;
     }
-    Ok(())
+    workspace.clean_up().await
 }
 
 async fn upload(workspace: &Workspace) -> Result<()> {
     for entry in fs::read_dir(&workspace.fixtures)? {
         let table = entry?;
-        if table.file_type()?.is_dir() {
+        if table.file_type()?.is_dir() && table.file_name() != results::ANSWERS {
             let location = workspace.fixture(&table.file_name().to_string_lossy());
             storage::remove(&location).await?;
             storage::copy(&table.path(), &location).await?;

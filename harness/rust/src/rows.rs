@@ -13,16 +13,6 @@ pub const REGIONS: [&str; 6] = ["us", "eu", "apac", "latam", "mea", "ca"];
 pub const KEYED_ROW_BYTES: i64 = 160;
 const WIDE_COLUMNS: u64 = 200;
 
-// Sums that change with any row, for tables too large to hash row by row.
-pub const SALES_DIGEST: &str = "SELECT COUNT(*), SUM(ts_ms % 1000003),
-    SUM(value_i64 * (id % 97 + 1)), SUM(CASE WHEN flag THEN id END),
-    (SELECT SUM(id) AS eu FROM sales WHERE region = 'eu') FROM sales";
-pub const KEYED_DIGEST: &str = "SELECT COUNT(*), SUM(n0 * (n1 % 97 + 1)), SUM(n2 + n3),
-    MIN(row_key), SUM(CASE WHEN row_key < s0 THEN n0 END), SUM(CASE WHEN s1 < s2 THEN n1 END),
-    MAX(s3) FROM sales";
-pub const WIDE_DIGEST: &str =
-    "SELECT COUNT(*), SUM(c0), SUM(c100 * (c0 % 97 + 1)), SUM(c199) FROM sales";
-
 /// 64 bits for row `id`, from SplitMix64.
 fn mix(seed: u64, id: i64, column: u64) -> u64 {
     let position = id as u64 * 3 + column + 1;

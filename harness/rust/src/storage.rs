@@ -12,32 +12,40 @@ pub fn is_url(location: &str) -> bool {
     location.contains("://")
 }
 
-fn local_names(folder: &Path) -> io::Result<Vec<String>> {
-    let mut names = Vec::new();
+fn local_sizes(folder: &Path) -> io::Result<Vec<(String, u64)>> {
+    let mut sizes = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if entry.file_type()?.is_dir() {
-            names.extend(
-                local_names(&entry.path())?
-                    .iter()
-                    .map(|rest| format!("{name}/{rest}")),
-            );
+        let (name, status) = (
+            entry.file_name().to_string_lossy().into_owned(),
+            entry.metadata()?,
+        );
+        if status.is_dir() {
+            let inner = local_sizes(&entry.path())?.into_iter();
+            sizes.extend(inner.map(|(rest, size)| (format!("{name}/{rest}"), size)));
         } else {
-            names.push(name);
+            sizes.push((name, status.len()));
         }
     }
-    Ok(names)
+    Ok(sizes)
 }
 
-/// Of all files under it.
-pub async fn names(location: &str) -> Result<Vec<String>> {
+/// The names and sizes of all files under it.
+pub async fn sizes(location: &str) -> Result<Vec<(String, u64)>> {
     if !is_url(location) {
-        return Ok(local_names(Path::new(location))?);
+        return Ok(local_sizes(Path::new(location))?);
     }
     let store = compat::builder(location)?.build()?.object_store();
-    let listing = store.list(None).map_ok(|file| file.location.to_string());
+    let listing = store
+        .list(None)
+        .map_ok(|file| (file.location.to_string(), file.size));
     Ok(listing.try_collect().await?)
+}
+
+pub async fn names(location: &str) -> Result<Vec<String>> {
+    Ok(Vec::from_iter(
+        sizes(location).await?.into_iter().map(|(name, _)| name),
+    ))
 }
 
 pub async fn remove(location: &str) -> Result<()> {
@@ -56,7 +64,7 @@ pub async fn remove(location: &str) -> Result<()> {
 }
 
 pub async fn copy(folder: &Path, location: &str) -> Result<()> {
-    let names = local_names(folder)?;
+    let names = names(&folder.to_string_lossy()).await?;
     if !is_url(location) {
         for name in names {
             let target = Path::new(location).join(&name);
@@ -75,5 +83,23 @@ pub async fn copy(folder: &Path, location: &str) -> Result<()> {
     stream::iter(names)
         .map(Ok)
         .try_for_each_concurrent(AT_ONCE, upload)
+        .await
+}
+
+/// In place of what the folder has.
+pub async fn download(location: &str, folder: &str) -> Result<()> {
+    remove(folder).await?;
+    let store = &compat::builder(location)?.build()?.object_store();
+    let fetch = |name: String| async move {
+        let target = Path::new(folder).join(&name);
+        fs::create_dir_all(target.parent().ok_or("a file has no folder")?)?;
+        let found = store
+            .get_opts(&deltalake::Path::parse(name)?, Default::default())
+            .await?;
+        Ok(fs::write(target, found.bytes().await?)?)
+    };
+    stream::iter(names(location).await?)
+        .map(Ok)
+        .try_for_each_concurrent(AT_ONCE, fetch)
         .await
 }

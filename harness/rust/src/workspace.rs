@@ -15,6 +15,7 @@ pub struct Workspace {
     locations_used: Cell<u32>,
     input: OnceCell<Box<dyn Any>>,
     copy: RefCell<Option<WorkingCopy>>,
+    original: OnceCell<PathBuf>,
 }
 
 pub fn variable(name: &str) -> Result<String> {
@@ -37,6 +38,7 @@ impl Workspace {
             locations_used: Cell::new(0),
             input: OnceCell::new(),
             copy: RefCell::new(None),
+            original: OnceCell::new(),
         })
     }
 
@@ -85,7 +87,7 @@ impl Workspace {
         self.location()
     }
 
-    /// After a step.
+    /// Takes back the last step.
     pub async fn clean_up(&self) -> Result<()> {
         if self.locations_used.get() == 0 {
             return Ok(());
@@ -102,6 +104,7 @@ impl Workspace {
     /// The location of a fresh, writable copy of a fixture table.
     pub async fn copy_of(&self, table: &str) -> Result<String> {
         let (fixture, location) = (self.fixtures.join(table), self.empty_location()?);
+        _ = self.original.set(fixture.clone());
         if storage::is_url(&location) {
             storage::copy(&fixture, &location).await?;
             return Ok(location);
@@ -111,5 +114,19 @@ impl Workspace {
             other => *other = Some(WorkingCopy::new(fixture, &location)?),
         }
         Ok(location)
+    }
+
+    /// The metrics of the Parquet files that a step has added to that table.
+    pub async fn written(&self, location: &str) -> Result<[(&'static str, u64); 2]> {
+        let is_old = |name| self.original.get().is_some_and(|it| it.join(name).exists());
+        let all = storage::sizes(location).await?;
+        let new = all
+            .iter()
+            .filter(|(name, _)| name.ends_with(".parquet") && !is_old(name));
+        let sizes = Vec::from_iter(new.map(|(_, size)| *size));
+        Ok([
+            ("files_written", sizes.len() as u64),
+            ("bytes_written", sizes.iter().sum()),
+        ])
     }
 }

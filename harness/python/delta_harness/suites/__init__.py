@@ -28,19 +28,9 @@ def _rust_only(_: Workspace) -> Outcome:
 
 
 _log = partial(upkeep.change_log, fixture=fixtures.SHORTER_LOG)
-_scan, _ask = read_scan.scan, metadata.ask_loaded_table
+_ask = metadata.ask_loaded_table
 
 CASES: dict[str, Case] = {
-    "read_full_scan_narrow": partial(_scan, sql=read_scan.EVERYTHING),
-    "read_projection_region": partial(_scan, sql=read_scan.SUM_BY_REGION),
-    "read_filter_flag_true": partial(_scan, sql=read_scan.COUNT_FLAGGED),
-    "read_pruned_by_partition": partial(
-        _scan, sql=read_scan.SUM_ONE_REGION, fixture=fixtures.PARTITIONED
-    ),
-    "read_pruned_by_statistics": partial(_scan, sql=read_scan.SUM_FIRST_IDS),
-    "read_wide_projection": partial(_scan, sql=rows.WIDE_DIGEST, fixture=fixtures.WIDE),
-    "read_many_files": partial(_scan, sql=read_scan.SUM_ALL, fixture=fixtures.MANY_FILES),
-    "read_text_columns": partial(_scan, sql=rows.KEYED_DIGEST, fixture=fixtures.KEYED),
     "read_stream": read_scan.stream,
     "read_change_feed": read_scan.change_feed,
     "read_change_feed_partition": partial(read_scan.change_feed, predicate="region = 'eu'"),
@@ -50,6 +40,7 @@ CASES: dict[str, Case] = {
     "write_partitioned": write.partitioned,
     "write_large": write.large,
     "write_wide": write.wide,
+    "write_with_settings": write.with_settings,
     "write_long_run": partial(write.long_run, rows_at_sf1=10_000, commits=8),
     "write_replace_partition": write.replace_partition,
     "write_append_long_log": write.append_to_long_log,
@@ -82,7 +73,9 @@ CASES: dict[str, Case] = {
     ),
     "merge_empty_source": partial(merge_dml.upsert_partitions, regions=[]),
     "merge_long_run": partial(merge_dml.long_run, merges=5),
-    "delete_many_files": delete_update.drop_files,
+    "delete_many_files": partial(
+        delete_update.delete, predicate="p < 5", fixture=fixtures.CHECKPOINTED
+    ),
     "delete_partition": partial(delete_update.delete, predicate="region = 'eu'"),
     "delete_scattered_rows": partial(delete_update.delete, predicate="id % 100 = 0"),
     "update_partition": partial(delete_update.update_sales, predicate="region = 'eu'"),
@@ -157,4 +150,4 @@ def find(name: str) -> Case | None:
         return CASES.get(name)
     if entry["suite"] == "tpcds":
         return partial(read_scan.query_tpcds, sql=entry["sql"])
-    return partial(_scan, sql=entry["sql"], fixture=entry["data"].split()[0])
+    return partial(read_scan.scan, sql=entry["sql"], fixture=entry["data"].split()[0])

@@ -1,8 +1,6 @@
 """DELETE and UPDATE with a predicate."""
 
-from dataclasses import replace
-
-from .. import fixtures, rows, tables
+from .. import fixtures, tables
 from ..clock import Clock
 from ..outcome import Outcome
 from ..workspace import Workspace
@@ -16,27 +14,22 @@ def delete(workspace: Workspace, predicate: str, fixture: str = fixtures.PARTITI
     seconds = clock.stop()
 
     metrics = {"files_added": done["num_added_files"], "files_removed": done["num_removed_files"]}
-    return Outcome(seconds, metrics, changed_table=location, digest_sql=rows.SALES_DIGEST)
+    return Outcome(seconds, metrics, changed_table=location)
 
 
-def drop_files(workspace: Workspace) -> Outcome:
-    done = delete(workspace, "p < 5", fixtures.CHECKPOINTED)
-    return replace(Outcome.of_log(done.seconds, str(done.changed_table)), metrics=done.metrics)
-
-
-def _update(location: str, column: str, predicate: str, digest_sql: str) -> Outcome:
+def _update(location: str, column: str, predicate: str) -> Outcome:
     clock = Clock()
     done = tables.load(location).update({column: f"{column} + 1"}, predicate=predicate)
     seconds = clock.stop()
 
     metrics = {"rows_updated": done["num_updated_rows"], "files_removed": done["num_removed_files"]}
-    return Outcome(seconds, metrics, changed_table=location, digest_sql=digest_sql)
+    return Outcome(seconds, metrics, changed_table=location)
 
 
 def update_sales(workspace: Workspace, predicate: str) -> Outcome:
     location = workspace.copy_of(fixtures.PARTITIONED)
-    return _update(location, "value_i64", predicate, rows.SALES_DIGEST)
+    return _update(location, "value_i64", predicate)
 
 
 def update_by_text(workspace: Workspace) -> Outcome:
-    return _update(workspace.copy_of(fixtures.KEYED), "n0", "row_key < '001'", rows.KEYED_DIGEST)
+    return _update(workspace.copy_of(fixtures.KEYED), "n0", "row_key < '001'")

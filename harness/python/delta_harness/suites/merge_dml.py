@@ -26,7 +26,6 @@ METRICS = {
 
 CHANGED_RETURNS = """SELECT * EXCLUDE (wr_return_quantity), CAST(101 AS INT) AS wr_return_quantity
     FROM sales WHERE wr_order_number % 10 = 0"""
-RETURNS_DIGEST = "SELECT COUNT(*), SUM(wr_return_quantity), SUM(wr_net_loss) FROM sales"
 
 
 def _last_file(workspace: Workspace) -> range:
@@ -40,7 +39,6 @@ def _timed(
     source: pa.Table,
     keys: list[str],
     clauses: Callable[[TableMerger], TableMerger],
-    digest_sql: str = "SELECT * FROM sales",
 ) -> Outcome:
     predicate = " AND ".join(f"target.{key} = source.{key}" for key in keys)
 
@@ -52,7 +50,7 @@ def _timed(
 
     metrics = {"rows_processed": source.num_rows, "operations": 1, "table_version": table.version()}
     metrics |= {ours: done[theirs] for ours, theirs in METRICS.items() if theirs in done}
-    return Outcome(seconds, metrics, changed_table=location, digest_sql=digest_sql)
+    return Outcome(seconds, metrics, changed_table=location)
 
 
 def _upsert_all(merge: TableMerger) -> TableMerger:
@@ -95,7 +93,7 @@ def upsert_by_text(workspace: Workspace) -> Outcome:
     ids = range(0, workspace.keyed_count, 60)
     source = workspace.once(lambda: rows.keyed(ids, workspace.seed + 1))
     location = workspace.copy_of(fixtures.KEYED)
-    return _timed(location, source, ["row_key"], _upsert_all, rows.KEYED_DIGEST)
+    return _timed(location, source, ["row_key"], _upsert_all)
 
 
 def _changed_partitions(workspace: Workspace, regions: list[str]) -> pa.Table:
@@ -108,7 +106,7 @@ def upsert_partitions(
 ) -> Outcome:
     source = _changed_partitions(workspace, regions)
     location = workspace.copy_of(fixture)
-    return _timed(location, source, ["ts_ms", "region", "id"], _upsert_all, rows.SALES_DIGEST)
+    return _timed(location, source, ["ts_ms", "region", "id"], _upsert_all)
 
 
 def _update_few(merge: TableMerger) -> TableMerger:
@@ -119,13 +117,13 @@ def update_if(workspace: Workspace) -> Outcome:
     ids = range(workspace.row_count)
     source = workspace.once(lambda: rows.changed(rows.generate(ids, workspace.seed)))
     location = workspace.copy_of(fixtures.MERGE_TARGET)
-    return _timed(location, source, ["region", "id"], _update_few, rows.SALES_DIGEST)
+    return _timed(location, source, ["region", "id"], _update_few)
 
 
 def upsert_many_partitions(workspace: Workspace) -> Outcome:
     source = workspace.once(lambda: rows.changed(rows.generate(range(0, 200, 10), workspace.seed)))
     location = workspace.copy_of(fixtures.MANY_FILES)
-    return _timed(location, source, ["id"], _upsert_all, "SELECT ts_ms, value_i64 FROM sales")
+    return _timed(location, source, ["id"], _upsert_all)
 
 
 def delete_unmatched(workspace: Workspace) -> Outcome:
@@ -134,7 +132,7 @@ def delete_unmatched(workspace: Workspace) -> Outcome:
 
     source = _changed_partitions(workspace, ["eu"])
     location = workspace.copy_of(fixtures.PARTITIONED)
-    return _timed(location, source, ["region", "id"], clauses, rows.SALES_DIGEST)
+    return _timed(location, source, ["region", "id"], clauses)
 
 
 def upsert_large(workspace: Workspace, every: int) -> Outcome:
@@ -143,7 +141,7 @@ def upsert_large(workspace: Workspace, every: int) -> Outcome:
     source = workspace.once(lambda: rows.bucketed(rows.changed(rows.generate(ids, seed)), 1024))
     clauses = _update_few if every == 1 else _upsert_all
     location = workspace.copy_of(fixtures.LARGE)
-    return _timed(location, source, ["bucket", "id"], clauses, rows.SALES_DIGEST)
+    return _timed(location, source, ["bucket", "id"], clauses)
 
 
 def long_run(workspace: Workspace, merges: int) -> Outcome:
@@ -156,10 +154,10 @@ def long_run(workspace: Workspace, merges: int) -> Outcome:
         merge = table.merge(source, "target.id = source.id", "source", "target")
         _upsert_all(merge).execute()
     metrics = {"operations": len(sources), "table_version": table.version()}
-    return Outcome(clock.stop(), metrics, changed_table=location, digest_sql=rows.SALES_DIGEST)
+    return Outcome(clock.stop(), metrics, changed_table=location)
 
 
 def upsert_web_returns(workspace: Workspace) -> Outcome:
     location = workspace.copy_of(tpcds.fixture("web_returns"))
     source = workspace.once(lambda: tables.query(tables.load(location), CHANGED_RETURNS))
-    return _timed(location, source, ["wr_item_sk", "wr_order_number"], _upsert_all, RETURNS_DIGEST)
+    return _timed(location, source, ["wr_item_sk", "wr_order_number"], _upsert_all)

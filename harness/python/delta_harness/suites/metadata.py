@@ -107,10 +107,4 @@ def write_checkpoint(workspace: Workspace) -> Outcome:
 
     clock = Clock()
     table.create_checkpoint()
-    seconds = clock.stop()
-
-    def read_facts() -> list[str]:
-        written = sum(".checkpoint." in name for name in storage.names(location))
-        return [f"checkpoints={written}", f"files={len(tables.load(location).file_uris())}"]
-
-    return Outcome(seconds, {"operations": 1}, read_facts=read_facts)
+    return Outcome(clock.stop(), {"operations": 1}, changed_table=location)

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from deltalake import DeltaTable
 
-from .. import fixtures, handmade, rows, storage, tables
+from .. import fixtures, handmade, tables
 from ..clock import Clock
 from ..outcome import Outcome, require_parameter
 from ..workspace import Workspace
@@ -33,9 +33,7 @@ def compact(
     }
     compacted = "true" if added < removed else "false"
     facts = [f"compacted={compacted}"]
-    return Outcome(
-        seconds, metrics, changed_table=location, digest_sql=rows.SALES_DIGEST, facts=facts
-    )
+    return Outcome(seconds, metrics, changed_table=location, facts=facts)
 
 
 def z_order(workspace: Workspace, fixture: str = fixtures.PARTITIONED) -> Outcome:
@@ -46,7 +44,7 @@ def z_order(workspace: Workspace, fixture: str = fixtures.PARTITIONED) -> Outcom
     seconds = clock.stop()
 
     metrics = {"files_added": done["numFilesAdded"], "files_removed": done["numFilesRemoved"]}
-    return Outcome(seconds, metrics, changed_table=location, digest_sql=rows.SALES_DIGEST)
+    return Outcome(seconds, metrics, changed_table=location)
 
 
 def vacuum(workspace: Workspace, dry_run: bool) -> Outcome:
@@ -57,12 +55,8 @@ def vacuum(workspace: Workspace, dry_run: bool) -> Outcome:
     dead = table.vacuum(retention_hours=0, dry_run=dry_run, enforce_retention_duration=False)
     seconds = clock.stop()
 
-    def read_facts() -> list[str]:
-        stored = sum(name.endswith(".parquet") for name in storage.names(location))
-        return [f"dead={len(dead)}", f"left={stored - len(table.file_uris())}"]
-
     metrics = {"rows_processed": len(dead), "operations": 1, "table_version": table.version()}
-    return Outcome(seconds, metrics, changed_table=location, read_facts=read_facts)
+    return Outcome(seconds, metrics, changed_table=location, facts=[f"dead={len(dead)}"])
 
 
 def vacuum_full(workspace: Workspace) -> Outcome:

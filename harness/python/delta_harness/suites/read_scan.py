@@ -12,13 +12,6 @@ from ..lazy import pa
 from ..outcome import Outcome, require_parameter
 from ..workspace import Workspace
 
-EVERYTHING = "SELECT * FROM sales"
-SUM_BY_REGION = "SELECT region, SUM(value_i64) FROM sales GROUP BY region"
-COUNT_FLAGGED = "SELECT COUNT(*) FROM sales WHERE flag AND value_i64 > 0"
-SUM_ONE_REGION = "SELECT SUM(value_i64) FROM sales WHERE region = 'eu'"
-SUM_FIRST_IDS = "SELECT SUM(value_i64) FROM sales WHERE id < 100"
-SUM_ALL = "SELECT SUM(value_i64) FROM sales"
-
 
 def _counter(plan: str, name: str) -> int | None:
     """The sum of a counter over the plan, unless it is absent or rounded, as in `10.67 K`."""
@@ -42,7 +35,7 @@ def _scan_counters(location: str, sql: str) -> dict[str, int]:
     return counters
 
 
-def scan(workspace: Workspace, sql: str, fixture: str = fixtures.NARROW_SALES) -> Outcome:
+def scan(workspace: Workspace, sql: str, fixture: str) -> Outcome:
     location = workspace.fixture(fixture)
     counters = _scan_counters(location, sql)
 

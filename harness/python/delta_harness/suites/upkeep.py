@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from deltalake import DeltaTable, Schema, convert_to_deltalake
 
-from .. import fixtures, rows, storage, tables
+from .. import fixtures, storage, tables
 from ..clock import Clock
 from ..lazy import pa
 from ..outcome import Outcome, UnsupportedError
@@ -45,6 +45,4 @@ def convert(workspace: Workspace) -> Outcome:
         partition_strategy="hive",
         storage_options=storage.OPTIONS or None,
     )
-    return Outcome(
-        clock.stop(), {"operations": 1}, changed_table=location, digest_sql=rows.SALES_DIGEST
-    )
+    return Outcome(clock.stop(), {"operations": 1}, changed_table=location)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from deltalake import CommitProperties
+from deltalake import CommitProperties, WriterProperties
 
 from .. import fixtures, handmade, rows, tables
 from ..clock import Clock
@@ -20,7 +20,7 @@ def _outcome(workspace: Workspace, seconds: float, location: str, commits: int) 
         "operations": commits,
         "table_version": version,
     }
-    return Outcome(seconds, metrics, changed_table=location, facts=[f"version={version}"])
+    return Outcome(seconds, metrics, changed_table=location)
 
 
 def append(workspace: Workspace, batch_rows_at_sf1: int) -> Outcome:
@@ -42,31 +42,38 @@ def overwrite(workspace: Workspace) -> Outcome:
     return _outcome(workspace, clock.stop(), location, 1)
 
 
-def _write(location: str, batch: pa.Table, digest_sql: str, **how: str) -> Outcome:
+def _write(location: str, batch: pa.Table, **how: object) -> Outcome:
     clock = Clock()
     tables.write(location, batch, **how)
     seconds = clock.stop()
     metrics = {"rows_processed": batch.num_rows, "operations": 1}
-    return Outcome(seconds, metrics, changed_table=location, digest_sql=digest_sql)
+    return Outcome(seconds, metrics, changed_table=location)
 
 
 def partitioned(workspace: Workspace) -> Outcome:
     batch = workspace.once(
         lambda: rows.generate(range(workspace.partitioned_count), workspace.seed)
     )
-    return _write(workspace.empty_location(), batch, rows.SALES_DIGEST, partition_by="region")
+    return _write(workspace.empty_location(), batch, partition_by="region")
 
 
 def large(workspace: Workspace) -> Outcome:
     batch = workspace.once(lambda: rows.keyed(range(workspace.keyed_count), workspace.seed))
-    return _write(workspace.empty_location(), batch, rows.KEYED_DIGEST)
+    return _write(workspace.empty_location(), batch)
 
 
 def wide(workspace: Workspace) -> Outcome:
     batch = workspace.once(
         lambda: rows.wide(range(10_000 * workspace.large_factor), workspace.seed)
     )
-    return _write(workspace.empty_location(), batch, rows.WIDE_DIGEST)
+    return _write(workspace.empty_location(), batch)
+
+
+def with_settings(workspace: Workspace) -> Outcome:
+    ids = range(workspace.partitioned_count)
+    batch = workspace.once(lambda: rows.generate(ids, workspace.seed))
+    settings = WriterProperties(compression="ZSTD", max_row_group_size=5000)
+    return _write(workspace.empty_location(), batch, writer_properties=settings)
 
 
 def replace_partition(workspace: Workspace) -> Outcome:
@@ -74,7 +81,7 @@ def replace_partition(workspace: Workspace) -> Outcome:
         lambda: rows.changed_in(["eu"], workspace.partitioned_count, workspace.seed)
     )
     location = workspace.copy_of(fixtures.PARTITIONED)
-    return _write(location, batch, rows.SALES_DIGEST, mode="overwrite", predicate="region = 'eu'")
+    return _write(location, batch, mode="overwrite", predicate="region = 'eu'")
 
 
 def many_partitions(workspace: Workspace, is_large: bool) -> Outcome:
@@ -83,29 +90,27 @@ def many_partitions(workspace: Workspace, is_large: bool) -> Outcome:
     batch = workspace.once(
         lambda: rows.bucketed(rows.generate(range(count), workspace.seed), buckets)
     )
-    return _write(workspace.empty_location(), batch, rows.SALES_DIGEST, partition_by="bucket")
+    return _write(workspace.empty_location(), batch, partition_by="bucket")
 
 
 def evolve_schema(workspace: Workspace) -> Outcome:
     ids = range(workspace.partitioned_count)
     batch = workspace.once(lambda: rows.bucketed(rows.generate(ids, workspace.seed + 1), 8))
-    digest = "SELECT COUNT(*), COUNT(bucket), SUM(bucket * value_i64) FROM sales"
     location = workspace.copy_of(fixtures.NARROW_SALES)
-    return _write(location, batch, digest, mode="append", schema_mode="merge")
+    return _write(location, batch, mode="append", schema_mode="merge")
 
 
 def under_constraints(workspace: Workspace) -> Outcome:
     batch = workspace.once(
         lambda: rows.generate(range(workspace.partitioned_count), workspace.seed)
     )
-    digest = "SELECT COUNT(*), SUM(doubled * (id % 97 + 1)) FROM sales"
-    return _write(workspace.copy_of(handmade.CONSTRAINED), batch, digest, mode="append")
+    return _write(workspace.copy_of(handmade.CONSTRAINED), batch, mode="append")
 
 
 def small_target_files(workspace: Workspace) -> Outcome:
     batch = workspace.once(lambda: rows.generate(range(workspace.keyed_count), workspace.seed))
     location = workspace.copy_of(handmade.SMALL_TARGET)
-    done = _write(location, batch, rows.SALES_DIGEST, mode="append")
+    done = _write(location, batch, mode="append")
     return replace(
         done, metrics={**done.metrics, "files_after": len(tables.load(location).file_uris())}
     )
@@ -119,7 +124,7 @@ def long_run(workspace: Workspace, rows_at_sf1: int, commits: int) -> Outcome:
     clock = Clock()
     tables.create(location, [batch] * commits)
     metrics = {"rows_processed": commits * batch.num_rows, "operations": commits}
-    return Outcome(clock.stop(), metrics, changed_table=location, digest_sql=rows.KEYED_DIGEST)
+    return Outcome(clock.stop(), metrics, changed_table=location)
 
 
 def _one_row() -> pa.Table:
@@ -147,14 +152,12 @@ def append_from_behind(workspace: Workspace) -> Outcome:
 
 
 def append_to_long_log(workspace: Workspace) -> Outcome:
-    batch = _one_row()
-    table = tables.load(workspace.copy_of(fixtures.SHORTER_LOG))
+    location, batch = workspace.copy_of(fixtures.SHORTER_LOG), _one_row()
+    table = tables.load(location)
 
     clock = Clock()
     for _ in range(3):
         tables.write(table, batch, mode="append")
     seconds = clock.stop()
-    version = table.version()
-    return Outcome(
-        seconds, {"operations": 3, "table_version": version}, facts=[f"version={version}"]
-    )
+    metrics = {"operations": 3, "table_version": table.version()}
+    return Outcome(seconds, metrics, changed_table=location)

@@ -1,6 +1,6 @@
 //! DELETE and UPDATE with a predicate.
 
-use crate::{clock::Clock, compat, fixtures, outcome::Outcome, rows, tables};
+use crate::{clock::Clock, compat, fixtures, outcome::Outcome, tables};
 use crate::{error::Result, workspace::Workspace};
 
 pub async fn delete(workspace: &Workspace, fixture: &str, predicate: &str) -> Result<Outcome> {
@@ -17,25 +17,11 @@ pub async fn delete(workspace: &Workspace, fixture: &str, predicate: &str) -> Re
         ]
         .into(),
         changed_table: Some(location),
-        digest_sql: Some(rows::SALES_DIGEST),
         ..Outcome::default()
     })
 }
 
-pub async fn drop_files(workspace: &Workspace) -> Result<Outcome> {
-    let done = delete(workspace, fixtures::CHECKPOINTED, "p < 5").await?;
-    Ok(Outcome {
-        metrics: done.metrics,
-        ..Outcome::of_log(done.elapsed, &done.changed_table.unwrap_or_default()).await?
-    })
-}
-
-async fn update(
-    location: String,
-    column: &str,
-    predicate: &str,
-    digest_sql: &'static str,
-) -> Result<Outcome> {
+async fn update(location: String, column: &str, predicate: &str) -> Result<Outcome> {
     let clock = Clock::start()?;
     let (_, done) = compat::operations(tables::open(&location).await?)
         .update()
@@ -50,17 +36,16 @@ async fn update(
         ]
         .into(),
         changed_table: Some(location),
-        digest_sql: Some(digest_sql),
         ..Outcome::default()
     })
 }
 
 pub async fn update_sales(workspace: &Workspace, predicate: &str) -> Result<Outcome> {
     let location = workspace.copy_of(fixtures::PARTITIONED).await?;
-    update(location, "value_i64", predicate, rows::SALES_DIGEST).await
+    update(location, "value_i64", predicate).await
 }
 
 pub async fn update_by_text(workspace: &Workspace) -> Result<Outcome> {
     let location = workspace.copy_of(fixtures::KEYED).await?;
-    update(location, "n0", "row_key < '001'", rows::KEYED_DIGEST).await
+    update(location, "n0", "row_key < '001'").await
 }

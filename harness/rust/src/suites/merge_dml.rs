@@ -157,22 +157,7 @@ pub async fn upsert_by_text(workspace: &Workspace) -> Result<Outcome> {
     let make = async { rows::keyed(ids, workspace.seed.wrapping_add(1)) };
     let source = workspace.once(make).await?;
     let location = workspace.copy_of(fixtures::KEYED).await?;
-    Ok(Outcome {
-        digest_sql: Some(rows::KEYED_DIGEST),
-        ..timed(location, source, &["row_key"], Action::UpsertAll(None)).await?
-    })
-}
-
-async fn into_sales(
-    location: String,
-    source: RecordBatch,
-    keys: &[&str],
-    action: Action,
-) -> Result<Outcome> {
-    Ok(Outcome {
-        digest_sql: Some(rows::SALES_DIGEST),
-        ..timed(location, source, keys, action).await?
-    })
+    timed(location, source, &["row_key"], Action::UpsertAll(None)).await
 }
 
 pub async fn upsert_partitions(
@@ -183,7 +168,7 @@ pub async fn upsert_partitions(
     let make = async { rows::changed(workspace.partitioned_count(), workspace.seed, regions) };
     let source = workspace.once(make).await?;
     let location = workspace.copy_of(fixture).await?;
-    into_sales(
+    timed(
         location,
         source,
         &["ts_ms", "region", "id"],
@@ -198,24 +183,21 @@ pub async fn update_if(workspace: &Workspace) -> Result<Outcome> {
     let make = async { rows::sales(0..workspace.row_count(), workspace.seed, 1) };
     let source = workspace.once(make).await?;
     let location = workspace.copy_of(fixtures::MERGE_TARGET).await?;
-    into_sales(location, source, &["region", "id"], UPDATE_FEW).await
+    timed(location, source, &["region", "id"], UPDATE_FEW).await
 }
 
 pub async fn upsert_many_partitions(workspace: &Workspace) -> Result<Outcome> {
     let make = async { rows::sales((0..200).step_by(10), workspace.seed, 1) };
     let source = workspace.once(make).await?;
     let location = workspace.copy_of(fixtures::MANY_FILES).await?;
-    Ok(Outcome {
-        digest_sql: Some("SELECT ts_ms, value_i64 FROM sales"),
-        ..timed(location, source, &["id"], Action::UpsertAll(None)).await?
-    })
+    timed(location, source, &["id"], Action::UpsertAll(None)).await
 }
 
 pub async fn delete_unmatched(workspace: &Workspace) -> Result<Outcome> {
     let make = async { rows::changed(workspace.partitioned_count(), workspace.seed, &["eu"]) };
     let source = workspace.once(make).await?;
     let location = workspace.copy_of(fixtures::PARTITIONED).await?;
-    into_sales(
+    timed(
         location,
         source,
         &["region", "id"],
@@ -235,7 +217,7 @@ pub async fn upsert_large(workspace: &Workspace, every: usize) -> Result<Outcome
         Action::UpsertAll(None)
     };
     let location = workspace.copy_of(fixtures::LARGE).await?;
-    into_sales(location, source, &["bucket", "id"], action).await
+    timed(location, source, &["bucket", "id"], action).await
 }
 
 pub async fn long_run(workspace: &Workspace, merges: i64) -> Result<Outcome> {
@@ -257,7 +239,6 @@ pub async fn long_run(workspace: &Workspace, merges: i64) -> Result<Outcome> {
         ]
         .into(),
         changed_table: Some(location),
-        digest_sql: Some(rows::SALES_DIGEST),
         ..Outcome::default()
     })
 }
@@ -273,8 +254,5 @@ pub async fn upsert_web_returns(workspace: &Workspace) -> Result<Outcome> {
         })
         .await?;
     let keys = ["wr_item_sk", "wr_order_number"];
-    Ok(Outcome {
-        digest_sql: Some("SELECT COUNT(*), SUM(wr_return_quantity), SUM(wr_net_loss) FROM sales"),
-        ..timed(location, source, &keys, Action::UpsertAll(None)).await?
-    })
+    timed(location, source, &keys, Action::UpsertAll(None)).await
 }

@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use deltalake::{checkpoints::create_checkpoint, DeltaTable};
 
 use crate::{
-    clock::Clock, compat, error::Result, fixtures, outcome::Outcome, storage, tables,
-    workspace::Workspace,
+    clock::Clock, compat, error::Result, fixtures, outcome::Outcome, tables, workspace::Workspace,
 };
 
 fn list_files(table: &DeltaTable, clock: Clock) -> Result<Outcome> {
@@ -152,23 +151,10 @@ pub async fn write_checkpoint(workspace: &Workspace) -> Result<Outcome> {
 
     let clock = Clock::start()?;
     create_checkpoint(&table, None).await?;
-    let elapsed = clock.stop()?;
-    let read_facts = async move {
-        let names = storage::names(&location).await?;
-        let written = names
-            .iter()
-            .filter(|name| name.contains(".checkpoint."))
-            .count();
-        let files = tables::file_count(&tables::open(&location).await?)?;
-        Ok(vec![
-            format!("checkpoints={written}"),
-            format!("files={files}"),
-        ])
-    };
     Ok(Outcome {
-        elapsed,
+        elapsed: clock.stop()?,
         metrics: [("operations", 1)].into(),
-        read_facts: Some(Box::pin(read_facts)),
+        changed_table: Some(location),
         ..Outcome::default()
     })
 }

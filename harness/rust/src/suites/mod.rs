@@ -51,14 +51,6 @@ macro_rules! cases {
 }
 
 cases! {
-    "read_full_scan_narrow" => read_scan::scan(NARROW_SALES, read_scan::EVERYTHING),
-    "read_projection_region" => read_scan::scan(NARROW_SALES, read_scan::SUM_BY_REGION),
-    "read_filter_flag_true" => read_scan::scan(NARROW_SALES, read_scan::COUNT_FLAGGED),
-    "read_pruned_by_partition" => read_scan::scan(PARTITIONED, read_scan::SUM_ONE_REGION),
-    "read_pruned_by_statistics" => read_scan::scan(NARROW_SALES, read_scan::SUM_FIRST_IDS),
-    "read_wide_projection" => read_scan::scan(WIDE, rows::WIDE_DIGEST),
-    "read_many_files" => read_scan::scan(MANY_FILES, read_scan::SUM_ALL),
-    "read_text_columns" => read_scan::scan(KEYED, rows::KEYED_DIGEST),
     "read_stream" => read_scan::stream(),
     "read_change_feed" => read_scan::change_feed("TRUE"),
     "read_change_feed_partition" => read_scan::change_feed("region = 'eu'"),
@@ -68,6 +60,7 @@ cases! {
     "write_partitioned" => write::partitioned(),
     "write_large" => write::large(),
     "write_wide" => write::wide(),
+    "write_with_settings" => write::with_settings(),
     "write_long_run" => write::long_run(10_000, 8),
     "write_replace_partition" => write::replace_partition(),
     "write_append_long_log" => write::append_to_long_log(),
@@ -96,7 +89,7 @@ cases! {
     "merge_change_feed" => merge_dml::upsert_partitions(CHANGES, &["apac", "us"]),
     "merge_empty_source" => merge_dml::upsert_partitions(PARTITIONED, &[]),
     "merge_long_run" => merge_dml::long_run(5),
-    "delete_many_files" => delete_update::drop_files(),
+    "delete_many_files" => delete_update::delete(CHECKPOINTED, "p < 5"),
     "delete_partition" => delete_update::delete(PARTITIONED, "region = 'eu'"),
     "delete_scattered_rows" => delete_update::delete(PARTITIONED, "id % 100 = 0"),
     "update_partition" => delete_update::update_sales("region = 'eu'"),

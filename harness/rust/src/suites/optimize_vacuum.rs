@@ -5,8 +5,8 @@ use std::time::Duration;
 use deltalake::operations::{optimize::OptimizeType, vacuum::VacuumMode};
 
 use crate::{
-    clock::Clock, compat, error::Result, fixtures, handmade, outcome::Outcome, rows, storage,
-    tables, workspace::Workspace,
+    clock::Clock, compat, error::Result, fixtures, handmade, outcome::Outcome, tables,
+    workspace::Workspace,
 };
 
 pub async fn compact(workspace: &Workspace, fixture: &str, commits_often: bool) -> Result<Outcome> {
@@ -34,7 +34,6 @@ pub async fn compact(workspace: &Workspace, fixture: &str, commits_often: bool) 
         ]
         .into(),
         changed_table: Some(location),
-        digest_sql: Some(rows::SALES_DIGEST),
         facts: vec![format!("compacted={compacted}")],
         ..Outcome::default()
     })
@@ -55,7 +54,6 @@ pub async fn z_order(workspace: &Workspace, fixture: &str) -> Result<Outcome> {
         ]
         .into(),
         changed_table: Some(location),
-        digest_sql: Some(rows::SALES_DIGEST),
         ..Outcome::default()
     })
 }
@@ -73,16 +71,7 @@ pub async fn vacuum(workspace: &Workspace, dry_run: bool) -> Result<Outcome> {
     let elapsed = clock.stop()?;
 
     let dead = done.files_deleted.len() as u64;
-    let (version, vacuumed) = (compat::version(&table)?, location.clone());
-    let read_facts = async move {
-        let names = storage::names(&vacuumed).await?;
-        let on_disk = names
-            .iter()
-            .filter(|name| name.ends_with(".parquet"))
-            .count() as u64;
-        let dead_on_disk = on_disk.saturating_sub(tables::file_count(&table)?);
-        Ok(vec![format!("dead={dead}"), format!("left={dead_on_disk}")])
-    };
+    let version = compat::version(&table)?;
     Ok(Outcome {
         elapsed,
         metrics: [
@@ -92,7 +81,7 @@ pub async fn vacuum(workspace: &Workspace, dry_run: bool) -> Result<Outcome> {
         ]
         .into(),
         changed_table: Some(location),
-        read_facts: Some(Box::pin(read_facts)),
+        facts: vec![format!("dead={dead}")],
         ..Outcome::default()
     })
 }

@@ -8,13 +8,6 @@ use crate::{
     workspace::Workspace,
 };
 
-pub const EVERYTHING: &str = "SELECT * FROM sales";
-pub const SUM_BY_REGION: &str = "SELECT region, SUM(value_i64) FROM sales GROUP BY region";
-pub const COUNT_FLAGGED: &str = "SELECT COUNT(*) FROM sales WHERE flag AND value_i64 > 0";
-pub const SUM_ONE_REGION: &str = "SELECT SUM(value_i64) FROM sales WHERE region = 'eu'";
-pub const SUM_FIRST_IDS: &str = "SELECT SUM(value_i64) FROM sales WHERE id < 100";
-pub const SUM_ALL: &str = "SELECT SUM(value_i64) FROM sales";
-
 /// The sum of a counter over the plan, or `None` if no node has it.
 fn counter(plan: &dyn ExecutionPlan, name: &str) -> Option<u64> {
     let own = plan.metrics().and_then(|metrics| metrics.sum_by_name(name));

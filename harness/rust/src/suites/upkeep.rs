@@ -5,7 +5,7 @@ use deltalake::{
     checkpoints::cleanup_metadata, operations::convert_to_delta::ConvertToDeltaBuilder,
 };
 
-use crate::{clock::Clock, compat, error::Result, fixtures, outcome::Outcome, rows};
+use crate::{clock::Clock, compat, error::Result, fixtures, outcome::Outcome};
 use crate::{storage, storage_options, tables, workspace::Workspace};
 
 pub enum Change {
@@ -48,7 +48,6 @@ pub async fn convert(workspace: &Workspace) -> Result<Outcome> {
         elapsed: clock.stop()?,
         metrics: [("operations", 1)].into(),
         changed_table: Some(location),
-        digest_sql: Some(rows::SALES_DIGEST),
         ..Outcome::default()
     })
 }

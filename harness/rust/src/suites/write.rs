@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 use deltalake::arrow::array::{ArrayRef, Int64Array, RecordBatch, StringArray};
 use deltalake::arrow::json::ArrayWriter;
 use deltalake::kernel::transaction::CommitProperties;
+use deltalake::parquet::{basic::Compression, file::properties::WriterProperties};
 use deltalake::writer::{DeltaWriter, JsonWriter, RecordBatchWriter};
 use deltalake::{
     checkpoints::create_checkpoint, operations::write::SchemaMode, protocol::SaveMode, DeltaTable,
@@ -37,7 +38,6 @@ fn outcome(
         ]
         .into(),
         changed_table: Some(location),
-        facts: vec![format!("version={version}")],
         ..Outcome::default()
     })
 }
@@ -64,12 +64,11 @@ pub async fn overwrite(workspace: &Workspace) -> Result<Outcome> {
     outcome(workspace, clock.stop()?, &table, location, 1)
 }
 
-fn written(elapsed: Duration, rows: usize, location: String, digest_sql: &'static str) -> Outcome {
+fn written(elapsed: Duration, rows: usize, location: String) -> Outcome {
     Outcome {
         elapsed,
         metrics: [("rows_processed", rows as u64), ("operations", 1)].into(),
         changed_table: Some(location),
-        digest_sql: Some(digest_sql),
         ..Outcome::default()
     }
 }
@@ -78,31 +77,43 @@ async fn create(
     workspace: &Workspace,
     batch: RecordBatch,
     partition_by: Option<&str>,
-    digest_sql: &'static str,
 ) -> Result<Outcome> {
     let (location, rows) = (workspace.empty_location()?, batch.num_rows());
 
     let clock = Clock::start()?;
     tables::create(&location, vec![batch], partition_by).await?;
-    Ok(written(clock.stop()?, rows, location, digest_sql))
+    Ok(written(clock.stop()?, rows, location))
 }
 
 pub async fn partitioned(workspace: &Workspace) -> Result<Outcome> {
     let make = async { rows::generate(0..workspace.partitioned_count(), workspace.seed) };
     let batch = workspace.once(make).await?;
-    create(workspace, batch, Some("region"), rows::SALES_DIGEST).await
+    create(workspace, batch, Some("region")).await
 }
 
 pub async fn large(workspace: &Workspace) -> Result<Outcome> {
     let make = async { rows::keyed(0..workspace.keyed_count(), workspace.seed) };
     let batch = workspace.once(make).await?;
-    create(workspace, batch, None, rows::KEYED_DIGEST).await
+    create(workspace, batch, None).await
 }
 
 pub async fn wide(workspace: &Workspace) -> Result<Outcome> {
     let make = async { rows::wide(0..10_000 * workspace.large_factor, workspace.seed) };
     let batch = workspace.once(make).await?;
-    create(workspace, batch, None, rows::WIDE_DIGEST).await
+    create(workspace, batch, None).await
+}
+
+pub async fn with_settings(workspace: &Workspace) -> Result<Outcome> {
+    let make = async { rows::generate(0..workspace.partitioned_count(), workspace.seed) };
+    let batch = workspace.once(make).await?;
+    let (location, rows) = (workspace.empty_location()?, batch.num_rows());
+    let zstd = WriterProperties::builder().set_compression(Compression::ZSTD(Default::default()));
+    let settings = compat::with_row_groups_of(5000, zstd).build();
+
+    let clock = Clock::start()?;
+    let write = compat::operations(compat::new_table(&location).await?).write([batch]);
+    write.with_writer_properties(settings).await?;
+    Ok(written(clock.stop()?, rows, location))
 }
 
 pub async fn replace_partition(workspace: &Workspace) -> Result<Outcome> {
@@ -119,7 +130,7 @@ pub async fn replace_partition(workspace: &Workspace) -> Result<Outcome> {
         .with_save_mode(SaveMode::Overwrite)
         .with_replace_where("region = 'eu'")
         .await?;
-    Ok(written(clock.stop()?, rows, location, rows::SALES_DIGEST))
+    Ok(written(clock.stop()?, rows, location))
 }
 
 pub async fn many_partitions(workspace: &Workspace, is_large: bool) -> Result<Outcome> {
@@ -129,14 +140,13 @@ pub async fn many_partitions(workspace: &Workspace, is_large: bool) -> Result<Ou
     };
     let make = async { rows::bucketed(rows::generate(0..count, workspace.seed)?, buckets) };
     let batch = workspace.once(make).await?;
-    create(workspace, batch, Some("bucket"), rows::SALES_DIGEST).await
+    create(workspace, batch, Some("bucket")).await
 }
 
 async fn append_to(
     location: String,
     batch: RecordBatch,
     mode: Option<SchemaMode>,
-    digest_sql: &'static str,
 ) -> Result<Outcome> {
     let rows = batch.num_rows();
 
@@ -146,7 +156,7 @@ async fn append_to(
         .into_iter()
         .fold(write, |it, mode| it.with_schema_mode(mode))
         .await?;
-    let mut done = written(clock.stop()?, rows, location, digest_sql);
+    let mut done = written(clock.stop()?, rows, location);
     done.metrics
         .insert("files_after", tables::file_count(&table)?);
     Ok(done)
@@ -159,29 +169,21 @@ pub async fn evolve_schema(workspace: &Workspace) -> Result<Outcome> {
     );
     let make = async { rows::bucketed(rows::generate(0..count, seed)?, 8) };
     let batch = workspace.once(make).await?;
-    let digest = "SELECT COUNT(*), COUNT(bucket), SUM(bucket * value_i64) FROM sales";
     let location = workspace.copy_of(fixtures::NARROW_SALES).await?;
-    append_to(location, batch, Some(SchemaMode::Merge), digest).await
+    append_to(location, batch, Some(SchemaMode::Merge)).await
 }
 
 pub async fn under_constraints(workspace: &Workspace) -> Result<Outcome> {
     let make = async { rows::generate(0..workspace.partitioned_count(), workspace.seed) };
     let batch = workspace.once(make).await?;
-    let digest = "SELECT COUNT(*), SUM(doubled * (id % 97 + 1)) FROM sales";
-    append_to(
-        workspace.copy_of(handmade::CONSTRAINED).await?,
-        batch,
-        None,
-        digest,
-    )
-    .await
+    append_to(workspace.copy_of(handmade::CONSTRAINED).await?, batch, None).await
 }
 
 pub async fn small_target_files(workspace: &Workspace) -> Result<Outcome> {
     let make = async { rows::generate(0..workspace.keyed_count(), workspace.seed) };
     let batch = workspace.once(make).await?;
     let location = workspace.copy_of(handmade::SMALL_TARGET).await?;
-    append_to(location, batch, None, rows::SALES_DIGEST).await
+    append_to(location, batch, None).await
 }
 
 pub async fn long_run(workspace: &Workspace, rows_at_sf1: i64, commits: usize) -> Result<Outcome> {
@@ -191,7 +193,7 @@ pub async fn long_run(workspace: &Workspace, rows_at_sf1: i64, commits: usize) -
 
     let clock = Clock::start()?;
     tables::create(&location, vec![batch; commits], None).await?;
-    let mut done = written(clock.stop()?, rows, location, rows::KEYED_DIGEST);
+    let mut done = written(clock.stop()?, rows, location);
     done.metrics.insert("operations", commits as u64);
     Ok(done)
 }
@@ -209,12 +211,7 @@ pub async fn through_batch_writer(workspace: &Workspace) -> Result<Outcome> {
         writer.write(batch).await?;
     }
     writer.flush_and_commit(&mut table).await?;
-    Ok(written(
-        clock.stop()?,
-        count as usize,
-        location,
-        rows::SALES_DIGEST,
-    ))
+    Ok(written(clock.stop()?, count as usize, location))
 }
 
 pub async fn through_json_writer(workspace: &Workspace) -> Result<Outcome> {
@@ -236,12 +233,7 @@ pub async fn through_json_writer(workspace: &Workspace) -> Result<Outcome> {
     let mut writer = JsonWriter::for_table(&table)?;
     writer.write(values).await?;
     writer.flush_and_commit(&mut table).await?;
-    Ok(written(
-        clock.stop()?,
-        count as usize,
-        location,
-        rows::SALES_DIGEST,
-    ))
+    Ok(written(clock.stop()?, count as usize, location))
 }
 
 pub async fn through_sql(workspace: &Workspace) -> Result<Outcome> {
@@ -266,7 +258,7 @@ pub async fn through_sql(workspace: &Workspace) -> Result<Outcome> {
             Err(Unsupported("INSERT").into())
         }
         Err(error) => Err(error.into()),
-        Ok(_) => Ok(written(clock.stop()?, rows, location, rows::SALES_DIGEST)),
+        Ok(_) => Ok(written(clock.stop()?, rows, location)),
     }
 }
 
@@ -312,8 +304,8 @@ pub async fn append_from_behind(workspace: &Workspace) -> Result<Outcome> {
 }
 
 pub async fn append_to_long_log(workspace: &Workspace) -> Result<Outcome> {
-    let batch = one_row()?;
-    let mut table = tables::open(&workspace.copy_of(fixtures::SHORTER_LOG).await?).await?;
+    let (location, batch) = (workspace.copy_of(fixtures::SHORTER_LOG).await?, one_row()?);
+    let mut table = tables::open(&location).await?;
 
     let clock = Clock::start()?;
     for _ in 0..3 {
@@ -324,7 +316,7 @@ pub async fn append_to_long_log(workspace: &Workspace) -> Result<Outcome> {
     Ok(Outcome {
         elapsed,
         metrics: [("operations", 3), ("table_version", version)].into(),
-        facts: vec![format!("version={version}")],
+        changed_table: Some(location),
         ..Outcome::default()
     })
 }

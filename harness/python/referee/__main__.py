@@ -1,0 +1,1 @@
+../../referee/__main__.py

@@ -1,0 +1,1 @@
+../../referee/__init__.py

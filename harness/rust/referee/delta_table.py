@@ -1,0 +1,1 @@
+../../referee/delta_table.py

@@ -1,0 +1,1 @@
+../../referee/known.py

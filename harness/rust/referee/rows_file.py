@@ -1,0 +1,1 @@
+../../referee/rows_file.py

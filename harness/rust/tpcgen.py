@@ -1,1 +1,0 @@
-../python/tpcgen.py
