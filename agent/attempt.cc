@@ -9,9 +9,11 @@
 #include "agent/measure/memory_sweep.h"
 #include "agent/measure/page_cache.h"
 #include "agent/measure/store_prefix.h"
+#include "agent/store/store_server.h"
 #include "analysis/rule.h"
 #include "analysis/selection.h"
 #include "base/text.h"
+#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -127,7 +129,7 @@ class JobAttempt {
     return secrets;
   }
 
-  absl::StatusOr<std::vector<v1::Case>> CasesOf(const Harness& side) const {
+  absl::StatusOr<std::vector<v1::Case>> CasesOf(Harness& side) const {
     ASSIGN_OR_RETURN(std::vector<v1::Case> cases, side.List());
     job_.journal.Spare(cases);
     return cases;
@@ -135,7 +137,7 @@ class JobAttempt {
 
   absl::Status Prepare() {
     ASSIGN_OR_RETURN(const v1::Secrets secrets, FetchSecrets());
-    if (!job_.settings().storage_backend().empty()) {
+    if (UsesGivenStore(job_.settings())) {
       ASSIGN_OR_RETURN(store_, setup_.is_embedded ? JobStore::ForOwnUser(job_.spec, secrets)
                                                   : JobStore::Granted(job_.spec, setup_.storage));
       for (const std::string& credential : store_->secrets()) job_.journal.Hide(credential);
@@ -145,7 +147,12 @@ class JobAttempt {
     ASSIGN_OR_RETURN(additions_,
                      SandboxAdditions::Prepare(job_.spec, secrets, cache_, setup_.state));
     RETURN_IF_ERROR(machine_.Lock(FileLock::Mode::kShared));
-    return machine_.Check(/*after_measuring=*/false);
+    RETURN_IF_ERROR(machine_.Check(/*after_measuring=*/false));
+    if (!job_.settings().starts_store()) return absl::OkStatus();
+    ASSIGN_OR_RETURN(store_server_, StoreServer::Start(job_, cache_));
+    ASSIGN_OR_RETURN(store_, JobStore::On(*store_server_, job_.settings()));
+    for (const std::string& credential : store_->secrets()) job_.journal.Hide(credential);
+    return absl::OkStatus();
   }
 
   absl::Status Build() {
@@ -172,9 +179,11 @@ class JobAttempt {
       const std::function<absl::Status(const CaseEnvironment&)>& measure) {
     CaseEnvironment environment;
     std::unique_ptr<StorePrefix> prefix;
-    if (store_) {
+    if (store_) environment = {.store = &*store_, .prefix = "job"};
+    // Nothing stays in the other kinds of store.
+    if (UsesGivenStore(job_.settings()) && !job_.settings().store_is_read_only()) {
       ASSIGN_OR_RETURN(prefix, StorePrefix::Claim(job_, cache_, *store_, *base_));
-      environment = {.store = &*store_, .prefix = prefix->folder()};
+      environment.prefix = prefix->folder();
     }
     ASSIGN_OR_RETURN(environment.fixtures, PrepareFixtures(environment.StoredFixtures()));
     RETURN_IF_ERROR(machine_.Lock(FileLock::Mode::kExclusive));
@@ -223,6 +232,12 @@ class JobAttempt {
       event.mutable_selection()->mutable_cases()->Add(selected_.begin(), selected_.end());
       event.mutable_selection()->mutable_unselected()->Add(unselected.begin(), unselected.end());
       event.mutable_selection()->set_rule(kNewestRule);
+      if (candidate_ && AreEquippedApart(job_.spec.work())) {
+        event.mutable_selection()->mutable_seen_by_base()->insert(base_->seen().begin(),
+                                                                  base_->seen().end());
+        event.mutable_selection()->mutable_seen_by_candidate()->insert(candidate_->seen().begin(),
+                                                                       candidate_->seen().end());
+      }
       if (job_.part.count() > 1) *event.mutable_selection()->mutable_part() = job_.part;
     });
     return absl::OkStatus();
@@ -247,6 +262,7 @@ class JobAttempt {
   const Cache& cache_;
   const EarlierJob& earlier_;
   MachineGuard machine_;
+  std::optional<StoreServer> store_server_;
   std::optional<JobStore> store_;
   SandboxAdditions additions_;
   Builder builder_;

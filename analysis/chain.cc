@@ -67,8 +67,9 @@ Chain::Chain(std::vector<Link> links, int first, int last) {
   std::set<int> places = {first, last};
   for (Link& link : links) {
     if (link.from > link.to) link = Reversed(link);
-    if (link.from == link.to || link.from < first || link.to > last) continue;
+    if (link.from < first || link.to > last) continue;
     links_.push_back(link);
+    if (link.from == link.to) continue;
     onward.insert({{link.from, link}, {link.to, Reversed(link)}});
     places.insert({link.from, link.to});
   }
@@ -90,6 +91,18 @@ Chain::Chain(std::vector<Link> links, int first, int last) {
         if (!levels_.contains(link.to)) reached.insert({further.variance, {link.to, further}});
       }
     }
+  }
+  for (const Link& link : links_) {
+    if (link.from == link.to) Shift(link, first);
+  }
+}
+
+void Chain::Shift(const Link& of_dependencies, int first) {
+  for (auto& [place, level] : levels_) {
+    if (place < of_dependencies.to || (place == first && levels_.size() > 1)) continue;
+    level.log_ratio += of_dependencies.log_ratio;
+    level.variance += of_dependencies.error * of_dependencies.error;
+    level.is_unsure |= of_dependencies.is_unsure;
   }
 }
 
@@ -113,7 +126,8 @@ std::vector<Link> Chain::Causes() const {
   std::vector<Link> causes;
   for (const Link& link : changes) {
     const auto lies_within = [&](const Link& shorter) {
-      return shorter.verdict == link.verdict && shorter.from >= link.from && shorter.to <= link.to;
+      return shorter.from != shorter.to && shorter.verdict == link.verdict &&
+             shorter.from >= link.from && shorter.to <= link.to;
     };
     if (std::ranges::none_of(causes, lies_within)) causes.push_back(link);
   }

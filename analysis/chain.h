@@ -16,7 +16,8 @@ inline constexpr double kUsualMargin = 2 * kUsualThreshold;
 // Wide, since a table of them has a hundred or more.
 inline constexpr double kErrorsInInterval = 3;
 
-// One comparison of two commits, by their places on the branch.
+// One comparison of two commits, by their places on the branch. Or of one commit's old and new
+// dependencies, which no comparison of two commits includes.
 struct Link {
   int from = 0;
   int to = 0;
@@ -60,6 +61,8 @@ class Chain {
   v1::Verdict Judge() const;
 
  private:
+  void Shift(const Link& of_dependencies, int first);
+
   std::vector<Link> links_;
   std::map<int, Level> levels_;
 };

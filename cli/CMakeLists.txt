@@ -6,7 +6,7 @@ bench_program(benchctl COLD
           jobs/bisect.cc jobs/calibrate.cc jobs/cancel.cc jobs/compare.cc
           jobs/continue.cc jobs/data.cc jobs/explain.cc jobs/job_flags.cc jobs/jobs.cc
           jobs/list.cc jobs/logs.cc jobs/memory.cc jobs/queue.cc jobs/script_flag.cc
-          jobs/result_files.cc jobs/run.cc jobs/storage_flags.cc jobs/sweep.cc jobs/watch.cc
+          jobs/result_files.cc jobs/run.cc jobs/side_flags.cc jobs/storage_flags.cc jobs/sweep.cc jobs/watch.cc
           jobs/variable_flags.cc
           jobs/case_listing.cc jobs/work_flags.cc machine/cache.cc machine/doctor.cc
           machine/security_check.cc machine/security_mode.cc provision/approve.cc

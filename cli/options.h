@@ -31,7 +31,8 @@ inline const Option kStorageOption{.names = "--storage-option",
                                        "BENCH_STORAGE_OPTIONS, for secrets",
                                    .kind = kRepeated};
 inline const Option kStorageLatency{"--storage-latency", "TIME",
-                                    "Delay each timed request to the store by this"};
+                                    "Delay each timed request to the store by this.\nWithout a "
+                                    "backend, one is started for the job"};
 inline const Option kStorageBandwidth{"--storage-bandwidth", "MB/s",
                                       "Limit the timed traffic to the store to this"};
 

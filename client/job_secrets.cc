@@ -61,7 +61,7 @@ absl::StatusOr<v1::Secrets> SecretsAgain(const v1::Report& earlier, const v1::Se
   v1::Secrets secrets;
   secrets.set_name(earlier.spec().settings().storage_credentials());
   RETURN_IF_ERROR(AddVariablesAgain(earlier, given, secrets));
-  if (is_embedded && !earlier.spec().settings().storage_backend().empty()) {
+  if (is_embedded && UsesGivenStore(earlier.spec().settings())) {
     RETURN_IF_ERROR(CheckCredentials(earlier, given));
     *secrets.mutable_storage_options() = given.storage_options();
   }

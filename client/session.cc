@@ -6,6 +6,7 @@
 #include "client/job_secrets.h"
 #include "proto/job_state.h"
 #include "proto/services.grpc.pb.h"
+#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -50,7 +51,7 @@ absl::Status Session::Prepare(JobRequest& request) {
   v1::Settings& settings = *request.submission.mutable_settings();
   secrets_ = request.variables;
   for (const std::string& line : request.credentials.Lines()) secrets_.add_storage_options(line);
-  const bool has_credentials = !settings.storage_backend().empty() && connection_->is_embedded();
+  const bool has_credentials = UsesGivenStore(settings) && connection_->is_embedded();
   if (has_credentials || work.has_secrets()) settings.set_storage_credentials(RandomKey());
   return GiveSecretsAs(settings.storage_credentials());
 }

@@ -24,13 +24,34 @@ inline bool HasCases(const v1::Work& work) {
          !work.cargo_benches().empty() || !work.tables().empty();
 }
 
+inline bool IsUrl(const std::string& table) { return !table.starts_with('/'); }
+
+inline const v1::Work::OfSide& OfSide(const v1::Work& work, bool is_candidate) {
+  return is_candidate ? work.of_candidate() : work.of_base();
+}
+
+// Whether the sides are given anything that may differ, besides their refs.
+inline bool AreEquippedApart(const v1::Work& work) {
+  return work.has_of_base() || work.has_of_candidate() || !work.base_env().empty() ||
+         !work.candidate_env().empty();
+}
+
+inline bool ComparesDependencies(const v1::JobSpec& spec) {
+  return spec.has_candidate() &&
+         (spec.is_of_dependencies() || spec.work().has_of_base() || spec.work().has_of_candidate());
+}
+
 // Whether it asks for more than a choice among the profile's builds.
 inline bool ChangesTheWork(const v1::Work& work) {
   return HasCases(work) || !work.prepare().empty() || !work.mounts().empty() ||
-         !work.requirements().empty() || !work.env().empty() || !work.base_env().empty() ||
-         !work.candidate_env().empty() || !work.build().empty() ||
-         !work.script_arguments().empty() || !work.copies().empty() ||
-         !work.cargo_features().empty();
+         !work.requirements().empty() || !work.env().empty() || AreEquippedApart(work) ||
+         !work.interpreter().empty() || !work.build().empty() || !work.script_arguments().empty() ||
+         !work.copies().empty() || !work.cargo_features().empty();
+}
+
+// Whether it is the user's store, with credentials of theirs.
+inline bool UsesGivenStore(const v1::Settings& settings) {
+  return !settings.storage_backend().empty() && !settings.starts_store();
 }
 
 // As --script takes it.

@@ -18,6 +18,8 @@ std::string DescribeTrack(const v1::archive::Series& series);
 // Those that were skipped for one of these harnesses. Another may read other files.
 std::vector<Link> LinksOfSkips(std::span<const v1::archive::Skip> skips,
                                const std::set<std::string>& harnesses);
+// Of a job that compared one commit's old and new dependencies, and of what changed with them.
+inline constexpr const char* kDependenciesKind = "dependency update";
 // Of a result's status.
 inline bool IsFailure(const std::string& status) {
   return status == "failed" || status == "mismatch" || status == "wrong";

@@ -141,6 +141,8 @@ std::string DescribeShift(const std::string& measure, double ratio) {
 }
 
 std::string DescribePlace(const history_record::Change& change) {
+  if (change.kind() == kDependenciesKind)
+    return fmt::format("at {}: {}", ShortCommit(change.to_commit()), Literal(change.subject()));
   if (change.has_first_bad()) return "at " + ShortCommit(change.first_bad());
   return fmt::format("from {} to {}", ShortCommit(change.from_commit()),
                      ShortCommit(change.to_commit()));

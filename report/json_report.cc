@@ -93,6 +93,12 @@ Json SideJson(const v1::Report& report, bool candidate) {
   if (side.uncommitted_edits()) json["uncommitted_edits"] = true;
   for (const auto& [name, value] : VariablesOfSide(report.spec().work(), candidate))
     json["env"][name] = value;
+  const v1::Work::OfSide& own = OfSide(report.spec().work(), candidate);
+  if (!own.requirements().empty()) json["with"] = own.requirements();
+  if (!own.patches().empty()) json["patches"] = own.patches();
+  if (side.has_interpreter())
+    json["interpreter"] = {{"path", side.interpreter().path()},
+                           {"version", side.interpreter().version()}};
   const auto build = std::ranges::find(report.builds(), candidate, &v1::Build::of_candidate);
   if (build != report.builds().end()) {
     json["build"] = {{"key", build->key()},
@@ -157,7 +163,8 @@ Json SettingsJson(const v1::Report& report) {
                 std::vector(settings.storage_options().begin(), settings.storage_options().end())},
                {"sandbox", !settings.no_sandbox()}});
   if (!settings.storage_backend().empty()) {
-    json.update({{"storage_latency_seconds", settings.storage_latency_seconds()},
+    json.update({{"storage_is_started", settings.starts_store()},
+                 {"storage_latency_seconds", settings.storage_latency_seconds()},
                  {"storage_bytes_per_second", Known(settings.storage_bytes_per_second() > 0,
                                                     settings.storage_bytes_per_second())}});
   }
@@ -254,6 +261,7 @@ Json ExplanationJson(const v1::Report& report, const v1::Explanation& explanatio
       {"seconds", explanation.seconds()},
       {"functions", functions},
       {"stripped", explanation.stripped()},
+      {"commits", explanation.commits().lines()},
       {"notes", notes}};
 }
 

@@ -60,7 +60,7 @@ std::optional<Note> PassedChecks(const v1::Report& report) {
 }
 
 void AddWork(const v1::Work& work, std::vector<Note>& notes) {
-  const auto add = [&](const char* lead, const auto& values) {
+  const auto add = [&](const std::string& lead, const auto& values) {
     std::vector<std::string> shown;
     shown.reserve(values.size());
     for (const std::string& value : values)
@@ -76,9 +76,40 @@ void AddWork(const v1::Work& work, std::vector<Note>& notes) {
   add("Cargo benchmark: ", work.cargo_benches());
   add("Features: ", work.cargo_features());
   add("With: ", work.requirements());
+  if (!work.interpreter().empty()) add("Python: ", std::array{work.interpreter()});
+  for (const auto& [whose, side] :
+       {std::pair{"Base's ", &work.of_base()}, {"Candidate's ", &work.of_candidate()}}) {
+    add(fmt::format("{}packages: ", whose), side->requirements());
+    add(fmt::format("{}patches: ", whose), side->patches());
+    if (!side->interpreter().empty())
+      add(fmt::format("{}Python: ", whose), std::array{side->interpreter()});
+  }
   add("Variables: ", ShownVariables(work.env()));
   add("Base's variables: ", ShownVariables(work.base_env()));
   add("Candidate's variables: ", ShownVariables(work.candidate_env()));
+}
+
+// As the builds and the running harnesses have it, and not as it was asked for.
+Section WhatDiffers(const v1::Report& report) {
+  constexpr size_t kMostDifferences = 12;
+  Section section{.title = "What differs", .topic = Section::Topic::kAlert};
+  if (!ComparesDependencies(report.spec()) || report.builds_size() < 2) return section;
+  const auto shown = [](const std::string& version) {
+    return version.empty() ? "none" : Literal(Shorten(version, 60));
+  };
+  for (const v1::DependencyDifference& change : report.dependency_differences()) {
+    section.notes.push_back(
+        {fmt::format("{}: {} in the base, {} in the candidate", Literal(change.name()),
+                     shown(change.base()), shown(change.candidate()))});
+  }
+  if (const size_t all = section.notes.size(); all > kMostDifferences) {
+    section.notes.resize(kMostDifferences);
+    section.notes.push_back(
+        {fmt::format("And {} more, which the JSON lists.", all - kMostDifferences)});
+  }
+  if (section.notes.empty())
+    section.notes.push_back({"The sides have the same versions of all their dependencies."});
+  return section;
 }
 
 Section Provenance(const v1::Report& report) {
@@ -323,6 +354,7 @@ Document LayOut(const v1::Report& report, const RenderOptions& options, size_t m
     add({.title = "Why",
          .notes = {{"The job ended with:", report.ending().message()}},
          .topic = Section::Topic::kAlert});
+  add(WhatDiffers(report));
   for (Section& section : SectionsOfKind(report, cases, options.all_cases)) add(std::move(section));
   if (options.include_metrics) add(Metrics(cases, false));
   add(Warnings(report));

@@ -31,7 +31,7 @@ void AddCauses(const std::string& name, const NetChanges::Total& total, const Me
     const std::string to = Literal(ShortCommit(cause.to().commit()));
     section.notes.push_back({fmt::format(
         "{} {} {}", name, DescribeShift(measure.name, cause.ratio()),
-        cause.commits() == 1 ? fmt::format("since {}: {}", to, Literal(cause.to().subject()))
+        cause.commits() <= 1 ? fmt::format("since {}: {}", to, Literal(cause.to().subject()))
                              : fmt::format("over the {} commits from {} to {}", cause.commits(),
                                            Literal(ShortCommit(cause.from())), to))});
   }

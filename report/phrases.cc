@@ -119,6 +119,7 @@ std::string IntervalOfChange(double low, double high) { return Change(low) + "..
 
 std::string DescribeBackend(const v1::Settings& settings) {
   std::string backend = settings.storage_backend().empty() ? "local" : settings.storage_backend();
+  if (settings.starts_store()) backend += ", on the runner";
   if (settings.storage_latency_seconds() > 0)
     backend += fmt::format(", {:g} ms away", 1e3 * settings.storage_latency_seconds());
   if (settings.storage_bytes_per_second() > 0)

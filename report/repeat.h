@@ -7,8 +7,8 @@
 
 namespace bench {
 
-// The flags that ask for the job's own work, each after a space. Secret variables stay masked.
-std::string FlagsOfWork(const v1::JobSpec& spec);
+// Those that say what was measured and where it comes from, each after a space.
+std::string FlagsOfJob(const v1::JobSpec& spec);
 
 // Of a comparison, with its pinned sides and its settings.
 std::string CommandToRepeat(const v1::JobSpec& spec);

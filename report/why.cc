@@ -85,14 +85,18 @@ std::string DescribeGrowth(const Function& function, const v1::Explanation& expl
 
 std::string CommandForTags(const v1::JobSpec& spec, const std::string& case_name) {
   std::string command = fmt::format("benchctl compare {} {}{}", ShellWord(spec.base().tag()),
-                                    ShellWord(spec.candidate().tag()), FlagsOfWork(spec));
+                                    ShellWord(spec.candidate().tag()), FlagsOfJob(spec));
   if (!spec.work().suite().empty()) command += " --suite " + ShellWord(spec.work().suite());
   if (spec.base().is_python_of_tag()) command += " --python";
-  if (spec.settings().scale() != "sf1") command += " --scale " + ShellWord(spec.settings().scale());
-  // A name with a bracket or a star would be taken for a pattern.
-  if (case_name.find_first_of("[*?") == std::string::npos)
-    command += " --case " + ShellWord(case_name);
-  return command + " --explain";
+  return command + " --case=" + ShellWord(case_name) + " --explain";
+}
+
+Note CommitsBetweenTags(const v1::LikelyCommits& commits) {
+  if (commits.count() == 0) return {"No commit between the two tags touches this case's files."};
+  const bool are_all = commits.count() == commits.lines_size();
+  return {fmt::format("Between the two tags, {} may bear on this case{}:",
+                      Count(commits.count(), "commit"), are_all ? "" : ". The newest are"),
+          Join({commits.lines().begin(), commits.lines().end()}, "\n")};
 }
 
 void AddBrief(const v1::JobSpec& spec, const v1::Explanation& explanation,
@@ -164,6 +168,7 @@ std::vector<Note> LimitsOfExplanation(const v1::JobSpec& spec, const v1::Explana
     note.text += has_tags ? "To see them, build the two releases from their tags:"
                           : "To see them, compare builds that keep their symbols.";
     if (has_tags) note.output = CommandForTags(spec, explanation.case_name());
+    if (explanation.has_commits()) notes.push_back(CommitsBetweenTags(explanation.commits()));
   }
   if (explanation.measure() == MemoryMeasure().name && explanation.functions().empty()) {
     notes.push_back(

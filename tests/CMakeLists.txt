@@ -37,6 +37,7 @@ bench_program(unit-tests
           report/render_test.cc
           security/addresses_test.cc
           security/machine_load_test.cc
+          security/object_store_test.cc
           security/pki_test.cc
           security/secret_mask_test.cc
           security/signature_test.cc

@@ -7,7 +7,9 @@ namespace {
 
 // Two commits with one tree build the same thing, but for the version that a build may stamp on it.
 std::string SourceId(const v1::Side& side) {
-  return side.tree().empty() ? side.ref() + " " + side.commit() : side.tree();
+  const bool is_commit = side.version().empty() && !side.tree().empty();
+  return (is_commit ? "" : side.ref() + " " + side.commit()) + side.tree() +
+         side.interpreter().SerializeAsString();
 }
 
 // The tree whose benchmark code the stage may take, if any.

@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/pause.h"
 #include "base/text.h"
+#include "proto/work.h"
 #include "security/sandbox/script.h"
 
 namespace bench {
@@ -29,6 +30,31 @@ std::string ToolchainStamp(std::vector<fs::path> toolchains) {
     stamp += fmt::format("{} {}\n", toolchain.string(), changed.count());
   }
   return stamp;
+}
+
+// Not its whole prefix, which may be the user's home.
+void ShareInterpreter(const v1::Interpreter& python, Sandbox& sandbox) {
+  sandbox.variables["BENCH_PYTHON"] = python.path();
+  const fs::path prefix = python.prefix();
+  for (const fs::path& part : {fs::path(python.path()), prefix / "lib", prefix / "lib64",
+                               prefix / "include", prefix / "ssl"}) {
+    if (Exists(part) && RelativeTo(part, "/usr").empty()) sandbox.mounts.push_back(part);
+  }
+}
+
+// The report will say that the side had them.
+absl::Status CheckPatchesWereUsed(const v1::Work::OfSide& wanted, const v1::Build& build) {
+  const std::vector<std::string> lines = Split(build.manifest(), '\n');
+  for (const std::string& patch : wanted.patches()) {
+    const std::string name = patch.substr(0, patch.find('='));
+    if (std::ranges::count(lines, name + " patched") > 0) continue;
+    return BadInput(
+        "the patch of {} would have no effect, since that side is not built by Cargo. Name a "
+        "commit "
+        "or a crate, and not a wheel.",
+        Quote(name));
+  }
+  return absl::OkStatus();
 }
 
 std::string NameOf(const BuiltSide& built) {
@@ -88,6 +114,8 @@ absl::Status Builder::ShareFilesAndToolchain(BuiltSide& built) {
     built.sandbox.variables = {{"BENCH_VERSION", built.side->version()},
                                {"BENCH_DIGEST", built.side->commit()}};
   }
+  built.sandbox.variables["BENCH_PYTHON"] = "/usr/bin/python3";
+  if (built.side->has_interpreter()) ShareInterpreter(built.side->interpreter(), built.sandbox);
   if (!recipe.files_tree().empty()) {
     ASSIGN_OR_RETURN(built.files,
                      cache_.FindOrMake("files", recipe.files_tree(), [&](auto& folder) {
@@ -323,6 +351,7 @@ absl::StatusOr<BuiltSide> Builder::Build(const v1::Side& side, const BuiltSide* 
     built.added = std::make_shared<BuiltSide>(std::move(added));
   }
   v1::Build build = DescribeBuild(built);
+  RETURN_IF_ERROR(CheckPatchesWereUsed(OfSide(job_.spec.work(), built.is_candidate), build));
   build.set_seconds(building.Seconds());
   job_.journal.Log("agent",
                    fmt::format("the {} is {}", built.role(), build.cached() ? "cached" : "built"));

@@ -260,6 +260,8 @@ absl::Status ExplainTargets(const JobContext& job, const Cache& cache, const Har
         Explainer(job, cache, {&base, &candidate}, environment, target).Run(explanation);
     if (!absl::IsFailedPrecondition(explained)) RETURN_IF_ERROR(explained);
     explanation.set_problem(Printable(Message(explained)));
+    if (target.has_commits() && !explanation.stripped().empty())
+      *explanation.mutable_commits() = target.commits();
     job.journal.Record([&](v1::Event& event) { *event.mutable_explanation() = explanation; });
   }
   return absl::OkStatus();

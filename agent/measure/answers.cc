@@ -133,6 +133,16 @@ Reading ReadAnswer(HarnessRequest request, std::string_view line) {
   return whole;
 }
 
+std::map<std::string, std::string> ParseSeenVersions(std::string_view line) {
+  const json object = ParseObject(line, {}).value_or(json());
+  std::map<std::string, std::string> versions;
+  for (const auto& [name, version] : Member(object, "sees").items()) {
+    if (IsName(name) && version.is_string())
+      versions[name] = PrintableLine(version.get<std::string>());
+  }
+  return versions;
+}
+
 absl::StatusOr<std::optional<v1::Case>> ParseListedCase(std::string_view line) {
   ASSIGN_OR_RETURN(const json object, ParseObject(line, {"case"}));
   if (!object.contains("case")) return std::nullopt;

@@ -51,6 +51,9 @@ struct Reading {
 };
 Reading ReadAnswer(HarnessRequest request, std::string_view line);
 
+// The versions in a line of `list` that has `sees`, by name. Empty for any other line.
+std::map<std::string, std::string> ParseSeenVersions(std::string_view line);
+
 // Gives nothing for log text, and such a Failure for a case that makes no sense.
 absl::StatusOr<std::optional<v1::Case>> ParseListedCase(std::string_view line);
 

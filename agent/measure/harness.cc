@@ -45,7 +45,7 @@ absl::Status Harness::RunVerb(const std::string& verb, Sandbox sandbox, const Ca
   });
 }
 
-absl::StatusOr<std::vector<v1::Case>> Harness::List() const {
+absl::StatusOr<std::vector<v1::Case>> Harness::List() {
   std::vector<v1::Case> cases;
   std::set<std::string> names;
   const auto refuse = [&](const std::string& what) {
@@ -57,7 +57,9 @@ absl::StatusOr<std::vector<v1::Case>> Harness::List() const {
         if (!parsed.ok()) return refuse(Message(parsed.status()));
         const std::optional<v1::Case>& listed = *parsed;
         if (!listed) {
-          job_.journal.Log(built_.role() + " list", line.text);
+          auto seen = ParseSeenVersions(line.is_error ? "" : line.text);
+          if (seen.empty()) job_.journal.Log(built_.role() + " list", line.text);
+          if (!seen.empty()) seen_ = std::move(seen);
         } else if (!names.insert(listed->name()).second) {
           return refuse(
               fmt::format("lists {} twice. Case names must be unique.", Quote(listed->name())));
@@ -68,6 +70,13 @@ absl::StatusOr<std::vector<v1::Case>> Harness::List() const {
         }
         return absl::OkStatus();
       }));
+  if (const std::string& python = built_.side->interpreter().path();
+      !python.empty() && (!seen_.contains("interpreter") || seen_.at("interpreter") != python)) {
+    return BadInput(
+        "the harness of the {} does not say that it runs with {}, so that would have no effect. "
+        "Start it with $BENCH_PYTHON, and have `list` print what it `sees`.",
+        built_.role(), Quote(python));
+  }
   return cases;
 }
 

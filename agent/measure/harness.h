@@ -35,7 +35,9 @@ class Harness {
       : job_(job), cache_(cache), additions_(additions), built_(std::move(built)) {}
 
   const BuiltSide& built() const { return built_; }
-  absl::StatusOr<std::vector<v1::Case>> List() const;
+  absl::StatusOr<std::vector<v1::Case>> List();
+  // After List: the versions that the harness says that it runs with.
+  const std::map<std::string, std::string>& seen() const { return seen_; }
   // Writes the fixtures for the job's scale and seed, unless this build has already done so.
   // They include the `data` of those cases.
   absl::StatusOr<v1::Fixtures> Fixtures(const std::vector<v1::Case>& cases) const;
@@ -66,6 +68,7 @@ class Harness {
   const Cache& cache_;
   const SandboxAdditions& additions_;
   BuiltSide built_;
+  std::map<std::string, std::string> seen_;
   mutable std::map<std::string, PastAnswers> past_answers_;  // By case.
 };
 

@@ -134,7 +134,7 @@ absl::StatusOr<SandboxAdditions> SandboxAdditions::Prepare(const v1::JobSpec& sp
 }
 
 void SandboxAdditions::AddTo(Sandbox& sandbox, const BuiltSide& built) const {
-  sandbox.mounts = mounts_;
+  sandbox.mounts.insert(sandbox.mounts.end(), mounts_.begin(), mounts_.end());
   sandbox.hidden = hidden_;
   for (const auto& [name, value] : VariablesOfSide(work_, built.is_candidate))
     sandbox.variables[Disguised(name)] = value;

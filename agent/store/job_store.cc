@@ -83,6 +83,11 @@ absl::StatusOr<JobStore> JobStore::Granted(const v1::JobSpec& spec,
   return store;
 }
 
+absl::StatusOr<JobStore> JobStore::On(const StoreServer& server, v1::Settings settings) {
+  settings.clear_storage_options();  // They may lead to another store.
+  return With(settings, server.options);
+}
+
 absl::Status JobStore::PrepareTls(TemporaryFolder scratch) {
   if (access_.is_plain_http() || access_.is_tunnelled) return absl::OkStatus();
   trust_ = std::move(scratch);
@@ -97,12 +102,13 @@ std::string JobStore::Key() const {
 }
 
 std::unique_ptr<StoreProxy> JobStore::Equip(Sandbox& sandbox, const std::string& writable) const {
-  auto proxy = StoreProxy::Create({access_.origin,
-                                   next_proxy_,
-                                   {access_.bucket_path, access_.root.folder + writable + "/"},
-                                   tls_,
-                                   settings_.storage_latency_seconds(),
-                                   settings_.storage_bytes_per_second()});
+  auto proxy = StoreProxy::Create(
+      {access_.origin,
+       next_proxy_,
+       {access_.bucket_path, access_.root.folder + writable + "/", settings_.store_is_read_only()},
+       tls_,
+       settings_.storage_latency_seconds(),
+       settings_.storage_bytes_per_second()});
   sandbox.serve_proxy = [server = proxy.get()](UniqueFd listener) {
     server->Serve(std::move(listener));
   };
@@ -115,7 +121,7 @@ std::unique_ptr<StoreProxy> JobStore::Equip(Sandbox& sandbox, const std::string&
   sandbox.variables.insert(access_.variables.begin(), access_.variables.end());
   sandbox.variables["BENCH_STORAGE_BACKEND"] = settings_.storage_backend();
   sandbox.variables["BENCH_STORAGE_OPTIONS"] = Join(access_.options.Lines(), "\n");
-  sandbox.variables["BENCH_SCRATCH_URL"] = Url(writable);
+  if (!settings_.store_is_read_only()) sandbox.variables["BENCH_SCRATCH_URL"] = Url(writable);
   // For a client that would ask it for a region, whatever its options.
   sandbox.variables["AWS_EC2_METADATA_DISABLED"] = "true";
   return proxy;

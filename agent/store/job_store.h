@@ -3,6 +3,7 @@
 
 #include "agent/job_context.h"
 #include "agent/store/proxy.h"
+#include "agent/store/store_server.h"
 #include "flags/command_line.h"
 #include "security/object_store/access.h"
 #include "security/sandbox/sandbox.h"
@@ -29,6 +30,8 @@ class JobStore {
   // Refuses a job that asks for more than the grant gives.
   static absl::StatusOr<JobStore> Granted(const v1::JobSpec& spec,
                                           const std::optional<StoreGrant>& grant);
+
+  static absl::StatusOr<JobStore> On(const StoreServer& server, v1::Settings settings);
 
   // Before Equip.
   absl::Status PrepareTls(TemporaryFolder scratch);

@@ -70,6 +70,7 @@ bool WriteGuard::IsBulkDelete(const std::string& method, const std::string& targ
 bool WriteGuard::Allows(const std::string& method, const std::string& target,
                         const std::string& body) const {
   if (method == "GET" || method == "HEAD") return true;
+  if (is_read_only) return false;
   const auto is_ours = [&](const std::string& address) {
     return IsWithin(UnescapeUrl(address.substr(0, address.find('?'))), bucket_path + "/" + folder);
   };

@@ -13,6 +13,7 @@ struct WriteGuard {
 
   std::string bucket_path;  // As in StoreAccess.
   std::string folder;       // With a last slash.
+  bool is_read_only = false;
 };
 
 }  // namespace bench

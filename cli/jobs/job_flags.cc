@@ -126,7 +126,8 @@ absl::StatusOr<JobRequest> ReadJobRequest(const Arguments& arguments, v1::JobKin
   ASSIGN_OR_RETURN(*submission.mutable_settings()->mutable_checks(), ReadCheckRequest(arguments));
   RETURN_IF_ERROR(ReadWork(arguments, request));
   if (kind != v1::LIST) {
-    ASSIGN_OR_RETURN(request.credentials, ReadStorage(arguments, *submission.mutable_settings()));
+    ASSIGN_OR_RETURN(request.credentials,
+                     ReadStorage(arguments, submission.work(), *submission.mutable_settings()));
   }
   if (kind == v1::COMPARE) {
     submission.set_base_ref(arguments.Text(kBase));

@@ -8,6 +8,7 @@
 #include "cli/connect.h"
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "proto/work.h"
 #include "security/object_store/access.h"
 
 namespace bench {
@@ -38,28 +39,42 @@ absl::Status ReadShaping(const Arguments& arguments, v1::Settings& settings) {
 
 }  // namespace
 
-absl::StatusOr<StorageOptions> ReadStorage(const Arguments& arguments, v1::Settings& settings) {
+absl::StatusOr<StorageOptions> ReadStorage(const Arguments& arguments, const v1::Work& work,
+                                           v1::Settings& settings) {
   ASSIGN_OR_RETURN(const StorageOptions of_flags,
                    StorageOptions::Parse(arguments.List(kStorageOption)));
   // delta-rs-benchmarking has a variable of its own for comparisons.
   const std::string legacy =
       arguments.command() == "compare" ? Variable("BENCH_STORAGE_BACKEND") : "";
-  const std::string backend = Lowercase(PrintableLine(
+  std::string backend = Lowercase(PrintableLine(
       arguments.Has(kStorageBackend) || legacy.empty() ? arguments.Text(kStorageBackend) : legacy));
+  const auto remote = std::ranges::find_if(work.tables(), IsUrl);
+  if (remote != work.tables().end() && backend == "local") backend = BackendOf(*remote);
+  if (backend.empty())
+    return BadInput("--table takes a path, or a URL that starts with s3://, gs:// or az://.");
+  RETURN_IF_ERROR(ReadShaping(arguments, settings));
   if (backend == "local") {
     if (arguments.HasFlag(kStorageOption))
-      Say("--storage-option is ignored: without a --storage-backend, the tables are on local "
-          "disk.");
+      Say("--storage-option is ignored: without a --storage-backend, the tables are on this "
+          "machine.");
     if (!arguments.Has(kStorageLatency) && !arguments.Has(kStorageBandwidth))
       return StorageOptions();
-    return BadInput("--storage-latency and --storage-bandwidth need a --storage-backend.");
+    if (arguments.HasFlag(kStorageBackend))
+      return BadInput("a local disk can't be slowed. Leave --storage-backend out, to get a store.");
+    settings.set_storage_backend("s3");
+    settings.set_starts_store(true);
+    return StorageOptions();
   }
   ASSIGN_OR_RETURN(StorageOptions all, StorageOptions::Parse({Variable("BENCH_STORAGE_OPTIONS")}));
   if (const std::string azurite = Variable("AZURITE_BLOB_STORAGE_URL");
       backend == "azure" && !azurite.empty())
     all.Set("AZURITE_BLOB_STORAGE_URL", azurite);
   all.Add(of_flags);
-  RETURN_IF_ERROR(ReadShaping(arguments, settings));
+  if (!UsesSharedController(arguments)) all.AddUsualVariables(backend);
+  if (remote != work.tables().end() && all.Find({"table_root"}).empty()) {
+    all.Set("table_root", remote->substr(0, remote->find('/', remote->find("://") + 3)));
+    settings.set_store_is_read_only(true);
+  }
   settings.set_storage_backend(backend);
   for (const std::string& line : all.Public().Lines()) settings.add_storage_options(line);
   if (UsesSharedController(arguments)) {

@@ -9,6 +9,7 @@ namespace bench {
 
 // Sets all but the credentials, which it gives. They are for an embedded agent alone, so with a
 // shared controller any is bad input.
-absl::StatusOr<StorageOptions> ReadStorage(const Arguments& arguments, v1::Settings& settings);
+absl::StatusOr<StorageOptions> ReadStorage(const Arguments& arguments, const v1::Work& work,
+                                           v1::Settings& settings);
 
 }  // namespace bench

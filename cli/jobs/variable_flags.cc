@@ -63,10 +63,12 @@ absl::Status ReadVariablesOf(const Arguments& arguments, const Option& option, V
   return absl::OkStatus();
 }
 
-absl::Status AddCredentials(const Arguments& arguments, v1::Secrets& secrets) {
+absl::Status AddCredentials(const Arguments& arguments, const std::string& backend,
+                            v1::Secrets& secrets) {
   std::vector<std::string> lines = arguments.List(kStorageOption);
   lines.insert(lines.begin(), Variable("BENCH_STORAGE_OPTIONS"));
   ASSIGN_OR_RETURN(StorageOptions given, StorageOptions::Parse(lines));
+  given.AddUsualVariables(backend);
   RETURN_IF_ERROR(given.InlineKeyFile());
   for (const std::string& line : given.Credentials().Lines()) secrets.add_storage_options(line);
   return absl::OkStatus();
@@ -106,8 +108,8 @@ absl::StatusOr<v1::Report> GiveSecretsOfJob(const Arguments& arguments, Session&
   v1::ReportRequest wanted;
   wanted.set_job(job);
   ASSIGN_OR_RETURN(v1::Report earlier, session.Report(wanted));
-  if (!earlier.spec().settings().storage_backend().empty() && !UsesSharedController(arguments))
-    RETURN_IF_ERROR(AddCredentials(arguments, given));
+  if (UsesGivenStore(earlier.spec().settings()) && !UsesSharedController(arguments))
+    RETURN_IF_ERROR(AddCredentials(arguments, earlier.spec().settings().storage_backend(), given));
   RETURN_IF_ERROR(session.GiveSecretsAgain(earlier, given));
   return earlier;
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/connect.h"
 #include "cli/jobs/script_flag.h"
+#include "cli/jobs/side_flags.h"
 #include "cli/jobs/variable_flags.h"
 #include "cli/options.h"
 #include "proto/work.h"
@@ -33,7 +34,7 @@ const Option kCargoBench =
     Repeated("--cargo-bench", "TARGET", "Measure that criterion or divan target");
 const Option kFeatures = Repeated("--features", "LIST", "Cargo features for --cargo-bench");
 const Option kOwnTable =
-    Repeated("--table", "PATH",
+    Repeated("--table", "PATH|URL",
              "Measure opening, listing and scanning that\nDelta table, which is only read");
 const Option kMount = Repeated("--mount", "PATH", "Let the work read that file or folder");
 const Option kCopy =
@@ -80,6 +81,10 @@ absl::Status ReadPaths(const Arguments& arguments, v1::Work& work) {
     ASSIGN_OR_RETURN(*work.add_mounts(), ExistingPath(kMount, typed));
   }
   for (const std::string& typed : arguments.List(kOwnTable)) {
+    if (typed.find("://") != std::string::npos) {
+      work.add_tables(PrintableLine(typed.substr(0, typed.find_last_not_of('/') + 1)));
+      continue;
+    }
     ASSIGN_OR_RETURN(const fs::path path, ExistingPath(kOwnTable, typed));
     if (!IsFolder(path / "_delta_log"))
       return BadInput("{} is no Delta table, since it has no folder _delta_log.", Quote(typed));
@@ -112,10 +117,10 @@ void NoteFolder(v1::Work& work) {
 }  // namespace
 
 std::vector<Option> WithWorkOptions(std::vector<Option> own) {
-  return WithGroup(
-      std::move(own), "Your own work",
-      {kScript, kScriptArg, kShellCommand, kPrepare, kPytest, kCargoBench, kFeatures, kOwnTable,
-       kMount, kCopy, kWith, kEnv, kBaseEnv, kCandidateEnv, kPython, kBuild});
+  return WithSideOptions(
+      WithGroup(std::move(own), "Your own work",
+                {kScript, kScriptArg, kShellCommand, kPrepare, kPytest, kCargoBench, kFeatures,
+                 kOwnTable, kMount, kCopy, kWith, kEnv, kPython, kBuild}));
 }
 
 void InferProject(const Arguments& arguments, const std::vector<std::string>& refs,
@@ -165,8 +170,7 @@ absl::Status ReadWork(const Arguments& arguments, JobRequest& request) {
   work.set_prepare(arguments.Text(kPrepare));
   work.set_build(arguments.Text(kBuild));
   work.set_python(arguments.Has(kPython));
-  if (request.submission.kind() == v1::RUN && arguments.Has(kCandidateEnv))
-    return BadInput("`run` has no candidate. Use --env.");
+  RETURN_IF_ERROR(ReadSides(arguments, request.submission.kind(), work));
   RETURN_IF_ERROR(ReadPaths(arguments, work));
   for (const std::string& typed : arguments.List(kPytest))
     AddPytest(typed, request.submission.project().repository(), UsesSharedController(arguments),

@@ -42,15 +42,15 @@ releases:
     tag_prefix: python-v
     files: &python_files ../../harness/python
     resolve: /usr/bin/python3 "$BENCH_FILES/pip_steps.py" resolve
-    fetch: /usr/bin/python3 "$BENCH_FILES/pip_steps.py" fetch
-    build: &python_build /usr/bin/python3 "$BENCH_FILES/pip_steps.py" build
+    fetch: '"$BENCH_PYTHON" "$BENCH_FILES/pip_steps.py" fetch'
+    build: &python_build '"$BENCH_PYTHON" "$BENCH_FILES/pip_steps.py" build'
     harness: &python_harness >-
       PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}${BENCH_ADDED:+$BENCH_ADDED/site:}$BENCH_OUT"
-      /usr/bin/python3 -S -m delta_harness
+      "$BENCH_PYTHON" -S -m delta_harness
   wheel:
     is_file: true
     files: *python_files
-    fetch: /usr/bin/python3 "$BENCH_FILES/pip_steps.py" fetch-for-file
+    fetch: '"$BENCH_PYTHON" "$BENCH_FILES/pip_steps.py" fetch-for-file'
     build: *python_build
     harness: *python_harness
 
@@ -61,8 +61,8 @@ python:
   releases: [pypi, wheel]
   files: *python_files
   toolchain: *rust_toolchain
-  fetch: /usr/bin/python3 "$BENCH_FILES/pip_steps.py" fetch-for-commit
-  build: /usr/bin/python3 "$BENCH_FILES/pip_steps.py" build-commit
+  fetch: '"$BENCH_PYTHON" "$BENCH_FILES/pip_steps.py" fetch-for-commit'
+  build: '"$BENCH_PYTHON" "$BENCH_FILES/pip_steps.py" build-commit'
   harness: *python_harness
 
 benchmarks:

@@ -6,6 +6,7 @@
 #include "controller/archive/net_changes.h"
 #include "controller/archive/samples.h"
 #include "controller/store/history_tables.h"
+#include "report/archive_report.h"
 
 namespace bench::archive {
 namespace {
@@ -25,6 +26,7 @@ stored::Point PointOf(const stored::Result& result, const stored::Run& run) {
   point.set_trusted(is_candidate ? run.candidate_trusted() : run.base_trusted());
   point.set_measured_at(run.submitted_at());
   point.set_runner(run.runner());
+  point.set_is_of_dependencies(run.kind() == kDependenciesKind);
   if (run.has_note()) point.set_note(run.note());
 
   point.set_status(result.status());
@@ -111,7 +113,8 @@ absl::StatusOr<std::string> PageSql(Snapshot& snapshot, const stored::HistoryReq
   return fmt::format(
       "SELECT struct_pack(series, job := r.job, is_candidate, status, samples_us, extra_ns, "
       "extra_ms, metrics, steps, peak_bytes, time_verdict, time_ratio, memory_verdict, "
-      "memory_ratio, time_noise, memory_noise) AS result, struct_pack(submitted_at, runner, note, "
+      "memory_ratio, time_noise, memory_noise) AS result, struct_pack(kind, submitted_at, runner, "
+      "note, "
       "base_ref, base_commit, "
       "base_committed_at, base_subject, base_trusted, candidate_ref, candidate_commit, "
       "candidate_committed_at, candidate_subject, candidate_trusted) AS run {} OFFSET {}",

@@ -27,17 +27,19 @@ constexpr int kMostReportsForCases = 10;
 absl::StatusOr<std::map<int64_t, Chain::Span>> JobsWithin(Snapshot& snapshot, const Branch& branch,
                                                           int first, int last,
                                                           const std::string& condition) {
-  ASSIGN_OR_RETURN(const auto runs,
-                   snapshot.sql->All<stored::Run>(fmt::format(
-                       "SELECT job, base_commit, candidate_commit FROM {} WHERE project = {} AND "
-                       "kind = 'compare' "
-                       "AND state = 'succeeded' AND base_trusted AND candidate_trusted AND {}",
-                       snapshot.Runs(), SqlText(branch.project), condition)));
+  ASSIGN_OR_RETURN(
+      const auto runs,
+      snapshot.sql->All<stored::Run>(fmt::format(
+          "SELECT job, kind, base_commit, candidate_commit FROM {} WHERE project = {} AND "
+          "kind IN ('compare', {}) "
+          "AND state = 'succeeded' AND base_trusted AND candidate_trusted AND {}",
+          snapshot.Runs(), SqlText(branch.project), SqlText(kDependenciesKind), condition)));
   std::map<int64_t, Chain::Span> jobs;
   for (const stored::Run& run : runs) {
     const int from = branch.PlaceOf(run.base_commit()).value_or(-1);
     const int to = branch.PlaceOf(run.candidate_commit()).value_or(-1);
-    if (from != to && std::min(from, to) >= first && std::max(from, to) <= last)
+    if ((from != to || run.kind() == kDependenciesKind) && std::min(from, to) >= first &&
+        std::max(from, to) <= last)
       jobs[run.job()] = {from, to};
   }
   return jobs;
@@ -317,6 +319,27 @@ absl::Status AddOtherRegressions(Dataset& dataset, Snapshot& snapshot, const Bra
   return absl::OkStatus();
 }
 
+// The subject of such a job's candidate lists those that moved.
+absl::Status NameDependencies(Dataset& dataset, const Cancelled& cancelled, NetChanges& net) {
+  std::map<int64_t, std::string> subjects;
+  for (NetChanges::Row& row : *net.mutable_cases()) {
+    for (NetChanges::Total* total : {row.has_time() ? row.mutable_time() : nullptr,
+                                     row.has_memory() ? row.mutable_memory() : nullptr}) {
+      if (total == nullptr) continue;
+      for (NetChanges::Cause& cause : *total->mutable_causes()) {
+        if (cause.commits() > 0) continue;
+        if (!subjects.contains(cause.job())) {
+          ASSIGN_OR_RETURN(const v1::Report report,
+                           JobReader(dataset, cause.job(), cancelled).Report());
+          subjects[cause.job()] = report.spec().candidate().subject();
+        }
+        cause.mutable_to()->set_subject(subjects[cause.job()]);
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Chain::Span> FindEnds(const Branch& branch,
                                      const v1::history::NetChangesRequest& request) {
   int last = static_cast<int>(branch.commits.size()) - 1;
@@ -453,6 +476,7 @@ absl::StatusOr<NetChanges> ReadNetChanges(Dataset& dataset, Branches& branches,
   }
   RETURN_IF_ERROR(AddOtherChanges(dataset.store(), *branch, whole, net));
   RETURN_IF_ERROR(AddOtherRegressions(dataset, snapshot, *branch, whole, cancelled, net));
+  RETURN_IF_ERROR(NameDependencies(dataset, cancelled, net));
   SortWorstFirst(net);
   return net;
 }

@@ -6,6 +6,7 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "report/archive_report.h"
 #include "report/document.h"
 #include "report/phrases.h"
 #include "security/preflight/machine.h"
@@ -77,7 +78,8 @@ void DescribeJob(const v1::Report& report, stored::PackedJob& packed) {
   stored::Run& run = *packed.mutable_run();
   run.set_job(report.job());
   run.set_project(spec.project());
-  run.set_kind(Lowercase(v1::JobKind_Name(spec.kind())));
+  run.set_kind(spec.is_of_dependencies() ? kDependenciesKind
+                                         : Lowercase(v1::JobKind_Name(spec.kind())));
   run.set_state(Word(report.state()));
   absl::Time submitted;
   absl::ParseTime(absl::RFC3339_full, report.submitted_at(), &submitted, nullptr);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "controller/jobs/git_dependencies.h"
+#include "controller/jobs/patches.h"
 
 namespace bench {
 namespace {
@@ -42,7 +43,8 @@ absl::Status AddChangedFiles(const Git& mirror, const std::string& base_tree,
                                      base_tree,
                                      candidate_tree,
                                      "--",
-                                     fmt::format(":(exclude){}", kGitDependencyFolder)};
+                                     fmt::format(":(exclude){}", kGitDependencyFolder),
+                                     fmt::format(":(exclude){}", kPatchFolder)};
     for (const std::string& ending : language.endings) diff.push_back("*" + ending);
     ASSIGN_OR_RETURN(const std::string changed, mirror.Run(diff));
     std::vector<std::string> paths = Split(changed, '\0');

@@ -139,6 +139,11 @@ absl::StatusOr<v1::Receipt> Explanations::Request(const v1::ExplainRequest& requ
   if (spec.base().version().empty() && spec.candidate().version().empty())
     RETURN_IF_ERROR(
         AddChangedFiles(mirror, spec.base().tree(), spec.candidate().tree(), explaining));
+  for (v1::Explaining::Target& target : *explaining.mutable_targets()) {
+    const auto commits = submitter.CommitsBetweenTags(spec, target.case_name(), cancelled);
+    if (!commits) break;
+    *target.mutable_commits() = *commits;
+  }
 
   RETURN_IF_ERROR(PreferRunner(queue, report.runner(), spec));
   return queue.Add({std::move(spec), request.key(), request.background(),

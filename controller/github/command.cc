@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
+#include <absl/time/time.h>
 
 #include <algorithm>
 
@@ -48,6 +49,15 @@ absl::Status AddArgument(const std::string& word, const std::vector<std::string>
                          Command& command) {
   const std::string lower = Lowercase(word);
   if (lower.starts_with("scale=")) return SetOnce(command.scale, "scale", lower.substr(6));
+  if (lower.starts_with("latency=")) {
+    RETURN_IF_ERROR(SetOnce(command.latency, "latency", lower.substr(8)));
+    absl::Duration latency;
+    if (!absl::ParseDuration(command.latency, &latency) || latency <= absl::ZeroDuration() ||
+        latency > absl::Seconds(10))
+      return BadInput("the latency must be up to 10s, with a unit, as in latency=30ms.");
+    command.latency_seconds = absl::ToDoubleSeconds(latency);
+    return absl::OkStatus();
+  }
   if (lower.starts_with("case="))
     return SetOnce(command.cases.emplace_back(), "case", word.substr(5));
   if (word.find('=') != std::string::npos || word.starts_with('-'))
@@ -107,15 +117,17 @@ absl::StatusOr<Command> Command::Parse(const std::string& line,
 std::string Command::LineFor(const std::string& other_commit) const {
   std::string line = "run benchmark " + (suite.empty() ? "" : suite + " ") + other_commit;
   if (!scale.empty()) line += " scale=" + scale;
+  if (!latency.empty()) line += " latency=" + latency;
   for (const std::string& glob : cases) line += " case=" + glob;
   return line;
 }
 
 std::string Usage(const std::vector<std::string>& suites) {
-  std::string text = "Usage, on the first line of a new comment:\n\n" +
-                     CodeBlock(
-                         "run benchmark [SUITE] [COMMIT] [scale=SCALE] [case=GLOB]\nshow benchmark "
-                         "queue\ncancel benchmark");
+  std::string text =
+      "Usage, on the first line of a new comment:\n\n" +
+      CodeBlock(
+          "run benchmark [SUITE] [COMMIT] [scale=SCALE] [case=GLOB] [latency=TIME]\nshow benchmark "
+          "queue\ncancel benchmark");
   if (suites.empty()) return text;
   std::vector<std::string> names = {Literal("all")};
   for (size_t i = 0; i < std::min(suites.size(), kMostSuitesInUsage); ++i)

@@ -21,6 +21,8 @@ struct Command {
   std::string suite;
   std::string commit;
   std::string scale;
+  std::string latency;
+  double latency_seconds = 0;
   std::vector<std::string> cases;
 };
 

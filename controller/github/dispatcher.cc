@@ -21,6 +21,8 @@ std::string CheckName(const v1::JobSpec& spec, const v1::Settings& usual) {
   std::string name = kCheckName;
   if (settings.suite() != usual.suite()) name += "/" + Shorten(settings.suite(), 60);
   if (settings.scale() != usual.scale()) name += "/" + Shorten(settings.scale(), 20);
+  if (settings.storage_latency_seconds() > 0)
+    name += fmt::format("/{:g}ms", 1e3 * settings.storage_latency_seconds());
   return settings.cases().empty() ? name : name + "/some-cases";
 }
 
@@ -31,6 +33,11 @@ v1::Submission SubmissionFor(const Command& command, const Settings& bot) {
   if (!command.suite.empty()) settings.set_suite(command.suite);
   if (!command.scale.empty()) settings.set_scale(command.scale);
   for (const std::string& glob : command.cases) settings.add_cases(glob);
+  if (!command.latency.empty()) {
+    settings.set_storage_latency_seconds(command.latency_seconds);
+    settings.set_starts_store(settings.storage_backend().empty());
+    if (settings.starts_store()) settings.set_storage_backend("s3");
+  }
   settings.mutable_checks();  // As benchctl sends it, so that equal jobs join.
   return submission;
 }

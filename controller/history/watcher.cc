@@ -7,6 +7,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "controller/explain/explanations.h"
+#include "controller/history/dependency_drift.h"
 #include "controller/jobs/submission_check.h"
 #include "controller/store/history_tables.h"
 #include "report/archive_report.h"
@@ -45,7 +46,9 @@ void Follow(const v1::Report& report, Watch& watch) {
   if (report.spec().has_candidate()) watch.set_tried(report.spec().candidate().commit());
   if (report.state() == v1::SUCCEEDED) {
     FollowCommit(watch, report);
-  } else if (!IsBaseBroken(report, watch)) {
+  } else if (IsBaseBroken(report, watch)) {
+    watch.clear_manifest();
+  } else {
     return;
   }
   watch.set_measured(watch.tried());
@@ -103,6 +106,7 @@ absl::StatusOr<std::optional<v1::Submission>> Watcher::NextCommit(
     commits = jobs_.submitter.RefsBetween(Comparison(head[0] + "^", head[0]), cancelled);
     if (absl::IsInvalidArgument(commits.status())) commits = std::vector{head[0], head[0]};
     RETURN_IF_ERROR(commits.status());
+    watch.clear_manifest();
     watch.set_measured(commits->front());
     watch.set_tried(commits->front());
   }
@@ -132,7 +136,9 @@ absl::Status Watcher::SubmitNext(const Cancelled& cancelled) {
   if (kind_ == Kind::kLarge && night.empty()) return absl::OkStatus();
   std::optional<v1::Submission> next;
   bool is_new_commit = false;
-  if (const Trend* trend = Suspected(watch)) {
+  if (watch.has_dependency_change()) {
+    next = Comparison(watch.dependency_change().commit(), watch.dependency_change().commit());
+  } else if (const Trend* trend = Suspected(watch)) {
     next = Comparison(trend->links(trend->suspected_from()).from(), trend->links().rbegin()->to());
     v1::Settings& settings = *next->mutable_settings();
     settings.add_cases(trend->case_name());
@@ -150,6 +156,8 @@ absl::Status Watcher::SubmitNext(const Cancelled& cancelled) {
   }
   const Mirrors::Hold hold = jobs_.submitter.HoldMirrors();
   absl::StatusOr<v1::JobSpec> spec = jobs_.submitter.Pin(*next, cancelled);
+  if (watch.has_dependency_change() && spec.ok())
+    RETURN_IF_ERROR(PinDependencies(jobs_, watch.dependency_change(), cancelled, *spec));
   if (is_new_commit && spec.ok()) {
     ASSIGN_OR_RETURN(const bool skips, Skips(*next, *spec, cancelled));
     if (skips) {
@@ -163,7 +171,9 @@ absl::Status Watcher::SubmitNext(const Cancelled& cancelled) {
                         .background = true,
                         .owner = "the watcher"});
   const bool is_gone = absl::IsInvalidArgument(job.status());  // A case, or a commit.
-  if (Trend* trend = Suspected(watch); trend != nullptr && is_gone) {
+  if (is_gone && watch.has_dependency_change()) {
+    watch.clear_dependency_change();
+  } else if (Trend* trend = Suspected(watch); trend != nullptr && is_gone) {
     Confirm(*trend, std::nullopt);
   } else if (is_gone && !ClosedGaps(watch).empty()) {
     BridgeGaps(watch, {});
@@ -187,8 +197,16 @@ std::optional<Bisector::Bisection> Watcher::BisectionFor(const history_record::C
 absl::Status Watcher::TakeIn(const v1::Report& report, const Cancelled& cancelled) {
   Watch watch = *watch_;
   watch.clear_pending_job();
+  if (watch.has_dependency_change()) {
+    watch.clear_dependency_change();
+    return Save(std::move(watch), [&](Tables& tables) {
+      for (auto& change : ChangesWithDependencies(report)) HistoryTables(tables).PutChange(change);
+    });
+  }
   Trend* trend = Suspected(watch);
   if (trend == nullptr) {
+    if (kind_ == Kind::kUsual && ClosedGaps(watch).empty())
+      RETURN_IF_ERROR(NoteDependencies(jobs_, report, cancelled, watch));
     ClosedGaps(watch).empty() ? Follow(report, watch) : BridgeGaps(watch, report);
     return Save(std::move(watch));
   }

@@ -23,8 +23,9 @@ absl::StatusOr<Commands> CommandsWithInputs(const Profile& profile, const v1::Jo
   if (HasCases(spec.work()) || !spec.work().build().empty() || !spec.base().version().empty() ||
       !spec.candidate().version().empty())
     return Commands();
-  ASSIGN_OR_RETURN(const SideCommands commands,
-                   CommandsFor(profile, "", spec.work(), /*needs_build=*/true));
+  ASSIGN_OR_RETURN(
+      const SideCommands commands,
+      CommandsFor(profile, "", spec.work(), /*is_candidate=*/false, /*needs_build=*/true));
   return commands.own;
 }
 
@@ -184,6 +185,8 @@ bool AreEquippedAlike(const v1::JobSpec& spec) {
   const v1::Side& candidate = spec.candidate();
   return base.recipe().SerializeAsString() == candidate.recipe().SerializeAsString() &&
          base.adapter().SerializeAsString() == candidate.adapter().SerializeAsString() &&
+         spec.work().of_base().SerializeAsString() ==
+             spec.work().of_candidate().SerializeAsString() &&
          std::ranges::equal(base.missing_submodules(), candidate.missing_submodules()) &&
          std::ranges::equal(base.left_out(), candidate.left_out()) &&
          std::ranges::equal(spec.work().base_env(), spec.work().candidate_env()) &&

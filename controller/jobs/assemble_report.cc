@@ -1,20 +1,38 @@
 #include "controller/jobs/assemble_report.h"
 
 #include "analysis/attempt_record.h"
+#include "base/text.h"
 #include "controller/jobs/warnings.h"
 
 namespace bench {
+namespace {
+
+// A manifest lists all that was installed, also what another version of it hides.
+std::string AsSeen(const std::string& manifest,
+                   const google::protobuf::Map<std::string, std::string>& seen) {
+  std::vector<std::string> lines = Split(manifest, '\n');
+  std::erase_if(lines, [&](auto& line) { return seen.contains(line.substr(0, line.find(' '))); });
+  for (const auto& [name, version] : seen) lines.push_back(name + " " + version);
+  return Join(lines, "\n");
+}
+
+}  // namespace
 
 void CompleteReport(v1::Report& report, const EventSource& next) {
   AttemptRecord record(report);
+  v1::CaseList selection;
   for (auto events = next(); !events.empty(); events = next()) {
-    for (v1::Event& event : events) record.Add(std::move(event));
+    for (v1::Event& event : events) {
+      if (!event.selection().seen_by_base().empty()) selection = event.selection();
+      record.Add(std::move(event));
+    }
   }
   record.AddCases();
 
   if (report.builds_size() == 2) {
     for (auto& difference :
-         CompareManifests(report.builds(0).manifest(), report.builds(1).manifest())) {
+         CompareManifests(AsSeen(report.builds(0).manifest(), selection.seen_by_base()),
+                          AsSeen(report.builds(1).manifest(), selection.seen_by_candidate()))) {
       *report.add_dependency_differences() = std::move(difference);
     }
   }

@@ -18,14 +18,6 @@ namespace {
 constexpr size_t kMostGitDependencies = 20;
 constexpr double kSecondsToListDependencies = 60;
 
-struct GitDependency {
-  std::string url;   // As the commit spells it.
-  std::string kind;  // "branch", "tag" or "rev".
-  std::string name;
-
-  auto operator<=>(const GitDependency&) const = default;
-};
-
 std::string PlainUrl(const std::string& url) {
   return Lowercase(std::string(absl::StripSuffix(absl::StripSuffix(url, "/"), ".git")));
 }
@@ -79,7 +71,8 @@ absl::StatusOr<std::set<GitDependency>> ListGitDependencies(const fs::path& mirr
   return listed;
 }
 
-// Empty if it can't be had. If its host is away, what the mirror has will do.
+}  // namespace
+
 std::string PinDependency(const GitDependency& wanted, const std::string& allowed_url,
                           const fs::path& mirror, const v1::Settings& settings,
                           const Cancelled& cancelled, v1::Side& side) {
@@ -125,8 +118,6 @@ std::string PinDependency(const GitDependency& wanted, const std::string& allowe
   return commit;
 }
 
-}  // namespace
-
 absl::Status AddGitDependencies(const fs::path& mirror, const Profile& profile,
                                 const v1::Settings& settings, const Cancelled& cancelled,
                                 v1::Side& side) {
@@ -152,16 +143,23 @@ absl::Status AddGitDependencies(const fs::path& mirror, const Profile& profile,
     index += fmt::format("{} {} {} {}\n", wanted.url, wanted.kind, wanted.name, commit);
   }
   if (commits.empty()) return absl::OkStatus();
+  return AddToTree(mirror, kGitDependencyFolder, commits, {"list", index}, cancelled, side);
+}
 
+absl::Status AddToTree(const fs::path& mirror, const std::string& folder,
+                       const std::set<std::string>& trees,
+                       const std::pair<std::string, std::string>& file, const Cancelled& cancelled,
+                       v1::Side& side) {
   const Git git(mirror, cancelled);
   ASSIGN_OR_RETURN(const TreeEditor editor, TreeEditor::Open(mirror, {}, cancelled));
-  RETURN_IF_ERROR(editor.Run({"read-tree", side.tree()}));
-  for (const std::string& commit : commits)
-    RETURN_IF_ERROR(editor.Run(
-        {"read-tree", "-i", fmt::format("--prefix={}/{}/", kGitDependencyFolder, commit), commit}));
-  ASSIGN_OR_RETURN(const std::string blob, git.Fed(index).Run({"hash-object", "-w", "--stdin"}));
-  RETURN_IF_ERROR(editor.Run({"update-index", "--add", "--cacheinfo", "100644", blob,
-                              fmt::format("{}/list", kGitDependencyFolder)}));
+  RETURN_IF_ERROR(editor.Run({"read-tree", side.tree().empty() ? "--empty" : side.tree()}));
+  for (const std::string& tree : trees)
+    RETURN_IF_ERROR(
+        editor.Run({"read-tree", "-i", fmt::format("--prefix={}/{}/", folder, tree), tree}));
+  ASSIGN_OR_RETURN(const std::string blob,
+                   git.Fed(file.second).Run({"hash-object", "-w", "--stdin"}));
+  RETURN_IF_ERROR(editor.Run(
+      {"update-index", "--add", "--cacheinfo", "100644", blob, folder + "/" + file.first}));
   ASSIGN_OR_RETURN(*side.mutable_tree(), editor.Write());
   return git.Run({"update-ref", "refs/pinned/" + side.tree(), side.tree()}).status();
 }

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "proto/message_json.h"
 #include "proto/work.h"
-#include "security/object_store/options.h"
+#include "security/object_store/access.h"
 
 namespace bench {
 namespace {
@@ -31,18 +31,28 @@ std::string AdapterCall(const char* folder, const std::string& arguments = "") {
 
 bool IsAbsolute(const std::string& path) { return path.starts_with('/'); }
 
+bool ChoosesPython(const v1::Work& work) {
+  return !work.interpreter().empty() ||
+         std::ranges::any_of(std::array{false, true}, [&](bool which) {
+           return !OfSide(work, which).interpreter().empty() ||
+                  !OfSide(work, which).requirements().empty();
+         });
+}
+
 absl::Status RefuseOnShared(const v1::Work& work) {
-  for (const auto& [flag, is_given] : {std::pair{"--script", !work.scripts().empty()},
-                                       {"--command", !work.commands().empty()},
-                                       {"--prepare", !work.prepare().empty()},
-                                       {"--build", !work.build().empty()},
-                                       {"--table", !work.tables().empty()},
-                                       {"--pytest with a path outside the repository",
-                                        std::ranges::any_of(work.pytest(), IsAbsolute)},
-                                       {"--mount", !work.mounts().empty()},
-                                       {"--copy", !work.copies().empty()},
-                                       {"--script-arg", !work.script_arguments().empty()},
-                                       {"--with", !work.requirements().empty()}}) {
+  for (const auto& [flag, is_given] :
+       {std::pair{"--script", !work.scripts().empty()},
+        {"--command", !work.commands().empty()},
+        {"--prepare", !work.prepare().empty()},
+        {"--build", !work.build().empty()},
+        {"--table", !work.tables().empty()},
+        {"--pytest with a path outside the repository",
+         std::ranges::any_of(work.pytest(), IsAbsolute)},
+        {"--mount", !work.mounts().empty()},
+        {"--copy", !work.copies().empty()},
+        {"--script-arg", !work.script_arguments().empty()},
+        {"--with", !work.requirements().empty()},
+        {"an interpreter, or a package for one side", ChoosesPython(work)}}) {
     if (!is_given) continue;
     return BadInput(
         "a shared controller does not take {}. Run the job on your own machine, without --config, "
@@ -65,7 +75,9 @@ absl::Status CheckSizes(const v1::Work& work) {
   for (const Texts* list :
        {&work.commands(), &work.pytest(), &work.cargo_benches(), &work.tables(), &work.mounts(),
         &work.requirements(), &work.env(), &work.base_env(), &work.candidate_env(), &work.copies(),
-        &work.script_arguments(), &work.cargo_features()}) {
+        &work.script_arguments(), &work.cargo_features(), &work.of_base().requirements(),
+        &work.of_candidate().requirements(), &work.of_base().patches(),
+        &work.of_candidate().patches()}) {
     fits = fits && list->size() <= kMostOfEachKind && std::ranges::all_of(*list, is_sound);
   }
   if (fits) return absl::OkStatus();
@@ -114,6 +126,20 @@ absl::Status CheckCopies(const v1::Work& work, bool has_sandbox) {
   return absl::OkStatus();
 }
 
+absl::Status CheckTables(const v1::Work& work, const v1::Settings& settings) {
+  for (const std::string& table : work.tables()) {
+    if (!IsUrl(table) && settings.store_is_read_only())
+      return BadInput("{} would have to go to the store too. Give the storage option table_root.",
+                      Quote(table));
+    if (IsUrl(table) &&
+        (!UsesGivenStore(settings) || BackendOf(table) != settings.storage_backend()))
+      return BadInput("a job has one store, and {} is in another.", Quote(table));
+    if (IsUrl(table) && table.find('?') != std::string::npos)
+      return BadInput("a table's URL may have no query. Give a token as a storage option.");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckWork(const v1::Work& work, bool has_sandbox) {
   for (const Texts* pairs : {&work.env(), &work.base_env(), &work.candidate_env()})
     RETURN_IF_ERROR(CheckVariables(*pairs));
@@ -123,7 +149,10 @@ absl::Status CheckWork(const v1::Work& work, bool has_sandbox) {
     return BadInput("--script-arg goes with --script.");
   if (!work.prepare().empty() && work.commands().empty())
     return BadInput("--prepare goes with --command. A script has setup() for that.");
-  for (const std::string& requirement : work.requirements()) {
+  Texts requirements = work.requirements();
+  requirements.MergeFrom(work.of_base().requirements());
+  requirements.MergeFrom(work.of_candidate().requirements());
+  for (const std::string& requirement : requirements) {
     if (absl::ascii_isalnum(requirement[0]) &&
         requirement.find_first_of("/\n") == std::string::npos)
       continue;
@@ -154,7 +183,9 @@ absl::Status ReadScripts(const std::string& repository, const Cancelled& cancell
   if (work.scripts().empty()) return absl::OkStatus();
   const Command check{
       .arguments = {"/bin/sh", AdapterFiles() / "adapter", "read-scripts", repository},
-      .environment = Environment{{"LANG", "C.UTF-8"}, {"PATH", Variable("PATH")}},
+      .environment = Environment{{"LANG", "C.UTF-8"},
+                                 {"PATH", Variable("PATH")},
+                                 {"BENCH_PYTHON", work.interpreter()}},
       .input = MessageToJson(work)};
   ASSIGN_OR_RETURN(const Completed checked, Run(check, cancelled));
   if (!checked.succeeded()) return BadInput("{}", Shorten(Printable(Trim(checked.errors)), 2000));
@@ -188,16 +219,19 @@ void AddNeedsOfSame(const v1::Work& named, v1::Work& work) {
 
 bool NeedsPython(const v1::Work& work) {
   return work.python() || !work.scripts().empty() || !work.pytest().empty() ||
-         !work.tables().empty();
+         !work.tables().empty() || ChoosesPython(work);
 }
 
 // The adapter's second stage. Without anything to add, it brings only its files.
-Commands AdapterCommands(const v1::Work& work, bool is_release, bool installs) {
+Commands AdapterCommands(const v1::Work& work, bool is_candidate, bool is_release, bool installs) {
   Commands commands{AdapterFiles()};
-  if (!installs && work.requirements().empty() && work.pytest().empty() &&
+  const Texts& own = OfSide(work, is_candidate).requirements();
+  if (!installs && work.requirements().empty() && own.empty() && work.pytest().empty() &&
       work.cargo_benches().empty() && work.build().empty())
     return commands;
   const nlohmann::json needs = {{"requirements", work.requirements()},
+                                {"own_requirements", own},
+                                {"others_requirements", OfSide(work, !is_candidate).requirements()},
                                 {"pytest", work.pytest()},
                                 {"cargo_benches", work.cargo_benches()},
                                 {"cargo_features", work.cargo_features()},
@@ -261,7 +295,9 @@ absl::StatusOr<v1::Work> ResolveWork(const v1::Submission& submission, const Pro
     const v1::Work flags = std::exchange(work, named->second);
     work.MergeFrom(flags);
   }
-  work.mutable_mounts()->MergeFrom(work.tables());
+  for (const std::string& table : work.tables()) {
+    if (!IsUrl(table)) work.add_mounts(table);
+  }
   RETURN_IF_ERROR(CheckSizes(work));
   if (!UsesRepositoryBenchmarks(work)) work.clear_benchmarks_ref();
   for (Texts* list : {work.mutable_commands(), work.mutable_pytest(), work.mutable_cargo_benches(),
@@ -269,6 +305,7 @@ absl::StatusOr<v1::Work> ResolveWork(const v1::Submission& submission, const Pro
                       work.mutable_copies(), work.mutable_cargo_features()})
     RemoveRepeats(*list);
   RETURN_IF_ERROR(CheckWork(work, !submission.settings().no_sandbox()));
+  RETURN_IF_ERROR(CheckTables(work, submission.settings()));
   RETURN_IF_ERROR(ReadScripts(profile.repository, cancelled, work));
   // Its runners have other files.
   for (v1::Work::Script& script : *work.mutable_scripts()) {
@@ -282,16 +319,19 @@ bool UsesRepositoryBenchmarks(const v1::Work& work) {
 }
 
 absl::StatusOr<SideCommands> CommandsFor(const Profile& profile, const std::string& release,
-                                         const v1::Work& work, bool needs_build) {
+                                         const v1::Work& work, bool is_candidate,
+                                         bool needs_build) {
   SideCommands commands;
   if (needs_build) {
     ASSIGN_OR_RETURN(commands.own, ProjectCommands(profile, release, work));
   }
-  if (!HasCases(work) && work.requirements().empty()) return commands;
+  if (!HasCases(work) && work.requirements().empty() &&
+      OfSide(work, is_candidate).requirements().empty())
+    return commands;
   const bool installs =
       commands.own.recipe.build().empty() && (NeedsPython(work) || !work.commands().empty());
-  commands.adapter =
-      needs_build ? AdapterCommands(work, !release.empty(), installs) : Commands{AdapterFiles()};
+  commands.adapter = needs_build ? AdapterCommands(work, is_candidate, !release.empty(), installs)
+                                 : Commands{AdapterFiles()};
   if (HasCases(work)) commands.own.recipe.set_harness(AdapterCall("BENCH_ADAPTER"));
   return commands;
 }

@@ -22,6 +22,6 @@ struct SideCommands {
 // `release` is the kind of the side's ref, or empty for a commit. `needs_build` is false if the
 // job only lists cases whose names follow from the work alone.
 absl::StatusOr<SideCommands> CommandsFor(const Profile& profile, const std::string& release,
-                                         const v1::Work& work, bool needs_build);
+                                         const v1::Work& work, bool is_candidate, bool needs_build);
 
 }  // namespace bench

@@ -24,7 +24,7 @@ absl::Status CheckStorage(const v1::Settings& settings) {
                    StorageOptions::Parse({lines.begin(), lines.end()}));
   RETURN_IF_ERROR(
       options.RefuseCredentials("A job has none: put it under `storage:` in agent.yaml."));
-  if (settings.storage_backend().empty()) return absl::OkStatus();
+  if (!UsesGivenStore(settings)) return absl::OkStatus();
   return TableRoot::Read(settings.storage_backend(), options).status();
 }
 

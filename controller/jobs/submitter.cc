@@ -1,11 +1,14 @@
 #include "controller/jobs/submitter.h"
 
 #include "base/digest.h"
+#include "base/folders.h"
 #include "base/text.h"
 #include "controller/jobs/affected.h"
 #include "controller/jobs/checkout.h"
 #include "controller/jobs/git_dependencies.h"
+#include "controller/jobs/interpreter.h"
 #include "controller/jobs/own_work.h"
+#include "controller/jobs/patches.h"
 #include "controller/jobs/releases.h"
 #include "controller/jobs/submission_check.h"
 #include "proto/job_kind.h"
@@ -28,13 +31,14 @@ absl::Status CheckNoChangeIsMissing(const v1::JobSpec& spec) {
   return absl::OkStatus();
 }
 
-using PinOneSide = std::function<absl::StatusOr<v1::Side>(const std::string& ref)>;
+using PinOneSide =
+    std::function<absl::StatusOr<v1::Side>(const std::string& ref, bool is_candidate)>;
 
 // `latest` is where the pull request's ref points now.
 absl::StatusOr<v1::Side> PinWanted(const PullRequestCommit& wanted, const v1::Side& latest,
                                    Mirrors::Visit& mirror, const PinOneSide& pin) {
   const bool is_head = wanted.head.starts_with(wanted.commit);
-  absl::StatusOr<v1::Side> side = pin(is_head ? wanted.head : wanted.commit);
+  absl::StatusOr<v1::Side> side = pin(is_head ? wanted.head : wanted.commit, /*is_candidate=*/true);
   if (!side.ok() && !absl::IsInvalidArgument(side.status())) return side;
   if (is_head && !side.ok()) {
     return BadInput("the commit {} is gone: a force-push replaced it. Ask again.",
@@ -53,7 +57,7 @@ absl::StatusOr<v1::Side> PinWanted(const PullRequestCommit& wanted, const v1::Si
 // With the base pinned already.
 absl::Status PinComparison(const std::string& candidate_ref, const PullRequestCommit* wanted,
                            Mirrors::Visit& mirror, const PinOneSide& pin, v1::JobSpec& spec) {
-  ASSIGN_OR_RETURN(*spec.mutable_candidate(), pin(candidate_ref));
+  ASSIGN_OR_RETURN(*spec.mutable_candidate(), pin(candidate_ref, /*is_candidate=*/true));
   if (wanted != nullptr) {
     ASSIGN_OR_RETURN(*spec.mutable_candidate(), PinWanted(*wanted, spec.candidate(), mirror, pin));
   }
@@ -62,7 +66,7 @@ absl::Status PinComparison(const std::string& candidate_ref, const PullRequestCo
   // What the base gained since the pull request branched off is not the pull request's doing.
   ASSIGN_OR_RETURN(const std::string fork_point, mirror.MergeBase(spec.base(), spec.candidate()));
   const std::string name = spec.base().ref();
-  ASSIGN_OR_RETURN(*spec.mutable_base(), pin(fork_point));
+  ASSIGN_OR_RETURN(*spec.mutable_base(), pin(fork_point, /*is_candidate=*/false));
   spec.mutable_base()->set_ref(name);
   return absl::OkStatus();
 }
@@ -98,6 +102,28 @@ absl::StatusOr<v1::Recipe> PinCommands(const Commands& commands, Mirrors::Visit&
     ASSIGN_OR_RETURN(*recipe.mutable_files_tree(), mirror.Snapshot(commands.files));
   }
   return recipe;
+}
+
+// For a fetch that the answer can do without.
+v1::Settings OneQuickTry() {
+  v1::Settings once;
+  once.set_fetch_attempts(1);
+  once.set_step_timeout_seconds(60);
+  return once;
+}
+
+Commands StoreServer() {
+  Commands commands{SharedData() / "harness/store"};
+  commands.recipe.set_fetch(R"(/usr/bin/python3 -B "$BENCH_FILES/store_server.py" fetch)");
+  commands.recipe.set_harness(R"(/usr/bin/python3 -B "$BENCH_FILES/store_server.py" serve)");
+  return commands;
+}
+
+std::string WithoutLogin(std::string repository) {
+  const size_t host = repository.find("://") + 3;
+  const size_t at = repository.rfind('@', repository.find('/', host));
+  if (!Lowercase(repository).starts_with("http") || at == std::string::npos) return repository;
+  return repository.erase(host, at + 1 - host);
 }
 
 }  // namespace
@@ -136,9 +162,9 @@ absl::StatusOr<v1::Side> Submitter::PinRef(const std::string& ref, const Profile
   return PinFile(ref, spec.work(), mirror);
 }
 
-absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, const Profile& profile,
-                                            const v1::JobSpec& spec, Mirrors::Visit& mirror,
-                                            const Cancelled& cancelled) {
+absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, bool is_candidate,
+                                            const Profile& profile, const v1::JobSpec& spec,
+                                            Mirrors::Visit& mirror, const Cancelled& cancelled) {
   const v1::Work& work = spec.work();
   const bool needs_build = !KindOf(spec).only_lists || !HasCases(work) || !work.pytest().empty() ||
                            !work.cargo_benches().empty();
@@ -148,10 +174,14 @@ absl::StatusOr<v1::Side> Submitter::PinSide(const std::string& ref, const Profil
     ASSIGN_OR_RETURN(side, PinRef(ref, profile, spec, mirror, cancelled));
   }
   ASSIGN_OR_RETURN(const SideCommands commands,
-                   CommandsFor(profile, KindOfRelease(ref), work, needs_build));
+                   CommandsFor(profile, KindOfRelease(ref), work, is_candidate, needs_build));
   ASSIGN_OR_RETURN(*side.mutable_recipe(), PinCommands(commands.own, mirror));
   if (commands.adapter) {
     ASSIGN_OR_RETURN(*side.mutable_adapter(), PinCommands(*commands.adapter, mirror));
+  }
+  const std::string& own = OfSide(work, is_candidate).interpreter();
+  if (const std::string& python = own.empty() ? work.interpreter() : own; !python.empty()) {
+    ASSIGN_OR_RETURN(*side.mutable_interpreter(), PinInterpreter(python, cancelled));
   }
   return side;
 }
@@ -193,13 +223,45 @@ absl::StatusOr<std::string> Submitter::Refresh(const v1::ProjectChoice& project,
   ASSIGN_OR_RETURN(const Profile profile, projects_.Load(project));
   const std::string& name = profile.description.name();
   const std::string scope = ContentKey({name, profile.repository});
-  v1::Settings once;
-  once.set_fetch_attempts(1);
-  once.set_step_timeout_seconds(60);
-  Mirrors::Visit mirror(mirrors_, scope, {profile.repository, once, cancelled});
+  Mirrors::Visit mirror(mirrors_, scope, {profile.repository, OneQuickTry(), cancelled});
   if (!profile.repository.empty() && mirror.Pin("", profile.trusted_refs).ok())
     RETURN_IF_ERROR(Branches::NoteProject(mirrors_.Folder(scope), name));
   return name;
+}
+
+std::optional<v1::LikelyCommits> Submitter::CommitsBetweenTags(const v1::JobSpec& spec,
+                                                               const std::string& case_name,
+                                                               const Cancelled& cancelled) {
+  constexpr int kMostCommitsListed = 15;
+  v1::LikelyCommits commits;
+  v1::ProjectChoice choice;
+  choice.set_project(spec.profile_file().empty() ? spec.project() : spec.profile_file());
+  choice.set_repository(spec.repository());
+  const absl::StatusOr<Profile> profile = projects_.Load(choice);
+  if (!profile.ok() || profile->repository.empty() || spec.base().tag().empty() ||
+      spec.candidate().tag().empty())
+    return std::nullopt;
+  Mirrors::Visit mirror(mirrors_, spec.scope(), {profile->repository, OneQuickTry(), cancelled});
+  const auto first = mirror.Pin(spec.base().tag(), profile->trusted_refs);
+  const auto last = first.ok() ? mirror.Pin(spec.candidate().tag(), profile->trusted_refs) : first;
+  if (!last.ok()) return std::nullopt;
+  std::vector<std::string> log = {"log",
+                                  "--no-merges",
+                                  "--no-show-signature",
+                                  "--format=%h %s",
+                                  first->commit() + "..." + last->commit(),
+                                  "--"};
+  const auto& catalog = profile->description.catalog();
+  const auto listed = std::ranges::find(catalog, case_name, &v1::Case::name);
+  const bool has_paths = listed != catalog.end() && !HasCases(spec.work());
+  if (has_paths) log.insert(log.end(), listed->paths().begin(), listed->paths().end());
+  for (const std::string& line :
+       Split(Git(MirrorFolder(spec), cancelled).Ask(log).value_or(""), '\n')) {
+    commits.set_count(commits.count() + 1);
+    if (commits.count() <= kMostCommitsListed)
+      commits.add_lines(Shorten(PrintableLine(line), 100, 0));
+  }
+  return commits;
 }
 
 absl::Status Submitter::Complete(const Profile& profile, const Cancelled& cancelled,
@@ -210,6 +272,12 @@ absl::Status Submitter::Complete(const Profile& profile, const Cancelled& cancel
     RETURN_IF_ERROR(
         AddGitDependencies(MirrorFolder(spec), profile, spec.settings(), cancelled, *side));
   }
+  const Patcher patcher{MirrorFolder(spec), spec.settings(),
+                        projects_.is_shared() ? &profile.git_dependencies.allowed : nullptr,
+                        cancelled};
+  RETURN_IF_ERROR(patcher.AddPatches(spec.work().of_base(), *spec.mutable_base()));
+  if (spec.has_candidate())
+    RETURN_IF_ERROR(patcher.AddPatches(spec.work().of_candidate(), *spec.mutable_candidate()));
   return FindAffected(Git(MirrorFolder(spec), cancelled), profile, spec);
 }
 
@@ -272,6 +340,9 @@ absl::StatusOr<v1::JobSpec> Submitter::PinSides(const v1::Submission& submission
   spec.set_runner(submission.runner());
   spec.set_project(profile.description.name());
   spec.set_scope(ContentKey({spec.project(), profile.repository}));
+  if (submission.project().project().starts_with('/'))
+    spec.set_profile_file(PrintableLine(submission.project().project()));
+  spec.set_repository(PrintableLine(WithoutLogin(submission.project().repository())));
   *spec.mutable_settings() = submission.settings();
   ASSIGN_OR_RETURN(v1::Work work,
                    ResolveWork(submission, profile, projects_.is_shared(), cancelled));
@@ -279,10 +350,10 @@ absl::StatusOr<v1::JobSpec> Submitter::PinSides(const v1::Submission& submission
   spec.set_is_own_work(ChangesTheWork(submission.work()));
 
   Mirrors::Visit mirror(mirrors_, spec.scope(), {profile.repository, spec.settings(), cancelled});
-  const auto pin = [&](const std::string& ref) {
-    return PinSide(ref, profile, spec, mirror, cancelled);
+  const auto pin = [&](const std::string& ref, bool is_candidate) {
+    return PinSide(ref, is_candidate, profile, spec, mirror, cancelled);
   };
-  ASSIGN_OR_RETURN(*spec.mutable_base(), pin(submission.base_ref()));
+  ASSIGN_OR_RETURN(*spec.mutable_base(), pin(submission.base_ref(), /*is_candidate=*/false));
   RETURN_IF_ERROR(Branches::NoteProject(MirrorFolder(spec), spec.project()));
   switch (spec.kind()) {
     case v1::COMPARE:
@@ -293,6 +364,9 @@ absl::StatusOr<v1::JobSpec> Submitter::PinSides(const v1::Submission& submission
       break;
     default:  // The others have one side.
       break;
+  }
+  if (spec.settings().starts_store()) {
+    ASSIGN_OR_RETURN(*spec.mutable_store_server(), PinCommands(StoreServer(), mirror));
   }
   RETURN_IF_ERROR(PinBenchmarks(profile, mirror, cancelled, spec));
   // No commit or release stands behind a file.

@@ -35,6 +35,10 @@ class Submitter {
       std::map<std::string, std::string>* reverts = nullptr);
   // Fetches the project's default branch, if it can. Gives the project's name.
   absl::StatusOr<std::string> Refresh(const v1::ProjectChoice& project, const Cancelled& cancelled);
+  // Of two releases. Nothing if the repository or a tag can't be had.
+  std::optional<v1::LikelyCommits> CommitsBetweenTags(const v1::JobSpec& spec,
+                                                      const std::string& case_name,
+                                                      const Cancelled& cancelled);
   // Whether the two commits differ where the profile says that its Python package is.
   absl::StatusOr<bool> TouchesPython(const v1::JobSpec& spec, const Profile& profile,
                                      const Cancelled& cancelled) const;
@@ -52,10 +56,10 @@ class Submitter {
                                   const v1::JobSpec& spec, Mirrors::Visit& mirror,
                                   const Cancelled& cancelled);
   // The same, with the commands that build it for the spec's work.
-  absl::StatusOr<v1::Side> PinSide(const std::string& ref, const Profile& profile,
-                                   const v1::JobSpec& spec, Mirrors::Visit& mirror,
-                                   const Cancelled& cancelled);
-  // Adds the git dependencies, and what follows from the files that differ.
+  absl::StatusOr<v1::Side> PinSide(const std::string& ref, bool is_candidate,
+                                   const Profile& profile, const v1::JobSpec& spec,
+                                   Mirrors::Visit& mirror, const Cancelled& cancelled);
+  // Adds the git dependencies, the patches, and what follows from the files that differ.
   absl::Status Complete(const Profile& profile, const Cancelled& cancelled,
                         v1::JobSpec& spec) const;
   // Chooses the commit whose benchmark code both sides run.

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/utc.h"
 #include "controller/jobs/checkout.h"
+#include "proto/work.h"
 
 namespace bench {
 namespace {
@@ -80,7 +81,8 @@ void WarnOfBuilds(const v1::Report& report, std::vector<std::string>& warnings) 
     changes.push_back(Quote(fmt::format("{} {} to {}", change.name(), shown(change.base()),
                                         shown(change.candidate()))));
   }
-  if (!changes.empty()) {
+  // Otherwise they are what is compared, and the report leads with them.
+  if (!changes.empty() && !ComparesDependencies(spec)) {
     warnings.push_back(fmt::format(
         "The dependencies differ, so a change may come from them: {}. The JSON report lists all.",
         FirstFew(changes)));

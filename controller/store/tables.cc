@@ -473,7 +473,7 @@ std::optional<std::string> Tables::FindRelease(const std::string& name) {
 }
 
 std::vector<std::string> ObjectsOf(const v1::JobSpec& spec) {
-  std::vector<std::string> objects = {spec.benchmarks().tree()};
+  std::vector<std::string> objects = {spec.benchmarks().tree(), spec.store_server().files_tree()};
   for (const v1::Side* side : {&spec.base(), &spec.candidate()}) {
     objects.insert(objects.end(), {side->commit(), side->tree(), side->recipe().files_tree(),
                                    side->adapter().files_tree()});

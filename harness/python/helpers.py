@@ -1,8 +1,8 @@
 """Puts two programs beside a harness: the referee, and tpcgen-cli for the data of `tpcds`."""
 
-import compileall
 import os
 import shutil
+import subprocess
 import sys
 import zipfile
 from pathlib import Path
@@ -12,18 +12,20 @@ from wheel_files import download
 # Other versions may write other rows, and hash them in another way.
 TPCGEN = "tpcgen-cli==4.0.0"
 DUCKDB = "duckdb==1.4.4"
-REFEREE = """#!/bin/sh
+# Whichever Python the sides have, so that the same referee judges both.
+PYTHON = "/usr/bin/python3"
+REFEREE = f"""#!/bin/sh
 unset PYTHONHOME
-PYTHONPATH="$0.d" exec /usr/bin/python3 -SP -m referee "$@"
+PYTHONPATH="$0.d" exec {PYTHON} -SP -m referee "$@"
 """
 
 
 def fetch_wheel(requirement: str, name: str) -> bool:
-    kept = Path(os.environ["BENCH_CACHE"], f"{requirement}-{sys.implementation.cache_tag}")
+    kept = Path(os.environ["BENCH_CACHE"], f"{requirement} for {Path(PYTHON).resolve().name}")
     # A cancelled fetch may have left half a file, which pip would take for the whole.
     if not any(map(zipfile.is_zipfile, kept.glob("*.whl"))):
         shutil.rmtree(kept, ignore_errors=True)
-        if not download(kept, "--no-cache-dir", "--retries=1", requirement):
+        if not download(kept, "--no-cache-dir", "--retries=1", requirement, python=PYTHON):
             return False
     shutil.copytree(kept, Path(os.environ["BENCH_DEPS"], name))
     return True
@@ -46,7 +48,7 @@ def install() -> None:
     deps, packages = Path(os.environ["BENCH_DEPS"]), Path(os.environ["BENCH_OUT"], "referee.d")
     shutil.unpack_archive(next(deps.glob("duckdb/*.whl")), packages, "zip")
     shutil.copytree(Path(os.environ["BENCH_FILES"], "referee"), packages / "referee")
-    compileall.compile_dir(packages, maxlevels=3, quiet=1)
+    subprocess.run([PYTHON, "-m", "compileall", "-q", "-r1", packages], check=True)
     write_program("referee", REFEREE.encode())
     for wheel in deps.glob("tpcgen/*.whl"):
         with zipfile.ZipFile(wheel) as files:

@@ -51,6 +51,10 @@ def resolve() -> None:
             print(*found[1].split(", "), sep="\n")
 
 
+def python_line() -> str:
+    return f"python {platform.python_version()}"
+
+
 def fetch_with_pyarrow(*wanted: str) -> list[str]:
     """Gives the manifest's lines, without its first."""
     helpers.fetch()
@@ -60,13 +64,16 @@ def fetch_with_pyarrow(*wanted: str) -> list[str]:
     if "BENCH_BASE_DEPS" in os.environ and (folder("BENCH_BASE_DEPS") / "wheels").is_dir():
         base = dependencies(folder("BENCH_BASE_DEPS") / "wheels")
         pins = [base, {"pyarrow": base["pyarrow"]}]
+        # The base's may have no wheel for this Python. The report then shows what differs.
+        if python_line() not in (folder("BENCH_BASE_DEPS") / "manifest").read_text():
+            pins.append({})
     if not download_pinned(wheels, folder("BENCH_CACHE"), [*wanted, "pyarrow"], pins):
         sys.exit(f"pip could not download {', '.join(wanted)} with pyarrow")
     return [f"{name} {number}" for name, number in dependencies(wheels).items()]
 
 
 def write_manifest(lines: list[str], built_by: str = "") -> None:
-    python = f"python {platform.python_version()}{built_by}"
+    python = python_line() + built_by
     (folder("BENCH_DEPS") / "manifest").write_text("\n".join([python, *lines, ""]))
 
 

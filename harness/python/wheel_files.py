@@ -23,8 +23,16 @@ def versions_in(folder: Path, pattern: str = "*.whl") -> Versions:
     return {plain_name(parts[0]): parts[1] for parts in names}
 
 
-def download(target: Path, *arguments: str) -> bool:
-    command = [*PIP, "download", WHEELS_ONLY, "--progress-bar=off", f"--dest={target}", *arguments]
+def download(target: Path, *arguments: str, python: str = sys.executable) -> bool:
+    command = [
+        python,
+        *PIP[1:],
+        "download",
+        WHEELS_ONLY,
+        "--progress-bar=off",
+        f"--dest={target}",
+        *arguments,
+    ]
     return subprocess.run(command, stdout=sys.stderr, check=False).returncode == 0
 
 

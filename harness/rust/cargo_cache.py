@@ -11,10 +11,12 @@ import subprocess
 import tempfile
 import tomllib
 from collections.abc import Iterator
+from operator import eq
 from pathlib import Path
 from typing import Any
 
 import git_sources
+import patches
 
 Package = dict[str, Any]
 
@@ -22,6 +24,8 @@ Package = dict[str, Any]
 CACHE = Path(os.environ.get("BENCH_CACHE") or tempfile.mkdtemp())
 CARGO_HOME = CACHE / "cargo"
 TARGET = CACHE / "target"
+# In $BENCH_DEPS: what the other side starts from.
+UNPATCHED_LOCK = "unpatched.lock"
 os.environ.update(
     CARGO_HOME=str(CARGO_HOME),
     CARGO_TARGET_DIR=str(TARGET),
@@ -80,7 +84,7 @@ def seed_lock(lock: Path, purpose: str = "") -> None:
     rebuild everything above it.
     """
     base_deps = os.environ.get("BENCH_BASE_DEPS")
-    seed = Path(base_deps) / "Cargo.lock" if base_deps else monthly_lock(purpose)
+    seed = Path(base_deps) / UNPATCHED_LOCK if base_deps else monthly_lock(purpose)
     if not seed.is_file():
         seed = monthly_lock(purpose)
     if seed.is_file() and not lock.exists():
@@ -92,7 +96,7 @@ def seed_lock(lock: Path, purpose: str = "") -> None:
 def keep_lock(lock: Path, purpose: str = "") -> list[Package]:
     """Copies what an offline build needs to $BENCH_DEPS, since the cache may be thrown away."""
     shutil.copyfile(lock, deps() / "Cargo.lock")
-    if "BENCH_BASE_DEPS" not in os.environ:
+    if "BENCH_BASE_DEPS" not in os.environ and not patches.sent("manifest"):
         shutil.copyfile(lock, monthly_lock(purpose))
     packages: list[Package] = read_toml(lock)["package"]
     home = deps() / "cargo"
@@ -127,11 +131,39 @@ def hold_back_breaking_releases(manifest: Path) -> None:
 
 def use_sent_dependencies(manifest: Path) -> None:
     checkout = Path(os.environ["BENCH_SRC"])
-    if not (packages := git_sources.move_out(checkout, CACHE / "git-sources")):
+    packages = git_sources.move_out(checkout, CACHE / "git-sources")
+    patched = patches.move_out(CACHE / "patches")
+    if not packages and not patched:
         return
     for file, document in [*git_sources.manifests(checkout), (manifest, read_toml(manifest))]:
-        if git_sources.point_at(packages, document):
+        if git_sources.point_at(packages, patched, document):
             file.write_text("".join(toml_lines(document)))
+    if patched:
+        document = read_toml(manifest)
+        replaced = document.setdefault("patch", {}).setdefault("crates-io", {})
+        replaced |= {crate: {"path": str(folder)} for crate, folder in patched.items()}
+        manifest.write_text("".join(toml_lines(document)))
+
+
+def use_earlier_versions(manifest: Path) -> None:
+    lock = manifest.with_name("Cargo.lock")
+    sources = (package.get("source", "") for package in read_toml(lock)["package"])
+    registry = next((source for source in sources if source.startswith("registry+")), "")
+    if earlier := patches.lock_of_manifest(registry):
+        lock.write_text("".join(toml_lines(earlier)))
+        cargo("fetch", f"--manifest-path={manifest}")
+
+
+def use_patched_versions(manifest: Path) -> None:
+    for crate, version in patches.listed("version").items():
+        packages = read_toml(manifest.with_name("Cargo.lock"))["package"]
+        locked = [package["version"] for package in packages if package["name"] == crate]
+        if not locked:
+            continue
+        # A build can have several major versions of a crate.
+        nearest = max(locked, key=lambda one: list(map(eq, one.split("."), version.split("."))))
+        cargo("update", f"--manifest-path={manifest}", f"{crate}@{nearest}", f"--precise={version}")
+        cargo("fetch", f"--manifest-path={manifest}")
 
 
 def fetch_workspace(manifest: Path, purpose: str = "") -> list[Package]:
@@ -140,7 +172,10 @@ def fetch_workspace(manifest: Path, purpose: str = "") -> list[Package]:
     lock = manifest.with_name("Cargo.lock")
     seed_lock(lock, purpose)
     cargo("fetch", f"--manifest-path={manifest}")
+    use_earlier_versions(manifest)
     hold_back_breaking_releases(manifest)
+    shutil.copyfile(lock, deps() / UNPATCHED_LOCK)
+    use_patched_versions(manifest)
     return keep_lock(lock, purpose)
 
 
@@ -156,6 +191,7 @@ def manifest_lines(packages: list[Package]) -> Iterator[str]:
             yield f"{package['name']} {package['version']}{origin}"
     for source, commit in git_sources.sent_commits(Path(os.environ["BENCH_SRC"])).items():
         yield f"{source.split()[0]} {commit}"
+    yield from patches.manifest_lines(packages)
 
 
 def built_profiles() -> Iterator[list[str]]:

@@ -56,11 +56,14 @@ def move_out(checkout: Path, target: Path) -> dict[tuple[str, str], Path]:
     return packages
 
 
-def point_at(packages: dict[tuple[str, str], Path], manifest: Table) -> bool:
+def point_at(
+    packages: dict[tuple[str, str], Path], patched: dict[str, Path], manifest: Table
+) -> bool:
     """Turns the manifest's git dependencies into paths. Gives whether it had any of those."""
     has_changed = False
     for key, dependency, source in git_dependencies(manifest):
-        if folder := packages.get((source, dependency.get("package", key))):
+        name = dependency.get("package", key)
+        if folder := patched.get(name) or packages.get((source, name)):
             for word in ("git", *KINDS):
                 dependency.pop(word, None)
             dependency["path"] = str(folder)

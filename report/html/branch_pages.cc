@@ -68,10 +68,10 @@ json TotalValues(const NetChanges& net, const NetChanges::Total* total, const Me
     causes.push_back(
         {{"shift", fmt::format("{} {}", measure.name, Change(cause.ratio()))},
          {"from",
-          cause.commits() == 1 ? json() : LinkedCommit(repositories, net.project(), cause.from())},
+          cause.commits() <= 1 ? json() : LinkedCommit(repositories, net.project(), cause.from())},
          {"to", LinkedCommit(repositories, net.project(), cause.to().commit())},
          {"subject",
-          cause.commits() == 1 ? cause.to().subject() : Count(cause.commits(), "commit")},
+          cause.commits() <= 1 ? cause.to().subject() : Count(cause.commits(), "commit")},
          {"job", cause.job()}});
   }
   return {{"label", measure.words.title},

@@ -138,7 +138,7 @@ class TrackView {
       for (const Point& point : line->points()) {
         std::optional<Link> link = LinkOf(point, measure);
         if (!link || !point.has_place() || !point.has_base_place() ||
-            point.place() == point.base_place())
+            (point.place() == point.base_place() && !point.is_of_dependencies()))
           continue;
         link->from = point.base_place();
         link->to = point.place();

@@ -12,6 +12,14 @@ absl::Status Needs(const char* backend, const char* what) {
   return BadInput("the storage backend {} needs {}. See docs/comparing.md.", backend, what);
 }
 
+const std::map<std::string, std::vector<std::string>>& SchemesOfBackends() {
+  static const std::map<std::string, std::vector<std::string>> schemes = {
+      {"s3", {"s3"}},
+      {"gcs", {"gs", "gcs"}},
+      {"azure", {"az", "abfs", "abfss", "adl", "wasb", "wasbs"}}};
+  return schemes;
+}
+
 bool IsTrue(const std::string& value) { return Lowercase(value) == "true" || value == "1"; }
 
 // What follows the host, without a last slash.
@@ -23,19 +31,25 @@ std::string PathOf(const std::string& url) {
 // Each gives the endpoint's URL.
 absl::StatusOr<std::string> S3Endpoint(StoreAccess& access) {
   const StorageOptions& options = access.options;
-  const std::string endpoint =
+  std::string endpoint =
       options.Find({"aws_endpoint_url", "aws_endpoint", "endpoint_url", "endpoint"});
-  if (endpoint.empty())
-    return Needs("s3", "the option AWS_ENDPOINT_URL, such as https://s3.us-east-1.amazonaws.com");
   access.signer = {options.Find({"aws_region", "region", "aws_default_region"}),
                    options.Find({"aws_access_key_id", "access_key_id"}),
                    options.Find({"aws_secret_access_key", "secret_access_key"})};
-  if (access.signer.region.empty()) return Needs("s3", "the option AWS_REGION, such as us-east-1");
+  const std::string& region = access.signer.region;
+  if (!IsMadeOf(region, "-_")) return Needs("s3", "the option AWS_REGION, such as us-east-1");
   if (access.signer.key_id.empty() || access.signer.secret.empty()) {
-    return Needs("s3", "static keys: AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
+    return Needs(
+        "s3", "static keys: AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, as options or variables");
   }
   if (IsTrue(options.Find({"aws_virtual_hosted_style_request", "virtual_hosted_style_request"})))
     access.bucket_path = "";
+  if (!endpoint.empty()) return endpoint;
+  endpoint = fmt::format("https://{}s3.{}.amazonaws.com{}",
+                         access.bucket_path.empty() ? access.root.bucket + "." : "", region,
+                         region.starts_with("cn-") ? ".cn" : "");
+  // Told no endpoint, delta-rs would ask AWS's own libraries, which look for more credentials.
+  access.options.Set("AWS_ENDPOINT_URL", endpoint);
   return endpoint;
 }
 
@@ -77,12 +91,16 @@ absl::StatusOr<std::string> GcsEndpoint(StoreAccess& access) {
 
 }  // namespace
 
+std::string BackendOf(const std::string& url) {
+  for (const auto& [backend, schemes] : SchemesOfBackends()) {
+    if (std::ranges::count(schemes, Lowercase(url.substr(0, url.find("://")))) > 0) return backend;
+  }
+  return "";
+}
+
 absl::StatusOr<TableRoot> TableRoot::Read(const std::string& backend,
                                           const StorageOptions& options) {
-  const std::map<std::string, std::vector<std::string>> schemes = {
-      {"s3", {"s3"}},
-      {"gcs", {"gs", "gcs"}},
-      {"azure", {"az", "abfs", "abfss", "adl", "wasb", "wasbs"}}};
+  const auto& schemes = SchemesOfBackends();
   if (!schemes.contains(backend))
     return BadInput("unknown storage backend {}. Use local, s3, gcs or azure.", Quote(backend));
   const std::vector<std::string>& fitting = schemes.at(backend);

@@ -6,6 +6,9 @@
 
 namespace bench {
 
+// Whose scheme the URL has: s3, gcs or azure. Empty for any other.
+std::string BackendOf(const std::string& url);
+
 // The option `table_root`, such as s3://bucket/some/folder.
 struct TableRoot {
   // `backend` is s3, gcs or azure.

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/files.h"
+#include "base/folders.h"
 #include "base/json_text.h"
 #include "base/text.h"
 
@@ -59,6 +60,38 @@ void StorageOptions::Add(const StorageOptions& others) {
   for (const auto& [key, value] : others.pairs_) Set(key, value);
 }
 
+void StorageOptions::AddUsualVariables(const std::string& backend) {
+  struct Usual {
+    const char* backend;
+    std::vector<std::string> settled_by;  // Options that make these variables needless.
+    std::vector<std::string> variables;
+  };
+  const std::vector<Usual> all = {
+      {"s3", {"aws_region", "region", "aws_default_region"}, {"AWS_REGION", "AWS_DEFAULT_REGION"}},
+      {"s3",
+       {"aws_endpoint_url", "aws_endpoint", "endpoint_url", "endpoint"},
+       {"AWS_ENDPOINT_URL"}},
+      {"s3", {}, {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}},
+      {"azure", {"azure_storage_account_name", "account_name"}, {"AZURE_STORAGE_ACCOUNT_NAME"}},
+      {"azure",
+       {"azure_storage_endpoint", "azure_endpoint", "endpoint"},
+       {"AZURE_STORAGE_ENDPOINT"}},
+      {"azure",
+       {},
+       {"AZURE_STORAGE_ACCOUNT_KEY", "AZURE_STORAGE_ACCESS_KEY", "AZURE_STORAGE_SAS_TOKEN",
+        "AZURE_STORAGE_SAS_KEY", "AZURE_STORAGE_TOKEN"}},
+      {"gcs", {}, {"GOOGLE_SERVICE_ACCOUNT", "GOOGLE_SERVICE_ACCOUNT_KEY"}},
+      {"gcs", {}, {"GOOGLE_APPLICATION_CREDENTIALS"}}};
+  for (const Usual& usual : all) {
+    const bool is_settled =
+        usual.settled_by.empty() ? !Credentials().pairs_.empty() : !Find(usual.settled_by).empty();
+    if (usual.backend != backend || is_settled) continue;
+    for (const std::string& name : usual.variables) {
+      if (const std::string value(Trim(Variable(name.c_str()))); !value.empty()) Set(name, value);
+    }
+  }
+}
+
 StorageOptions StorageOptions::Select(bool credentials) const {
   StorageOptions some = *this;
   std::erase_if(some.pairs_, [&](const Pair& pair) {
@@ -75,8 +108,9 @@ absl::Status StorageOptions::RefuseCredentials(const std::string& mend) const {
 }
 
 absl::Status StorageOptions::InlineKeyFile() {
-  for (const char* key : {"google_service_account", "service_account",
-                          "google_service_account_path", "service_account_path"}) {
+  for (const char* key :
+       {"google_service_account", "service_account", "google_service_account_path",
+        "service_account_path", "google_application_credentials"}) {
     const std::string file = Find({key});
     if (file.empty()) continue;
     const auto account = ParseJson(ReadFile(file, kMiB).value_or(""));

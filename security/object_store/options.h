@@ -23,6 +23,10 @@ class StorageOptions {
   void Erase(const std::string& key) { std::erase_if(pairs_, IsKey(key)); }
   void Add(const StorageOptions& others);
 
+  // Adds what this process's variables say of that backend, as its own tools would take it. A
+  // login counts only as a whole, and only if the options have none.
+  void AddUsualVariables(const std::string& backend);
+
   // Those whose keys look like a credential's, or all the others.
   StorageOptions Credentials() const { return Select(true); }
   StorageOptions Public() const { return Select(false); }

@@ -37,5 +37,11 @@ TEST(WriteGuard, ReadsEveryRequestOfABatch) {
   EXPECT_FALSE(MayPost("delete&comp=batch", ours));
 }
 
+TEST(WriteGuard, AJobThatOnlyReadsMayWriteNowhere) {
+  const WriteGuard guard{"/bucket", "job/", /*is_read_only=*/true};
+  EXPECT_TRUE(guard.Allows("GET", "/bucket/sales/part", ""));
+  EXPECT_FALSE(guard.Allows("PUT", "/bucket/job/part", ""));
+}
+
 }  // namespace
 }  // namespace bench

@@ -31,7 +31,7 @@ import pytest
         ("compare main main --repo missing", "missing is not a git repository"),
         ("compare main main --storage-backend s3", "needs the option table_root"),
         ("compare main main --storage-backend floppy", "unknown storage backend 'floppy'"),
-        ("compare main main --storage-latency 20ms", "need a --storage-backend"),
+        ("compare main main --storage-backend local --storage-latency 20ms", "can't be slowed"),
         ("run --label ..", "--label must be"),
         ("report 99", "there is no job 99"),
         ("logs x", "JOB must be a job's number"),

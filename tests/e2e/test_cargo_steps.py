@@ -113,3 +113,41 @@ def test_the_rust_steps_ignore_a_commits_tool_settings(toy, shipped):
     toy.profile = shipped / "plain.yaml"
     toy.profile.write_text("extends: delta-rs.yaml\nbuild: cargo build\n")
     assert "the trap ran" in toy.run("list", "--ref=main", status=3).stderr
+
+
+@pytest.mark.long(90)
+def test_a_side_is_built_with_a_patch_of_a_dependency(toy, shipped):
+    toy.profile = shipped / "delta-rs.yaml"
+    core = LIBRARY["crates/core/Cargo.toml"] + '[dependencies]\nitoa = "1"'
+    toy.commit("main", {"crates/core/Cargo.toml": core})
+    other = toy.user.folder / "other"
+    for name, text in {
+        "Cargo.toml": '[workspace]\nmembers = ["*/"]\npackage.version = "1.0.999"',
+        "itoa/Cargo.toml": '[package]\nname = "itoa"\nversion.workspace = true',
+        "itoa/src/lib.rs": "",
+    }.items():
+        (other / name).parent.mkdir(parents=True, exist_ok=True)
+        (other / name).write_text(text.replace("*/", "itoa"))
+    for arguments in (["init", "--initial-branch=fix"], ["add", "--all"], ["commit", "-mBegin"]):
+        toy.git("-C", other, *arguments)
+
+    def compare(*flags):
+        report = toy.glance("main", "main", "--timeout=10m", *flags, timeout=900)
+        (itoa,) = report["dependency_differences"]
+        return itoa["base"], itoa["candidate"]
+
+    toy.profile.write_text(re.sub("catalog: .*", "", toy.profile.read_text()))
+    patched, newest = compare("--base-patch=itoa=1.0.9")
+    assert (patched, newest > "1.0.10") == ("1.0.9, patched", True)
+    for source in ("other/itoa", "other@fix"):
+        assert compare(f"--candidate-patch=itoa={source}") == (newest, "1.0.999, patched")
+
+    (other / "Cargo.toml").write_text('[workspace]\npackage.version = "2.0.0"')
+    for patch, message in [("itoa=other", "does not accept"), ("ryu=other", "packages are: itoa")]:
+        flags = [f"--candidate-patch={patch}", "--retry-attempts=1"]
+        assert message in toy.run("compare", "main", "main", *flags, status=3).stderr
+
+    # As the watcher asks for an earlier build's versions.
+    toy.commit("earlier", {".patches/manifest": "itoa 1.0.8"})
+    report = toy.glance("earlier", "main", timeout=900)
+    assert "itoa v1.0.8" in toy.log(report)

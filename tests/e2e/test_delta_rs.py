@@ -8,6 +8,7 @@ import re
 import runpy
 import subprocess
 import sys
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -414,6 +415,19 @@ def test_a_users_table_script_and_wheel(delta_rs, user, minio):
     (case,) = delta_rs("run", "pypi:1.5.1", "--iters=1", *flags)["cases"]
     assert (case["time"]["base"] >= 30, case["metrics"]["store_gets"]["base"] > 0) == (True, True)
     assert bucket.names() == set(THEIRS)
+
+    for file in filter(Path.is_file, before):
+        bucket.client.fput_object(bucket.name, str(file.relative_to(user.folder)), file)
+    names = bucket.names()
+    user.env |= {
+        **bucket.credentials,
+        "AWS_REGION": "us-east-1",
+        "AWS_ENDPOINT_URL": bucket.endpoint,
+    }
+    report = delta_rs("run", "pypi:1.5.1", "--iters=1", f"--table=s3://{bucket.name}/sales")
+    assert {case["metrics"]["store_puts"]["base"] for case in report["cases"]} == {0}
+    assert by_name(report)["table_scan"]["metrics"]["store_gets"]["base"] > 0
+    assert (bucket.names(), bucket.secret in json.dumps(report)) == (names, False)
 
     (user.folder / "other/deltalake").mkdir(parents=True)
     (user.folder / "other/deltalake/__init__.py").touch()

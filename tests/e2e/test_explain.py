@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -173,11 +174,15 @@ def test_python_frames_in_time_and_memory_and_the_verdict_comes_with_them(toy):
     assert (first["name"], first["callers"]) == ("fill", ["run", "bench_run"])
 
 
-def test_two_real_wheels_get_python_frames_and_the_command_for_their_tags(user):
+def test_two_real_wheels_get_python_frames_and_the_command_for_their_tags(toy, user):
+    """The toy's repository stands in for delta-rs's, with its tags."""
+    toy.git("tag", "python-v1.3.1")
+    likely = toy.commit("main", {"crates/core/src/kernel/snapshot/mod.rs": ""})
+    toy.commit("main", {"README.md": ""})
+    toy.git("tag", "python-v1.3.2")
     case = "metadata_list_partitions"
-    report = user.json(
-        "compare", "pypi:1.3.1", "pypi:1.3.2", "--case", case, "--max-pairs=1", timeout=900
-    )
+    flags = ["--repo=repo", "--case", case, "--max-pairs=1"]
+    report = user.json("compare", "pypi:1.3.1", "pypi:1.3.2", *flags, timeout=900)
     reads = report["cases"][0]["metrics"]["io_read_calls"]
     assert reads["base"] < 10
     assert reads["candidate"] > 1000
@@ -185,8 +190,10 @@ def test_two_real_wheels_get_python_frames_and_the_command_for_their_tags(user):
     first = profile["functions"][0]
     assert first["name"] == "RawDeltaTable.get_active_partitions"
     assert first["callers"][0] == "DeltaTable.partitions"
-    command = f"benchctl compare python-v1.3.1 python-v1.3.2 --python --case {case} --explain"
-    assert any(command in note for note in profile["notes"])
+    assert profile["commits"] == [f"{likely[:7]} Change 1 files"]
+    (command,) = re.findall("benchctl (compare python-v1.3.1 .*)", "\n".join(profile["notes"]))
+    said = user.run(*shlex.split(command), "--retry-attempts=1", status=3).stderr
+    assert "has no python/pyproject.toml" in said, "it got as far as fetching for that tag"
 
 
 def test_what_cannot_be_explained_is_refused_and_without_perf_the_verdict_stands(toy):

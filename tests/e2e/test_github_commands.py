@@ -69,6 +69,7 @@ def test_near_misses_get_the_usage(bot, toy):
         "run benchmarks": "there is no command",
         "run benchmark quik": "Did you mean 'quick'?",
         "run benchmark scale=huge": "unknown scale 'huge'",
+        "run benchmark latency=30": "with a unit, as in latency=30ms",
         "run benchmark case=none*": "no case in suite",
         "run benchmark @PWN ```[PWN](x)": "given twice",
     }.items():
@@ -80,6 +81,12 @@ def test_near_misses_get_the_usage(bot, toy):
     bot.github.pulls[7]["state"] = "closed"
     assert "is closed" in bot.ask(7, "run benchmark")
     assert bot.job(1) is None
+
+
+def test_a_latency_asks_for_a_store(bot):
+    bot.start(runner=False).say(7, "run benchmark Latency=30ms")
+    settings = wait_until(lambda: bot.job(1))["settings"]
+    assert (settings["storage_is_started"], settings["storage_latency_seconds"]) == (True, 0.03)
 
 
 def test_without_a_catalog_the_job_finds_the_unknown_suite(bot):

@@ -177,7 +177,6 @@ def test_a_secret_reaches_the_harness_and_no_job_log_or_file(toy, bucket):
         ({"table_root": "s3://bucket/v1..v2"}, "in plain names"),
         ({"table_root": "s3://bucket/données"}, "in plain names"),
         ({"table_root": "s3://bucket/pr[1]"}, "in plain names"),
-        ({"AWS_ENDPOINT_URL": None}, "needs the option AWS_ENDPOINT_URL"),
         ({"AWS_ENDPOINT_URL": "localhost"}, "must be a URL"),
         ({"AWS_REGION": None}, "needs the option AWS_REGION"),
         ({"AWS_SECRET_ACCESS_KEY": None}, "needs static keys"),

@@ -51,7 +51,7 @@ class User:
         self.folder = folder
         self.home = folder / "home"
         self.command = [BUILD / "bin/benchctl"]
-        ours = ("DELTA_", "BENCH_", "COLUMNS")
+        ours = ("DELTA_", "BENCH_", "COLUMNS", "AWS_", "AZURE_", "GOOGLE_")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self.env["DELTA_BENCH_HOME"] = str(self.home)
         self.env["DELTA_BENCH_MACHINE_LOCK"] = str(folder / "machine.lock")

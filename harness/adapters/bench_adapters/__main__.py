@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .own_code import OwnCode, source_folders
 from .protocol import Case, Requests, UnsupportedError
+from .seen import versions_seen
 from .work import Work
 
 
@@ -42,6 +43,7 @@ def list_cases(work: Work, output: Requests) -> None:
         from . import pytest_benchmarks
 
         cases += pytest_benchmarks.cases(work)
+    output.answer({"sees": versions_seen()})
     for case in cases:
         listed = {"suite": work.suite or case.suite, "case": case.name, "version": case.version}
         output.answer({**listed, "memory": case.has_memory})

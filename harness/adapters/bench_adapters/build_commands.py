@@ -21,9 +21,16 @@ from .benchmark_code import BenchmarkCode, laid_over, write_files
 from .cargo_build import build_benches
 from .cargo_targets import find_benches
 from .pytest_files import files_in
+from .requirements import name_in
 from .work import KEPT_CHECKOUT
 
 NEEDS = json.loads(os.environ["BENCH_NEEDS"])
+# A side's own version of a package replaces the one that both would have had.
+NEEDS["requirements"] = NEEDS["own_requirements"] + [
+    one
+    for one in NEEDS["requirements"]
+    if name_in(one) not in map(name_in, NEEDS["own_requirements"])
+]
 CHECKOUT = Path.cwd()
 LIBRARY = Path(os.environ["BENCH_LIBRARY"])
 TARGETS: list[str] = NEEDS["cargo_benches"]

@@ -108,6 +108,8 @@ def fetch_wheels(needs: Needs, checkout: Path, library: Path, borrowed: Path) ->
     kept = {name: version for name, version in installed.items() if name not in named}
     held = {name: version for name, version in kept.items() if name not in own}
     base = wheel_files.versions_in(Path(os.environ.get("BENCH_BASE_DEPS", wheels)) / "wheels")
+    for apart in map(name_in, [*needs["own_requirements"], *needs["others_requirements"]]):
+        base.pop(apart, None)
     pins = [{**base, **held}, {**{name: base[name] for name in named & base.keys()}, **held}]
     optional = first_of_each(one for one in for_tests if name_in(one) not in named)
     download(wanted, optional, pins if pins[0] != pins[1] else pins[:1])

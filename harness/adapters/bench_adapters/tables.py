@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -69,7 +70,13 @@ OPERATIONS: dict[str, Operation] = {
 }
 
 
+def is_url(table: str) -> bool:
+    return not os.path.isabs(table)
+
+
 def stored(work: Work, path: str) -> str:
+    if is_url(path):
+        return path
     return f"{os.environ['BENCH_FIXTURES_URL']}/table-{work.tables.index(path)}"
 
 
@@ -78,13 +85,13 @@ def has_store_client() -> bool:
 
 
 def upload(work: Work) -> None:
-    if not work.tables:
+    if all(map(is_url, work.tables)):
         return
     if not has_store_client():
         sys.exit("only a build of delta-rs can put a --table in a store. Leave the store out.")
     from delta_harness import storage
 
-    for path in work.tables:
+    for path in filterfalse(is_url, work.tables):
         try:
             storage.copy(Path(path), stored(work, path))
         except OSError as error:
@@ -103,7 +110,7 @@ def serve(work: Work, path: str, operation: Operation, requests: Requests) -> No
     # Not at the top, since the cases are listed without a build.
     import deltalake.exceptions
 
-    if not Path(path, "_delta_log").is_dir():
+    if not is_url(path) and not Path(path, "_delta_log").is_dir():
         sys.exit(f"{path} is no Delta table, since it has no folder _delta_log.")
     opener = partial(deltalake.DeltaTable, path)
     if "BENCH_FIXTURES_URL" in os.environ:

@@ -13,6 +13,7 @@ from .user_files import UserFiles, remove
 KEPT_CHECKOUT = ".checkout"
 # A larger file of the checkout is linked, and can then only be read.
 MOST_BYTES_COPIED = 8_000_000
+SYSTEM_PYTHON = "/usr/bin/python3"
 
 
 class Work:
@@ -42,10 +43,20 @@ class Work:
         remove(self.temporary)
         self.temporary.mkdir()
         os.environ.setdefault("TMPDIR", str(self.temporary))
+        if (python := os.environ["BENCH_PYTHON"]) != SYSTEM_PYTHON:
+            self._put_first_in_path(python)
         self.files.refresh_copies()
         # Without the sandbox, the home is the user's own.
         if (home := fields.get("home", "")) != str(Path.home()):
             self.files.link(home, Path.home())
+
+    def _put_first_in_path(self, python: str) -> None:
+        """For the commands and child processes that ask for it by name."""
+        remove(programs := self.scratch / ".bin")
+        programs.mkdir()
+        for name in ("python", "python3"):
+            (programs / name).symlink_to(python)
+        os.environ["PATH"] = f"{programs}:{os.environ['PATH']}"
 
     def enter_checkout(self) -> Path:
         """A copy of the built checkout for this process to write in. Empty for a release.

@@ -12,6 +12,7 @@ from . import catalog, fixtures, storage
 from .clock import mark
 from .outcome import Outcome, UnsupportedError
 from .results import ANSWERS, is_cheap, result_of
+from .seen import versions_seen
 from .suites import Case, find, memory
 from .workspace import Workspace
 
@@ -68,7 +69,7 @@ def upload(workspace: Workspace) -> None:
 
 match sys.argv[1:]:
     case ["list"]:
-        print(*catalog.LINES, sep="\n")
+        print(*catalog.LINES, json.dumps({"sees": versions_seen()}), sep="\n")
     case ["data"] if "BENCH_CASE" in os.environ:
         memory.write_input(Workspace.from_environment(), os.environ["BENCH_CASE"])
     case ["data"]:

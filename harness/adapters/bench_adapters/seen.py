@@ -1,0 +1,1 @@
+../../python/delta_harness/seen.py
