@@ -193,7 +193,8 @@ class RunnersService final : public v1::Runners::Service {
     if (wanted.empty()) return refusal;
     for (const v1::JobSpec& spec : specs) {
       const fs::path mirror = context_.submitter.MirrorFolder(spec);
-      if (wanted == spec.benchmarks().tree()) return ExportTree(mirror, wanted, send);
+      if (wanted == spec.benchmarks().tree() || wanted == spec.store_server().files_tree())
+        return ExportTree(mirror, wanted, send);
       for (const v1::Side* side : {&spec.base(), &spec.candidate()}) {
         if (wanted == side->tree() || wanted == side->recipe().files_tree() ||
             wanted == side->adapter().files_tree())

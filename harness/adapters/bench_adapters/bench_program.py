@@ -8,6 +8,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from .printed import unnamed_file
+
 NANOSECONDS = {"ps": 1e-3, "ns": 1, "µs": 1e3, "us": 1e3, "ms": 1e6, "s": 1e9}
 
 
@@ -46,7 +48,7 @@ class Program:
         self, output: int, arguments: tuple[str, ...], variables: dict[str, str]
     ) -> Callable[[], None]:
         """As `cargo bench` would. Gives the function that waits for it to end well."""
-        errors = os.memfd_create("errors")
+        errors = unnamed_file()
         process = subprocess.Popen(
             [self._file, "--bench", *arguments],
             cwd=self._package,

@@ -6,7 +6,7 @@ import sys
 from functools import partial
 
 from .clock import Clock
-from .printed import MOST_BYTES_OF_TIMED_STEP, Printed
+from .printed import MOST_BYTES_OF_TIMED_STEP, Printed, unnamed_file
 from .protocol import Case, Requests
 from .work import Work
 
@@ -22,7 +22,7 @@ def shell(text: str, printed: Printed | None = None, most_bytes: int = 0) -> tup
     the last process has closed that pipe, so work that was put in the background counts.
     """
     is_timed = printed is not None
-    errors, nowhere = os.memfd_create("errors"), os.open(os.devnull, os.O_WRONLY)
+    errors, nowhere = unnamed_file(), os.open(os.devnull, os.O_WRONLY)
     reader, writer = os.pipe()
     streams = [
         (os.POSIX_SPAWN_DUP2, writer if is_timed else nowhere, 1),

@@ -25,6 +25,11 @@ def masked(line: str) -> str:
     return re.sub(NUMBER, "#", line) if SPEAKS_OF_TIME.search(line) else line
 
 
+def unnamed_file() -> int:
+    """Not os.memfd_create, which conda's Python lacks."""
+    return os.open("/tmp", os.O_TMPFILE | os.O_RDWR)
+
+
 class Printed:
     """A file for one step's output."""
 
