@@ -155,14 +155,19 @@ def use_earlier_versions(manifest: Path) -> None:
 
 
 def use_patched_versions(manifest: Path) -> None:
-    for crate, version in patches.listed("version").items():
-        packages = read_toml(manifest.with_name("Cargo.lock"))["package"]
+    lock = manifest.with_name("Cargo.lock")
+    # Cargo passes over a folder whose version is not the locked one.
+    unused = read_toml(lock).get("patch", {}).get("unused", [])
+    folders = {one["name"]: one["version"] for one in unused if patches.listed("folder")}
+    for crate, version in (folders | patches.listed("version")).items():
+        packages = read_toml(lock)["package"]
         locked = [package["version"] for package in packages if package["name"] == crate]
         if not locked:
             continue
         # A build can have several major versions of a crate.
         nearest = max(locked, key=lambda one: list(map(eq, one.split("."), version.split("."))))
-        cargo("update", f"--manifest-path={manifest}", f"{crate}@{nearest}", f"--precise={version}")
+        precise = [] if crate in folders else [f"--precise={version}"]
+        cargo("update", f"--manifest-path={manifest}", f"{crate}@{nearest}", *precise)
         cargo("fetch", f"--manifest-path={manifest}")
 
 

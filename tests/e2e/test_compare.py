@@ -167,10 +167,11 @@ def test_sides_take_turns_and_the_waiting_one_is_stopped(toy):
           setsid sh -c 'while :; do date "+tick %s%N" >&2; : >"$BENCH_SCRATCH/ticked"; done' &
           until [ -e "$BENCH_SCRATCH/ticked" ]; do sleep 0.01; done
         fi
-        start=$(date +%s%N); sleep 0.03; echo "step $start $(date +%s%N)" >&2; answer 30
+        start=$(date +%s%N); sleep 0.03; echo "$request $start $(date +%s%N)" >&2; answer 30
     """
     toy.commit("main", {"cases/quick/steady": case})
-    events = {(kind, side): [] for kind in ("step", "tick") for side in ("base", "candidate")}
+    kinds = ("time", "check", "tick")
+    events = {(kind, side): [] for kind in kinds for side in ("base", "candidate")}
     for line in toy.log(toy.glance("main", "main")).splitlines():
         source, _, text = line.partition(" steady] ")
         if text:
@@ -178,8 +179,8 @@ def test_sides_take_turns_and_the_waiting_one_is_stopped(toy):
             events[kind, source.split()[-1]].append([int(time) for time in times])
 
     for side, other in [("base", "candidate"), ("candidate", "base")]:
-        timed_steps = events["step", side][1:-1]  # Between the warm-up and the check.
-        assert len(timed_steps) == len(events["step", other][1:-1]) > 0
+        timed_steps = events["time", side][1:]  # After the warm-up.
+        assert len(timed_steps) == len(events["time", other][1:]) > 0
         assert events["tick", other]
         for start, end in timed_steps:
             # A signal takes a moment to arrive, so leave out the first part of the step.

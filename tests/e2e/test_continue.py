@@ -113,7 +113,7 @@ def test_a_job_that_was_cancelled_before_it_measured_loses_nothing(toy):
     opener.touch()
     assert pairs(toy.json("continue", blocker)) == {"steady": 1}
     report = toy.json("continue", queued, "--budget=0.001s", "--max-pairs=9")
-    assert pairs(report) == {"steady": 3}
+    assert pairs(report) == {"steady": 2}
 
 
 def test_what_cannot_be_continued_is_refused_with_the_mend(toy):

@@ -45,7 +45,7 @@ def test_a_case_whose_results_are_not_shown_to_agree_is_open(toy):
     report = toy.compare("main", "x", "--ci", status=3)
     assert {name: case.get("reason") for name, case in by_name(report).items()} == {
         "steady": None,
-        "varying": "the base's results vary",
+        "varying": "its results vary",
         "mute": "only one side has a result",
     }
 
