@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-from deltalake.exceptions import DeltaProtocolError
+from deltalake.exceptions import DeltaError, DeltaProtocolError
 
 from . import catalog, fixtures, storage
 from .clock import mark
@@ -51,6 +51,10 @@ def serve(name: str) -> None:
                 sys.exit(f"unknown request: {request}")
         except (UnsupportedError, DeltaProtocolError) as why:
             answer = {"unsupported": str(why)}
+        except DeltaError as why:
+            if not (refusal := re.search(r"Unsupported \w+ features required.*", str(why))):
+                raise
+            answer = {"unsupported": refusal[0]}
         print(json.dumps(answer), file=answers, flush=True)
     workspace.clean_up()
 

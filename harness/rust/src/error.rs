@@ -15,3 +15,8 @@ impl fmt::Display for Unsupported {
 }
 
 impl std::error::Error for Unsupported {}
+
+/// Also if the library refuses a table for one of its features.
+pub fn is_unsupported(why: &(dyn std::error::Error + 'static)) -> bool {
+    why.is::<Unsupported>() || why.to_string().contains(" features required: [")
+}

@@ -24,7 +24,7 @@ use std::{env, ffi::c_int, fs, io, io::Write, os::fd::AsFd, process::ExitCode};
 use serde_json::{json, Value};
 use tokio::runtime::Runtime;
 
-use error::{Result, Unsupported};
+use error::Result;
 use outcome::Outcome;
 use workspace::{variable, Workspace};
 
@@ -84,7 +84,7 @@ async fn serve(name: &str) -> Result<()> {
             None => step(&case, &workspace).await,
         };
         let answer = match outcome {
-            Err(why) if why.is::<Unsupported>() => json!({"unsupported": why.to_string()}),
+            Err(why) if error::is_unsupported(&*why) => json!({"unsupported": why.to_string()}),
             outcome if is_check => results::result_of(name, &outcome?, &workspace).await?,
             outcome => time_answer(name, timed.insert(outcome?), &workspace).await?,
         };
