@@ -22,7 +22,7 @@ def releases() -> list[str]:
 
 
 def findings(version: str, suite: str) -> list[str]:
-    command = [BENCHCTL, "run", f"pypi:{version}", suite, "--iters=1", "--format=json"]
+    command = [str(BENCHCTL), "run", f"pypi:{version}", suite, "--iters=1", "--format=json"]
     with tempfile.TemporaryDirectory() as folder:
         environment = {**os.environ, "DELTA_BENCH_HOME": folder}
         done = subprocess.run(

@@ -45,7 +45,8 @@ def crates_in(folder: Path, crate: str) -> dict[str, Path]:
     if crate not in found:
         names = ", ".join(sorted(filter(None, found))[:20]) or "none"
         sys.exit(f"the patch of {crate} has no package of that name. Its packages are: {names}.")
-    folders, waiting = {}, [crate]
+    folders: dict[str, Path] = {}
+    waiting = [crate]
     while waiting:
         if (name := waiting.pop()) in found and name not in folders:
             folders[name] = found[name][0]

@@ -87,8 +87,8 @@ def in_order(table: Table) -> Table:
 def exact(number: decimal.Decimal | numbers.Rational | int) -> int | str:
     """As text, unless every reader of JSON takes it for what it is."""
     if not isinstance(number, decimal.Decimal) or number.is_finite():
-        if number == (whole := math.trunc(number)):
-            return int(whole) if abs(whole) < 2**63 else hex(whole)
+        if number == (whole := int(math.trunc(number))):
+            return whole if abs(whole) < 2**63 else hex(whole)
         if isinstance(number, decimal.Decimal):
             return f"{number:f}".rstrip("0")
     return str(number)
@@ -153,7 +153,8 @@ def parts_in(value: Any, place: str) -> Iterator[list[object]]:  # noqa: ANN401
     if table := table_in(value):
         names, rows = in_order(table)
         yield [f"{place}.columns", names]
-        yield from ([place, row] for row in rows)
+        for row in rows:
+            yield [place, row]
     elif not is_container or not value or (place and len(value) <= MOST_PARTS_IN_ROW):
         yield [place, plain(value)]
     elif isinstance(value, Set):
