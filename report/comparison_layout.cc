@@ -56,8 +56,12 @@ std::string OtherChanges(const CaseReport& judged, const Measure& shown) {
   for (const v1::Verdict verdict : {v1::WORSE, v1::BETTER}) {
     for (const Measure& measure : MeasuresWith(verdict, judged)) {
       const v1::Estimate estimate = measure.Of(judged);
-      if (measure.name != shown.name && estimate.has_ratio() && parts.size() < kMost)
-        parts.push_back(ShortName(measure) + " " + Change(estimate.ratio()));
+      if (measure.name == shown.name || !estimate.has_ratio() || parts.size() == kMost) continue;
+      // No ratio describes a change from or to nothing.
+      const bool has_zero = estimate.base() == 0 || estimate.candidate() == 0;
+      parts.push_back(has_zero ? fmt::format("{} {} to {}", ShortName(measure),
+                                             Number(estimate.base()), Number(estimate.candidate()))
+                               : ShortName(measure) + " " + Change(estimate.ratio()));
     }
   }
   return Join(parts, ", ");

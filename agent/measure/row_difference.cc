@@ -144,6 +144,7 @@ class SortedRows {
   std::string TextOf(const json& row) const {
     if (row.is_string()) return row;
     std::vector<std::string> cells;
+    cells.reserve(row.size());
     for (size_t column = 0; column < row.size(); ++column)
       cells.push_back((column < columns.size() ? columns[column] + "=" : "") + row[column].dump());
     return Join(cells, ", ");

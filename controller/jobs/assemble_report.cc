@@ -12,7 +12,7 @@ std::string AsSeen(const std::string& manifest,
                    const google::protobuf::Map<std::string, std::string>& seen) {
   std::vector<std::string> lines = Split(manifest, '\n');
   std::erase_if(lines, [&](auto& line) { return seen.contains(line.substr(0, line.find(' '))); });
-  for (const auto& [name, version] : seen) lines.push_back(name + " " + version);
+  for (const auto& [name, version] : seen) lines.push_back(fmt::format("{} {}", name, version));
   return Join(lines, "\n");
 }
 

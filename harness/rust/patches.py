@@ -45,8 +45,7 @@ def crates_in(folder: Path, crate: str) -> dict[str, Path]:
     if crate not in found:
         names = ", ".join(sorted(filter(None, found))[:20]) or "none"
         sys.exit(f"the patch of {crate} has no package of that name. Its packages are: {names}.")
-    folders: dict[str, Path] = {}
-    waiting = [crate]
+    folders, waiting = {}, [crate]
     while waiting:
         if (name := waiting.pop()) in found and name not in folders:
             folders[name] = found[name][0]
@@ -57,7 +56,7 @@ def crates_in(folder: Path, crate: str) -> dict[str, Path]:
 def move_out(target: Path) -> dict[str, Path]:
     """Gives each patched crate's folder. In the checkout, it would join that workspace."""
     shutil.rmtree(target, ignore_errors=True)
-    folders = {}
+    folders: dict[str, Path] = {}
     for crate, tree in listed("folder").items():
         if not (target / tree).exists():
             shutil.copytree(Path(os.environ["BENCH_SRC"], SENT, tree), target / tree, symlinks=True)

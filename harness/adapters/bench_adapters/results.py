@@ -87,8 +87,8 @@ def in_order(table: Table) -> Table:
 def exact(number: decimal.Decimal | numbers.Rational | int) -> int | str:
     """As text, unless every reader of JSON takes it for what it is."""
     if not isinstance(number, decimal.Decimal) or number.is_finite():
-        if number == (whole := int(math.trunc(number))):
-            return whole if abs(whole) < 2**63 else hex(whole)
+        if number == (whole := math.trunc(number)):
+            return int(whole) if abs(int(whole)) < 2**63 else hex(whole)
         if isinstance(number, decimal.Decimal):
             return f"{number:f}".rstrip("0")
     return str(number)
