@@ -216,8 +216,9 @@ def test_the_release_that_misreads_deletion_vectors_is_named(delta_rs, side):
 @WHEELS_ONLY
 def test_a_refused_feature_is_unsupported_and_a_dropped_filter_is_wrong(delta_rs):
     flags = ["--case=read_deletion_vectors", "--case=read_pruned_by_in_list", "--iters=1"]
-    cases = delta_rs("run", "pypi:1.3.1", *flags)["cases"]
-    assert [case["status"] for case in cases] == ["unsupported", "mismatch"]
+    cases = by_name(delta_rs("run", "pypi:1.3.1", *flags))
+    assert cases["read_deletion_vectors"]["status"] == "unsupported"
+    assert cases["read_pruned_by_in_list"]["status"] == "mismatch"
 
 
 @WHEELS_ONLY
