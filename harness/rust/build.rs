@@ -6,7 +6,7 @@
 use std::{env, fs, io, path::Path};
 
 /// A `cfg` name, the folder of `deltalake-core` to search, and the text that turns it on.
-const PROBES: [(&str, &str, &str); 9] = [
+const PROBES: [(&str, &str, &str); 10] = [
     ("from_url", "table", "pub fn from_url("),
     ("operations_on_table", "operations", "pub fn scan_table("),
     (
@@ -19,6 +19,7 @@ const PROBES: [(&str, &str, &str); 9] = [
     ("log_compaction", "protocol", "pub async fn compact_logs("),
     ("without_files", "table", "pub fn without_files("),
     ("skip_stats", "table", "pub fn with_skip_stats("),
+    ("log_settings", "table", "pub log_batch_size:"),
     ("row_group_row_count", "", "set_max_row_group_row_count("),
 ];
 

@@ -122,7 +122,7 @@ def test_list_gives_suites_then_cases_without_building(user):
     listed = user.run("list", "metadata").stdout.splitlines()
     assert listed[:3] == ["suites: metadata", "metadata_table_load", "metadata_time_travel_v0"]
     assert len(listed) == 19
-    assert len(user.json("list")["cases"]) == 125
+    assert len(user.json("list")["cases"]) == 130
     assert not user.cache_entries("builds")
 
 

@@ -74,6 +74,23 @@ pub fn without_statistics(builder: DeltaTableBuilder) -> Result<DeltaTableBuilde
     Err(Unsupported("with_skip_stats").into())
 }
 
+/// Not yet loaded. The builder has no way to set the size of a batch.
+#[allow(unused_variables, unreachable_code)]
+pub fn with_log_settings(
+    location: &str,
+    buffer_size: Option<usize>,
+    batch_size: Option<usize>,
+) -> Result<DeltaTable> {
+    #[cfg(log_settings)]
+    {
+        let mut config = deltalake::DeltaTableConfig::default();
+        config.log_buffer_size = buffer_size.unwrap_or(config.log_buffer_size);
+        config.log_batch_size = batch_size.unwrap_or(config.log_batch_size);
+        return Ok(DeltaTable::new(builder(location)?.build_storage()?, config));
+    }
+    Err(Unsupported("log_buffer_size and log_batch_size").into())
+}
+
 /// How many commits the table's history has. Later versions give them as a stream.
 pub async fn history_length(table: &DeltaTable) -> Result<usize> {
     #[cfg(history_is_stream)]

@@ -100,6 +100,9 @@ CASES: dict[str, Case] = {
     "metadata_open_without_statistics": metadata.open_without_statistics,
     "metadata_refresh_new_commits": metadata.catch_up,
     "metadata_travel_by_time": metadata.travel_by_time,
+    "metadata_log_buffer_1": partial(metadata.load_with_buffer, files_at_once=1),
+    "metadata_log_buffer_64": partial(metadata.load_with_buffer, files_at_once=64),
+    "metadata_log_batch_32": _rust_only,
     "optimize_nothing_to_do": partial(optimize_vacuum.compact, fixture=fixtures.MANY_FILES),
     "optimize_commit_often": partial(
         optimize_vacuum.compact, fixture=fixtures.PARTITIONED_SMALL_FILES, commits_often=True
@@ -122,6 +125,8 @@ CASES: dict[str, Case] = {
     "concurrent_readers_and_writers": concurrency.readers,
     "io_shared_runtime": _rust_only,
     "io_dedicated_runtime": _rust_only,
+    "io_supplied_runtime": _rust_only,
+    "io_configured_runtime": _rust_only,
     "large_write_partitions": partial(write.many_partitions, is_large=True),
     "large_write_long_run": partial(write.long_run, rows_at_sf1=300_000, commits=20),
     "large_merge_few_rows": partial(merge_dml.upsert_large, every=101),

@@ -65,6 +65,21 @@ def open_without_statistics(workspace: Workspace) -> Outcome:
     return _list_files(DeltaTable(workspace.fixture(fixtures.CHECKPOINTED), **how), clock)
 
 
+def load_with_buffer(workspace: Workspace, files_at_once: int) -> Outcome:
+    """Some versions heed the setting as they load, and others as they read the history."""
+    require_parameter(DeltaTable, "log_buffer_size")
+    how: dict[str, Any] = {"storage_options": storage.OPTIONS or None}
+
+    clock = Clock()
+    table = DeltaTable(
+        workspace.fixture(fixtures.SHORTER_LOG), log_buffer_size=files_at_once, **how
+    )
+    commits = len(list(table.history()))
+    outcome = _list_files(table, clock)
+    outcome.facts.append(f"commits={commits}")
+    return outcome
+
+
 def ask_loaded_table(
     workspace: Workspace, ask: Callable[[DeltaTable], int], fixture: str = fixtures.LONG_LOG
 ) -> Outcome:

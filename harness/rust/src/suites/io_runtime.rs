@@ -1,10 +1,12 @@
 //! Reads from the store while long tasks hold every thread of the caller's runtime.
 
-use std::sync::{mpsc, Arc, Condvar, Mutex};
+use std::sync::{mpsc, Arc, Condvar, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use deltalake::logstore::IORuntime;
-use tokio::{runtime::Handle, task};
+use serde_json::json;
+use tokio::runtime::{Handle, Runtime};
+use tokio::task;
 
 use crate::outcome::{percentile, Outcome};
 use crate::workspace::Workspace;
@@ -73,14 +75,47 @@ async fn files_to_read(workspace: &Workspace) -> Result<(String, Vec<String>)> {
     Ok((location, vec![names; rounds].concat()))
 }
 
-pub async fn read(workspace: &Workspace, has_io_runtime: bool) -> Result<Outcome> {
+/// The runtime on which the reads run.
+#[derive(Clone, Copy)]
+pub enum Runner {
+    Shared,
+    Dedicated,
+    Supplied,
+    Configured,
+}
+
+impl Runner {
+    fn io_runtime(self) -> Result<Option<IORuntime>> {
+        static SUPPLIED: OnceLock<Runtime> = OnceLock::new();
+        Ok(match self {
+            Self::Shared => None,
+            Self::Dedicated => Some(IORuntime::default()),
+            Self::Supplied => {
+                if SUPPLIED.get().is_none() {
+                    _ = SUPPLIED.set(Runtime::new()?);
+                }
+                SUPPLIED.get().map(|it| IORuntime::RT(it.handle().clone()))
+            }
+            // The type of these settings is private, so they can only be parsed.
+            Self::Configured => Some(IORuntime::Config(serde_json::from_value(json!({
+                "multi_threaded": true,
+                "worker_threads": 2,
+                "thread_name": "configured-io",
+                "enable_io": true,
+                "enable_time": true,
+            }))?)),
+        })
+    }
+}
+
+pub async fn read(workspace: &Workspace, runner: Runner) -> Result<Outcome> {
     let (location, names) = files_to_read(workspace).await?;
     // With retries, a timeout would show only as slowness.
     let mut options = storage_options::from_environment();
     options.extend([("timeout", "1s"), ("max_retries", "0")].map(|(k, v)| (k.into(), v.into())));
     let mut builder = compat::builder(&location)?.with_storage_options(options);
-    if has_io_runtime {
-        builder = builder.with_io_runtime(IORuntime::default());
+    if let Some(runtime) = runner.io_runtime()? {
+        builder = builder.with_io_runtime(runtime);
     }
     let store = builder.build()?.object_store();
     let (mut latencies, mut timeouts) = (Vec::new(), 0);

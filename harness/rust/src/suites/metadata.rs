@@ -78,6 +78,23 @@ pub async fn open_without_statistics(workspace: &Workspace) -> Result<Outcome> {
     list_files(&builder.load().await?, clock)
 }
 
+/// Some versions heed these settings as they load, and others as they read the history.
+pub async fn load_with(
+    workspace: &Workspace,
+    log_buffer_size: Option<usize>,
+    log_batch_size: Option<usize>,
+) -> Result<Outcome> {
+    let location = workspace.fixture(fixtures::SHORTER_LOG);
+    let mut table = compat::with_log_settings(&location, log_buffer_size, log_batch_size)?;
+
+    let clock = Clock::start()?;
+    table.load().await?;
+    let commits = compat::history_length(&table).await?;
+    let mut outcome = list_files(&table, clock)?;
+    outcome.facts.push(format!("commits={commits}"));
+    Ok(outcome)
+}
+
 #[derive(Clone, Copy)]
 pub enum Question {
     ScanPlan,
