@@ -19,6 +19,12 @@ resource "vultr_instance" "controller" {
   user_data         = local.controller_user_data
   activation_email  = false
 
+  # A failure here must not taint it, since replacing it takes two approvers.
+  provisioner "local-exec" {
+    command    = "sh '${path.module}/files/wait-until-unlocked.sh' ${self.id}"
+    on_failure = continue
+  }
+
   # Either would replace it. The output `controller_update` brings them to the running machine.
   lifecycle {
     ignore_changes = [user_data, ssh_key_ids]
@@ -32,6 +38,12 @@ resource "vultr_block_storage" "state" {
   label                = "${var.name}-state"
   attached_to_instance = vultr_instance.controller.id
   live                 = true
+  block_type           = var.state_disk_type
+
+  # Another type would replace it, and lose what it holds.
+  lifecycle {
+    ignore_changes = [block_type]
+  }
 }
 
 resource "vultr_instance" "runner" {

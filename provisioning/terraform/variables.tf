@@ -46,6 +46,12 @@ variable "state_disk_gb" {
   default     = 40
 }
 
+variable "state_disk_type" {
+  description = "The kind of that disk, when it is made. Some regions offer only storage_opt."
+  type        = string
+  default     = "high_perf"
+}
+
 variable "runners" {
   description = "Their names. Adding or removing one leaves the others alone."
   type        = set(string)

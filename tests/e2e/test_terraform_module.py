@@ -1,9 +1,12 @@
 """The Terraform module, with stand-ins for Vultr's resources."""
 
+import json
 import shlex
 import shutil
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 import yaml
@@ -113,3 +116,25 @@ def test_a_runner_passes_its_checks_after_the_first_boot(infra, applied, machine
     said = machine.run('unshare --net sh -ec "$1" sh "$2"', script, infra.folder / "benchctl")
     assert said.count("PASS") == 4
     assert said.endswith("enabled\nactive")
+
+
+def test_d5_the_disk_has_a_type_and_waits_until_its_machine_is_unlocked(applied):
+    assert applied["vultr_block_storage.state"][0]["block_type"] == "high_perf"
+    controller = (MODULE / "machines.tf").read_text().split("\nresource ")[1]
+    assert "wait-until-unlocked.sh" in controller
+    assert "on_failure = continue" in controller
+    states, asked = ["ok", "locked"], []
+
+    class Vultr(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append((self.path, self.headers["Authorization"]))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"instance": {"server_status": states.pop()}}).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Vultr) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        api = {"VULTR_API_URL": f"http://127.0.0.1:{server.server_port}", "VULTR_API_KEY": API_KEY}
+        subprocess.run(["sh", MODULE / "files/wait-until-unlocked.sh", "abc"], env=api, check=True)
+        server.shutdown()
+    assert asked == [("/instances/abc", f"Bearer {API_KEY}")] * 2

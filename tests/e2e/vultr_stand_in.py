@@ -15,6 +15,8 @@ from toy_project import DATA, ROOT
 MODULE = ROOT / "provisioning/terraform"
 PROVIDER = yaml.safe_load((DATA / "vultr-provider-2.32.0.yaml").read_text())
 LIFECYCLE = r"(?s)  lifecycle \{\n    ignore_changes = \[(.*?)\]\n  \}\n"
+# It would call Vultr.
+PROVISIONER = r'  provisioner "local-exec" \{\n.*?\n  \}\n'
 
 
 def write_module(folder, computed):
@@ -28,7 +30,7 @@ def write_module(folder, computed):
             for key in keys.split(", ")
         )
         meta = re.findall(r"^  (?:for_each|count|depends_on) .*\n", body, re.MULTILINE)
-        lines = re.sub(LIFECYCLE, "", body).splitlines(keepends=True)
+        lines = re.sub(f"{LIFECYCLE}|{PROVISIONER}", "", body).splitlines(keepends=True)
         arguments = "".join(line for line in lines if line not in meta)
         answers = {
             key: computed(f"{kind}.{name}", key) for key in PROVIDER[kind].get("computed", [])
