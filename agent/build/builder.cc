@@ -20,16 +20,19 @@ constexpr const char* kOwnBenchmarks = "own-benchmarks";
 // A `build` makes this in $BENCH_CACHE if what it has there is sound at any moment.
 constexpr const char* kResumable = "resumable";
 
-// Changes when a toolchain or a system program is installed or replaced.
+// Changes when a toolchain or a system program is installed or replaced. A package keeps its files'
+// times, so CI machines that install the same ones have the same stamp.
 std::string ToolchainStamp(std::vector<fs::path> toolchains) {
   toolchains.insert(toolchains.end(), {"/usr", "/usr/local"});
-  std::string stamp;
+  std::set<std::string> programs;
   for (const fs::path& toolchain : toolchains) {
     std::error_code ignored;
-    const auto changed = fs::last_write_time(toolchain / "bin", ignored).time_since_epoch();
-    stamp += fmt::format("{} {}\n", toolchain.string(), changed.count());
+    for (const fs::directory_entry& program : fs::directory_iterator(toolchain / "bin", ignored)) {
+      programs.insert(fmt::format("{} {} {}", program.path().string(), program.file_size(ignored),
+                                  program.last_write_time(ignored).time_since_epoch().count()));
+    }
   }
-  return stamp;
+  return Sha256(Join({programs.begin(), programs.end()}, "\n"));
 }
 
 // Not its whole prefix, which may be the user's home.

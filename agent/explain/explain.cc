@@ -107,7 +107,7 @@ class Explainer {
     Conclude(explanation);
     explanation.set_seconds(sampling.Seconds());
     const std::string stacks = samples_.Stacks().SerializeAsString();
-    if (stacks.size() > kMaxArtifactBytes) return absl::OkStatus();
+    if (stacks.size() > kMaxAttachmentBytes) return absl::OkStatus();
     ASSIGN_OR_RETURN(*explanation.mutable_stacks(), job_.put_artifact(stacks));
     return absl::OkStatus();
   }

@@ -55,7 +55,8 @@ absl::Status CheckSampling() {
   };
   if (!works({"perf", "--version"}) || !works({"c++filt", "--version"}))
     return Failure(
-        "sampling needs perf and c++filt. Run: sudo apt-get install linux-perf binutils");
+        "sampling needs perf and c++filt. Run: sudo apt-get install linux-perf binutils. On "
+        "Ubuntu, perf is in linux-tools-generic.");
   std::vector<std::string> probe = PerfRecord({}, "/dev/null");
   probe.emplace_back("/bin/true");
   if (works(probe)) return absl::OkStatus();

@@ -22,6 +22,10 @@ namespace {
 constexpr size_t kMaxConnections = 4000;
 constexpr size_t kMaxBulkDeleteBytes = 4 << 20;
 constexpr const char* kTunnelIsOpen = "HTTP/1.1 200 OK\r\n\r\n";
+constexpr const char* kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
+// The client would try a failed connection again, but it can't see ours fail. It is 13 s in all.
+constexpr int kTriesToConnect = 8;
+constexpr std::chrono::milliseconds kFirstPause(100);
 constexpr const char* kOnlyTheStore = "the sandbox reaches only its object store.";
 
 const char* KindOf(const std::string& method, const std::string& target) {
@@ -38,7 +42,7 @@ std::string LastResponse(const char* status, const std::string& text) {
                      text.size(), text);
 }
 
-// What all conversations share. Only the proxy's thread uses `delays`.
+// What all conversations share. Only the proxy's thread uses the last two.
 struct Shared {
   void EndDelays() const {
     for (asio::steady_timer* delay : delays) delay->cancel();
@@ -47,6 +51,7 @@ struct Shared {
   const ProxyRules rules;
   Meter meter{rules};
   std::set<asio::steady_timer*> delays;  // One for each conversation.
+  bool has_given_up = false;  // On waiting for the store, which then gets one try for each request.
 };
 
 // One connection of the sandbox, and the one to the store that serves it. Its calls that give a
@@ -103,6 +108,8 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
     } else if (!url.starts_with('/')) {
       co_return co_await Answer(request, "403 Forbidden", kOnlyTheStore);
     }
+    if (absl::EqualsIgnoreCase(std::string(request.get()[http::field::expect]), "100-continue"))
+      co_await client_.Send(kContinue);
     const std::string trouble = co_await ReachStore();
     // Not a 5xx, which a client would try again for minutes.
     if (!trouble.empty()) co_return co_await Answer(request, "424 Failed Dependency", trouble);
@@ -143,6 +150,20 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
     co_return false;
   }
 
+  awaitable<void> ConnectPatiently(const Origin& next) {
+    asio::steady_timer pause(delay_.get_executor());
+    for (int tries = 1;; ++tries) {
+      try {
+        co_return co_await store_.Connect(next);
+      } catch (const boost::system::system_error&) {
+        shared_.has_given_up |= tries == kTriesToConnect;
+        if (shared_.has_given_up) throw;
+      }
+      pause.expires_after(kFirstPause * (1 << (tries - 1)));
+      co_await pause.async_wait(use_awaitable);
+    }
+  }
+
   // Gives why it can't, or nothing.
   awaitable<std::string> ReachStore() {
     if (store_.IsIdle()) co_return "";
@@ -151,7 +172,7 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
     const std::string lead = "cannot reach the store at " + address;
     const Origin next = rules.next_proxy.value_or(rules.store);
     try {
-      co_await store_.Connect(next);
+      co_await ConnectPatiently(next);
       if (rules.next_proxy && rules.store.scheme == "https") {
         const std::string connect =
             fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n\r\n", address);
@@ -195,6 +216,7 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
       http::response_parser<http::buffer_body> response;
       response.skip(has_no_body);
       const std::string header = co_await store_.ReadHeader(response);
+      if (response.get().result_int() == 100) continue;  // The client has had ours.
       co_await client_.Send(header);
       co_await RelayBody(response, store_, client_, "store_bytes_read");
       const bool is_interim = response.get().result_int() < 200;

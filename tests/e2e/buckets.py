@@ -7,6 +7,7 @@ import secrets
 import urllib3
 from azure.storage.blob import ContainerClient
 from minio import Minio
+from minio.credentials import AssumeRoleProvider
 
 THEIRS = {"tables/theirs": b"keep", "other": b"keep"}
 
@@ -48,6 +49,15 @@ class S3Bucket(Bucket):
         self.client.make_bucket(self.name)
         for name, content in THEIRS.items():
             self.client.put_object(self.name, name, io.BytesIO(content), len(content))
+
+    def temporary_credentials(self):
+        """From MinIO's own token service. The keys are refused without their session token."""
+        keys = AssumeRoleProvider(self.endpoint, *self.credentials.values()).retrieve()
+        return {
+            "AWS_ACCESS_KEY_ID": keys.access_key,
+            "AWS_SECRET_ACCESS_KEY": keys.secret_key,
+            "AWS_SESSION_TOKEN": keys.session_token,
+        }
 
     def open_to_anyone(self):
         """For a client that does not sign."""

@@ -25,7 +25,7 @@ CATALOG = [json.loads(line) for line in LISTED]
 TIMED = [
     listed["case"] for listed in CATALOG if listed["suite"] != "memory" and "set" not in listed
 ]
-IO_RUNTIME = ["io_shared_runtime", "io_dedicated_runtime"]
+IO_RUNTIME = [f"io_{kind}_runtime" for kind in ("shared", "dedicated", "supplied", "configured")]
 RUST_ONLY = [listed["case"] for listed in CATALOG if "Rust only" in listed["description"]]
 # That crate has dropped them.
 NOT_IN_CRATE = ["metadata_open_without_files", "metadata_open_without_statistics"]
@@ -63,8 +63,8 @@ def delta_rs(user, request):
     with locked(request.node.get_closest_marker("xdist_group").args[0]) as home:
         user.home = home
         user.env["DELTA_BENCH_HOME"] = str(home)
-        yield lambda *arguments: user.json(
-            "--project=delta-rs.yaml", *arguments, "--timeout=1h", timeout=3600
+        yield lambda *arguments, **options: user.json(
+            "--project=delta-rs.yaml", *arguments, "--timeout=1h", timeout=3600, **options
         )
         # While the lock is held: later, the processes of that home are another run's.
         user.kill_leftovers()
@@ -345,7 +345,12 @@ def test_both_harnesses_work_on_each_store_and_leave_nothing(delta_rs, request, 
     assert bucket.names() == set(THEIRS)
     assert bucket.secret not in json.dumps(report)
     # The base uploads and cleans up, so the other harness gets a turn at that.
-    alone = delta_rs("run", "pypi:1.5.1", f"--case={names[0]}", "--iters=1", *bucket.flags())
+    # This time its credentials come from the usual variables, and those of S3 are temporary.
+    usual = bucket.temporary_credentials() if backend == "s3" else bucket.credentials
+    flags = bucket.flags(**dict.fromkeys(bucket.credentials))
+    variables = {name: str(value) for name, value in usual.items()}
+    alone = delta_rs("run", "pypi:1.5.1", f"--case={names[0]}", "--iters=1", *flags, env=variables)
+    assert max(variables.values(), key=len) not in json.dumps(alone)
     assert alone["cases"][0]["status"] == "measured"
     assert bucket.names() == set(THEIRS)
 

@@ -3,6 +3,9 @@
 import json
 import signal
 import socket
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from buckets import THEIRS, S3Bucket
@@ -273,3 +276,36 @@ def test_a_shared_runner_keeps_its_credentials_for_its_own_store_and_trusted_com
     assert "agent.yaml" in compare("main", "open", "tables", login, status=2)
     assert holders(site.user, bucket.secret) == {"agent.yaml"}
     assert bucket.names() == set(THEIRS)
+
+
+def test_d6_a_client_that_waits_to_send_its_body_is_told_to_go_on(toy, bucket):
+    expecting = "-H 'Expect: 100-continue' --expect100-timeout 500"
+    case(toy, f'ask {expecting} -X PUT --data abc "$own/file" || exit 9')
+    report = toy.json("run", "main", "--iterations=1", "--timeout=60s", *bucket.flags())
+    assert report["cases"][0]["status"] == "measured"
+
+
+def test_d6_a_connection_that_fails_at_first_is_tried_again(toy, bucket):
+    port = free_port()
+    toy.commit("main", {"upload": PRELUDE + 'exec curl -sf "$bucket/other?first-request"'})
+    flags = bucket.flags(AWS_ENDPOINT_URL=f"http://127.0.0.1:{port}")
+    job = toy.start("run", "main", "--iterations=1", *flags)
+    wait_until(lambda: toy.user.find_process("first-request"))
+    (toy.user.folder / bucket.name).mkdir()
+    (toy.user.folder / bucket.name / "other").touch()
+    files = partial(SimpleHTTPRequestHandler, directory=toy.user.folder)
+    with ThreadingHTTPServer(("127.0.0.1", port), files) as late:
+        threading.Thread(target=late.serve_forever, daemon=True).start()
+        assert job.wait(120) == 0, job.stderr.read()
+        late.shutdown()
+
+
+def test_the_older_tools_example_of_s3_is_accepted_as_typed(toy, network):
+    """In a network of its own, so nothing reaches Amazon."""
+    toy.commit("main", {"upload": PRELUDE + 'curl -s --fail-with-body "$fixtures/table"'})
+    typed = "--storage-backend s3 --storage-option table_root=s3://bench-bucket/delta-bench "
+    typed += "--storage-option AWS_REGION=us-east-1"
+    keys = {"AWS_ACCESS_KEY_ID": "AKIAEXAMPLE", "AWS_SECRET_ACCESS_KEY": "an example's secret"}
+    toy.user.env = {k: v for k, v in toy.user.env.items() if not k.lower().endswith("_proxy")}
+    done = toy.run("run", "main", *typed.split(), env=keys, status=3)
+    assert "s3.us-east-1.amazonaws.com" in done.stdout + done.stderr
