@@ -25,6 +25,7 @@ install(TARGETS benchctl DESTINATION bin COMPONENT cli)
 install(DIRECTORY provisioning/remote DESTINATION ${data}/provisioning COMPONENT cli)
 install(DIRECTORY provisioning/terraform DESTINATION ${data}/provisioning COMPONENT cli
   FILES_MATCHING PATTERN *.tf PATTERN *.conf PATTERN *.tftpl PATTERN *.sh PATTERN .* EXCLUDE)
+install(FILES configs/kubernetes.yaml DESTINATION ${data}/configs COMPONENT cli)
 install(DIRECTORY configs/workflows DESTINATION ${data}/configs COMPONENT cli)
 set(shell ${PROJECT_BINARY_DIR}/shell)
 install(FILES ${shell}/benchctl.1 DESTINATION share/man/man1 COMPONENT cli)
@@ -49,7 +50,7 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_AGENT_PACKAGE_NAME delta-bench-agent)
 set(CPACK_DEBIAN_AGENT_DESCRIPTION "The runner, which builds and measures in a sandbox.")
 set(CPACK_DEBIAN_AGENT_PACKAGE_DEPENDS
-  "binutils, bubblewrap (>= 0.8), ca-certificates, libcap2-bin, linux-perf, passwd, python3, python3-pip")
+  "binutils, bubblewrap (>= 0.8), ca-certificates, libcap2-bin, linux-perf | linux-tools-generic, passwd, python3, python3-pip")
 set(CPACK_DEBIAN_AGENT_PACKAGE_RECOMMENDS "cargo-web, g++, make, nftables")
 
 # It looks releases up in the agent's sandbox.
