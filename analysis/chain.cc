@@ -157,6 +157,7 @@ void SetMargin(double margin, NetChanges& net) {
 }
 
 Outcome OutcomeOf(const NetChanges& net, const NetChanges::Row& row) {
+  if (row.is_removed()) return Outcome::kClear;
   if (row.time().verdict() == v1::WORSE || row.memory().verdict() == v1::WORSE ||
       HasOtherRegression(net, row))
     return Outcome::kRegressed;
@@ -184,7 +185,7 @@ Outcome OutcomeOf(const NetChanges& net, const Tolerance& tolerance) {
   // Such a gap may hide cases that have no row, so no tolerance covers it.
   const auto is_of_all = [](const NetChanges::Gap& gap) { return gap.cases().empty(); };
   const bool is_known = counts.open <= tolerance.open_cases && net.damage().empty() &&
-                        std::ranges::none_of(net.gaps(), is_of_all);
+                        !net.has_broken_by_job() && std::ranges::none_of(net.gaps(), is_of_all);
   return is_known ? Outcome::kClear : Outcome::kIncomplete;
 }
 

@@ -83,4 +83,11 @@ std::optional<std::string> Git::Ask(const std::vector<std::string>& arguments) c
   return *std::move(answer);
 }
 
+std::string WithoutLogin(std::string repository) {
+  const size_t host = repository.find("://") + 3;
+  const size_t at = repository.rfind('@', repository.find('/', host));
+  if (!Lowercase(repository).starts_with("http") || at == std::string::npos) return repository;
+  return repository.erase(host, at + 1 - host);
+}
+
 }  // namespace bench

@@ -37,5 +37,7 @@ class Git {
   std::string input_;
   double patience_seconds_ = 0;
 };
+// For a URL that is stored or shown.
+std::string WithoutLogin(std::string repository);
 
 }  // namespace bench

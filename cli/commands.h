@@ -18,6 +18,7 @@ struct ProgramSyntax {
 ProgramSyntax AllSyntax();
 
 CliCommand CompareCommand();
+CliCommand AnswerCommand();
 CliCommand ContinueCommand();
 CliCommand ExplainCommand();
 CliCommand CalibrateCommand();
@@ -48,6 +49,7 @@ CliCommand ServeCommand();
 CliCommand QueryCommand();
 CliCommand ImportCommand();
 CliCommand AnnotateCommand();
+CliCommand AttachCommand();
 CliCommand DeleteCommand();
 CliCommand ProvisionApproveCommand();
 CliCommand ProvisionRotateKeyCommand();

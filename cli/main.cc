@@ -31,7 +31,7 @@ std::vector<CliCommand> AllCommands() {
   add("Following jobs", {{QueueCommand(), JobsCommand(), WatchCommand(), LogsCommand(),
                           CancelCommand(), VerifyCommand()}});
   add("Past results", {{HistoryCommand(), ChangesCommand(), ExpectCommand(), QueryCommand(),
-                        ImportCommand(), AnnotateCommand(), DeleteCommand()}});
+                        ImportCommand(), AnnotateCommand(), AttachCommand(), DeleteCommand()}});
   add("Running a shared service", {{InitCommand()},
                                    RunnerCommands(),
                                    OperatorCommands(),
@@ -40,6 +40,7 @@ std::vector<CliCommand> AllCommands() {
                                    BackupCommands(),
                                    {security, SecurityCheckCommand(), SecurityModeCommand()},
                                    ProvisionCommands()});
+  add("In GitHub Actions", {{AnswerCommand()}});
   add("Your shell", {{CompletionCommand(), ManualCommand()}});
   return all;
 }

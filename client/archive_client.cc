@@ -37,6 +37,14 @@ absl::StatusOr<stored::AmendReceipt> ArchiveClient::Amend(const stored::AmendReq
   return Ask(connection_, kBrief, &Archive::Amend, request);
 }
 
+absl::Status ArchiveClient::Exclude(const stored::ExcludeRequest& request) {
+  return Ask(connection_, kBrief, &Archive::Exclude, request).status();
+}
+
+absl::Status ArchiveClient::Attach(const stored::AttachRequest& request) {
+  return Ask(connection_, kLasting, &Archive::Attach, request).status();
+}
+
 absl::StatusOr<stored::ImportReceipts> ArchiveClient::Import(const stored::ImportRequest& request) {
   return Ask(connection_, kLasting, &Archive::Import, request);
 }

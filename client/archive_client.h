@@ -16,6 +16,8 @@ class ArchiveClient {
   absl::StatusOr<stored::Storage> Storage();
   absl::StatusOr<stored::Findings> Audit();
   absl::StatusOr<stored::AmendReceipt> Amend(const stored::AmendRequest& request);
+  absl::Status Exclude(const stored::ExcludeRequest& request);
+  absl::Status Attach(const stored::AttachRequest& request);
   absl::StatusOr<stored::ImportReceipts> Import(const stored::ImportRequest& request);
   absl::StatusOr<stored::History> History(const stored::HistoryRequest& request);
   absl::StatusOr<stored::RunListing> Runs(const stored::RunsRequest& request);

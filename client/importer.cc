@@ -71,15 +71,7 @@ class Importer {
                                PrintableLine(path.string()),
                                Count(file->rejected_samples, "sample")));
     }
-    stored::ImportedRun run;
-    run.set_project(project_);
-    run.mutable_context()->insert(file->context.begin(), file->context.end());
-    for (auto& [name, read] : file->cases) {
-      stored::ImportedRun::Case& listed = *run.add_cases();
-      listed.set_name(name);
-      if (read.failure) listed.set_failure(*read.failure);
-      for (v1::Sample& sample : read.samples) *listed.add_samples() = std::move(sample);
-    }
+    stored::ImportedRun run = std::move(*file).AsImport(project_);
     const size_t bytes = run.ByteSizeLong();
     if (bytes > kMaxRunBytes) {
       Refuse(path, fmt::format("{}: its results exceed the limit of {} MiB. Split it by suite.",

@@ -1,6 +1,8 @@
 #include "client/session.h"
 
 #include "base/digest.h"
+#include "base/pause.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "client/calls.h"
 #include "client/job_secrets.h"
@@ -82,6 +84,32 @@ absl::StatusOr<int64_t> Session::Submit(JobRequest request) {
   Say("Resolving the refs");
   RETURN_IF_ERROR(connection_->EnsureAgent());
   return JobOf(Ask(*connection_, kLasting, &Jobs::Submit, submission), submission.key());
+}
+
+absl::StatusOr<int64_t> Session::Answer(JobRequest usual, v1::AnswerRequest request) {
+  constexpr double kSecondsBetweenSteps = 0.5;
+  constexpr int kMostStepsToWithdraw = 3;
+  RETURN_IF_ERROR(Prepare(usual));
+  *request.mutable_project() = usual.submission.project();
+  *request.mutable_settings() = usual.submission.settings();
+  const auto step = [&]() -> absl::StatusOr<v1::AnswerProgress> {
+    RETURN_IF_ERROR(Pause(kSecondsBetweenSteps, StopRequested));
+    RETURN_IF_ERROR(GiveSecrets());
+    RETURN_IF_ERROR(connection_->EnsureAgent());
+    return Ask(*connection_, kLasting, &Jobs::Answer, request);
+  };
+  absl::StatusOr<v1::AnswerProgress> progress = step();
+  for (std::string news; progress.ok() && !progress->is_done(); progress = step()) {
+    if (std::exchange(news, progress->news()) != progress->news()) Say(news);
+  }
+  if (progress.ok()) return progress->job();
+  // So that no job goes on, and no check stays pending.
+  request.set_withdraws(true);
+  for (int steps = 0; steps < kMostStepsToWithdraw; ++steps) {
+    const auto left = Ask(*connection_, kLastWords, &Jobs::Answer, request);
+    if (!left.ok() || left->is_done()) break;
+  }
+  return progress.status();
 }
 
 absl::StatusOr<int64_t> Session::Continue(const v1::ContinueRequest& request) {

@@ -40,6 +40,8 @@ class Session {
   absl::StatusOr<v1::ProjectDescription> Describe(const v1::ProjectChoice& project);
   // Ctrl-C takes the submission back.
   absl::StatusOr<int64_t> Submit(JobRequest request);
+  // Returns when the comment is answered, with the job that decides its outcome, or 0 for none.
+  absl::StatusOr<int64_t> Answer(JobRequest usual, v1::AnswerRequest request);
   // The same for a job that goes on from an earlier one, after GiveSecretsAgain.
   absl::StatusOr<int64_t> Continue(const v1::ContinueRequest& request);
   // Shows progress until the job has ended, and gives its report.

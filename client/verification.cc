@@ -173,6 +173,8 @@ absl::Status CheckTakenOver(Session& session, StoredJob later, const std::string
 absl::StatusOr<VerifiedJob> VerifyJob(
     Session& session, int64_t job, const std::function<absl::StatusOr<std::string>()>& authority) {
   ASSIGN_OR_RETURN(StoredJob stored, ReadStoredJob(session, job));
+  if (!stored.report.sent_by().empty())
+    return Failure("job {} was sent over HTTP, so it has no signature to verify.", job);
   RETURN_IF_ERROR(RequireSignature(job, stored));
   ASSIGN_OR_RETURN(const std::string trusted, authority());
   const auto signers = FindSigners(job, stored.report, stored.events, trusted);

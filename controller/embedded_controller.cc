@@ -10,6 +10,7 @@
 #include "base/routine.h"
 #include "base/signals.h"
 #include "base/stopwatch.h"
+#include "controller/github/workflow.h"
 #include "controller/jobs/assemble_report.h"
 #include "controller/rpc/rpc_server.h"
 
@@ -90,30 +91,40 @@ absl::Status RunEmbeddedController() {
   RETURN_IF_ERROR(LogToFile(folders.LogOf("bench-controller")));
   const fs::path database = folders.state / "bench.db";
   ASSIGN_OR_RETURN(auto store, Store::Open(database));
-  archive::Dataset dataset(*store, {folders.state / "archive", database});
+  archive::Dataset dataset(
+      *store, {folders.state / "archive", folders.state / archive::kAttachmentsInState, database});
 
   Queue queue(*store, {}, AssembleReport, LogLine);
   Submitter submitter(*store, folders.state / "mirrors", Projects::ForOwnUser());
-  const Artifacts artifacts(*store, folders.state);
   const OwnJobs own_jobs{dataset, queue, submitter};
   archive::Maintenance maintenance(
-      dataset, [&](const Cancelled& cancelled) { return own_jobs.Tidy(artifacts, cancelled); });
+      dataset, [&](const Cancelled& cancelled) { return own_jobs.Tidy(cancelled); });
   Bisector bisector(own_jobs);
   const Routine bisecting("bisecting", kSecondsBetweenOwnJobs,
                           [&](const Cancelled& is_over) { return bisector.Step(is_over); });
   HeldSecrets secrets(*store, queue, bisector);
   Lifetime lifetime(folders, queue, bisector);
-  const ServiceContext context{*store,
-                               queue,
-                               submitter,
-                               dataset,
-                               maintenance,
-                               bisector,
-                               artifacts,
-                               secrets,
-                               nullptr,
-                               [&] { return lifetime.is_stopping(); },
-                               [&] { return lifetime.StopIfUnneeded(); }};
+  ServiceContext context{*store,
+                         queue,
+                         submitter,
+                         dataset,
+                         maintenance,
+                         bisector,
+                         secrets,
+                         nullptr,
+                         [&] { return lifetime.is_stopping(); },
+                         [&] { return lifetime.StopIfUnneeded(); }};
+  std::mutex answering;
+  std::map<int64_t, std::unique_ptr<github::Workflow>> workflows;  // By run.
+  context.answer = [&](const v1::AnswerRequest& request) -> absl::StatusOr<v1::AnswerProgress> {
+    const std::lock_guard lock(answering);
+    std::unique_ptr<github::Workflow>& workflow = workflows[request.run()];
+    if (!workflow) {
+      ASSIGN_OR_RETURN(workflow, github::Workflow::Start(request, dataset, queue, submitter,
+                                                         context.is_stopping));
+    }
+    return workflow->Step(request.withdraws());
+  };
   ASSIGN_OR_RETURN(const std::string address, folders.ControllerAddress());
   ASSIGN_OR_RETURN(const auto server, RpcServer::Start(context, address));
   lifetime.Wait();

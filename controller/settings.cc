@@ -37,8 +37,8 @@ const Option kPagesTokenFile{.names = "pages_token_file"};
 const Option kArchiveDir{.names = "archive_dir"};
 const Option kArchiveEvery{.names = "archive_every", .fallback = "1h"};
 const Option kArchiveAfter{.names = "archive_after", .fallback = "5m"};
-const Option kArchiveThreads{.names = "archive_threads", .fallback = "2"};
-const Option kArchiveMemory{.names = "archive_memory_gb", .fallback = "0.8"};
+const Option kArchiveThreads{.names = "archive_threads"};
+const Option kArchiveMemory{.names = "archive_memory_gb"};
 const Option kArchiveSpill{.names = "archive_spill_gb", .fallback = "8"};
 
 absl::StatusOr<archive::Settings> ReadArchive(const Arguments& arguments) {
@@ -47,8 +47,12 @@ absl::StatusOr<archive::Settings> ReadArchive(const Arguments& arguments) {
   settings.every = absl::Seconds(every);
   ASSIGN_OR_RETURN(const double after, arguments.Seconds(kArchiveAfter, 0));
   settings.settled_after = absl::Seconds(after);
-  ASSIGN_OR_RETURN(settings.threads, arguments.Count(kArchiveThreads, 1, 256));
-  ASSIGN_OR_RETURN(settings.memory_bytes, arguments.Gigabytes(kArchiveMemory, 0.25));
+  if (arguments.Has(kArchiveThreads)) {
+    ASSIGN_OR_RETURN(settings.threads, arguments.Count(kArchiveThreads, 1, 256));
+  }
+  if (arguments.Has(kArchiveMemory)) {
+    ASSIGN_OR_RETURN(settings.memory_bytes, arguments.Gigabytes(kArchiveMemory, 0.25));
+  }
   ASSIGN_OR_RETURN(settings.spill_bytes, arguments.Gigabytes(kArchiveSpill, 0));
   return settings;
 }
@@ -101,6 +105,7 @@ absl::StatusOr<ControllerSettings> ReadShared(Arguments& arguments) {
     settings.database = path(kDatabase, settings.state / "bench.db");
   ASSIGN_OR_RETURN(settings.archive, ReadArchive(arguments));
   settings.archive.folder = path(kArchiveDir, settings.state / "archive");
+  settings.archive.attachments = settings.state / archive::kAttachmentsInState;
   settings.archive.database = settings.database;
   if (arguments.Has(kBackup)) RETURN_IF_ERROR(ReadBackup(arguments, settings));
   settings.projects =

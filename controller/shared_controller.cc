@@ -15,6 +15,7 @@
 #include "controller/queue/roster.h"
 #include "controller/rpc/rpc_server.h"
 #include "controller/web/pages.h"
+#include "controller/web/results_route.h"
 #include "controller/web/vitals.h"
 
 namespace bench {
@@ -83,10 +84,9 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
   Housekeeping housekeeping(queue, authority, vitals, certificate);
   housekeeping.Tick();
 
-  const Artifacts artifacts(*store, settings.state);
   const OwnJobs own_jobs{dataset, queue, submitter};
   archive::Maintenance maintenance(
-      dataset, [&](const Cancelled& cancelled) { return own_jobs.Tidy(artifacts, cancelled); });
+      dataset, [&](const Cancelled& cancelled) { return own_jobs.Tidy(cancelled); });
   const Routine archiving("the archive's maintenance", kTickSeconds, [&](const Cancelled& is_over) {
     return maintenance.RunIfDue(absl::Now(), is_over);
   });
@@ -120,7 +120,7 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
                           });
 
   Heads heads(submitter, settings.seconds_between_builds_ahead.value_or(INFINITY));
-  if (settings.github) heads.Follow(settings.github->project, settings.github->job);
+  if (settings.github) heads.Follow(settings.github->project.project(), settings.github->job);
   for (const std::string& project : watch.projects) heads.Follow(project, watch.job);
   const Routine looking("finding the heads to build in advance", kTickSeconds,
                         [&](const Cancelled& is_over) { return heads.Step(is_over); });
@@ -132,9 +132,9 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
 
   HeldSecrets secrets(*store, queue, bisector);
   const ServiceContext context{
-      *store,    queue,   submitter,  dataset,       maintenance,          bisector,
-      artifacts, secrets, &authority, StopRequested, [] { return false; }, &build_pieces,
-      &heads,    &backups};
+      *store,        queue,   submitter,  dataset,       maintenance,
+      bisector,      secrets, &authority, StopRequested, [] { return false; },
+      &build_pieces, &heads,  &backups};
   ASSIGN_OR_RETURN(const auto rpc, RpcServer::Start(context, settings.grpc.Text()));
   HttpServer::Routes routes = vitals.Routes();
   const auto troubles = [&] {
@@ -148,8 +148,8 @@ absl::Status RunSharedController(const ControllerSettings& settings) {
   };
   PageAccess access = settings.pages;
   access.tokens = authority.tokens();
-  routes.merge(PageRoutes({dataset, maintenance, queue, submitter, artifacts, &authority, troubles},
-                          access));
+  routes.merge(PageRoutes({dataset, maintenance, queue, submitter, &authority, troubles}, access));
+  routes["/api/results"] = ResultsRoute(*store, access);
   std::unique_ptr<github::Bot> bot;
   if (settings.github) {
     ASSIGN_OR_RETURN(bot, github::Bot::Start(*settings.github, dataset, queue, submitter));

@@ -15,7 +15,7 @@ namespace bench {
 
 inline constexpr int kMaxRequestBytes = 16 << 20;
 inline constexpr int kMaxReplyBytes = 64 << 20;
-inline constexpr size_t kMaxArtifactBytes = size_t{12} << 20;
+inline constexpr size_t kMaxAttachmentBytes = size_t{12} << 20;
 
 // Each end of a call names its own, and the controller refuses any other. It rises when a program
 // can't work with those of the release before.

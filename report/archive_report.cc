@@ -2,7 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/time/time.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <nlohmann/json.hpp>
@@ -70,12 +70,12 @@ Section LineSection(const stored::History& history, const stored::History::Line&
 std::string DescribeLine(const stored::History& history, const stored::History::Line& line) {
   const stored::Series& series = line.series();
   std::vector<std::string> parts;
-  const bool is_imported = series.fixtures() == "imported";
   for (const std::string& part :
        {series.project(), series.scale(), series.backend(), series.machine(), series.toolchain(),
         series.case_version().empty() ? "" : "version " + series.case_version(),
-        is_imported || series.fixtures().empty() ? series.fixtures()
-                                                 : "fixtures " + series.fixtures().substr(0, 6)}) {
+        IsFromElsewhere(series) || series.fixtures().empty()
+            ? series.fixtures()
+            : "fixtures " + series.fixtures().substr(0, 6)}) {
     if (!part.empty()) parts.push_back(PrintableLine(part));
   }
   if (line.memory_is_marked()) {
@@ -90,8 +90,10 @@ std::string DescribeLine(const stored::History& history, const stored::History::
 
 std::string DescribeTrack(const stored::Series& series) {
   const std::string kind = series.toolchain().substr(0, series.toolchain().find(' '));
-  return PrintableLine(series.scale() + ", " + series.backend() +
-                       (kind.empty() ? "" : ", " + kind));
+  std::vector<std::string> parts = {series.scale(), series.backend(), kind,
+                                    series.fixtures() == kSent ? kSent : ""};
+  std::erase(parts, "");
+  return PrintableLine(Join(parts, ", "));
 }
 
 std::vector<Link> LinksOfSkips(std::span<const stored::Skip> skips,
@@ -139,6 +141,11 @@ Document LayOutHistory(const stored::History& history) {
   }
   document.headline = fmt::format("{}: {} in {} series.", Literal(history.case_name()),
                                   Count(points, "result"), history.lines_size());
+  if (!history.excluded_jobs().empty()) {
+    document.headline +=
+        fmt::format(" Left out: {} {}.", history.excluded_jobs_size() == 1 ? "job" : "jobs",
+                    fmt::join(history.excluded_jobs(), ", "));
+  }
   if (history.has_next_offset())
     document.headline += fmt::format(" For older ones, pass --offset {}.", history.next_offset());
   return document;
@@ -179,6 +186,11 @@ Document LayOutStorage(const stored::Storage& storage) {
     state.notes.push_back({"Maintenance failed: " + Literal(storage.maintenance_error())});
   state.notes.push_back(
       {fmt::format("Dataset {}, in {}", storage.dataset(), Literal(storage.folder()))});
+  if (storage.volume_bytes() > 0) {
+    state.notes.push_back(
+        {fmt::format("Its volume has {} free, of {}", Size(storage.volume_free_bytes()),
+                     Size(storage.volume_bytes()))});
+  }
   std::string maintenance = "Maintenance has not run yet";
   if (storage.has_maintained_at()) {
     maintenance = fmt::format("Maintenance ran at {}, and is due at {}",

@@ -20,6 +20,12 @@ std::vector<Link> LinksOfSkips(std::span<const v1::archive::Skip> skips,
                                const std::set<std::string>& harnesses);
 // Of a job that compared one commit's old and new dependencies, and of what changed with them.
 inline constexpr const char* kDependenciesKind = "dependency update";
+// Of a job that came over HTTP: its kind, and the fixtures of its series.
+inline constexpr const char* kSent = "sent";
+inline constexpr const char* kImportedFixtures = "imported";
+inline bool IsFromElsewhere(const v1::archive::Series& series) {
+  return series.fixtures() == kSent || series.fixtures() == kImportedFixtures;
+}
 // Of a result's status.
 inline bool IsFailure(const std::string& status) {
   return status == "failed" || status == "mismatch" || status == "wrong";

@@ -9,6 +9,7 @@
 #include "proto/job_kind.h"
 #include "report/comparison_layout.h"
 #include "report/document.h"
+#include "report/job_commands.h"
 #include "report/memory_layout.h"
 #include "report/phrases.h"
 #include "report/why.h"
@@ -98,6 +99,7 @@ std::string HowToGoOn(const v1::Report& report) {
   if (!report.paired()) return "";
   if (report.state() == v1::SUCCEEDED && std::ranges::none_of(report.cases(), CanGoOn))
     return " More pairs would not change that.";
+  if (!report.sent_by().empty()) return " Send more pairs.";
   if (report.job() == 0) {
     const auto is_at_limit = [&](const CaseReport& judged) {
       return IsOpen(judged) && judged.pairs() >= report.spec().settings().max_pairs();
@@ -105,7 +107,7 @@ std::string HowToGoOn(const v1::Report& report) {
     return std::ranges::any_of(report.cases(), is_at_limit) ? " Raise --max-pairs."
                                                             : " Record more pairs.";
   }
-  const std::string command = Literal(fmt::format("benchctl continue {}", report.job()));
+  const std::string command = Literal(CommandToContinue(report));
   const std::optional<double> seconds = SecondsToSettle(report);
   return seconds ? fmt::format(" {} needs about {}.", command, RoughTime(*seconds))
                  : fmt::format(" {} goes on from here.", command);

@@ -291,6 +291,13 @@ std::string ToJson(const v1::Report& report) {
   if (report.spec().has_continuing())
     json["continues"] = std::to_string(report.spec().continuing().job());
   if (report.spec().is_unaffected()) json["unaffected"] = true;
+  if (!report.sent_by().empty()) json["sent_by"] = report.sent_by();
+  for (const std::string& name : report.excluded_cases()) json["excluded"].push_back(name);
+  for (const v1::Attachment& file : report.attachments()) {
+    json["attachments"].push_back({{"name", file.name()},
+                                   {"bytes", Known(file.bytes() > 0, file.bytes())},
+                                   {"sha256", Known(file.sha256())}});
+  }
   for (const std::string& runner : report.part_runners())
     json["parts"].push_back({{"runner", runner}});
   if (report.spec().has_work()) json["work"] = WorkJson(report.spec());

@@ -93,15 +93,25 @@ void AddWork(const v1::Work& work, std::vector<Note>& notes) {
 Section WhatDiffers(const v1::Report& report) {
   constexpr size_t kMostDifferences = 12;
   Section section{.title = "What differs", .topic = Section::Topic::kAlert};
-  if (!ComparesDependencies(report.spec()) || report.builds_size() < 2) return section;
-  const auto shown = [](const std::string& version) {
-    return version.empty() ? "none" : Literal(Shorten(version, 60));
+  const auto add = [&](const std::string& name, const std::string& base,
+                       const std::string& candidate) {
+    const auto shown = [](const std::string& value) {
+      return value.empty() ? "none" : Literal(Shorten(PrintableLine(value), 60));
+    };
+    section.notes.push_back({fmt::format("{}: {} in the base, {} in the candidate", Literal(name),
+                                         shown(base), shown(candidate))});
   };
-  for (const v1::DependencyDifference& change : report.dependency_differences()) {
-    section.notes.push_back(
-        {fmt::format("{}: {} in the base, {} in the candidate", Literal(change.name()),
-                     shown(change.base()), shown(change.candidate()))});
+  std::map<std::string, std::array<std::string, 2>> variables;
+  for (const int side : {0, 1}) {
+    for (const auto& [name, value] : VariablesOfSide(report.spec().work(), side == 1))
+      variables[name].at(side) = value;
   }
+  for (const auto& [name, values] : variables) {
+    if (values[0] != values[1]) add(name, values[0], values[1]);
+  }
+  if (!ComparesDependencies(report.spec()) || report.builds_size() < 2) return section;
+  for (const v1::DependencyDifference& change : report.dependency_differences())
+    add(change.name(), change.base(), change.candidate());
   if (const size_t all = section.notes.size(); all > kMostDifferences) {
     section.notes.resize(kMostDifferences);
     section.notes.push_back(
@@ -125,8 +135,9 @@ Section Provenance(const v1::Report& report) {
   if (const std::optional<Note> checks = PassedChecks(report)) section.notes.push_back(*checks);
   std::vector<std::string> parts;
   if (report.job() != 0) {
-    parts = {fmt::format("Job {} of {}", report.job(), Literal(spec.project())),
-             "scale " + Literal(spec.settings().scale())};
+    parts = {fmt::format("Job {} of {}", report.job(), Literal(spec.project()))};
+    if (!spec.settings().scale().empty())
+      parts.push_back("scale " + Literal(spec.settings().scale()));
   }
   if (spec.work().python()) parts.emplace_back("Python builds");
   if (!spec.settings().storage_backend().empty())
@@ -142,6 +153,11 @@ Section Provenance(const v1::Report& report) {
     parts.push_back(fmt::format("with the pairs of job {}", spec.continuing().job()));
   if (report.state() == v1::CANCELLED) parts.emplace_back("cancelled");
   section.notes.push_back({Join(parts, ", ")});
+  for (const std::string& name : report.excluded_cases())
+    section.notes.push_back({"Excluded from history: " + Literal(name)});
+  for (const v1::Attachment& file : report.attachments()) {
+    if (file.bytes() > 0) section.notes.push_back({"Attached: " + Literal(file.name())});
+  }
   return section;
 }
 

@@ -35,9 +35,17 @@ void AddCauses(const std::string& name, const NetChanges::Total& total, const Me
                              : fmt::format("over the {} commits from {} to {}", cause.commits(),
                                            Literal(ShortCommit(cause.from())), to))});
   }
+  if (total.has_rest())
+    section.notes.push_back(
+        {name + " " + DescribeShift(measure.name, total.rest()) + " " + DescribeRest(total)});
 }
 
 }  // namespace
+
+std::string DescribeRest(const NetChanges::Total& total) {
+  return fmt::format("over {} commits, in steps that are each too small for a verdict",
+                     total.causes().empty() ? "the" : "the other");
+}
 
 std::string NameOfCommit(const NetChanges::Commit& commit) {
   return Literal(commit.tag().empty() ? ShortCommit(commit.commit()) : commit.tag());
@@ -47,20 +55,30 @@ std::string NetChangesHeadline(const NetChanges& net, double margin) {
   const std::string span = fmt::format("From {} to {}, over {}", NameOfCommit(net.since()),
                                        NameOfCommit(net.until()), Count(net.commits(), "commit"));
   const CaseCounts counts = CountCases(net);
-  const std::string all = Count(net.cases_size(), "case");
+  const std::string all =
+      Count(std::ranges::count(net.cases(), false, &NetChanges::Row::is_removed), "case");
   const char* const are = counts.open == 1 ? "is" : "are";
   const Outcome outcome = OutcomeOf(net);
+  const std::string broken =
+      net.has_broken_by_job()
+          ? fmt::format(" {} does not build at {}, as job {} shows.", Literal(net.branch()),
+                        NameOfCommit(net.until()), net.broken_by_job())
+          : "";
   if (outcome == Outcome::kRegressed) {
-    return fmt::format("Regressed. {}, {} of {} got worse{}.", span, counts.regressed, all,
-                       counts.open == 0 ? "" : fmt::format(", and {} {} open", counts.open, are));
+    return fmt::format("Regressed. {}, {} of {} got worse{}.{}", span, counts.regressed, all,
+                       counts.open == 0 ? "" : fmt::format(", and {} {} open", counts.open, are),
+                       broken);
   }
+  if (!broken.empty()) return "Incomplete." + broken;
   if (outcome == Outcome::kIncomplete) {
     std::string why = fmt::format("{} of {} {} open", counts.open, all, are);
     if (counts.open == 0)
       why = net.damage().empty() ? "no job has compared all cases" : "the archive is damaged";
     return fmt::format("Incomplete. The answer is not known. {}, {}.", span, why);
   }
-  if (std::ranges::none_of(net.cases(), &NetChanges::Row::has_time))
+  if (std::ranges::none_of(net.cases(), [](const NetChanges::Row& row) {
+        return row.has_time() || row.has_added_at() || row.is_removed();
+      }))
     return "Clear. " + span + ", nothing that is built changed.";
   const auto better = std::ranges::count_if(net.cases(), [](const NetChanges::Row& row) {
     return row.time().verdict() == v1::BETTER || row.memory().verdict() == v1::BETTER;
@@ -70,11 +88,18 @@ std::string NetChangesHeadline(const NetChanges& net, double margin) {
 }
 
 std::string NoteOnRow(const NetChanges& net, const NetChanges::Row& row) {
+  if (row.is_removed()) return "removed";
   if (row.is_failing()) return "failing now";
-  const bool is_open = OutcomeOf(net, row) == Outcome::kIncomplete;
-  if (row.unmeasured_commits() == 0) return is_open ? "open: the margin is not ruled out" : "";
-  return std::string(is_open ? "open: " : "") +
-         (row.has_time() ? "without " + Count(row.unmeasured_commits(), "commit") : "not compared");
+  std::vector<std::string> notes;
+  if (row.has_added_at()) notes.push_back("new since " + ShortCommit(row.added_at()));
+  const std::string open = OutcomeOf(net, row) == Outcome::kIncomplete ? "open: " : "";
+  if (row.unmeasured_commits() > 0) {
+    notes.push_back(open + (row.has_time() ? "without " + Count(row.unmeasured_commits(), "commit")
+                                           : "not compared"));
+  } else if (!open.empty()) {
+    notes.push_back(open + "the margin is not ruled out");
+  }
+  return Join(notes, ", ");
 }
 
 std::string NameOfRow(const NetChanges& net, const NetChanges::Row& row) {
@@ -88,6 +113,7 @@ Section GapsSection(const NetChanges& net) {
   Section section{.title = "Gaps"};
   for (const NetChanges::Gap& gap : net.gaps()) {
     if (section.notes.size() == kMostGapsListed) break;
+    if (net.has_broken_by_job() && gap.to() == net.until().commit()) continue;  // It would fail.
     section.notes.push_back(
         {fmt::format(
              "From {} to {} ({}), {} compared. To close it:", Literal(ShortCommit(gap.from())),
@@ -96,13 +122,6 @@ Section GapsSection(const NetChanges& net) {
              : gap.cases_size() == 1 ? Literal(gap.cases(0)) + " was not"
                                      : Count(gap.cases_size(), "case") + " were not"),
          gap.command()});
-  }
-  const bool is_open = CountCases(net).open > 0;
-  if (net.gaps_size() > 1 || (is_open && net.gaps().empty())) {
-    section.notes.push_back(
-        {"The errors of many comparisons add up. One of the two ends narrows the intervals, and "
-         "bridges any gaps:",
-         net.command()});
   }
   return section;
 }
@@ -122,7 +141,15 @@ Document LayOutNetChanges(const NetChanges& net, double margin) {
         {fmt::format("{} {} {}", Literal(change.case_name()),
                      DescribeShift(change.measure(), change.ratio()), DescribePlace(change))});
   }
-  Document document{NetChangesHeadline(net, margin), {table, causes, GapsSection(net)}};
+  Section closing;
+  // A narrower margin than the usual one can leave more open.
+  if (margin != kUsualMargin && OutcomeOf(net) == Outcome::kIncomplete &&
+      !net.has_broken_by_job()) {
+    closing.notes = {{kHowToClose, fmt::format("{} --margin {:g}", net.command(), margin)}};
+  } else if (net.has_closing_command()) {
+    closing.notes = {{kHowToClose, net.closing_command()}};
+  }
+  Document document{NetChangesHeadline(net, margin), {closing, table, causes, GapsSection(net)}};
   std::erase_if(document.sections, [](const Section& section) {
     return section.table.rows.empty() && section.notes.empty();
   });

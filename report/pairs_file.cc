@@ -37,11 +37,11 @@ absl::StatusOr<std::vector<double>> ReadTimings(const json& line, const char* fi
   return timings;
 }
 
-absl::StatusOr<std::vector<Recording>> ReadRecordings(const fs::path& file, size_t max_pairs) {
-  ASSIGN_OR_RETURN(const std::string text, ReadFile(file, kMaxInputBytes));
+absl::StatusOr<std::vector<Recording>> ReadRecordings(const std::string& source,
+                                                      const std::string& text, size_t max_pairs) {
   std::vector<Recording> recordings;
   std::unordered_map<std::string, size_t> index_of;
-  RETURN_IF_ERROR(ForEachJsonLine(file.string(), text, [&](const json& line) {
+  RETURN_IF_ERROR(ForEachJsonLine(source, text, [&](const json& line) {
     ASSIGN_OR_RETURN(const std::string name, ReadCaseName(line, "case"));
     ASSIGN_OR_RETURN(auto base, ReadTimings(line, "base_ms"));
     ASSIGN_OR_RETURN(auto candidate, ReadTimings(line, "candidate_ms"));
@@ -59,14 +59,39 @@ absl::StatusOr<std::vector<Recording>> ReadRecordings(const fs::path& file, size
     if (pairs.size() < max_pairs) pairs.emplace_back(std::move(base), std::move(candidate));
     return absl::OkStatus();
   }));
-  if (recordings.empty()) return BadInput("{} is empty: it holds no pair.", file.string());
+  if (recordings.empty()) return BadInput("{} is empty: it holds no pair.", source);
   return recordings;
+}
+
+// Those that come before any pair.
+std::vector<v1::Event> OpeningEvents(const std::vector<Recording>& recordings) {
+  std::vector<v1::Event> events(1 + recordings.size());
+  v1::CaseList& selection = *events[0].mutable_selection();
+  selection.set_rule(kNewestRule);
+  for (const Recording& recording : recordings) {
+    v1::Case& listed = *selection.add_cases();
+    listed.set_suite(recording.suite);
+    listed.set_name(recording.name);
+    listed.set_lacks_memory(true);
+    v1::CaseTrials& trials = *events[selection.cases_size()].mutable_trials();
+    trials.set_case_name(recording.name);
+    trials.mutable_candidate();
+  }
+  return events;
 }
 
 }  // namespace
 
 absl::StatusOr<v1::Report> ReplayPairsFile(const fs::path& file, const v1::Settings& settings) {
-  ASSIGN_OR_RETURN(const auto recordings, ReadRecordings(file, settings.max_pairs()));
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(file, kMaxInputBytes));
+  return ReplayPairs(file.string(), text, settings);
+}
+
+absl::StatusOr<v1::Report> ReplayPairs(const std::string& source, const std::string& text,
+                                       const v1::Settings& settings,
+                                       std::vector<v1::Event>* events) {
+  ASSIGN_OR_RETURN(const auto recordings, ReadRecordings(source, text, settings.max_pairs()));
+  if (events != nullptr) *events = OpeningEvents(recordings);
   v1::Report report;
   report.set_state(v1::SUCCEEDED);
   report.set_paired(true);
@@ -81,7 +106,10 @@ absl::StatusOr<v1::Report> ReplayPairsFile(const fs::path& file, const v1::Setti
   for (size_t round = 0; !open.empty(); ++round) {
     std::erase_if(open, [&](size_t index) {
       const auto& pairs = recordings[index].pairs;
-      rule.Add(index, PairOfTimings(pairs[round].first, pairs[round].second));
+      v1::Pair pair = PairOfTimings(pairs[round].first, pairs[round].second);
+      pair.set_case_name(recordings[index].name);
+      rule.Add(index, pair);
+      if (events != nullptr) *events->emplace_back().mutable_pair() = std::move(pair);
       return round + 1 == pairs.size() || NeedOf(rule, index, settings) == Need::kNothing;
     });
   }

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "report/job_commands.h"
 #include "report/layout.h"
 #include "report/phrases.h"
 #include "report/queue_report.h"
-#include "report/repeat.h"
 
 namespace bench {
 namespace {

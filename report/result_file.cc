@@ -83,7 +83,40 @@ absl::Status ReadCase(const json& object, ResultFile& file, size_t& samples_so_f
   return BadInput("case repeats the name {}. Remove the duplicate.", Quote(name));
 }
 
-absl::StatusOr<ResultFile> Parse(const std::string& text) {
+ordered_json SampleJson(const v1::Sample& sample) {
+  ordered_json metrics = {{"rows_processed", nullptr},
+                          {"bytes_processed", nullptr},
+                          {"operations", nullptr},
+                          {"table_version", nullptr}};
+  for (const auto& [name, value] : std::map(sample.metrics().begin(), sample.metrics().end())) {
+    metrics[name] = JsonNumber(value);
+  }
+  return {{"elapsed_ms", sample.elapsed_ms()},
+          {"rows", metrics["rows_processed"]},
+          {"bytes", metrics["bytes_processed"]},
+          {"metrics", metrics}};
+}
+
+ordered_json ContextJson(const ResultSource& source, size_t iterations) {
+  const v1::Report& report = source.report;
+  const v1::Settings& settings = report.spec().settings();
+  ordered_json context = {{"schema_version", kSchemaVersion}, {"label", source.label},
+                          {"git_sha", source.git_sha},        {"created_at", report.submitted_at()},
+                          {"host", report.machine().host()},  {"suite", settings.suite()},
+                          {"scale", settings.scale()},        {"iterations", iterations},
+                          {"warmup", settings.warmup()}};
+  context["storage"] = DescribeBackend(settings);
+  const auto& facts = report.machine().facts();
+  for (const auto& [name, value] : std::map(facts.begin(), facts.end())) context[name] = value;
+  if (report.machine().has_steal_percent_since_boot()) {
+    context["cpu_steal_pct"] = report.machine().steal_percent_since_boot();
+  }
+  return context;
+}
+
+}  // namespace
+
+absl::StatusOr<ResultFile> ResultFile::Parse(const std::string& text) {
   if (Trim(text).empty()) return BadInput("the file is empty.");
   ASSIGN_OR_RETURN(const json document, ParseJson(text));
   if (const json& version = Member(document, "schema_version"); version != kSchemaVersion) {
@@ -125,38 +158,18 @@ absl::StatusOr<ResultFile> Parse(const std::string& text) {
   return file;
 }
 
-ordered_json SampleJson(const v1::Sample& sample) {
-  ordered_json metrics = {{"rows_processed", nullptr},
-                          {"bytes_processed", nullptr},
-                          {"operations", nullptr},
-                          {"table_version", nullptr}};
-  for (const auto& [name, value] : std::map(sample.metrics().begin(), sample.metrics().end())) {
-    metrics[name] = JsonNumber(value);
+v1::archive::ImportedRun ResultFile::AsImport(const std::string& project) && {
+  v1::archive::ImportedRun run;
+  run.set_project(project);
+  run.mutable_context()->insert(context.begin(), context.end());
+  for (auto& [name, read] : cases) {
+    v1::archive::ImportedRun::Case& listed = *run.add_cases();
+    listed.set_name(name);
+    if (read.failure) listed.set_failure(*read.failure);
+    for (v1::Sample& sample : read.samples) *listed.add_samples() = std::move(sample);
   }
-  return {{"elapsed_ms", sample.elapsed_ms()},
-          {"rows", metrics["rows_processed"]},
-          {"bytes", metrics["bytes_processed"]},
-          {"metrics", metrics}};
+  return run;
 }
-
-ordered_json ContextJson(const ResultSource& source, size_t iterations) {
-  const v1::Report& report = source.report;
-  const v1::Settings& settings = report.spec().settings();
-  ordered_json context = {{"schema_version", kSchemaVersion}, {"label", source.label},
-                          {"git_sha", source.git_sha},        {"created_at", report.submitted_at()},
-                          {"host", report.machine().host()},  {"suite", settings.suite()},
-                          {"scale", settings.scale()},        {"iterations", iterations},
-                          {"warmup", settings.warmup()}};
-  context["storage"] = DescribeBackend(settings);
-  const auto& facts = report.machine().facts();
-  for (const auto& [name, value] : std::map(facts.begin(), facts.end())) context[name] = value;
-  if (report.machine().has_steal_percent_since_boot()) {
-    context["cpu_steal_pct"] = report.machine().steal_percent_since_boot();
-  }
-  return context;
-}
-
-}  // namespace
 
 absl::StatusOr<ResultFile> ResultFile::Read(const fs::path& file) {
   ASSIGN_OR_RETURN(const std::string text, ReadFile(file, kMaxInputBytes));

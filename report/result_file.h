@@ -7,13 +7,16 @@
 
 #include "analysis/unpaired.h"
 #include "base/files.h"
-#include "proto/report.pb.h"
+#include "proto/archive.pb.h"
 
 namespace bench {
 
 struct ResultFile {
   // Errors name the file and the field.
   static absl::StatusOr<ResultFile> Read(const fs::path& file);
+  static absl::StatusOr<ResultFile> Parse(const std::string& text);
+
+  v1::archive::ImportedRun AsImport(const std::string& project) &&;
 
   std::map<std::string, std::string> context;  // The fields that are text or numbers.
   std::map<std::string, UnpairedCase> cases;

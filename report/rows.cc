@@ -32,6 +32,8 @@ Json ListJson(const google::protobuf::Message& row, const Field* field) {
   for (int i = 0; i < reflection->FieldSize(row, field); ++i) {
     if (field->cpp_type() == Field::CPPTYPE_STRING) {
       list.push_back(reflection->GetRepeatedString(row, field, i));
+    } else if (field->cpp_type() == Field::CPPTYPE_INT64) {
+      list.push_back(std::to_string(reflection->GetRepeatedInt64(row, field, i)));  // Of jobs.
     } else if (Json item = RowJson(reflection->GetRepeatedMessage(row, field, i)); is_named) {
       list[item["name"].get<std::string>()] = item["value"];
     } else {

@@ -15,6 +15,11 @@ constexpr size_t kLongestFrameName = 200;
 
 }  // namespace
 
+std::string NameOfFlameFile(const v1::Explanation& explanation) {
+  return fmt::format("{}{}-{}.svg", kPrefixOfFlameFiles, explanation.case_name(),
+                     explanation.measure());
+}
+
 absl::StatusOr<v1::Stacks> ReadStacks(const v1::Explanation& explanation, int64_t job,
                                       const ReadArtifact& read) {
   if (explanation.stacks().empty()) return absl::NotFoundError("the explanation has no stacks.");

@@ -12,6 +12,10 @@ namespace bench {
 using ReadArtifact =
     std::function<absl::StatusOr<std::string>(int64_t job, const std::string& digest)>;
 
+inline constexpr const char* kPrefixOfFlameFiles = "flame-graph-of-";
+// Among its job's attachments.
+std::string NameOfFlameFile(const v1::Explanation& explanation);
+
 // Of an explanation in the report of `job`. What it gives has printable names, indexes in range,
 // and costs that are finite and not negative.
 absl::StatusOr<v1::Stacks> ReadStacks(const v1::Explanation& explanation, int64_t job,

@@ -5,6 +5,7 @@
 
 #include "analysis/rule.h"
 #include "base/text.h"
+#include "report/history_report.h"
 #include "report/json_report.h"
 #include "report/phrases.h"
 
@@ -67,6 +68,32 @@ Section Sweep::TableOf(const Measure& measure) const {
   return section;
 }
 
+Section Sweep::Steps() const {
+  Section section{.title = "Steps between neighbours"};
+  const double least = 1 + reports_[0].spec().settings().noise_threshold();
+  v1::Estimate of_first;
+  of_first.set_ratio(1);
+  of_first.set_low(1);
+  of_first.set_high(1);
+  for (const std::string& name : case_names_) {
+    for (const Measure& measure : ListedMeasures()) {
+      for (size_t i = 1; i < refs_.size(); ++i) {
+        const auto before = i == 1 ? of_first : Find(name, i - 1, measure);
+        const auto after = Find(name, i, measure);
+        if (!before || !after || !before->has_low() || !after->has_low()) continue;
+        const double step = after->ratio() / before->ratio();
+        const bool is_step = (step > least && after->low() > before->high()) ||
+                             (step < 1 / least && after->high() < before->low());
+        if (!is_step) continue;
+        section.notes.push_back(
+            {fmt::format("{} {} from {} to {}.", Literal(name), DescribeShift(measure.name, step),
+                         Literal(refs_[i - 1]), Literal(refs_[i]))});
+      }
+    }
+  }
+  return section;
+}
+
 std::string Sweep::Headline() const {
   const Outcome all = outcome();
   const std::string base = Literal(refs_[0]);
@@ -95,6 +122,7 @@ Outcome Sweep::outcome(const Tolerance& tolerance) const {
 
 Document Sweep::LayOut() const {
   Document document{Headline()};
+  if (Section steps = Steps(); !steps.notes.empty()) document.sections.push_back(std::move(steps));
   for (const Measure& measure : ListedMeasures()) {
     if (Section section = TableOf(measure); !section.table.rows.empty())
       document.sections.push_back(std::move(section));

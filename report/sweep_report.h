@@ -28,8 +28,13 @@ class Sweep {
   std::optional<v1::Estimate> Find(const std::string& case_name, size_t index,
                                    const Measure& measure) const;
 
+  const std::vector<v1::Report>& reports() const { return reports_; }
+  // Where a case surely moves by more than the threshold between one version and the next.
+  Section Steps() const;
+
   // The worst of its jobs'.
   Outcome outcome(const Tolerance& tolerance = {}) const;
+  // Its last section lists the jobs.
   Document LayOut() const;
   std::string ToJson() const;
 

@@ -7,8 +7,8 @@
 #include "analysis/measures.h"
 #include "analysis/usage.h"
 #include "base/text.h"
+#include "report/job_commands.h"
 #include "report/phrases.h"
-#include "report/repeat.h"
 
 namespace bench {
 namespace {
@@ -81,14 +81,6 @@ std::string DescribeGrowth(const Function& function, const v1::Explanation& expl
       NameOf(function.name()), Cost(function.base(), explanation),
       Cost(function.candidate(), explanation),
       function.is_in_changed_file() ? " The change touched that function's file." : "");
-}
-
-std::string CommandForTags(const v1::JobSpec& spec, const std::string& case_name) {
-  std::string command = fmt::format("benchctl compare {} {}{}", ShellWord(spec.base().tag()),
-                                    ShellWord(spec.candidate().tag()), FlagsOfJob(spec));
-  if (!spec.work().suite().empty()) command += " --suite " + ShellWord(spec.work().suite());
-  if (spec.base().is_python_of_tag()) command += " --python";
-  return command + " --case=" + ShellWord(case_name) + " --explain";
 }
 
 Note CommitsBetweenTags(const v1::LikelyCommits& commits) {
@@ -167,7 +159,7 @@ std::vector<Note> LimitsOfExplanation(const v1::JobSpec& spec, const v1::Explana
     const bool has_tags = !spec.base().tag().empty() && !spec.candidate().tag().empty();
     note.text += has_tags ? "To see them, build the two releases from their tags:"
                           : "To see them, compare builds that keep their symbols.";
-    if (has_tags) note.output = CommandForTags(spec, explanation.case_name());
+    if (has_tags) note.output = CommandToExplainTags(spec, explanation.case_name());
     if (explanation.has_commits()) notes.push_back(CommitsBetweenTags(explanation.commits()));
   }
   if (explanation.measure() == MemoryMeasure().name && explanation.functions().empty()) {

@@ -58,7 +58,7 @@ def describe(folder: Path, version: str) -> None:
     about = "Tells whether a change made delta-rs slower, hungrier or wrong"
     texts = {
         "METADATA": f"Metadata-Version: 2.1\nName: delta-bench\nVersion: {version}\n"
-        f"Summary: {about}\nRequires-Python: >=3.9\n",
+        f"Summary: {about}\nRequires-Python: >=3.11\n",
         "WHEEL": "Wheel-Version: 1.0\nGenerator: delta-bench\nRoot-Is-Purelib: false\n"
         f"Tag: py3-none-linux_{os.uname().machine}\n",
         "entry_points.txt": "[console_scripts]\n"

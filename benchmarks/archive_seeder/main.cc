@@ -1,7 +1,8 @@
 // archive-seeder DATABASE imports|comparisons RESULTS
 //
 // Fills a database with hot results for benchmarks/archive.py, through the controller's own code. A
-// job has 100 results of 10 samples, from 5 ms to 5 s with 2% noise, and one of 20 machine types.
+// job has 100 results of 10 samples, from 5 ms to 5 s with 2% noise. There are enough machine types
+// to give each series 2,000 points, and the jobs span three years at most.
 #include <absl/strings/numbers.h>
 #include <absl/time/clock.h>
 
@@ -22,7 +23,7 @@ namespace {
 
 constexpr int kResultsInJob = 100;
 constexpr int kSamples = 10;
-constexpr int kMachines = 20;
+constexpr int kPointsInSeries = 2000;
 constexpr int kJobsInTransaction = 100;
 
 // Saves a flush of the disk for each job.
@@ -39,16 +40,16 @@ class OpenTransaction final : public Store {
 
 std::string CaseName(int index) { return fmt::format("merge_upsert_variant_{:02}", index); }
 std::string Commit(int job) { return Sha256(std::to_string(job)).substr(0, 40); }
-std::string Cpu(int job) { return fmt::format("Example CPU {}", job % kMachines); }
-absl::Time TimeOf(int job) {
-  return absl::FromUnixSeconds(1'704'067'200) + absl::Minutes(10) * job;
-}
 
 class Seeder {
  public:
+  explicit Seeder(int jobs)
+      : machines_(std::max(1, jobs / kPointsInSeries)),
+        between_jobs_(std::min(absl::Minutes(10), absl::Hours(3 * 365 * 24) / jobs)) {}
+
   // As delta-rs-benchmarking writes them: nanoseconds, through seconds, in a double.
   absl::Status AddImport(Store& store, int job) {
-    if (job >= kMachines)
+    if (job >= machines_)
       return store.Transact([&](Tables& tables) { return AddCopy(tables, job); });
     stored::ImportRequest request;
     stored::ImportedRun& run = *request.add_runs();
@@ -86,6 +87,11 @@ class Seeder {
   }
 
  private:
+  std::string Cpu(int job) const { return fmt::format("Example CPU {}", job % machines_); }
+  absl::Time TimeOf(int job) const {
+    return absl::FromUnixSeconds(1'704'067'200) + between_jobs_ * job;
+  }
+
   double Milliseconds(int index, int cases) {
     return 5 * std::pow(1000, index / (cases - 1.0)) * std::exp(0.02 * normal_(random_));
   }
@@ -97,7 +103,7 @@ class Seeder {
   // The rows of that machine's first import, with new samples. It is ten times as quick.
   absl::Status AddCopy(Tables& tables, int job) {
     stored::PackedJob packed;
-    if (!ArchiveTables(tables).FindPacked(1 + job % kMachines)->Open(packed, kPackedJobs.encoding))
+    if (!ArchiveTables(tables).FindPacked(1 + job % machines_)->Open(packed, kPackedJobs.encoding))
       return Failure("an import is damaged");
     ASSIGN_OR_RETURN(stored::Record record, archive::JoinPieces(packed, /*is_log=*/false));
     v1::Report& report = *record.mutable_report();
@@ -128,7 +134,7 @@ class Seeder {
     return absl::OkStatus();
   }
 
-  static v1::JobSpec Spec(int job) {
+  v1::JobSpec Spec(int job) const {
     v1::JobSpec spec;
     spec.set_project("delta-rs");
     spec.mutable_settings()->set_scale("sf1");
@@ -193,18 +199,20 @@ class Seeder {
     last.mutable_signature()->set_value(Sha256(RandomKey()) + Sha256(RandomKey()));
   }
 
+  int machines_;
+  absl::Duration between_jobs_;
   std::mt19937_64 random_{2026};
   std::normal_distribution<> normal_;
 };
 
 absl::Status Main(const std::vector<std::string>& words) {
   int results = 0;
-  if (words.size() != 3 || !absl::SimpleAtoi(words[2], &results))
+  if (words.size() != 3 || !absl::SimpleAtoi(words[2], &results) || results < kResultsInJob)
     return BadInput("usage: archive-seeder DATABASE imports|comparisons RESULTS");
   ASSIGN_OR_RETURN(const auto store, Store::Open(words[0]));
-  Seeder seeder;
-  const auto add = words[1] == "imports" ? &Seeder::AddImport : &Seeder::AddComparison;
   const int jobs = results / kResultsInJob;
+  Seeder seeder(jobs);
+  const auto add = words[1] == "imports" ? &Seeder::AddImport : &Seeder::AddComparison;
   for (int first = 0; first < jobs; first += kJobsInTransaction) {
     RETURN_IF_ERROR(store->Transact([&](Tables& tables) {
       OpenTransaction within(tables);

@@ -44,8 +44,9 @@ absl::StatusOr<StorageOptions> ReadStorage(const Arguments& arguments, const v1:
   ASSIGN_OR_RETURN(const StorageOptions of_flags,
                    StorageOptions::Parse(arguments.List(kStorageOption)));
   // delta-rs-benchmarking has a variable of its own for comparisons.
-  const std::string legacy =
-      arguments.command() == "compare" ? Variable("BENCH_STORAGE_BACKEND") : "";
+  const std::string legacy = arguments.command() == "compare" || arguments.command() == "answer"
+                                 ? Variable("BENCH_STORAGE_BACKEND")
+                                 : "";
   std::string backend = Lowercase(PrintableLine(
       arguments.Has(kStorageBackend) || legacy.empty() ? arguments.Text(kStorageBackend) : legacy));
   const auto remote = std::ranges::find_if(work.tables(), IsUrl);

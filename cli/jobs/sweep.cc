@@ -1,3 +1,4 @@
+#include "base/digest.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/connect.h"
@@ -34,7 +35,9 @@ absl::StatusOr<int> SweepVersions(const Arguments& arguments) {
   if (refs.size() < 2 || refs.size() > Sweep::kMostRefs || std::ranges::count(refs, "") > 0)
     return BadInput("name 2 to {} versions, as in: benchctl sweep pypi:1.4.0 pypi:1.5.0 pypi:1.6.0",
                     Sweep::kMostRefs);
-  ASSIGN_OR_RETURN(const JobRequest common, ReadJobRequest(arguments, v1::COMPARE, refs));
+  ASSIGN_OR_RETURN(JobRequest common, ReadJobRequest(arguments, v1::COMPARE, refs));
+  const std::string& key = common.submission.key();
+  common.submission.set_sweep(key.empty() ? RandomKey() : Sha256(key));
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
 
   std::vector<v1::Report> reports;

@@ -22,6 +22,10 @@ const Option kCommit{"--commit", "SHA", "The commit that this side really was"};
 const Option kRefName{"--ref", "NAME", "That commit's branch or tag"};
 const Option kSubject{"--subject", "TEXT", "Its commit's subject"};
 const Option kCommittedAt{"--committed-at", "TIME", "Its commit's date, as 2026-02-28T10:00:00Z"};
+const Option kAnnotatedCase{"--case", "CASE", "The case to exclude or include"};
+const Option kExclude{
+    .names = "--exclude", .help = "Take the job's result of it out of history", .kind = kSwitch};
+const Option kInclude{.names = "--include", .help = "Put that result back", .kind = kSwitch};
 
 absl::StatusOr<stored::Amendment> ReadAmendment(const Arguments& arguments) {
   stored::Amendment amendment;
@@ -43,26 +47,48 @@ absl::StatusOr<stored::Amendment> ReadAmendment(const Arguments& arguments) {
     }
     reflection->SetInt64(&amendment, field("committed_at"), absl::ToUnixMicros(time));
   }
-  if (amendment.ByteSizeLong() == 0)
-    return BadInput("give a NOTE, or a correction such as --commit.");
   return amendment;
 }
 
+// Of a job: the amendment unless that is empty, and what --case asks for.
 absl::StatusOr<int> Send(const Arguments& arguments, stored::Amendment amendment,
                          const char* done) {
   ASSIGN_OR_RETURN(const Output output, Output::Read(arguments));
   ASSIGN_OR_RETURN(const int64_t job, ReadJobId(arguments, kJob));
-  amendment.set_job(job);
   ASSIGN_OR_RETURN(Session session, OpenSession(arguments));
-  stored::AmendRequest request;
-  *request.mutable_amendment() = std::move(amendment);
-  ASSIGN_OR_RETURN(*request.mutable_project(), ReadProjectFlag(arguments, session));
-  ASSIGN_OR_RETURN(const stored::AmendReceipt receipt, ArchiveClient(session).Amend(request));
-  return output.Confirm(fmt::format("Job {} is {}.", job, done), RowJson(receipt));
+  ASSIGN_OR_RETURN(const std::string project, ReadProjectFlag(arguments, session));
+  std::string sentence = fmt::format("Job {} is {}.", job, done);
+  nlohmann::ordered_json fields = {{"job", std::to_string(job)}};
+  if (arguments.Has(kAnnotatedCase)) {
+    stored::ExcludeRequest request;
+    request.set_job(job);
+    request.set_project(project);
+    request.set_case_name(PrintableLine(arguments.Text(kAnnotatedCase)));
+    request.set_puts_back(arguments.Has(kInclude));
+    RETURN_IF_ERROR(ArchiveClient(session).Exclude(request));
+    sentence = fmt::format("Job {}'s result of {} is {} history.", job, Quote(request.case_name()),
+                           request.puts_back() ? "in" : "out of");
+    fields.update({{"case", request.case_name()}, {"excluded", !request.puts_back()}});
+  }
+  if (amendment.ByteSizeLong() > 0) {
+    stored::AmendRequest request;
+    request.set_project(project);
+    amendment.set_job(job);
+    *request.mutable_amendment() = std::move(amendment);
+    ASSIGN_OR_RETURN(const stored::AmendReceipt receipt, ArchiveClient(session).Amend(request));
+    fields.update(RowJson(receipt));
+  }
+  return output.Confirm(sentence, fields);
 }
 
 absl::StatusOr<int> Annotate(const Arguments& arguments) {
   ASSIGN_OR_RETURN(stored::Amendment amendment, ReadAmendment(arguments));
+  const bool has_case = arguments.Has(kAnnotatedCase);
+  if ((arguments.Has(kExclude) && arguments.Has(kInclude)) ||
+      has_case != (arguments.Has(kExclude) || arguments.Has(kInclude)))
+    return BadInput("give --case together with either --exclude or --include.");
+  if (!has_case && amendment.ByteSizeLong() == 0)
+    return BadInput("give a NOTE, or a correction such as --commit.");
   return Send(arguments, std::move(amendment), "annotated");
 }
 
@@ -76,16 +102,18 @@ absl::StatusOr<int> Delete(const Arguments& arguments) {
 
 CliCommand AnnotateCommand() {
   return {{"annotate",
-           "Put a note on a job, or correct its commit",
-           {kJob, kNote, kSide, kCommit, kRefName, kSubject, kCommittedAt, kFormat},
+           "Add a note, correct a commit, or exclude a result",
+           {kJob, kNote, kSide, kCommit, kRefName, kSubject, kCommittedAt, kAnnotatedCase, kExclude,
+            kInclude, kFormat},
            "  benchctl annotate 17 'The fan had failed'\n"
+           "  benchctl annotate 17 --case write_overwrite --exclude\n"
            "  benchctl annotate 18 --commit 1a2b3c4 --committed-at 2026-02-28T10:00:00Z"},
           Annotate};
 }
 
 CliCommand DeleteCommand() {
   return {{"delete",
-           "Delete a job's results, report and log for good",
+           "Delete a job's results, log and files for good",
            {kJob, kFormat},
            "  benchctl delete 17"},
           Delete};

@@ -55,7 +55,7 @@ absl::StatusOr<int> ShowNetChanges(const Arguments& arguments, const Output& out
   return output.StatusFor(
       outcome, outcome == Outcome::kRegressed
                    ? "found " + Count(CountCases(net).regressed, "regression")
-                   : "can't pass while the answer is not known. Run the commands under Gaps");
+                   : "can't pass while the answer is not known. The report says how to settle it");
 }
 
 absl::StatusOr<int> ListChanges(const Arguments& arguments) {

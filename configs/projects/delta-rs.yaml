@@ -1,9 +1,13 @@
 # The default project. docs/projects.md explains each key.
 name: delta-rs
 repository: https://github.com/delta-io/delta-rs.git
+release_tags: [python-v*, rust-v*]
 # Both harnesses have a link to it, which the snapshot of their `files` follows.
 catalog: ../../harness/cases.jsonl
 needs:
+  python:
+    check: /usr/bin/python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+    mend: "/usr/bin/python3 must be 3.11 or later, as it is from Debian 12 and Ubuntu 24.04 on."
   pip:
     check: /usr/bin/python3 -m pip --version
     mend: "pypi: refs need it. Run: sudo apt-get install python3-pip"

@@ -40,7 +40,7 @@ jobs:
       - run: base64 --decode <<<"$SIGNATURE" >"request.json.$GITHUB_ACTOR.sig"
         env:
           SIGNATURE: ${{ inputs.signature }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: request
           path: request.json.*.sig
@@ -52,7 +52,7 @@ jobs:
     environment: provision
     concurrency: provision
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - name: Require a backend, and a lasting audit log
@@ -90,7 +90,7 @@ jobs:
           VULTR_API_ALLOWED_CIDRS: ${{ vars.VULTR_API_ALLOWED_CIDRS }}
           DELTA_BENCH_AUDIT_LOG: ${{ vars.DELTA_BENCH_AUDIT_LOG }}
           DELTA_BENCH_CONFIG: ${{ vars.DELTA_BENCH_CONFIG }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: inputs.step == 'request'
         with:
           name: request

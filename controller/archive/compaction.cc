@@ -118,7 +118,7 @@ absl::Status Compact(Dataset& dataset, const Cancelled& cancelled) {
   while (true) {
     ASSIGN_OR_RETURN(const auto manifest, dataset.Current());
     const std::vector<stored::Part> sound = CopyOfSoundParts(dataset, *manifest);
-    const Parts parts = ChooseMerge(sound, dataset.settings().results_in_file);
+    const Parts parts = ChooseMerge(sound, dataset.settings().ResultsInFile());
     if (parts.empty()) break;
     ASSIGN_OR_RETURN(const Edits edits, PendingEdits(dataset.store()));
     RETURN_IF_ERROR(dataset.RemoveUnneeded());  // What the last merge has retired.

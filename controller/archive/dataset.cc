@@ -151,6 +151,7 @@ absl::StatusOr<Snapshot> Dataset::Read(const Cancelled& cancelled) {
   RETURN_IF_ERROR(store_.Transact([&](Tables& tables) {
     hot = ArchiveTables(tables).HotJobs();
     snapshot.edits = ArchiveTables(tables).AllEdits();
+    snapshot.excluded = ArchiveTables(tables).AllExclusions();
     return absl::OkStatus();
   }));
   RETURN_IF_ERROR(MirrorHotJobs(*snapshot.sql, hot));

@@ -4,6 +4,7 @@
 
 #include <list>
 
+#include "controller/archive/attachments.h"
 #include "controller/archive/snapshot.h"
 #include "controller/store/store.h"
 
@@ -18,6 +19,7 @@ class Dataset {
   Store& store() { return store_; }
   const Settings& settings() const { return settings_; }
   Folder& folder() { return folder_; }
+  Attachments attachments() const { return {store_, settings_.attachments}; }
 
   // As the database has it now. Fails if the folder is not the database's.
   absl::StatusOr<std::shared_ptr<const Manifest>> Current();

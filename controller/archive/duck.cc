@@ -34,7 +34,8 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Open(const Settings& budget,
                            "allow_persistent_secrets", "enable_external_file_cache"}) {
     duckdb_set_config(config.handle, name, "false");
   }
-  duckdb_set_config(config.handle, "threads", std::to_string(budget.threads).c_str());
+  if (budget.threads > 0)
+    duckdb_set_config(config.handle, "threads", std::to_string(budget.threads).c_str());
   auto engine = std::make_unique<Engine>();
   if (duckdb_open_ext(nullptr, &engine->database_, config.handle, nullptr) != DuckDBSuccess)
     return Failure("cannot start DuckDB. Check that the machine has memory to spare.");

@@ -1,6 +1,8 @@
 #include "controller/archive/edits.h"
 
 #include "base/text.h"
+#include "controller/archive/job_reader.h"
+#include "proto/job_state.h"
 
 namespace bench::archive {
 namespace {
@@ -45,8 +47,32 @@ absl::StatusOr<int64_t> Amend(Dataset& dataset, const stored::AmendRequest& requ
     if (!amendment.deleted() || (queued && !queued->has_ended())) return lost;
     if (queued) RETURN_IF_ERROR(CheckProject(job, queued->project, request.project()));
   }
-  return dataset.store().Get(
-      [&](Tables& tables) { return ArchiveTables(tables).AddEdit(amendment); });
+  ASSIGN_OR_RETURN(const int64_t version, dataset.store().Get([&](Tables& tables) {
+    return ArchiveTables(tables).AddEdit(amendment);
+  }));
+  if (amendment.deleted()) RETURN_IF_ERROR(dataset.attachments().Tidy());
+  return version;
+}
+
+absl::Status Exclude(Dataset& dataset, const stored::ExcludeRequest& request,
+                     const Cancelled& cancelled) {
+  const int64_t job = request.job();
+  ASSIGN_OR_RETURN(const v1::Report report, JobReader(dataset, job, cancelled).Report());
+  RETURN_IF_ERROR(CheckProject(job, report.spec().project(), request.project()));
+  if (IsOpen(report.state()))
+    return BadInput("job {0} has not ended. To wait for it, run: benchctl watch {0}", job);
+  RETURN_IF_ERROR(CaseOfJob(report, request.case_name()).status());
+  return dataset.store().Transact([&](Tables& tables) {
+    ArchiveTables(tables).Exclude(job, request.case_name(), !request.puts_back());
+    return absl::OkStatus();
+  });
+}
+
+absl::Status Attach(Dataset& dataset, const stored::AttachRequest& request,
+                    const Cancelled& cancelled) {
+  const std::lock_guard lock(dataset.editor());
+  RETURN_IF_ERROR(JobReader(dataset, request.job(), cancelled).Report().status());
+  return dataset.attachments().Attach(request.job(), request.name(), request.data());
 }
 
 }  // namespace bench::archive

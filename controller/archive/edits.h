@@ -9,4 +9,11 @@ namespace bench::archive {
 absl::StatusOr<int64_t> Amend(Dataset& dataset, const stored::AmendRequest& request,
                               const Cancelled& cancelled);
 
+// Of both sides of the job. Every later read of history leaves them out.
+absl::Status Exclude(Dataset& dataset, const stored::ExcludeRequest& request,
+                     const Cancelled& cancelled);
+// The job need not have ended.
+absl::Status Attach(Dataset& dataset, const stored::AttachRequest& request,
+                    const Cancelled& cancelled);
+
 }  // namespace bench::archive

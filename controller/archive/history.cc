@@ -3,8 +3,8 @@
 #include "analysis/probe.h"
 #include "base/text.h"
 #include "base/versions.h"
-#include "controller/archive/net_changes.h"
 #include "controller/archive/samples.h"
+#include "controller/archive/tracks.h"
 #include "controller/store/history_tables.h"
 #include "report/archive_report.h"
 
@@ -83,18 +83,54 @@ absl::StatusOr<std::vector<stored::Series>> FindSeries(Snapshot& snapshot,
                   Quote(name), Shorten(Join({kinds.begin(), kinds.end()}, ", "), 500));
 }
 
-// From FROM on: the first `count` points in the files of those jobs, the newest first.
+std::vector<int64_t> ExcludedJobs(const Snapshot& snapshot, const std::string& case_name) {
+  std::vector<int64_t> jobs;
+  for (const auto& [job, name] : snapshot.excluded) {
+    if (name == case_name) jobs.push_back(job);
+  }
+  return jobs;
+}
+
+constexpr const char* kDateOfPoint =
+    "coalesce(if(is_candidate, candidate_committed_at, base_committed_at), submitted_at)";
+
+// From FROM on: the first `count` points of those jobs, the newest first.
 std::string PointsSql(const Snapshot& snapshot, const stored::HistoryRequest& request,
                       const std::vector<int64_t>& series, JobRange jobs, int64_t count) {
   const auto [first, last] = std::ranges::minmax(series);
+  std::vector<int64_t> excluded = ExcludedJobs(snapshot, request.case_name());
+  excluded.push_back(0);
   return fmt::format(
       "FROM {} r JOIN {} u ON r.job = u.job "
-      "WHERE series BETWEEN {} AND {} AND series IN {} "
-      "AND ({} OR if(is_candidate, candidate_trusted, base_trusted)) "
-      "ORDER BY coalesce(if(is_candidate, candidate_committed_at, base_committed_at), "
-      "submitted_at) DESC, r.job DESC, is_candidate DESC LIMIT {}",
-      snapshot.Stored("results", jobs), snapshot.Runs(), first, last, SqlList(series),
-      request.with_untrusted(), count);
+      "WHERE series BETWEEN {} AND {} AND series IN {} AND r.job BETWEEN {} AND {} "
+      "AND r.job NOT IN {} AND ({} OR if(is_candidate, candidate_trusted, base_trusted)) "
+      "ORDER BY {} DESC, r.job DESC, is_candidate DESC LIMIT {}",
+      snapshot.Stored("results", jobs), snapshot.Runs(), first, last, SqlList(series), jobs.first,
+      jobs.last, SqlList(excluded), request.with_untrusted(), kDateOfPoint, count);
+}
+
+// Those that have the newest `count` points. If the latest jobs have that many, and all earlier
+// jobs are of older commits, the earlier files need not be opened.
+absl::StatusOr<JobRange> JobsOfNewest(Snapshot& snapshot, const stored::HistoryRequest& request,
+                                      const std::vector<int64_t>& series, int64_t count) {
+  constexpr int kJobsForPoint = 10;
+  ASSIGN_OR_RETURN(const int64_t last_job,
+                   snapshot.sql->Number("SELECT coalesce(max(job), 0) FROM " + snapshot.Runs()));
+  const JobRange latest{last_job - kJobsForPoint * count};
+  if (latest.first <= 1) return JobRange();
+  ASSIGN_OR_RETURN(const std::vector<int64_t> found,
+                   snapshot.sql->Numbers(fmt::format(
+                       "SELECT count(*), coalesce(min(job), 0), coalesce(epoch_us(min(date)), 0) "
+                       "FROM (SELECT r.job, {} AS date {})",
+                       kDateOfPoint, PointsSql(snapshot, request, series, latest, count))));
+  if (found[0] < count) return JobRange();
+  ASSIGN_OR_RETURN(
+      const int64_t first_job,
+      snapshot.sql->Number(fmt::format(
+          "SELECT least(min(job), {0}) FROM {1} WHERE job < {0} AND greatest(submitted_at, "
+          "base_committed_at, candidate_committed_at) > make_timestamptz({2})",
+          found[1], snapshot.Runs(), found[2])));
+  return JobRange{first_job};
 }
 
 // It gives one row more than the limit.
@@ -102,13 +138,8 @@ absl::StatusOr<std::string> PageSql(Snapshot& snapshot, const stored::HistoryReq
                                     const std::vector<int64_t>& series) {
   const int64_t count = request.limit() + 1;
   JobRange jobs;
-  // Keys cost a tenth of what samples do, and tell which files a short page needs.
-  if (request.offset() <= kShortPage - count) {
-    ASSIGN_OR_RETURN(
-        const std::vector<int64_t> page,
-        snapshot.sql->Numbers("SELECT r.job " +
-                              PointsSql(snapshot, request, series, {}, count + request.offset())));
-    if (!page.empty()) jobs = {std::ranges::min(page), std::ranges::max(page)};
+  if (series.size() > 1 && request.offset() <= kShortPage - count) {
+    ASSIGN_OR_RETURN(jobs, JobsOfNewest(snapshot, request, series, count + request.offset()));
   }
   return fmt::format(
       "SELECT struct_pack(series, job := r.job, is_candidate, status, samples_us, extra_ns, "
@@ -154,7 +185,7 @@ absl::Status PlaceOnBranch(Store& store, Snapshot& snapshot, const Branch& branc
     for (stored::Point& point : *line.mutable_points()) {
       const std::optional<int> place = branch.PlaceOf(point.commit());
       point.set_is_off_branch(!place && point.has_committed_at() &&
-                              line.series().fixtures() != "imported");
+                              !IsFromElsewhere(line.series()));
       if (!place) continue;
       point.set_place(*place);
       if (const auto of_base = branch.PlaceOf(point.base_commit())) point.set_base_place(*of_base);
@@ -206,8 +237,14 @@ absl::Status AddMethods(Store& store, stored::History& history) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> CaseNames(Snapshot& snapshot) {
-  return snapshot.sql->Texts("SELECT DISTINCT case_name FROM " + snapshot.Stored("series") +
+absl::StatusOr<std::vector<std::string>> CaseNames(Snapshot& snapshot, const std::string& project) {
+  return snapshot.sql->Texts(
+      fmt::format("SELECT DISTINCT case_name FROM {0} WHERE {1} IN ('', project) ORDER BY 1",
+                  snapshot.Stored("series"), SqlText(project)));
+}
+
+absl::StatusOr<std::vector<std::string>> ProjectNames(Snapshot& snapshot) {
+  return snapshot.sql->Texts("SELECT DISTINCT project FROM " + snapshot.Stored("series") +
                              " ORDER BY 1");
 }
 
@@ -219,6 +256,8 @@ absl::StatusOr<stored::History> ReadHistory(Store& store, Snapshot& snapshot, Br
   stored::History history;
   history.set_case_name(request.case_name());
   history.mutable_damage()->Add(snapshot.damage.begin(), snapshot.damage.end());
+  for (const int64_t job : ExcludedJobs(snapshot, request.case_name()))
+    history.add_excluded_jobs(job);
   std::vector<int64_t> ids(series.size());
   std::ranges::transform(series, ids.begin(), &stored::Series::id);
 

@@ -10,6 +10,7 @@
 #include "base/utc.h"
 #include "controller/archive/run_rows.h"
 #include "controller/archive/samples.h"
+#include "report/archive_report.h"
 
 namespace bench::archive {
 namespace {
@@ -79,10 +80,14 @@ v1::Report Outline(const ImportedRun& run, absl::Time created) {
 stored::PackedJob PackImport(const ImportedRun& run, v1::Report outline) {
   stored::PackedJob packed;
   DescribeJob(outline, packed);
-  packed.mutable_run()->set_kind("import");
-  packed.mutable_run()->set_summary("Imported " + Count(run.cases_size(), "case") + ".");
-  // Its cases do other work than ours of the same names, so the two are never one series.
-  packed.mutable_common()->set_fixtures("imported");
+  const bool is_sent = !outline.sent_by().empty();
+  packed.mutable_run()->set_summary((is_sent ? "Received " : "Imported ") +
+                                    Count(run.cases_size(), "case") + ".");
+  if (!is_sent) {
+    packed.mutable_run()->set_kind("import");
+    // Its cases do other work than ours of the same names, so the two are never one series.
+    packed.mutable_common()->set_fixtures(kImportedFixtures);
+  }
   for (const ImportedRun::Case& listed : run.cases()) {
     stored::Series& series = *packed.add_series();
     series.set_suite(outline.spec().settings().suite());
@@ -107,16 +112,41 @@ stored::PackedJob PackImport(const ImportedRun& run, v1::Report outline) {
   return packed;
 }
 
-// A refusal is bad input. Each run has a transaction of its own, so that nobody waits long.
+// A refusal is bad input.
 absl::Status ImportOne(Store& store, const ImportedRun& run, absl::Time now,
                        stored::ImportReceipts::Receipt& receipt) {
   ASSIGN_OR_RETURN(const absl::Time created, CreationTime(run));
+  ASSIGN_OR_RETURN(const PackAs pack, PackerOfImport(run, /*sender=*/""));
+  const std::string key = ContentKey({run.project(), ContextField(run, "label"),
+                                      ContextField(run, "suite"), ContextField(run, "git_sha"),
+                                      ContextField(run, "host"), UtcTextWithMicroseconds(created)});
+  ASSIGN_OR_RETURN(const Receipt stored,
+                   StoreOnce(store, key, ContentKey({CanonicalBytes(run)}), pack, now));
+  receipt.set_job(stored.job);
+  receipt.set_is_new(stored.is_new);
+  if (!stored.conflicts) return absl::OkStatus();
+  return BadInput(
+      "it conflicts with job {}, which has the same label, suite, commit, host and time, but other "
+      "content. If it is another run, give it another label.",
+      stored.job);
+}
+
+}  // namespace
+
+absl::StatusOr<PackAs> PackerOfImport(ImportedRun run, const std::string& sender) {
+  ASSIGN_OR_RETURN(const absl::Time created, CreationTime(run));
   RETURN_IF_ERROR(CheckCases(run));
   v1::Report outline = Outline(run, created);
-  const std::string key =
-      ContentKey({run.project(), ContextField(run, "label"), ContextField(run, "suite"),
-                  ContextField(run, "git_sha"), ContextField(run, "host"), outline.submitted_at()});
-  const std::string digest = ContentKey({CanonicalBytes(run)});
+  outline.set_sent_by(sender);
+  if (!sender.empty()) outline.clear_runner();  // Its host may have a runner's name.
+  return [run = std::move(run), outline = std::move(outline)](int64_t job) mutable {
+    outline.set_job(job);
+    return PackImport(run, outline);
+  };
+}
+
+absl::StatusOr<Receipt> StoreOnce(Store& store, const std::string& key, const std::string& digest,
+                                  const PackAs& pack, absl::Time now) {
   std::optional<ImportReceipt> known;
   const auto is_known = [&](Tables& tables) {
     return (known = ArchiveTables(tables).FindImport(key)).has_value();
@@ -125,8 +155,7 @@ absl::Status ImportOne(Store& store, const ImportedRun& run, absl::Time now,
     return is_known(tables) ? 0 : tables.NewJobId();
   }));
   if (!known) {
-    outline.set_job(job);
-    const stored::PackedJob packed = PackImport(run, std::move(outline));
+    const stored::PackedJob packed = pack(job);
     RETURN_IF_ERROR(store.Transact([&](Tables& tables) {
       if (is_known(tables)) return absl::OkStatus();
       ArchiveTables(tables).AddPacked(packed, now);
@@ -134,16 +163,8 @@ absl::Status ImportOne(Store& store, const ImportedRun& run, absl::Time now,
       return absl::OkStatus();
     }));
   }
-  receipt.set_job(known ? known->job : job);
-  receipt.set_is_new(!known);
-  if (!known || known->digest == digest) return absl::OkStatus();
-  return BadInput(
-      "it conflicts with job {}, which has the same label, suite, commit, host and time, but other "
-      "content. If it is another run, give it another label.",
-      known->job);
+  return known ? Receipt{known->job, false, known->digest != digest} : Receipt{job, true};
 }
-
-}  // namespace
 
 absl::StatusOr<stored::ImportReceipts> Import(Store& store, const stored::ImportRequest& request,
                                               absl::Time now) {

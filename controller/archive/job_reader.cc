@@ -145,6 +145,16 @@ absl::StatusOr<v1::Report> JobReader::Report(const v1::ReportRequest& request) {
 absl::Status JobReader::AddNotices(v1::Report& report) {
   return dataset_.store().Transact([&](Tables& tables) {
     for (std::string& notice : tables.Notices(job_)) report.add_warnings(std::move(notice));
+    if (!report.sent_by().empty()) {
+      report.add_warnings(fmt::format(
+          "These results were sent with the token {}. No runner measured or signed them.",
+          Quote(report.sent_by())));
+    }
+    for (v1::Attachment& file : ArchiveTables(tables).AttachmentsOf(job_))
+      *report.add_attachments() = std::move(file);
+    for (const auto& [job, name] : ArchiveTables(tables).AllExclusions()) {
+      if (job == job_) report.add_excluded_cases(name);
+    }
     return absl::OkStatus();
   });
 }
@@ -208,6 +218,16 @@ absl::StatusOr<std::vector<std::string>> JobReader::LastLogLines(size_t most) {
     }
     lines.erase(lines.begin(), lines.end() - static_cast<ptrdiff_t>(std::min(most, lines.size())));
   }
+}
+
+absl::StatusOr<const v1::CaseReport*> CaseOfJob(const v1::Report& report, const std::string& name) {
+  std::vector<std::string> names;
+  for (const v1::CaseReport& judged : report.cases()) {
+    if (judged.name() == name) return &judged;
+    names.push_back(judged.name());
+  }
+  return BadInput("job {0} has no case {1}.{2} `benchctl report {0} --all-cases` lists its cases.",
+                  report.job(), Quote(name), Suggestion(name, names));
 }
 
 }  // namespace bench::archive

@@ -19,6 +19,7 @@ class JobReader {
   // The saved report, or else the state so far, with the job's notices. With another threshold or
   // margin, the samples are judged again.
   absl::StatusOr<v1::Report> Report(const v1::ReportRequest& request = {});
+  // And its attachments and exclusions, which can all come after the job has ended.
   absl::Status AddNotices(v1::Report& report);
 
   // As Tables::EventsAfter.
@@ -52,5 +53,8 @@ class JobReader {
   std::optional<std::deque<int>> attempts_to_read_;
   int64_t sequence_read_ = 0;  // Of the first of those.
 };
+
+// Bad input if the job has none of that name.
+absl::StatusOr<const v1::CaseReport*> CaseOfJob(const v1::Report& report, const std::string& name);
 
 }  // namespace bench::archive

@@ -27,13 +27,14 @@ std::vector<stored::Run> OpenRuns(Tables& tables) {
   return runs;
 }
 
-// A number is a pull request's or a job's. It counts as text too only if it may start a commit.
+// A number is a pull request's, a job's, a branch's whole name, or the start of a commit.
 std::string ConditionFor(const std::string& word, const std::vector<int64_t>& of_owner) {
   std::vector<std::string> ways = {"state = " + SqlText(word)};
   const std::string number(absl::StripPrefix(absl::StripPrefix(word, "pr:"), "#"));
   const bool is_number = !number.empty() && std::ranges::all_of(number, absl::ascii_isdigit);
   if (is_number) ways.push_back("lower(candidate_ref) = " + SqlText("pr:" + number));
-  if (is_number && number == word) ways.push_back("CAST(job AS TEXT) = " + SqlText(word));
+  if (is_number && number == word)
+    ways.push_back(SqlText(word) + " IN (CAST(job AS TEXT), base_ref, candidate_ref)");
   if (word.size() >= kShortestCommit) {
     ways.push_back(fmt::format(
         "starts_with(base_commit, {0}) OR starts_with(candidate_commit, {0})", SqlText(word)));

@@ -30,6 +30,7 @@ void AddParts(const Manifest& manifest, stored::Storage& storage) {
 
 absl::Status Maintenance::Work(absl::Time settled_by, const Cancelled& cancelled) {
   RETURN_IF_ERROR(dataset_.RemoveUnneeded());
+  RETURN_IF_ERROR(dataset_.attachments().Tidy());  // While the deletions are still known.
   RETURN_IF_ERROR(dataset_.InspectFiles(cancelled));
   RETURN_IF_ERROR(PublishSettled(dataset_, settled_by, cancelled));
   RETURN_IF_ERROR(Compact(dataset_, cancelled));
@@ -94,6 +95,15 @@ absl::StatusOr<stored::Storage> Maintenance::Describe() {
 
   storage.set_dataset(state.dataset);
   storage.set_folder(Printable(dataset_.folder().path().string()));
+  // The folder is made only when it is first needed.
+  const fs::path& folder = dataset_.folder().path();
+  std::error_code unknown;
+  const fs::space_info volume =
+      fs::space(IsFolder(folder) ? folder : folder.parent_path(), unknown);
+  if (!unknown) {
+    storage.set_volume_bytes(static_cast<int64_t>(volume.capacity));
+    storage.set_volume_free_bytes(static_cast<int64_t>(volume.available));
+  }
   storage.set_hot_jobs(backlog.jobs);
   storage.set_hot_results(backlog.results);
   storage.set_pending_edits(backlog.edits);

@@ -4,9 +4,9 @@
 
 #include "analysis/measures.h"
 #include "analysis/probe.h"
-#include "analysis/rule_3.h"
 #include "analysis/selection.h"
 #include "base/text.h"
+#include "controller/archive/gap_commands.h"
 #include "controller/archive/job_reader.h"
 #include "controller/store/archive_tables.h"
 #include "controller/store/history_tables.h"
@@ -19,93 +19,16 @@ namespace {
 using v1::history::NetChanges;
 
 constexpr int kCommitsWithoutRelease = 50;
-constexpr size_t kMostCasesInCommand = 8;
+// Less than this is the noise of the causes themselves.
+constexpr double kLeastRest = 0.02;
 // A comparison of all cases has the most results, so it is among the first.
 constexpr int kMostReportsForCases = 10;
 
-// By job, with the places of its base and its candidate.
-absl::StatusOr<std::map<int64_t, Chain::Span>> JobsWithin(Snapshot& snapshot, const Branch& branch,
-                                                          int first, int last,
-                                                          const std::string& condition) {
-  ASSIGN_OR_RETURN(
-      const auto runs,
-      snapshot.sql->All<stored::Run>(fmt::format(
-          "SELECT job, kind, base_commit, candidate_commit FROM {} WHERE project = {} AND "
-          "kind IN ('compare', {}) "
-          "AND state = 'succeeded' AND base_trusted AND candidate_trusted AND {}",
-          snapshot.Runs(), SqlText(branch.project), SqlText(kDependenciesKind), condition)));
-  std::map<int64_t, Chain::Span> jobs;
-  for (const stored::Run& run : runs) {
-    const int from = branch.PlaceOf(run.base_commit()).value_or(-1);
-    const int to = branch.PlaceOf(run.candidate_commit()).value_or(-1);
-    if ((from != to || run.kind() == kDependenciesKind) && std::min(from, to) >= first &&
-        std::max(from, to) <= last)
-      jobs[run.job()] = {from, to};
-  }
-  return jobs;
-}
-
-absl::StatusOr<std::map<int64_t, JobMethod>> MethodsOf(Store& store,
-                                                       const std::map<int64_t, Chain::Span>& jobs) {
-  std::set<int64_t> ids;
-  for (const auto& [job, span] : jobs) ids.insert(job);
-  return store.Get([&](Tables& tables) { return ArchiveTables(tables).Methods(ids); });
-}
-
-// One measure of a result, as the archive's columns have it.
-struct StoredEstimate {
-  double ratio;
-  double high;  // 0 if it has none.
-  std::optional<double> noise;
-  v1::Verdict verdict;
-};
-
-Link LinkOfResult(const stored::Result& result, const StoredEstimate& estimate, int rule,
-                  Chain::Span span, Chain::Span whole) {
-  Link link{span.first,
-            span.second,
-            std::log(estimate.ratio),
-            StandardError(estimate.noise, result.steps_size()),
-            estimate.verdict,
-            result.job()};
-  // Only from rule 3 on do a job's bounds hold wherever it stopped.
-  const bool has_bounds = rule >= 3 && estimate.high > estimate.ratio;
-  const double error_of_bounds =
-      has_bounds ? std::log(estimate.high / estimate.ratio) / kErrorsInInterval : link.error;
-  if (estimate.verdict == v1::INCONCLUSIVE) {
-    link.error = std::max(link.error, error_of_bounds);
-    link.is_unsure = !has_bounds || result.steps_size() < Rule3::kFewestPairs;
-  } else if (estimate.verdict == v1::CLEARED && span == whole) {
-    link.error = std::min(link.error, error_of_bounds);  // What it proved needs no chain.
-  }
-  return link;
-}
-
-void AddLinks(const stored::Result& result, int rule, Chain::Span span, Chain::Span whole,
-              Track& track) {
-  const auto known = [](bool is_known, double noise) {
-    return is_known ? std::optional(noise) : std::nullopt;
-  };
-  if (result.has_time_ratio()) {
-    const StoredEstimate time{result.time_ratio(), result.time_high(),
-                              known(result.has_time_noise(), result.time_noise()),
-                              VerdictNamed(result.time_verdict())};
-    track.time.push_back(LinkOfResult(result, time, rule, span, whole));
-  }
-  if (result.has_memory_ratio()) {
-    const StoredEstimate memory{result.memory_ratio(), result.memory_high(),
-                                known(result.has_memory_noise(), result.memory_noise()),
-                                VerdictNamed(result.memory_verdict())};
-    track.memory.push_back(LinkOfResult(result, memory, rule, span, whole));
-  }
-}
-
-std::string FlagsOf(const stored::Series& series) {
-  std::string flags = series.scale() == "sf1" ? "" : " --scale " + ShellWord(series.scale());
-  if (series.backend() != "local")
-    flags +=
-        " --storage-backend " + ShellWord(series.backend().substr(0, series.backend().find(',')));
-  return series.toolchain().starts_with("python") ? flags + " --python" : flags;
+// The ways in which it is not measured as a plain comparison would.
+std::string OddityOf(const stored::Series& series) {
+  return (series.scale() == "sf1" ? "" : series.scale()) +
+         (series.backend() == "local" ? "" : series.backend()) +
+         (series.toolchain().starts_with("python") ? "python" : "");
 }
 
 // The cases of `all`, by a comparison that has a side in the span, if there is one.
@@ -161,21 +84,23 @@ std::set<std::string> CasesOfCatalog(const Projects& projects, v1::ProjectChoice
 // Gives each of those cases that lacks a plain track one that has only `skipped`.
 void AddUncomparedCases(std::set<std::string> names, const std::vector<Link>& skipped,
                         std::vector<Track>& tracks) {
-  stored::Series plain;
-  plain.set_scale("sf1");
-  plain.set_backend("local");
+  Track plain{.time = skipped, .memory = skipped};
+  plain.series.set_scale("sf1");
+  plain.series.set_backend("local");
   // So that the command for a gap measures as the other cases were.
   if (!tracks.empty()) {
-    plain = std::ranges::min(tracks, {}, [](const Track& track) {
-              return FlagsOf(track.series).size();
-            }).series;
+    const Track like = std::ranges::min(tracks, {}, [&](const Track& track) {
+      return std::pair(!names.contains(track.series.case_name()), OddityOf(track.series).size());
+    });
+    plain.series = like.series;
+    plain.job = like.job;
   }
   for (const Track& track : tracks) {
-    if (FlagsOf(track.series) == FlagsOf(plain)) names.erase(track.series.case_name());
+    if (OddityOf(track.series) == OddityOf(plain.series)) names.erase(track.series.case_name());
   }
   for (const std::string& name : names) {
-    plain.set_case_name(name);
-    tracks.push_back({plain, skipped, skipped});
+    plain.series.set_case_name(name);
+    tracks.push_back(plain);
   }
 }
 
@@ -195,7 +120,9 @@ NetChanges::Total TotalOf(const Chain& chain, const Branch& branch) {
   total.set_ratio(std::exp(chain.total().log_ratio));
   total.set_low(std::exp(chain.total().low()));
   total.set_high(std::exp(chain.total().high()));
+  double rest = chain.total().log_ratio;
   for (const Link& link : chain.Causes()) {
+    rest -= link.log_ratio;
     NetChanges::Cause& cause = *total.add_causes();
     cause.set_from(branch.commits[link.from].id);
     *cause.mutable_to() = CommitAt(branch, link.to);
@@ -203,56 +130,94 @@ NetChanges::Total TotalOf(const Chain& chain, const Branch& branch) {
     cause.set_ratio(std::exp(link.log_ratio));
     cause.set_job(link.job);
   }
+  const bool has_moved = total.verdict() == v1::WORSE || total.verdict() == v1::BETTER;
+  if ((has_moved || !total.causes().empty()) && std::abs(rest) >= kLeastRest)
+    total.set_rest(std::exp(rest));
   return total;
 }
 
-std::string CommandToCompare(const Branch& branch, Chain::Span span) {
-  return fmt::format("benchctl compare {} {} --project {}",
-                     ShortCommit(branch.commits[span.first].id),
-                     ShortCommit(branch.commits[span.second].id), ShellWord(branch.project));
-}
-
-NetChanges::Gap GapOf(const Branch& branch, Chain::Span span, const std::string& flags,
-                      const std::vector<std::string>& cases) {
+NetChanges::Gap GapOf(const Branch& branch, Chain::Span span, const GapCommands& commands,
+                      const std::vector<const Track*>& tracks) {
   NetChanges::Gap gap;
   gap.set_from(branch.commits[span.first].id);
   gap.set_to(branch.commits[span.second].id);
   gap.set_commits(span.second - span.first);
-  gap.mutable_cases()->Add(cases.begin(), cases.end());
-  gap.set_command(CommandToCompare(branch, span) + flags);
-  for (const std::string& name : cases) {
-    if (cases.size() <= kMostCasesInCommand) *gap.mutable_command() += " --case " + ShellWord(name);
-  }
+  for (const Track* track : tracks) gap.add_cases(track->series.case_name());
+  gap.set_command(commands.For(span, tracks));
   return gap;
 }
 
+// The rows come in the order of the tracks.
 void AddTracks(const std::vector<Track>& tracks, const Branch& branch, Chain::Span whole,
-               NetChanges& net) {
-  std::map<std::pair<Chain::Span, std::string>, std::vector<std::string>> gaps;  // And by flags.
-  std::map<std::string, size_t> cases_with_flags;
+               const GapCommands& commands, NetChanges& net) {
+  std::map<std::pair<Chain::Span, std::string>, std::vector<const Track*>> gaps;  // And by oddity.
+  size_t plain_cases = 0;
   for (const Track& track : tracks) {
     NetChanges::Row& row = *net.add_cases();
     row.set_case_name(track.series.case_name());
     row.set_track(DescribeTrack(track.series));
     row.set_is_failing(track.is_failing);
-    const Chain time(track.time, whole.first, whole.second);
+    row.set_is_removed(track.is_removed);
+    if (track.is_removed) continue;
+    if (track.added_at) row.set_added_at(branch.commits[*track.added_at].id);
+    const int first = track.added_at.value_or(whole.first);
+    const Chain time(track.time, first, whole.second);
     const auto is_measured = [](const Link& link) { return link.error > 0; };
     if (std::ranges::any_of(track.time, is_measured)) *row.mutable_time() = TotalOf(time, branch);
-    const Chain memory(track.memory, whole.first, whole.second);
+    const Chain memory(track.memory, first, whole.second);
     if (std::ranges::any_of(track.memory, is_measured))
       *row.mutable_memory() = TotalOf(memory, branch);
-    const std::string flags = FlagsOf(track.series);
-    ++cases_with_flags[flags];
+    const std::string oddity = OddityOf(track.series);
+    plain_cases += oddity.empty() ? 1 : 0;
     for (const Chain::Span& gap :
          (time.Gaps().empty() && row.has_memory() ? memory : time).Gaps()) {
       row.set_unmeasured_commits(row.unmeasured_commits() + gap.second - gap.first);
-      gaps[{gap, flags}].push_back(row.case_name());
+      gaps[{gap, oddity}].push_back(&track);
     }
   }
-  for (auto& [key, cases] : gaps) {
-    if (cases.size() == cases_with_flags[key.second] && key.second.empty()) cases.clear();
-    *net.add_gaps() = GapOf(branch, key.first, key.second, cases);
+  for (auto& [key, lacking] : gaps) {
+    if (lacking.size() == plain_cases && key.second.empty()) lacking.clear();
+    *net.add_gaps() = GapOf(branch, key.first, commands, lacking);
   }
+}
+
+// One comparison of the two ends settles a case, whatever lies between them.
+std::string ClosingCommand(const std::vector<Track>& tracks, Chain::Span whole,
+                           const GapCommands& commands, const NetChanges& net) {
+  const bool lacks_all =
+      std::ranges::any_of(net.gaps(), [](const auto& gap) { return gap.cases().empty(); });
+  std::map<int, std::vector<const Track*>> open;  // By the place at which they start.
+  for (int i = 0; i < net.cases_size(); ++i) {
+    const Track& track = tracks[i];
+    const bool is_in_all = lacks_all && !track.added_at && OddityOf(track.series).empty();
+    if (OutcomeOf(net, net.cases(i)) == Outcome::kIncomplete && !track.is_failing && !is_in_all)
+      open[track.added_at.value_or(whole.first)].push_back(&track);
+  }
+  std::vector<std::string> parts;
+  if (lacks_all) parts.push_back(commands.For(whole, {}));
+  for (const auto& [first, starting] : open)
+    parts.push_back(commands.For({first, whole.second}, starting));
+  return Join(parts, " && ");
+}
+
+// The latest job that tried the commit, if it found that it does not build. Or else 0.
+absl::StatusOr<int64_t> JobThatCouldNotBuild(Dataset& dataset, Snapshot& snapshot,
+                                             const Branch& branch, int place,
+                                             const Cancelled& cancelled) {
+  ASSIGN_OR_RETURN(const auto runs, snapshot.sql->All<stored::Run>(fmt::format(
+                                        "SELECT job, state FROM {} WHERE project = {} AND kind = "
+                                        "'compare' AND candidate_commit = "
+                                        "{} AND candidate_trusted AND (state = 'failed' OR results "
+                                        "> 0) ORDER BY job DESC LIMIT 1",
+                                        snapshot.Runs(), SqlText(branch.project),
+                                        SqlText(branch.commits[place].id))));
+  if (runs.empty() || runs[0].state() != "failed") return 0;
+  const v1::Report report =
+      JobReader(dataset, runs[0].job(), cancelled).Report().value_or(v1::Report());
+  // The base is built first.
+  const bool is_broken = report.ending().cause() == v1::Ending::BROKEN_CODE &&
+                         report.builds_size() == 1 && !report.spec().is_own_work();
+  return is_broken ? report.job() : 0;
 }
 
 void SortWorstFirst(NetChanges& net) {
@@ -299,6 +264,7 @@ absl::Status AddOtherRegressions(Dataset& dataset, Snapshot& snapshot, const Bra
     if (span.first > span.second) continue;
     ASSIGN_OR_RETURN(const v1::Report report, JobReader(dataset, job, cancelled).Report());
     for (const v1::CaseReport& judged : report.cases()) {
+      if (snapshot.excluded.contains({job, judged.name()})) continue;
       for (const auto& [measure, probe] : ProbesOf(judged)) {
         if (probe.verdict() != v1::WORSE || measure == TimeMeasure().name ||
             measure == MemoryMeasure().name || !known.insert({judged.name(), measure}).second)
@@ -357,78 +323,6 @@ absl::StatusOr<Chain::Span> FindEnds(const Branch& branch,
 
 }  // namespace
 
-absl::StatusOr<std::vector<stored::Skip>> ReadSkips(Store& store, Snapshot& snapshot,
-                                                    const Branch& branch, int first, int last) {
-  ASSIGN_OR_RETURN(const auto jobs, JobsWithin(snapshot, branch, first, last, "results = 0"));
-  ASSIGN_OR_RETURN(auto methods, MethodsOf(store, jobs));
-  std::vector<stored::Skip> skips;
-  for (const auto& [job, span] : jobs) {
-    if (!methods[job].is_unaffected) continue;
-    stored::Skip& skip = skips.emplace_back();
-    skip.set_project(branch.project);
-    skip.set_from(span.first);
-    skip.set_to(span.second);
-    skip.set_job(job);
-    skip.set_harness(methods[job].candidate_harness);
-  }
-  return skips;
-}
-
-absl::StatusOr<std::vector<Track>> ReadTracks(Store& store, Snapshot& snapshot,
-                                              const Branch& branch, int first, int last) {
-  ASSIGN_OR_RETURN(auto jobs, JobsWithin(snapshot, branch, first, last, "results > 0"));
-  if (jobs.empty()) return std::vector<Track>();
-  ASSIGN_OR_RETURN(auto methods, MethodsOf(store, jobs));
-  ASSIGN_OR_RETURN(const auto all_series,
-                   snapshot.sql->All<stored::Series>(
-                       "FROM " + snapshot.Series("project = " + SqlText(branch.project))));
-  struct Gathered {
-    Track track;
-    std::set<std::string> harnesses;
-    std::pair<int, int64_t> latest;  // A place, and a job.
-  };
-  std::map<std::pair<std::string, std::string>, Gathered> gathered;
-  std::map<int64_t, Gathered*> by_series;
-  for (const stored::Series& series : all_series) {
-    by_series[series.id()] = &gathered[{series.case_name(), DescribeTrack(series)}];
-    by_series[series.id()]->track.series = series;
-  }
-
-  std::vector<int64_t> ids;
-  ids.reserve(jobs.size());
-  for (const auto& [job, span] : jobs) ids.push_back(job);
-  stored::Result result;
-  const std::string query = fmt::format(
-      "SELECT series, job, status, steps, time_verdict, time_ratio, time_high, time_noise, "
-      "memory_verdict, "
-      "memory_ratio, memory_high, memory_noise FROM {} WHERE is_candidate AND job BETWEEN {} AND "
-      "{} AND job IN "
-      "{}",
-      snapshot.Stored("results", {ids.front(), ids.back()}), ids.front(), ids.back(), SqlList(ids));
-  RETURN_IF_ERROR(snapshot.sql->Read(query, result, [&] {
-    if (!by_series.contains(result.series())) return absl::OkStatus();
-    auto& [track, harnesses, latest] = *by_series[result.series()];
-    const Chain::Span span = jobs[result.job()];
-    AddLinks(result, methods[result.job()].rule, span, {first, last}, track);
-    harnesses.insert(methods[result.job()].candidate_harness);
-    latest = std::max(latest, {span.second, result.job()});
-    if (latest.second == result.job()) track.is_failing = IsFailure(result.status());
-    return absl::OkStatus();
-  }));
-
-  ASSIGN_OR_RETURN(const auto skips, ReadSkips(store, snapshot, branch, first, last));
-  std::vector<Track> tracks;
-  for (auto& [key, one] : gathered) {
-    if (one.track.time.empty() && !one.track.is_failing) continue;
-    for (const Link& link : LinksOfSkips(skips, one.harnesses)) {
-      one.track.time.push_back(link);
-      one.track.memory.push_back(link);
-    }
-    tracks.push_back(std::move(one.track));
-  }
-  return tracks;
-}
-
 absl::StatusOr<NetChanges> ReadNetChanges(Dataset& dataset, Branches& branches,
                                           const std::string& project,
                                           const v1::history::NetChangesRequest& request,
@@ -448,7 +342,6 @@ absl::StatusOr<NetChanges> ReadNetChanges(Dataset& dataset, Branches& branches,
   *net.mutable_since() = CommitAt(*branch, first);
   *net.mutable_until() = CommitAt(*branch, last);
   net.set_commits(last - first);
-  net.set_command(CommandToCompare(*branch, whole));
   ASSIGN_OR_RETURN(Snapshot snapshot, dataset.Read(cancelled));
   net.mutable_damage()->Add(snapshot.damage.begin(), snapshot.damage.end());
   ASSIGN_OR_RETURN(std::vector<Track> tracks,
@@ -468,15 +361,25 @@ absl::StatusOr<NetChanges> ReadNetChanges(Dataset& dataset, Branches& branches,
                                          snapshot.Series("project = " + SqlText(branch->project))));
     names.insert(measured.begin(), measured.end());
   }
+  ASSIGN_OR_RETURN(const GapCommands commands, GapCommands::Read(dataset, snapshot, *branch, tracks,
+                                                                 request.project(), cancelled));
+  net.set_command(commands.For(whole, {}));
   AddUncomparedCases(std::move(names), skipped, tracks);
-  AddTracks(tracks, *branch, whole, net);
+  AddTracks(tracks, *branch, whole, commands, net);
   if (!has_all_names && !Chain(skipped, first, last).Gaps().empty()) {
     net.clear_gaps();
-    *net.add_gaps() = GapOf(*branch, whole, "", {});
+    *net.add_gaps() = GapOf(*branch, whole, commands, {});
   }
   RETURN_IF_ERROR(AddOtherChanges(dataset.store(), *branch, whole, net));
   RETURN_IF_ERROR(AddOtherRegressions(dataset, snapshot, *branch, whole, cancelled, net));
   RETURN_IF_ERROR(NameDependencies(dataset, cancelled, net));
+  ASSIGN_OR_RETURN(const int64_t broken,
+                   JobThatCouldNotBuild(dataset, snapshot, *branch, last, cancelled));
+  if (broken != 0) {
+    net.set_broken_by_job(broken);
+  } else if (std::string closing = ClosingCommand(tracks, whole, commands, net); !closing.empty()) {
+    net.set_closing_command(std::move(closing));
+  }
   SortWorstFirst(net);
   return net;
 }

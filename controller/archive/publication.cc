@@ -20,6 +20,14 @@ std::string MonthOf(const HotJob& job) {
   return absl::FormatTime("%Y-%m", job.submitted, absl::UTCTimeZone());
 }
 
+// A read of one series looks at every group of every file, so larger files get larger groups.
+int64_t RowsInGroup(const Kind& kind, const Settings& settings) {
+  constexpr int kGroupsInFullFile = 64;
+  const bool has_results = &kind.shape == &stored::Result::default_instance();
+  return std::max<int64_t>(kind.rows_in_group,
+                           has_results ? settings.ResultsInFile() / kGroupsInFullFile : 0);
+}
+
 // Gives the number of rows, if each is in both and the file has no others.
 absl::StatusOr<int64_t> Compare(Sql& sql, const Kind& kind, const std::string& rows,
                                 bool are_sorted, const std::string& file) {
@@ -114,7 +122,7 @@ absl::StatusOr<size_t> WriteBatch(Dataset& dataset, Batch& batch, const Cancelle
 
 // Writes the next batches while it commits one, since each keeps only one thread busy.
 absl::Status PublishAll(Dataset& dataset, std::deque<Batch> waiting, const Cancelled& cancelled) {
-  const size_t at_once = std::min(dataset.settings().threads, kMostBatchesAtOnce);
+  const size_t at_once = dataset.settings().threads == 1 ? 1 : kMostBatchesAtOnce;
   std::list<std::pair<Batch, std::future<absl::StatusOr<size_t>>>> writing;
   const auto start_more = [&] {
     for (; writing.size() < at_once && !waiting.empty(); waiting.pop_front()) {
@@ -167,7 +175,7 @@ absl::Status WritePart(Dataset& dataset, Snapshot& session,
         "COPY (FROM {} {}) TO {} (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2, "
         "ROW_GROUP_SIZE {}, KV_METADATA {{delta_bench_format: '1'}})",
         rows.at(kind.name), are_sorted ? "" : std::string("ORDER BY ") + kind.key,
-        SqlText(session.alias + staged), kind.rows_in_group)));
+        SqlText(session.alias + staged), RowsInGroup(kind, dataset.settings()))));
     ASSIGN_OR_RETURN(const int64_t count,
                      Compare(*session.sql, kind, rows.at(kind.name), are_sorted,
                              "read_parquet(" + SqlText(session.alias + staged) + ")"));

@@ -96,6 +96,10 @@ void DescribeJob(const v1::Report& report, stored::PackedJob& packed) {
   common.set_backend(DescribeBackend(spec.settings()));
   common.set_fixtures(report.fixtures().digest());
   common.set_machine(MachineType(report.machine()));
+  if (report.sent_by().empty()) return;
+  // So it is in no series of a runner's, and no verdict on a branch rests on it.
+  run.set_kind(kSent);
+  common.set_fixtures(kSent);
 }
 
 void AddPieces(const stored::Record& record, bool is_log, stored::PackedJob& packed) {

@@ -39,6 +39,7 @@ struct Snapshot {
   std::vector<std::string> damage;         // What is left out, and why.
   std::string alias;
   Edits edits;
+  Exclusions excluded;
   std::unique_ptr<Sql> sql;
 };
 

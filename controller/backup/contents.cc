@@ -1,5 +1,7 @@
 #include "controller/backup/contents.h"
 
+#include <absl/strings/numbers.h>
+
 #include <fstream>
 #include <sstream>
 
@@ -8,6 +10,7 @@
 #include "base/text.h"
 #include "controller/archive/mending.h"
 #include "controller/store/database_copy.h"
+#include "proto/rpc.h"
 
 namespace bench::archive {
 namespace {
@@ -16,10 +19,15 @@ using Send = std::function<absl::Status(const stored::FilePiece&)>;
 
 constexpr const char* kDatabase = "bench.db";
 constexpr const char* kBranches = "branches.json";
+constexpr const char* kAttachments = "attachments";
 
 std::string NameInBackup(const Manifest& manifest, const stored::Part& part,
                          const stored::File& file) {
   return "archive/" + manifest.PathOf(part, file);
+}
+
+std::string NameOfAttachment(int64_t job, const std::string& digest) {
+  return fmt::format("{}/{}/{}", kAttachments, job, digest);
 }
 
 absl::Status SendFile(std::istream&& file, const std::string& name, const Send& send) {
@@ -91,10 +99,60 @@ absl::Status RestoreReceived(Dataset& dataset, const Received& received, const B
   });
 }
 
+// A lost one is left out, as a lost file of the archive is.
+absl::Status SendAttachments(const Attachments& attachments, BackupIndex& index, const Send& send,
+                             std::vector<std::string>& damage) {
+  ASSIGN_OR_RETURN(const auto files, attachments.All());
+  for (const auto& [job, digest] : files) {
+    const absl::StatusOr<std::string> data = attachments.Get(job, digest);
+    if (absl::IsInvalidArgument(data.status())) continue;  // Its job was just deleted.
+    if (!absl::IsNotFound(data.status())) RETURN_IF_ERROR(data.status());
+    if (data.ok()) {
+      RETURN_IF_ERROR(SendText(*data, NameOfAttachment(job, digest), index, send));
+    } else {
+      index.left_out.push_back(NameOfAttachment(job, digest));
+      damage.push_back(Message(data.status()));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TakeAttachment(const Attachments& attachments, const Received& received, int64_t job,
+                            const std::string& digest) {
+  const std::string name = NameOfAttachment(job, digest);
+  RETURN_IF_ERROR(received.Check(name, digest));
+  ASSIGN_OR_RETURN(const std::string data, ReadFile(received.PathOf(name), kMaxAttachmentBytes));
+  return attachments.Put(job, data);
+}
+
+absl::Status RestoreAttachments(const Attachments& attachments, const Received& received,
+                                const BackupIndex& index) {
+  std::vector<std::string> names = index.left_out;  // Another backup may have given it those.
+  std::erase_if(names, [&](const std::string& name) { return !Exists(received.PathOf(name)); });
+  for (const auto& [name, digest] : index.files) names.push_back(name);
+  for (const std::string& name : names) {
+    const std::vector<std::string> path = Split(name, '/');
+    int64_t job = 0;
+    if (path.size() == 3 && path[0] == kAttachments && absl::SimpleAtoi(path[1], &job))
+      RETURN_IF_ERROR(TakeAttachment(attachments, received, job, path[2]));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::set<std::pair<int64_t, std::string>>> LostAttachments(
+    const Attachments& attachments) {
+  ASSIGN_OR_RETURN(auto files, attachments.All());
+  std::erase_if(files, [&](const auto& file) {
+    return !absl::IsNotFound(attachments.Get(file.first, file.second).status());
+  });
+  return files;
+}
+
 absl::Status RestoreAll(Dataset& dataset, Branches& branches, const Received& received,
                         const NextPiece& receive) {
   RETURN_IF_ERROR(received.TakeAll(receive));
   ASSIGN_OR_RETURN(const BackupIndex index, received.ReadIndex());
+  RETURN_IF_ERROR(RestoreAttachments(dataset.attachments(), received, index));
   RETURN_IF_ERROR(RestoreReceived(dataset, received, index));
   if (!index.files.contains(kBranches)) return absl::OkStatus();
   ASSIGN_OR_RETURN(const std::string saved,
@@ -102,7 +160,7 @@ absl::Status RestoreAll(Dataset& dataset, Branches& branches, const Received& re
   return branches.Restore(saved);
 }
 
-// Gives whether any file is still lost.
+// Gives whether any of the archive's files is still lost.
 absl::StatusOr<bool> PutFilesBack(Dataset& dataset, const Received& received,
                                   stored::MendReceipt& receipt) {
   ASSIGN_OR_RETURN(const auto manifest, dataset.Current());
@@ -119,6 +177,11 @@ absl::StatusOr<bool> PutFilesBack(Dataset& dataset, const Received& received,
       RETURN_IF_ERROR(dataset.folder().PutBack(received.PathOf(name), path));
       receipt.set_files(receipt.files() + 1);
     }
+  }
+  ASSIGN_OR_RETURN(const auto lost, LostAttachments(dataset.attachments()));
+  for (const auto& [job, digest] : lost) {
+    if (TakeAttachment(dataset.attachments(), received, job, digest).ok())
+      receipt.set_files(receipt.files() + 1);
   }
   return is_any_lost;
 }
@@ -182,6 +245,8 @@ absl::Status Backup(Dataset& dataset, Branches& branches, const Cancelled& cance
       index.files[name] = file.sha256();
     }
   }
+  std::vector<std::string> damage = index.damaged_rows;
+  RETURN_IF_ERROR(SendAttachments(dataset.attachments(), index, send, damage));
   RETURN_IF_ERROR(SendText(branches.Save(), kBranches, index, send));
   if (const auto& seal = dataset.settings().seal_installation) {
     ASSIGN_OR_RETURN(const std::string sealed, seal());
@@ -190,7 +255,6 @@ absl::Status Backup(Dataset& dataset, Branches& branches, const Cancelled& cance
   stored::FilePiece last;
   last.set_name(kBackupIndex);
   last.set_data(index.Text());
-  std::vector<std::string> damage = index.damaged_rows;
   dataset.SoundParts(*manifest, damage);
   last.mutable_damage()->Add(damage.begin(), damage.end());
   return send(last);
@@ -219,6 +283,8 @@ absl::StatusOr<stored::LostFiles> FindLostFiles(Dataset& dataset, const Cancelle
         lost.add_names(NameInBackup(manifest, part, file));
     }
   }
+  ASSIGN_OR_RETURN(const auto attached, LostAttachments(dataset.attachments()));
+  for (const auto& [job, digest] : attached) lost.add_names(NameOfAttachment(job, digest));
   return lost;
 }
 

@@ -1,3 +1,3 @@
 bench_library(bench_controller_explain COLD
-  SOURCES artifacts.cc changed_files.cc explanations.cc
+  SOURCES changed_files.cc explanations.cc
   USES bench_controller_archive bench_controller_queue)

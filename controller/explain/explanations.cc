@@ -10,7 +10,9 @@
 #include "controller/explain/changed_files.h"
 #include "controller/jobs/submission_check.h"
 #include "proto/job_state.h"
+#include "report/job_commands.h"
 #include "report/phrases.h"
+#include "report/stacks.h"
 
 namespace bench {
 namespace {
@@ -41,14 +43,7 @@ void AddWorstCases(const v1::Report& report, v1::Explaining& explaining) {
 
 absl::Status AddNamedCase(const v1::Report& report, const v1::ExplainRequest& request,
                           v1::Explaining& explaining) {
-  const auto judged = std::ranges::find(report.cases(), request.case_name(), &v1::CaseReport::name);
-  if (judged == report.cases().end()) {
-    std::vector<std::string> names;
-    for (const v1::CaseReport& other : report.cases()) names.push_back(other.name());
-    return BadInput("job {0} has no case {1}.{2} `benchctl report {0}` lists its cases.",
-                    report.job(), Quote(request.case_name()),
-                    Suggestion(request.case_name(), names));
-  }
+  ASSIGN_OR_RETURN(const v1::CaseReport* judged, archive::CaseOfJob(report, request.case_name()));
   if (judged->base_result() != v1::Trial::WORKED ||
       judged->candidate_result() != v1::Trial::WORKED) {
     return BadInput(
@@ -132,9 +127,8 @@ absl::StatusOr<v1::Receipt> Explanations::Request(const v1::ExplainRequest& requ
   const Mirrors::Hold hold = submitter.HoldMirrors();
   const Git mirror(submitter.MirrorFolder(spec), cancelled);
   if (!AreSourcesKept(mirror, spec)) {
-    return BadInput(
-        "the sources of job {} are no longer kept. Compare the two versions again, with --explain.",
-        report.job());
+    return BadInput("the sources of job {} are no longer kept. To start anew, run: {} --explain",
+                    report.job(), CommandToRepeat(spec));
   }
   if (spec.base().version().empty() && spec.candidate().version().empty())
     RETURN_IF_ERROR(
@@ -201,8 +195,13 @@ absl::Status AttachExplanations(archive::Dataset& dataset, v1::Report& report,
       lacking.set_case_name(target.case_name());
       lacking.set_measure(target.measure());
       lacking.set_problem(WhyNoExplanation(*found));
+      lacking.set_is_under_way(IsOpen(found->state()));
       attach(std::move(lacking), job);
     }
+  }
+  for (const v1::Explanation& explanation : report.explanations()) {
+    if (!explanation.stacks().empty())
+      report.add_attachments()->set_name(NameOfFlameFile(explanation));
   }
   return absl::OkStatus();
 }

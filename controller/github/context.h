@@ -42,6 +42,7 @@ struct Context {
     return fmt::format("github {} {}", Lowercase(settings.repository), comment);
   }
   std::string Page(int64_t job) const {
+    if (!settings.page_of_run.empty()) return settings.page_of_run;
     return fmt::format("{}/jobs/{}", settings.public_url, job);
   }
   // Of the comment that a record stands for.
@@ -52,9 +53,7 @@ struct Context {
     return comment ? PrintableLine(comment->author()) : "";
   }
   absl::StatusOr<Profile> LoadProfile() const {
-    v1::ProjectChoice choice;
-    choice.set_project(settings.project);
-    return submitter.projects().Load(choice);
+    return submitter.projects().Load(settings.project);
   }
 
   const Settings& settings;

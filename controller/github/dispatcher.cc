@@ -28,7 +28,7 @@ std::string CheckName(const v1::JobSpec& spec, const v1::Settings& usual) {
 
 v1::Submission SubmissionFor(const Command& command, const Settings& bot) {
   v1::Submission submission;
-  submission.mutable_project()->set_project(bot.project);
+  *submission.mutable_project() = bot.project;
   v1::Settings& settings = *submission.mutable_settings() = bot.job;
   if (!command.suite.empty()) settings.set_suite(command.suite);
   if (!command.scale.empty()) settings.set_scale(command.scale);
@@ -85,15 +85,23 @@ absl::Status Dispatch(const Context& context, const record::Order& order) {
   ASSIGN_OR_RETURN(const Command command, Command::Parse(order.line(), SuitesOf(profile)));
   v1::Submission submission = SubmissionFor(command, context.settings);
   if (IsForPython(order)) submission.mutable_work()->set_python(true);
-  if (const absl::Status checked = CheckSubmission(submission, profile, true); !checked.ok()) {
+  if (const absl::Status checked =
+          CheckSubmission(submission, profile, context.submitter.projects().is_shared());
+      !checked.ok()) {
     return Answer(context, order,
                   Explain("Nothing was run.", checked) + "\n" + Usage(SuitesOf(profile)));
   }
   const Mirrors::Hold hold = context.submitter.HoldMirrors();
-  const absl::StatusOr<v1::JobSpec> spec = context.submitter.PinPullRequest(
+  absl::StatusOr<v1::JobSpec> spec = context.submitter.PinPullRequest(
       submission, {order.pull(), order.base_branch(), order.head(), command.commit},
       context.is_stopping);
   if (context.is_stopping()) return Interrupted();
+  if (spec.ok() && !context.settings.clone_url.empty()) {
+    // For the command that repeats it, on a clone.
+    if (const fs::path file = RelativeTo(spec->profile_file(), spec->repository()); !file.empty())
+      spec->set_profile_file("./" + file.string());
+    spec->set_repository(context.settings.clone_url);
+  }
   ASSIGN_OR_RETURN(const std::string author, context.AuthorOf(order.id()));
   const absl::StatusOr<v1::Receipt> receipt =
       spec.ok() ? context.queue.Add({.spec = *spec, .key = key, .owner = author}, absl::Now())

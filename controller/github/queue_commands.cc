@@ -44,7 +44,7 @@ absl::Status ShowQueue(const Context& context, const QueueCommand& asked) {
   while (listing.jobs_size() > kMostJobsInReply) listing.mutable_jobs()->RemoveLast();
   for (v1::JobStatus& job : *listing.mutable_jobs()) {
     // Another project's branches may be private.
-    const bool is_ours = Lowercase(job.project()) == Lowercase(context.settings.project);
+    const bool is_ours = Lowercase(job.project()) == Lowercase(context.settings.project.project());
     job.set_base_ref(is_ours ? Shorten(job.base_ref(), kMaxRefLength) : "another project");
     job.set_candidate_ref(is_ours ? Shorten(job.candidate_ref(), kMaxRefLength) : "");
     job.set_obstacle(Shorten(job.obstacle(), 2 * kMaxRefLength));

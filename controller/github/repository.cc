@@ -145,6 +145,38 @@ absl::StatusOr<int64_t> Repository::FindOwnComment(int64_t pull, const std::stri
   return found;
 }
 
+absl::StatusOr<WorkflowRuns> Repository::FindRunsBeside(int64_t run) {
+  const auto read = [](const json& listed) {
+    return WorkflowRun{NumberAt(listed, "id"), PrintableLine(TextAt(listed, "display_title")),
+                       TextAt(listed, "status") == "in_progress"};
+  };
+  ASSIGN_OR_RETURN(const json own, Ask({"GET", Url(fmt::format("actions/runs/{}", run))}));
+  std::map<int64_t, WorkflowRun> others;
+  // In this order, one that starts meanwhile is not missed.
+  for (const char* status : {"queued", "in_progress"}) {
+    ASSIGN_OR_RETURN(
+        const json listing,
+        Ask({"GET",
+             Url(fmt::format("actions/workflows/{}/runs?event=issue_comment&status={}&per_page={}",
+                             NumberAt(own, "workflow_id"), status, kPerPage))}));
+    for (const json& listed : Member(listing, "workflow_runs"))
+      others[NumberAt(listed, "id")] = read(listed);
+  }
+  others.erase(run);
+  WorkflowRuns runs{read(own)};
+  for (const auto& [id, other] : others) runs.others.push_back(other);
+  return runs;
+}
+
+absl::Status Repository::CancelRun(int64_t run) {
+  absl::Status asked =
+      api_.Call({"POST", Url(fmt::format("actions/runs/{}/cancel", run)), "{}"}).status();
+  if (asked.ok()) return asked;
+  // GitHub refuses it for a run that has just ended.
+  ASSIGN_OR_RETURN(const json now, Ask({"GET", Url(fmt::format("actions/runs/{}", run))}));
+  return TextAt(now, "status") == "completed" ? absl::OkStatus() : asked;
+}
+
 absl::Status Repository::React(int64_t comment) {
   ASSIGN_OR_RETURN(
       const json made,

@@ -13,6 +13,17 @@ struct PullRequest {
   std::string base_branch;
 };
 
+struct WorkflowRun {
+  int64_t id = 0;
+  std::string title;
+  bool is_running = false;  // Or else it waits for a machine.
+};
+
+struct WorkflowRuns {
+  WorkflowRun own;
+  std::vector<WorkflowRun> others;  // Of the same workflow, that have not ended. The oldest first.
+};
+
 struct Check {
   enum class State { kQueued, kRunning, kClear, kRegressed, kIncomplete, kCancelled };
 
@@ -45,7 +56,9 @@ class Repository {
   // The id of our comment whose last line is `marker`, or 0. If our login is not known, only a
   // marker that `is_unique` counts.
   absl::StatusOr<int64_t> FindOwnComment(int64_t pull, const std::string& marker, bool is_unique);
+  absl::StatusOr<WorkflowRuns> FindRunsBeside(int64_t run);
 
+  absl::Status CancelRun(int64_t run);
   absl::Status React(int64_t comment);
   absl::StatusOr<int64_t> PostComment(int64_t pull, const std::string& body);
   absl::Status EditComment(int64_t comment, const std::string& body);

@@ -123,7 +123,7 @@ absl::StatusOr<Settings> Settings::Read(const Arguments& file, const Option& sec
   if (parts.size() != 2 || !IsMadeOf(parts[0], "-_") || !IsMadeOf(parts[1], "-_.")) {
     return arguments.Refuse(kRepository, "OWNER/NAME, such as delta-io/delta-rs");
   }
-  settings.project = arguments.Text(kProject);
+  settings.project.set_project(arguments.Text(kProject));
   RETURN_IF_ERROR(ReadWebhook(arguments, settings));
   RETURN_IF_ERROR(ReadCredentials(arguments, settings));
   ASSIGN_OR_RETURN(settings.poll_seconds, arguments.Seconds(kPollInterval, 0.2));

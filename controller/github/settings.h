@@ -2,7 +2,7 @@
 #pragma once
 
 #include "flags/command_line.h"
-#include "proto/job.pb.h"
+#include "proto/services.pb.h"
 
 namespace bench::github {
 
@@ -12,7 +12,10 @@ struct Settings {
   std::string api_url;     // Without a slash at the end, as is the next.
   std::string public_url;  // Of the controller's pages.
   std::string repository;  // OWNER/NAME.
-  std::string project;
+  v1::ProjectChoice project;
+  // Within a workflow, these stand for the controller's pages and for the path of the checkout.
+  std::string page_of_run;
+  std::string clone_url;
   std::string webhook_secret;  // Empty if the webhook is turned off.
   // A token, or else an App.
   fs::path token_file;

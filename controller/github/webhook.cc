@@ -18,10 +18,6 @@ constexpr uint64_t kMaxDeliveryBytes = 4 * kMiB;
 constexpr size_t kThreads = 32;
 constexpr int kMostRunsToRepeat = 5000;
 
-std::string Header(const HttpRequest& request, const std::string& name) {
-  return request.headers.contains(name) ? request.headers.at(name) : "";
-}
-
 // As if the person had written the run's command again. A repeat of the delivery adds nothing.
 void RepeatCommand(const record::Run& run, const std::string& login, GithubRecords& records) {
   const std::vector<record::Comment> earlier = records.OfPull<record::Comment>(run.pull());
@@ -54,13 +50,13 @@ void RecordDelivery(const Delivery& delivery, GithubRecords& records) {
 }
 
 HttpReply Receive(const Settings& settings, Inbox& inbox, const HttpRequest& request) {
-  if (!IsSigned(request.body, Header(request, "x-hub-signature-256"), settings.webhook_secret)) {
+  if (!IsSigned(request.body, request.Header("x-hub-signature-256"), settings.webhook_secret)) {
     return {
         401,
         "The signature is missing or wrong. Give the webhook the secret in webhook_secret_file.\n"};
   }
-  const std::string event = Header(request, "x-github-event");
-  const auto delivery = Delivery::Read(event, Header(request, "content-type"), request.body);
+  const std::string event = request.Header("x-github-event");
+  const auto delivery = Delivery::Read(event, request.Header("content-type"), request.body);
   if (!delivery.ok()) return {400, Message(delivery.status()) + "\n"};
   if (event == "ping") return {200, "pong\n"};
   if (Lowercase(delivery->repository) != Lowercase(settings.repository)) {

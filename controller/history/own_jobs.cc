@@ -29,8 +29,7 @@ absl::StatusOr<std::optional<v1::Report>> OwnJobs::Outcome(int64_t job,
   return stand_in;
 }
 
-absl::Status OwnJobs::Tidy(const Artifacts& artifacts, const Cancelled& cancelled) const {
-  RETURN_IF_ERROR(artifacts.Tidy(absl::Now()));
+absl::Status OwnJobs::Tidy(const Cancelled& cancelled) const {
   const auto needed = [&] {
     return store().Get([](Tables& tables) {
       std::set<std::string> objects = tables.PinnedObjects(absl::Now() - Mirrors::kKeepUnused);

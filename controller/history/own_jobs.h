@@ -1,7 +1,6 @@
 #pragma once
 
 #include "controller/archive/dataset.h"
-#include "controller/explain/artifacts.h"
 #include "controller/jobs/submitter.h"
 #include "controller/queue/queue.h"
 
@@ -17,8 +16,8 @@ struct OwnJobs {
   // Nothing until the job has ended. One that was deleted counts as cancelled, and a damaged one as
   // failed.
   absl::StatusOr<std::optional<v1::Report>> Outcome(int64_t job, const Cancelled& cancelled) const;
-  // Removes old artifacts, and from the mirrors what no open or recent job or bisection needs.
-  absl::Status Tidy(const Artifacts& artifacts, const Cancelled& cancelled) const;
+  // Removes from the mirrors what no open or recent job or bisection needs.
+  absl::Status Tidy(const Cancelled& cancelled) const;
 
   Store& store() const { return dataset.store(); }
 

@@ -2,6 +2,7 @@
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
+#include <fnmatch.h>
 
 #include <nlohmann/json.hpp>
 #include <set>
@@ -16,18 +17,25 @@ namespace bench {
 namespace {
 
 constexpr const char* kProjectFile = "project";
+constexpr const char* kReleaseTagsFile = "release-tags";
+constexpr const char* kUsualReleaseTags = "[0-9]*.*\nv[0-9]*\n*[-/]v[0-9]*\nrelease[-/]*";
 constexpr std::string_view kTagsFolder = "refs/tags/";
 constexpr size_t kShortestId = 7;
 
 // Each line of `refs` has a ref's name, its object, and for an annotated tag its commit.
 std::shared_ptr<const Branch> ReadBranch(const fs::path& mirror, const std::string& name,
-                                         const std::string& refs) {
+                                         const std::string& refs,
+                                         const std::vector<std::string>& release_tags) {
   std::string head;
   std::map<std::string, std::string> tags;
   for (const std::string& line : Split(refs, '\n')) {
     const std::vector<std::string> words = Split(line, ' ');
     if (words[0].starts_with(kTagsFolder)) {
-      tags[words.back()] = PrintableLine(words[0].substr(kTagsFolder.size()));
+      const std::string tag = words[0].substr(kTagsFolder.size());
+      const auto fits = [&](const std::string& glob) {
+        return fnmatch(glob.c_str(), tag.c_str(), 0) == 0;
+      };
+      if (std::ranges::any_of(release_tags, fits)) tags[words.back()] = PrintableLine(tag);
     } else if (head.empty()) {
       head = words.back();
     }
@@ -114,9 +122,29 @@ std::optional<int> Branch::ReleaseBefore(int place) const {
   return std::nullopt;
 }
 
-absl::Status Branches::NoteProject(const fs::path& mirror, const std::string& project) {
-  if (!IsFolder(mirror) || Exists(mirror / kProjectFile)) return absl::OkStatus();
-  return WriteFile(mirror / kProjectFile, project);
+absl::Status Branches::NoteProject(const fs::path& mirror, const Profile& profile) {
+  if (!IsFolder(mirror)) return absl::OkStatus();
+  std::vector<std::string> globs = profile.release_tags;
+  for (const auto& [kind, release] : profile.releases) {
+    if (profile.release_tags.empty() && !release.tag_prefix.empty())
+      globs.push_back(release.tag_prefix + "*");
+  }
+  if (ReadSystemFile(mirror / kReleaseTagsFile) != Join(globs, "\n"))
+    RETURN_IF_ERROR(WriteFile(mirror / kReleaseTagsFile, Join(globs, "\n")));
+  if (Exists(mirror / kProjectFile)) return absl::OkStatus();
+  return WriteFile(mirror / kProjectFile, profile.description.name());
+}
+
+std::set<std::string> Branches::Projects() {
+  std::set<std::string> projects;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(mirrors_, ignored)) {
+    if (Exists(entry.path() / Mirror::kDefaultBranchFile))
+      projects.insert(PrintableLine(ReadSystemFile(entry.path() / kProjectFile)));
+  }
+  for (const auto& branch : Restored()) projects.insert(branch->project);
+  projects.erase("");
+  return projects;
 }
 
 std::shared_ptr<const Branch> Branches::Of(const std::string& project) {
@@ -129,11 +157,8 @@ std::shared_ptr<const Branch> Branches::Of(const std::string& project) {
 
 std::string Branches::Save() {
   // The empty name comes first, so the project that was used last does.
-  std::set<std::string> projects = {""};
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(mirrors_, ignored))
-    projects.insert(ReadSystemFile(entry.path() / kProjectFile));
-  for (const auto& branch : Restored()) projects.insert(branch->project);
+  std::set<std::string> projects = Projects();
+  projects.insert("");
   nlohmann::json saved = nlohmann::json::array();
   std::set<std::string> done;
   for (const std::string& project : projects) {
@@ -179,9 +204,11 @@ std::shared_ptr<const Branch> Branches::OfMirror(const std::string& project) {
           .Ask({"for-each-ref", "--format=%(refname) %(objectname) %(*objectname)",
                 std::string(kTagsFolder), "refs/heads/" + name, "refs/remotes/" + name})
           .value_or("");
+  const std::string globs = ReadSystemFile(mirror / kReleaseTagsFile);
   const std::lock_guard lock(mutex_);
   auto& [known_refs, branch] = known_[mirror];
-  if (std::exchange(known_refs, refs) != refs) branch = ReadBranch(mirror, name, refs);
+  if (std::exchange(known_refs, globs + refs) != globs + refs)
+    branch = ReadBranch(mirror, name, refs, Split(globs.empty() ? kUsualReleaseTags : globs, '\n'));
   return branch;
 }
 

@@ -3,9 +3,10 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
-#include "base/files.h"
+#include "controller/jobs/profile.h"
 
 namespace bench {
 
@@ -18,13 +19,13 @@ struct Branch {
     std::string id;
     int64_t unix_seconds = 0;
     std::string subject;
-    std::string tag;  // One of them, if it has any.
+    std::string tag;  // Of a release, if it is one.
   };
 
   std::optional<int> PlaceOf(const std::string& commit) const;
   // Of a tag, a commit or the branch's name. Bad input if that is not on the branch.
   absl::StatusOr<int> Find(const std::string& ref) const;
-  // The last place before that one which has a tag.
+  // The last place before that one which is a release.
   std::optional<int> ReleaseBefore(int place) const;
 
   std::string project;
@@ -41,8 +42,10 @@ class Branches {
 
   explicit Branches(fs::path mirrors) : mirrors_(std::move(mirrors)) {}
 
-  // So that the mirror can be found by that name.
-  static absl::Status NoteProject(const fs::path& mirror, const std::string& project);
+  // So that the mirror can be found by the project's name, and its releases be told.
+  static absl::Status NoteProject(const fs::path& mirror, const Profile& profile);
+  // Those that have a branch.
+  std::set<std::string> Projects();
   // From the mirror of that project, or if it is empty of any, that was used last. Without one, as
   // a restored backup had it. Null if neither has commits.
   std::shared_ptr<const Branch> Of(const std::string& project);

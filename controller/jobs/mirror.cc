@@ -30,7 +30,8 @@ std::optional<std::string> PullRequestRef(const std::string& ref) {
 
 // A working copy's HEAD is whatever was last checked out, which may be a stranger's pull request.
 std::optional<std::string> UsualBranch(const Git& working_copy) {
-  std::vector<std::string> names = {"main", "master"};
+  // The checkout of a pull request in CI has no local branch.
+  std::vector<std::string> names = {"main", "master", "origin/main", "origin/master"};
   if (const auto origin =
           working_copy.Ask({"symbolic-ref", "--short", "refs/remotes/origin/HEAD"})) {
     names.insert(names.begin(), {origin->substr(origin->find('/') + 1), *origin});

@@ -211,10 +211,10 @@ absl::Status ReadCatalog(const YamlMap& root, v1::ProjectDescription& descriptio
 // Reads the profile that it extends, and then its own keys over that one's.
 absl::Status ReadProfile(const fs::path& file, int depth, Profile& profile) {
   ASSIGN_OR_RETURN(const YamlMap root, YamlMap::Load(file));
-  RETURN_IF_ERROR(
-      root.AllowOnly({"name", "extends", "repository", "trusted_refs", "scales", "catalog", "needs",
-                      "files", "toolchain", "fetch", "build", "harness", "releases", "python",
-                      "benchmarks", "git_dependencies", "inputs", "optional_inputs"}));
+  RETURN_IF_ERROR(root.AllowOnly({"name", "extends", "repository", "trusted_refs", "release_tags",
+                                  "scales", "catalog", "needs", "files", "toolchain", "fetch",
+                                  "build", "harness", "releases", "python", "benchmarks",
+                                  "git_dependencies", "inputs", "optional_inputs"}));
   ASSIGN_OR_RETURN(const std::string parent, root.Text("extends"));
   if (!parent.empty()) {
     if (depth == kMostExtensions)
@@ -237,6 +237,7 @@ absl::Status ReadProfile(const fs::path& file, int depth, Profile& profile) {
   const bool builds_commits = root.Has("build") || root.Has("harness") || root.Has("python");
   if (builds_commits && profile.repository.empty()) return root.RequiredText("repository").status();
   RETURN_IF_ERROR(Override(root, "trusted_refs", profile.trusted_refs));
+  RETURN_IF_ERROR(Override(root, "release_tags", profile.release_tags));
   RETURN_IF_ERROR(Override(root, "scales", profile.scales));
   const bool has_other_work = !parent.empty() || root.Has("releases") || root.Has("benchmarks") ||
                               root.Has("python") || profile.description.name() == kAnyProject;

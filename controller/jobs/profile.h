@@ -35,6 +35,7 @@ struct Profile {
   v1::ProjectDescription description;
   std::string repository;  // A URL, or an absolute path.
   std::vector<std::string> trusted_refs;
+  std::vector<std::string> release_tags;  // Globs.
   std::vector<std::string> scales;
   Commands commits;  // Without a `build`, if the project has no cases of its own for commits.
   std::map<std::string, Commands> releases;  // By the word before the colon.

@@ -112,6 +112,7 @@ absl::Status CheckSubmission(const v1::Submission& submission, const Profile& pr
   }
   RETURN_IF_ERROR(CheckStorage(settings));
   RETURN_IF_ERROR(CheckKey("key", submission.key()));
+  RETURN_IF_ERROR(CheckKey("name of the sweep", submission.sweep()));
   RETURN_IF_ERROR(CheckRef(submission.base_ref(), is_shared));
   RETURN_IF_ERROR(CheckRef(submission.candidate_ref(), is_shared));
   RETURN_IF_ERROR(CheckRanges(settings));

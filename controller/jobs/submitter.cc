@@ -119,13 +119,6 @@ Commands StoreServer() {
   return commands;
 }
 
-std::string WithoutLogin(std::string repository) {
-  const size_t host = repository.find("://") + 3;
-  const size_t at = repository.rfind('@', repository.find('/', host));
-  if (!Lowercase(repository).starts_with("http") || at == std::string::npos) return repository;
-  return repository.erase(host, at + 1 - host);
-}
-
 }  // namespace
 
 absl::StatusOr<v1::Side> Submitter::PinRef(const std::string& ref, const Profile& profile,
@@ -225,7 +218,7 @@ absl::StatusOr<std::string> Submitter::Refresh(const v1::ProjectChoice& project,
   const std::string scope = ContentKey({name, profile.repository});
   Mirrors::Visit mirror(mirrors_, scope, {profile.repository, OneQuickTry(), cancelled});
   if (!profile.repository.empty() && mirror.Pin("", profile.trusted_refs).ok())
-    RETURN_IF_ERROR(Branches::NoteProject(mirrors_.Folder(scope), name));
+    RETURN_IF_ERROR(Branches::NoteProject(mirrors_.Folder(scope), profile));
   return name;
 }
 
@@ -338,6 +331,7 @@ absl::StatusOr<v1::JobSpec> Submitter::PinSides(const v1::Submission& submission
   v1::JobSpec spec;
   spec.set_kind(submission.kind());
   spec.set_runner(submission.runner());
+  spec.set_sweep(submission.sweep());
   spec.set_project(profile.description.name());
   spec.set_scope(ContentKey({spec.project(), profile.repository}));
   if (submission.project().project().starts_with('/'))
@@ -354,7 +348,7 @@ absl::StatusOr<v1::JobSpec> Submitter::PinSides(const v1::Submission& submission
     return PinSide(ref, is_candidate, profile, spec, mirror, cancelled);
   };
   ASSIGN_OR_RETURN(*spec.mutable_base(), pin(submission.base_ref(), /*is_candidate=*/false));
-  RETURN_IF_ERROR(Branches::NoteProject(MirrorFolder(spec), spec.project()));
+  RETURN_IF_ERROR(Branches::NoteProject(MirrorFolder(spec), profile));
   switch (spec.kind()) {
     case v1::COMPARE:
       RETURN_IF_ERROR(PinComparison(submission.candidate_ref(), wanted, mirror, pin, spec));

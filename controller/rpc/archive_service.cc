@@ -64,11 +64,25 @@ class ArchiveService final : public stored::Archive::Service {
         TroubleLog("dropping lost files")
             .Note(archive::Mender(dataset_, cancelled).DropDeletedParts());
         const OwnJobs jobs{dataset_, context_.queue, context_.submitter};
-        TroubleLog("tidying the mirrors").Note(jobs.Tidy(context_.artifacts, cancelled));
+        TroubleLog("tidying the mirrors").Note(jobs.Tidy(cancelled));
       }
       reply->set_job(request->amendment().job());
       reply->set_version(version);
       return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Exclude(ServerContext* call, const stored::ExcludeRequest* request,
+                       stored::Empty* /*reply*/) override {
+    return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
+      return archive::Exclude(dataset_, *request, cancelled);
+    });
+  }
+
+  grpc::Status Attach(ServerContext* call, const stored::AttachRequest* request,
+                      stored::Empty* /*reply*/) override {
+    return gate_.ServeOperator(call, [&](const Cancelled& cancelled) {
+      return archive::Attach(dataset_, *request, cancelled);
     });
   }
 

@@ -6,6 +6,7 @@
 #include "controller/jobs/submission_check.h"
 #include "flags/measuring.h"
 #include "proto/job_state.h"
+#include "report/job_commands.h"
 
 namespace bench {
 namespace {
@@ -96,8 +97,8 @@ absl::StatusOr<v1::JobSpec> PinContinuation(const ServiceContext& context,
   }
   RETURN_IF_ERROR(SetLimits(request, measured, *spec.mutable_settings()));
   if (!AreSourcesKept(Git(context.submitter.MirrorFolder(spec), cancelled), spec)) {
-    return BadInput("the sources of job {} are no longer kept. Run `benchctl compare` again.",
-                    request.job());
+    return BadInput("the sources of job {1} are no longer kept. To start anew, run: {0}",
+                    CommandToRepeat(spec), request.job());
   }
   spec.clear_continuing();
   if (measured.has_fixtures() || !request.cases().empty()) {

@@ -91,8 +91,8 @@ class HistoryService final : public history_record::History::Service {
       if (context_.is_shared())
         return BadInput(
             "a shared controller serves its pages itself, at `http` in controller.yaml.");
-      const PageSources sources{context_.dataset,   context_.maintenance, context_.queue,
-                                context_.submitter, context_.artifacts,   nullptr};
+      const PageSources sources{context_.dataset, context_.maintenance, context_.queue,
+                                context_.submitter, nullptr};
       ASSIGN_OR_RETURN(const auto server, HttpServer::Start({request->host(), request->port()},
                                                             PageRoutes(sources, {})));
       writer->Write({});

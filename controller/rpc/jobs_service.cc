@@ -88,10 +88,20 @@ class JobsService final : public v1::Jobs::Service {
     });
   }
 
+  grpc::Status Answer(ServerContext* call, const v1::AnswerRequest* request,
+                      v1::AnswerProgress* reply) override {
+    return Serve(call, [&](const Caller& /*caller*/) {
+      if (!context_.answer) return BadInput("a shared controller answers comments itself.");
+      ASSIGN_OR_RETURN(*reply, context_.answer(*request));
+      return absl::OkStatus();
+    });
+  }
+
   grpc::Status GetArtifact(ServerContext* call, const v1::ArtifactName* name,
                            v1::Artifact* reply) override {
     return Serve(call, [&](const Caller& /*caller*/) {
-      ASSIGN_OR_RETURN(*reply->mutable_data(), context_.artifacts.Get(name->job(), name->digest()));
+      ASSIGN_OR_RETURN(*reply->mutable_data(),
+                       context_.dataset.attachments().Get(name->job(), name->digest()));
       return absl::OkStatus();
     });
   }

@@ -69,7 +69,7 @@ class RunnersService final : public v1::Runners::Service {
       RETURN_IF_ERROR(CheckOwnAttempt(
           caller, artifact->attempt(),
           absl::PermissionDeniedError("the artifact belongs to no attempt that this runner has.")));
-      return context_.artifacts.Put(artifact->attempt().job(), artifact->data());
+      return context_.dataset.attachments().Put(artifact->attempt().job(), artifact->data());
     });
   }
 

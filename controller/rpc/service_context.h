@@ -1,7 +1,6 @@
 #pragma once
 
 #include "controller/archive/maintenance.h"
-#include "controller/explain/artifacts.h"
 #include "controller/history/bisector.h"
 #include "controller/history/heads.h"
 #include "controller/jobs/submitter.h"
@@ -22,7 +21,6 @@ struct ServiceContext {
   archive::Dataset& dataset;
   archive::Maintenance& maintenance;
   Bisector& bisector;
-  const Artifacts& artifacts;
   HeldSecrets& secrets;
   // Null for an embedded controller, whose socket only its own user can reach.
   const Authority* authority;
@@ -34,6 +32,8 @@ struct ServiceContext {
   BuildPieces* build_pieces = nullptr;
   const Heads* heads = nullptr;
   const BackupSchedule* backups = nullptr;
+  // Only an embedded controller has it.
+  std::function<absl::StatusOr<v1::AnswerProgress>(const v1::AnswerRequest&)> answer;
 
   bool is_shared() const { return authority != nullptr; }
   // The runner that a submission asks for, if it does.

@@ -231,7 +231,8 @@ int64_t ArchiveTables::AddEdit(const stored::Amendment& amendment) {
       sound.push_back(earlier);
     tables_.Sql() << fmt::format("DELETE FROM edits WHERE job = {} AND version NOT IN ({})", job,
                                  fmt::join(sound, ", "));
-    tables_.Sql() << "DELETE FROM pins WHERE job = :job", use(job);
+    for (const char* table : {"pins", "attachments"})
+      tables_.Sql() << fmt::format("DELETE FROM {} WHERE job = {}", table, job);
   }
   const Sealed row = Sealed::Of(amendment);
   tables_.Sql() << "INSERT INTO edits VALUES (:version, :job, :body, :checksum)", use(version),
@@ -259,6 +260,47 @@ void ArchiveTables::RemoveEdits(const Edits& edits) {
   std::vector<int64_t> versions;
   for (const auto& [version, edit] : edits) versions.push_back(version);
   RemoveAll("edits", "version", versions);
+}
+
+std::set<std::pair<int64_t, std::string>> ArchiveTables::JobsAndTexts(const char* query) {
+  int64_t job = 0;
+  std::string text;
+  soci::statement select = (tables_.Sql().prepare << query, into(job), into(text));
+  std::set<std::pair<int64_t, std::string>> all;
+  for (select.execute(); select.fetch();) all.emplace(job, PrintableLine(text));
+  return all;
+}
+
+void ArchiveTables::Exclude(int64_t job, const std::string& case_name, bool is_excluded) {
+  tables_.Sql() << (is_excluded
+                        ? "INSERT INTO exclusions VALUES (:job, :name) ON CONFLICT DO NOTHING"
+                        : "DELETE FROM exclusions WHERE job = :job AND case_name = :name"),
+      use(job), use(case_name);
+}
+
+void ArchiveTables::AddAttachment(int64_t job, const v1::Attachment& attachment) {
+  const int64_t bytes = attachment.bytes();
+  tables_.Sql()
+      << "INSERT INTO attachments VALUES (:job, :name, :digest, :bytes) ON CONFLICT DO NOTHING",
+      use(job), use(attachment.name()), use(attachment.sha256()), use(bytes);
+}
+
+std::vector<v1::Attachment> ArchiveTables::AttachmentsOf(int64_t job) {
+  std::string name;
+  std::string digest;
+  int64_t bytes = 0;
+  soci::statement select =
+      (tables_.Sql().prepare
+           << "SELECT name, digest, bytes FROM attachments WHERE job = :job ORDER BY name",
+       into(name), into(digest), into(bytes), use(job));
+  std::vector<v1::Attachment> all;
+  for (select.execute(); select.fetch();) {
+    v1::Attachment& attachment = all.emplace_back();
+    attachment.set_name(PrintableLine(name));
+    attachment.set_sha256(PrintableLine(digest));
+    attachment.set_bytes(bytes);
+  }
+  return all;
 }
 
 }  // namespace bench

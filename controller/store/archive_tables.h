@@ -45,6 +45,8 @@ struct ImportReceipt {
 
 // By version.
 using Edits = std::map<int64_t, stored::Amendment>;
+// Results that are out of history, each as a job and a case.
+using Exclusions = std::set<std::pair<int64_t, std::string>>;
 
 // What the database knows of the archive, within one transaction. These calls throw, as those of
 // Tables do.
@@ -96,7 +98,18 @@ class ArchiveTables {
   bool IsDeleted(int64_t job);
   void RemoveEdits(const Edits& edits);
 
+  void Exclude(int64_t job, const std::string& case_name, bool is_excluded);
+  Exclusions AllExclusions() { return JobsAndTexts("SELECT job, case_name FROM exclusions"); }
+
+  void AddAttachment(int64_t job, const v1::Attachment& attachment);
+  std::vector<v1::Attachment> AttachmentsOf(int64_t job);
+  // Each as a job and a digest.
+  std::set<std::pair<int64_t, std::string>> AttachedFiles() {
+    return JobsAndTexts("SELECT job, digest FROM attachments");
+  }
+
  private:
+  std::set<std::pair<int64_t, std::string>> JobsAndTexts(const char* query);
   Edits SelectEdits(const std::string& condition);
   void RemoveAll(const char* table, const char* column, const std::vector<int64_t>& keys);
 

@@ -2,7 +2,7 @@
 
 #include <soci/soci.h>
 
-#include "controller/store/sealed_rows.h"
+#include "controller/store/archive_tables.h"
 
 namespace bench {
 namespace {
@@ -59,14 +59,17 @@ std::optional<Change> HistoryTables::FindChange(int64_t id) {
 
 v1::history::ChangeListing HistoryTables::Changes(const v1::history::ChangesRequest& request) {
   const int limit = std::clamp(request.limit(), 1, kMostChangesInPage);
+  const Exclusions excluded = ArchiveTables(tables_).AllExclusions();
   const std::string rows = fmt::format(
       "case_name {} :name AND project {} :project AND id < {} "
       "ORDER BY id DESC LIMIT {}",
       request.case_name().empty() ? "<>" : "=", request.project().empty() ? "<>" : "=",
-      request.before() > 0 ? request.before() : INT64_MAX, limit + 1);
+      request.before() > 0 ? request.before() : INT64_MAX,
+      limit + 1 + excluded.size());  // A result confirms at most one change.
   v1::history::ChangeListing listing;
   for (Change& change :
        SealedRows(tables_, kChanges).All<Change>(rows, {request.case_name(), request.project()})) {
+    if (excluded.contains({change.job(), change.case_name()})) continue;
     if (listing.changes_size() < limit) {
       *listing.add_changes() = std::move(change);
     } else {
@@ -77,12 +80,14 @@ v1::history::ChangeListing HistoryTables::Changes(const v1::history::ChangesRequ
 }
 
 bool HistoryTables::Knows(const Change& change) {
+  const Exclusions excluded = ArchiveTables(tables_).AllExclusions();
   return std::ranges::any_of(
       SealedRows(tables_, kChanges)
           .All<Change>("case_name = :name AND project = :project",
                        {change.case_name(), change.project()}),
       [&](const Change& known) {
-        return known.measure() == change.measure() && known.verdict() == change.verdict() &&
+        return !excluded.contains({known.job(), known.case_name()}) &&
+               known.measure() == change.measure() && known.verdict() == change.verdict() &&
                (known.to_commit() == change.to_commit() || known.first_bad() == change.to_commit());
       });
 }

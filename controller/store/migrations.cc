@@ -173,6 +173,22 @@ std::vector<std::vector<const char*>> Migrations() {
           // The agents that have these speak protocol 1, and can't finish them.
           "UPDATE jobs SET state = 'QUEUED', tries = tries - 1 WHERE state = 'RUNNING'",
           "UPDATE parts SET state = 'QUEUED', tries = tries - 1 WHERE state = 'RUNNING'",
+      },
+      {
+          R"(CREATE TABLE attachments (
+           job BIGINT NOT NULL,
+           name TEXT NOT NULL,
+           digest TEXT NOT NULL,
+           bytes BIGINT NOT NULL,
+           PRIMARY KEY (job, name)))",
+          R"(CREATE TABLE exclusions (
+           job BIGINT NOT NULL,
+           case_name TEXT NOT NULL,
+           PRIMARY KEY (job, case_name)))",
+          R"(CREATE TABLE sweeps (
+           name TEXT NOT NULL,
+           job BIGINT NOT NULL,
+           PRIMARY KEY (name, job)))",
       }};
 }
 

@@ -198,6 +198,15 @@ void Tables::AddJob(Job& job, const v1::JobSpec& spec) {
   Sql() << "INSERT INTO pins VALUES (:job, :objects)", use(job.id), use(objects);
   if (const int64_t comparison = spec.explaining().job(); comparison != 0)
     Sql() << "INSERT INTO explaining_jobs VALUES (:comparison, :job)", use(comparison), use(job.id);
+  if (!spec.sweep().empty())
+    Sql() << "INSERT INTO sweeps VALUES (:name, :job)", use(spec.sweep()), use(job.id);
+}
+
+std::vector<int64_t> Tables::JobsOfSweep(const std::string& name) {
+  constexpr size_t kMost = 1000;
+  std::vector<int64_t> jobs(kMost);
+  Sql() << "SELECT job FROM sweeps WHERE name = :name ORDER BY job", into(jobs), use(name);
+  return jobs;
 }
 
 std::vector<int64_t> Tables::ExplainingJobs(int64_t comparison, int most) {

@@ -111,6 +111,8 @@ class Tables {
   v1::JobSpec Spec(int64_t job);
   // The latest of those that explain the comparison, the newest first.
   std::vector<int64_t> ExplainingJobs(int64_t comparison, int most);
+  // In the order of their versions.
+  std::vector<int64_t> JobsOfSweep(const std::string& name);
   // The git objects of the jobs that are open, or were submitted since then and not deleted.
   std::set<std::string> PinnedObjects(absl::Time since);
 

@@ -15,7 +15,6 @@ namespace {
 
 using v1::history::Bisection;
 
-constexpr int kBisectionsSearched = 200;
 constexpr int kChangesOnPage = 500;
 
 v1::history::NetChangesRequest NetChangesRequestOf(const Visitor& visitor) {
@@ -26,10 +25,10 @@ v1::history::NetChangesRequest NetChangesRequestOf(const Visitor& visitor) {
 }
 
 absl::StatusOr<v1::history::NetChanges> FindNetChanges(const Visitor& visitor) {
-  return archive::ReadNetChanges(visitor.sources.dataset, visitor.sources.submitter.branches(),
-                                 std::string(Trim(visitor.Text("project"))),
-                                 NetChangesRequestOf(visitor), visitor.gave_up,
-                                 visitor.sources.submitter.projects());
+  return archive::ReadNetChanges(
+      visitor.sources.dataset, visitor.sources.submitter.branches(),
+      ChosenProject(visitor, visitor.sources.submitter.branches().Projects()),
+      NetChangesRequestOf(visitor), visitor.gave_up, visitor.sources.submitter.projects());
 }
 
 absl::StatusOr<Bisection> FindBisection(const Visitor& visitor) {
@@ -44,6 +43,33 @@ absl::StatusOr<Bisection> FindBisection(const Visitor& visitor) {
 }
 
 }  // namespace
+
+int KeepChangesOnBranch(const Visitor& visitor, const v1::history::NetChanges* net,
+                        v1::history::ChangeListing& listing) {
+  std::map<std::string, std::shared_ptr<const Branch>> branches;
+  for (const std::string& project : ProjectsIn(listing))
+    branches[project] = visitor.sources.submitter.branches().Of(project);
+  const auto is_elsewhere = [&](const v1::history::Change& change) {
+    const Branch* branch = branches[change.project()].get();
+    if (branch == nullptr) return false;
+    const std::optional<int> place =
+        branch->PlaceOf(change.has_first_bad() ? change.first_bad() : change.to_commit());
+    return !place || (net != nullptr && (place <= branch->PlaceOf(net->since().commit()) ||
+                                         place > branch->PlaceOf(net->until().commit())));
+  };
+  auto& changes = *listing.mutable_changes();
+  const int before = changes.size();
+  changes.erase(std::remove_if(changes.begin(), changes.end(), is_elsewhere), changes.end());
+  return before - changes.size();
+}
+
+std::string ChosenProject(const Visitor& visitor, const std::set<std::string>& projects) {
+  std::string named(Trim(visitor.Text("project")));
+  for (const std::string& project : projects) {
+    if (named.empty() || Lowercase(project) == Lowercase(named)) return project;
+  }
+  return named;
+}
 
 std::set<std::string> ProjectsIn(const v1::history::ChangeListing& changes) {
   std::set<std::string> projects;
@@ -66,12 +92,17 @@ absl::StatusOr<std::vector<Bisection>> ReadBisections(const Visitor& visitor,
 }
 
 Body NetChangesView(const Visitor& visitor) {
-  ASSIGN_OR_RETURN(const v1::history::NetChanges net, FindNetChanges(visitor));
-  ASSIGN_OR_RETURN(const auto changes, ReadChanges(visitor, kChangesOnPage));
-  std::set<std::string> projects = ProjectsIn(changes);
-  projects.insert(net.project());
-  return NetChangesPage(net, NetChangesRequestOf(visitor), changes,
-                        visitor.RepositoriesOf(projects));
+  NetChangesFacts facts{.request = NetChangesRequestOf(visitor),
+                        .projects = visitor.sources.submitter.branches().Projects(),
+                        .net = FindNetChanges(visitor)};
+  facts.project = ChosenProject(visitor, facts.projects);
+  visitor.is_mistyped = absl::IsInvalidArgument(facts.net.status()) && !facts.projects.empty();
+  if (visitor.is_mistyped) return NetChangesPage(facts);
+  RETURN_IF_ERROR(facts.net.status());
+  ASSIGN_OR_RETURN(facts.changes, ReadChanges(visitor, facts.project, kChangesOnPage));
+  facts.changes_left_out = KeepChangesOnBranch(visitor, &*facts.net, facts.changes);
+  facts.repositories = visitor.RepositoriesOf({facts.project});
+  return NetChangesPage(facts);
 }
 
 Body NetChangesJson(const Visitor& visitor) {

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/http_client.h"
+#include "base/text.h"
 #include "controller/archive/history.h"
 #include "controller/archive/net_changes.h"
 #include "controller/web/views.h"
@@ -14,11 +15,15 @@ namespace bench {
 namespace {
 
 constexpr int kPointsOnPage = 300;
+constexpr int kPointsInPlots = 5000;
+// With more, the plots too have only the page's results.
+constexpr int kMostSeriesPlottedWhole = 10;
 constexpr int kMostInPage = 10'000;
 constexpr int kCommitsInSmallPlot = 60;
 constexpr size_t kBisectionsOfCase = 20;
 
-absl::StatusOr<stored::History> ReadHistory(const Visitor& visitor) {
+// With `for_plots`, it has the newest so many points, whichever page the address asks for.
+absl::StatusOr<stored::History> ReadHistory(const Visitor& visitor, bool for_plots = false) {
   stored::HistoryRequest request;
   request.set_case_name(visitor.Text("case"));
   request.set_project(visitor.Text("project"));
@@ -26,9 +31,9 @@ absl::StatusOr<stored::History> ReadHistory(const Visitor& visitor) {
   ASSIGN_OR_RETURN(const int64_t series, visitor.Number("series", 0, INT64_MAX));
   request.set_series(series);
   ASSIGN_OR_RETURN(const int limit, visitor.Limit(kPointsOnPage, kMostInPage));
-  request.set_limit(limit);
+  request.set_limit(for_plots ? kPointsInPlots : limit);
   ASSIGN_OR_RETURN(const int64_t offset, visitor.Number("offset", 0, INT32_MAX));
-  request.set_offset(offset);
+  request.set_offset(for_plots ? 0 : offset);
   ASSIGN_OR_RETURN(archive::Snapshot snapshot, visitor.Read());
   return archive::ReadHistory(visitor.sources.dataset.store(), snapshot,
                               visitor.sources.submitter.branches(), request);
@@ -40,11 +45,11 @@ struct CaseNames {
   std::vector<std::string> damage;
 };
 
-absl::StatusOr<CaseNames> ReadCases(const Visitor& visitor) {
+absl::StatusOr<CaseNames> ReadCases(const Visitor& visitor, const std::string& project) {
   ASSIGN_OR_RETURN(const int limit, visitor.Limit(1000, kMostInPage));
   ASSIGN_OR_RETURN(const int64_t offset, visitor.Number("offset", 0));
   ASSIGN_OR_RETURN(archive::Snapshot snapshot, visitor.Read());
-  ASSIGN_OR_RETURN(const std::vector<std::string> all, archive::CaseNames(snapshot));
+  ASSIGN_OR_RETURN(const std::vector<std::string> all, archive::CaseNames(snapshot, project));
   const int64_t end = std::min(offset + limit, std::ssize(all));
   return CaseNames{{all.begin() + std::min(offset, end), all.begin() + end},
                    end < std::ssize(all) ? std::optional(end) : std::nullopt,
@@ -52,14 +57,20 @@ absl::StatusOr<CaseNames> ReadCases(const Visitor& visitor) {
 }
 
 Body CasesView(const Visitor& visitor) {
-  ASSIGN_OR_RETURN(const CaseNames listed, ReadCases(visitor));
-  std::vector<CaseOverview> cases;
+  ASSIGN_OR_RETURN(archive::Snapshot snapshot, visitor.Read());
+  ASSIGN_OR_RETURN(const std::vector<std::string> projects, archive::ProjectNames(snapshot));
+  CasesFacts facts{.projects = {projects.begin(), projects.end()}};
+  facts.project = ChosenProject(visitor, facts.projects);
+  ASSIGN_OR_RETURN(const CaseNames listed, ReadCases(visitor, facts.project));
+  facts.offset = visitor.Number("offset", 0).value_or(0);
+  facts.next_offset = listed.next_offset;
+  std::vector<CaseOverview>& cases = facts.cases;
   cases.reserve(listed.names.size());
   for (const std::string& name : listed.names) cases.push_back({name});
-  if (const auto branch = visitor.sources.submitter.branches().Of(visitor.Text("project"))) {
+  if (const auto branch = visitor.sources.submitter.branches().Of(facts.project)) {
     const int last = static_cast<int>(branch->commits.size()) - 1;
     const int first = std::max(last - kCommitsInSmallPlot, 0);
-    ASSIGN_OR_RETURN(archive::Snapshot snapshot, visitor.Read());
+    facts.span = fmt::format("the latest {} of {}", Count(last - first, "commit"), branch->name);
     ASSIGN_OR_RETURN(const auto tracks, archive::ReadTracks(visitor.sources.dataset.store(),
                                                             snapshot, *branch, first, last));
     // Of a case's tracks, the one with the most comparisons.
@@ -73,19 +84,20 @@ Body CasesView(const Visitor& visitor) {
       if (track == nullptr) continue;
       int start = last;
       for (const Link& link : track->time) start = std::min({start, link.from, link.to});
-      one = {one.name, Chain(track->time, start, last), track->is_failing};
+      one = {one.name, Chain(track->time, start, last), track->is_failing, track->is_removed};
     }
   }
-  return CasesPage(cases, visitor.Number("offset", 0).value_or(0), listed.next_offset);
+  return CasesPage(facts);
 }
 
 }  // namespace
 
-absl::StatusOr<v1::history::ChangeListing> ReadChanges(const Visitor& visitor, int limit,
+absl::StatusOr<v1::history::ChangeListing> ReadChanges(const Visitor& visitor,
+                                                       const std::string& project, int limit,
                                                        int64_t before) {
   v1::history::ChangesRequest request;
   request.set_case_name(visitor.Text("case"));
-  request.set_project(visitor.Text("project"));
+  request.set_project(project);
   request.set_limit(limit);
   request.set_before(before);
   return archive::ListChanges(visitor.sources.dataset, request, visitor.gave_up);
@@ -96,14 +108,19 @@ Body HistoryView(const Visitor& visitor) {
   HistoryFacts facts{.offset = visitor.Number("offset", 0).value_or(0),
                      .shows_raw_values = visitor.Text("view") == "raw"};
   ASSIGN_OR_RETURN(facts.history, ReadHistory(visitor));
-  ASSIGN_OR_RETURN(facts.changes, ReadChanges(visitor, kPointsOnPage));
+  if ((facts.history.has_next_offset() || facts.offset > 0) &&
+      facts.history.lines_size() <= kMostSeriesPlottedWhole) {
+    ASSIGN_OR_RETURN(facts.plotted, ReadHistory(visitor, /*for_plots=*/true));
+  }
+  ASSIGN_OR_RETURN(facts.changes, ReadChanges(visitor, visitor.Text("project"), kPointsOnPage));
+  KeepChangesOnBranch(visitor, nullptr, facts.changes);
   ASSIGN_OR_RETURN(facts.bisections,
                    ReadBisections(visitor, facts.history.case_name(), kBisectionsOfCase));
   std::set<std::string> projects;
   for (const auto& line : facts.history.lines()) projects.insert(line.series().project());
   facts.repositories = visitor.RepositoriesOf(projects);
-  facts.address = HistoryAddress(facts.history.case_name());
-  for (const char* filter : {"project", "scale", "series", "limit"}) {
+  facts.address = HistoryAddress(facts.history.case_name(), visitor.Text("project"));
+  for (const char* filter : {"scale", "series", "limit"}) {
     if (!visitor.Text(filter).empty())
       facts.address += fmt::format("&{}={}", filter, EscapeForUrl(visitor.Text(filter)));
   }
@@ -117,7 +134,7 @@ Body HistoryJson(const Visitor& visitor) {
 }
 
 Body CasesJson(const Visitor& visitor) {
-  ASSIGN_OR_RETURN(const CaseNames cases, ReadCases(visitor));
+  ASSIGN_OR_RETURN(const CaseNames cases, ReadCases(visitor, visitor.Text("project")));
   visitor.NoteDamage(cases.damage);
   nlohmann::ordered_json json = {
       {"cases", cases.names}, {"next_offset", nullptr}, {"damage", cases.damage}};
@@ -128,7 +145,8 @@ Body CasesJson(const Visitor& visitor) {
 Body ChangesJson(const Visitor& visitor) {
   ASSIGN_OR_RETURN(const int limit, visitor.Limit(50, 1000));
   ASSIGN_OR_RETURN(const int64_t before, visitor.Number("before", 0));
-  ASSIGN_OR_RETURN(const auto changes, ReadChanges(visitor, limit, before));
+  ASSIGN_OR_RETURN(const auto changes,
+                   ReadChanges(visitor, visitor.Text("project"), limit, before));
   visitor.NoteDamage(changes.damage());
   return RowToJson(changes);
 }

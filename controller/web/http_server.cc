@@ -100,11 +100,26 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       response_.set(http::field::allow, takes_body ? "POST" : "GET, HEAD");
       return HttpReply{405, takes_body ? "Use POST.\n" : "Use GET.\n"};
     }
+    if (!std::exchange(has_header_, true)) {
+      if (std::optional<HttpReply> refusal = TakeHeader()) return refusal;
+    }
     if (size + buffer_.size() > kLargeBodyBytes && !std::exchange(is_large_, true) &&
         ++site_.large_bodies > kMaxLargeBodies) {
       return HttpReply{503, "Too many large requests are under way. Try again.\n"};
     }
     return std::nullopt;
+  }
+
+  std::optional<HttpReply> TakeHeader() {
+    for (const auto& field : parser_.get()) {
+      request_.headers[Lowercase(std::string(field.name_string()))] = std::string(field.value());
+    }
+    std::optional<HttpReply> refusal = route_->screen ? route_->screen(request_) : std::nullopt;
+    if (!refusal && Lowercase(request_.Header("expect")) == "100-continue") {
+      error_code ignored;  // A new socket has room for it.
+      socket_.send(asio::buffer(std::string_view("HTTP/1.1 100 Continue\r\n\r\n")), 0, ignored);
+    }
+    return refusal;
   }
 
   bool FindRoute() {
@@ -132,9 +147,6 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
 
   void Answer() {
     is_ours_to_act_ = true;
-    for (const auto& field : parser_.get()) {
-      request_.headers[Lowercase(std::string(field.name_string()))] = std::string(field.value());
-    }
     error_code unknown;
     asio::ip::address peer = socket_.remote_endpoint(unknown).address();
     if (peer.is_v6() && peer.to_v6().is_v4_mapped())
@@ -193,6 +205,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   Site& site_;
   std::list<HttpConnection*>::iterator place_;
   Stopwatch turn_;  // Since it became the client's turn.
+  bool has_header_ = false;
   bool is_large_ = false;
   bool is_ours_to_act_ = false;
   const HttpRoute* route_ = nullptr;

@@ -13,6 +13,11 @@
 namespace bench {
 
 struct HttpRequest {
+  // Empty if it is absent.
+  std::string Header(const std::string& name) const {
+    return headers.contains(name) ? headers.at(name) : "";
+  }
+
   std::string subpath;  // What follows the path of a route that ends in a slash.
   std::map<std::string, std::string> headers;  // By their names in lower case.
   std::string body;
@@ -35,6 +40,8 @@ struct HttpRoute {
   size_t max_waiting = std::numeric_limits<size_t>::max();
   // With a limit it takes POST, and without it GET and HEAD.
   uint64_t max_body_bytes = 0;
+  // If it is set, it may refuse a request by its header, before the body takes any room.
+  std::function<std::optional<HttpReply>(const HttpRequest&)> screen;
 };
 
 // One request for each connection. Slow and oversized ones are cut off (docs/operating.md).

@@ -3,12 +3,15 @@
 #include <absl/time/clock.h>
 
 #include <nlohmann/json.hpp>
+#include <ranges>
 
+#include "base/http_client.h"
 #include "base/text.h"
 #include "controller/archive/job_reader.h"
 #include "controller/explain/explanations.h"
 #include "controller/web/views.h"
 #include "proto/job_state.h"
+#include "report/html/flame_graph.h"
 #include "report/html/job_page.h"
 #include "report/html/sweep_page.h"
 #include "report/json_report.h"
@@ -45,6 +48,25 @@ absl::StatusOr<std::string> NoteOf(const Visitor& visitor, int64_t job) {
       const std::vector<std::string> notes,
       snapshot.sql->Texts(fmt::format("SELECT note FROM {} WHERE job = {}", snapshot.Runs(), job)));
   return Join(notes, "");
+}
+
+// By case: the latest whose commits or releases include the job's candidate.
+absl::StatusOr<std::map<std::string, int64_t>> BisectionsOf(const Visitor& visitor,
+                                                            const v1::Report& report) {
+  std::map<std::string, int64_t> found;
+  if (std::ranges::none_of(report.cases(), &v1::CaseReport::regression)) return found;
+  ASSIGN_OR_RETURN(const auto bisections, ReadBisections(visitor, "", kBisectionsSearched));
+  const v1::Side& candidate = report.spec().candidate();
+  for (const v1::history::Bisection& bisection : bisections) {
+    const std::string& name = candidate.version().empty() ? candidate.commit() : candidate.ref();
+    if (std::ranges::count(bisection.refs() | std::views::drop(1), name) > 0)
+      found.try_emplace(bisection.case_name(), bisection.id());
+  }
+  return found;
+}
+
+ReadArtifact ReaderOfFiles(const Visitor& visitor) {
+  return std::bind_front(&archive::Attachments::Get, visitor.sources.dataset.attachments());
 }
 
 Json SideJson(const v1::Process& process) {
@@ -93,7 +115,12 @@ Body JobView(const Visitor& visitor) {
   facts.repository = visitor.RepositoriesOf({report.spec().project()})[report.spec().project()];
   facts.filter = {visitor.Text("case"), visitor.Text("show"), visitor.Text("sort")};
   if (!IsOpen(report.state())) facts.note = NoteOf(visitor, job).value_or("");
-  facts.read_artifact = std::bind_front(&Artifacts::Get, &visitor.sources.artifacts);
+  ASSIGN_OR_RETURN(facts.bisections, BisectionsOf(visitor, report));
+  if (const std::string& sweep = report.spec().sweep(); !sweep.empty()) {
+    ASSIGN_OR_RETURN(facts.sweep, visitor.sources.dataset.store().Get(
+                                      [&](Tables& tables) { return tables.JobsOfSweep(sweep); }));
+  }
+  facts.read_artifact = ReaderOfFiles(visitor);
   for (bool has_more = report.state() == v1::SUCCEEDED || report.state() == v1::CANCELLED;
        has_more && facts.pairs.size() < kMostPairsOnPage;) {
     absl::StatusOr<std::vector<v1::Event>> read = reader.NextResults();
@@ -122,6 +149,28 @@ Body LogText(const Visitor& visitor) {
     for (const StoredEvent& stored : page) log += stored.event.log();
     after = {page.back().attempt, page.back().event.sequence()};
   }
+}
+
+Body JobFile(const Visitor& visitor) {
+  const std::string& path = visitor.request.subpath;
+  const size_t files = path.find(kFilesOfJob);
+  ASSIGN_OR_RETURN(const int64_t job, JobNumber(path.substr(0, files)));
+  const std::string name = UnescapeUrl(path.substr(files + kFilesOfJob.size()));
+  archive::JobReader reader(visitor.sources.dataset, job, visitor.gave_up);
+  ASSIGN_OR_RETURN(const v1::Report report, ReadReport(visitor, job, reader));
+  const auto or_lost = [](const auto& read) {
+    return absl::IsNotFound(read.status()) ? absl::DataLossError(read.status().message()) : read;
+  };
+  for (const v1::Explanation& explanation : report.explanations()) {
+    if (NameOfFlameFile(explanation) != name || explanation.stacks().empty()) continue;
+    ASSIGN_OR_RETURN(const v1::Stacks stacks,
+                     or_lost(ReadStacks(explanation, job, ReaderOfFiles(visitor))));
+    return FlameGraph(stacks, explanation);
+  }
+  const auto file = std::ranges::find(report.attachments(), name, &v1::Attachment::name);
+  if (file == report.attachments().end())
+    return BadInput("job {} has no file {}.", job, Quote(name));
+  return or_lost(ReaderOfFiles(visitor)(job, file->sha256()));
 }
 
 Body JobJson(const Visitor& visitor) {

@@ -10,18 +10,13 @@
 namespace bench {
 namespace {
 
-std::string Header(const HttpRequest& request, const std::string& name) {
-  const auto found = request.headers.find(name);
-  return found == request.headers.end() ? "" : found->second;
-}
-
 // A proxy on this machine is on loopback too, and so is a browser that another site has misled.
 bool IsOfOwnUser(const HttpRequest& request) {
   for (const char* name : {"forwarded", "via", "x-forwarded-for", "x-forwarded-host",
                            "x-forwarded-proto", "x-real-ip"}) {
     if (request.headers.contains(name)) return false;
   }
-  const std::string host = Header(request, "host");
+  const std::string host = request.Header("host");
   // Root can read the results anyway, and relays the connections of containers and of WSL.
   return (request.local_user == geteuid() || request.local_user == 0U) &&
          (host.empty() || Origin::Of("http://" + host).value_or(Origin()).IsLoopback());
@@ -29,7 +24,7 @@ bool IsOfOwnUser(const HttpRequest& request) {
 
 // As a bearer token, or in either field of what a browser asks for.
 std::string OfferedToken(const HttpRequest& request) {
-  const std::string header = Header(request, "authorization");
+  const std::string header = request.Header("authorization");
   const size_t space = header.find(' ');
   std::string token(Trim(header.substr(space + 1)));
   std::string login;
@@ -40,6 +35,12 @@ std::string OfferedToken(const HttpRequest& request) {
 }
 
 }  // namespace
+
+std::optional<v1::Token> PageAccess::BearerOf(const HttpRequest& request) const {
+  if (!tokens || !Lowercase(request.Header("authorization")).starts_with("bearer "))
+    return std::nullopt;
+  return tokens->Find(OfferedToken(request));
+}
 
 std::optional<HttpReply> PageAccess::Refusal(const HttpRequest& request) const {
   if (is_public) return std::nullopt;
@@ -55,8 +56,8 @@ std::optional<HttpReply> PageAccess::Refusal(const HttpRequest& request) const {
   return HttpReply{
       .status = 401,
       .body =
-          "These pages need a token. Give it as the password, with any user name, or "
-          "as a bearer token. An operator makes one with: benchctl token add NAME "
+          "These pages need a token. Reload, and give it as the password, with any user name. A "
+          "script sends it as a bearer token. An operator makes one with: benchctl token add NAME "
           "--read-only\n",
       .headers = {{"WWW-Authenticate", R"(Basic realm="Delta Bench", charset="UTF-8")"}}};
 }

@@ -9,6 +9,8 @@ namespace bench {
 struct PageAccess {
   // Nothing if the request may be answered.
   std::optional<HttpReply> Refusal(const HttpRequest& request) const;
+  // Not of a login, which a browser would also send for another site's form.
+  std::optional<v1::Token> BearerOf(const HttpRequest& request) const;
 
   // Of a shared controller. Without them, only its own user may read, on its own machine.
   std::optional<Tokens> tokens;

@@ -43,7 +43,10 @@ HttpReply ReplyToError(const absl::Status& error) {
 
 HttpReply Answer(View view, std::string_view content_type, const PageSources& sources,
                  const HttpRequest& request) {
-  if (view == JobView && request.subpath.ends_with("/log")) {
+  if (view == JobView && request.subpath.find(kFilesOfJob) != std::string::npos) {
+    view = JobFile;
+    content_type = "application/octet-stream";
+  } else if (view == JobView && request.subpath.ends_with("/log")) {
     view = LogText;
     content_type = "text/plain; charset=utf-8";
   }
@@ -54,13 +57,18 @@ HttpReply Answer(View view, std::string_view content_type, const PageSources& so
   HttpReply reply = body.ok() ? HttpReply{200, *std::move(body), std::string(content_type)}
                               : ReplyToError(body.status());
   if (visitor.is_partial && visitor.Text("skip_damaged") != "true") reply.status = 503;
+  if (view == JobFile && body.ok()) {
+    reply.headers = {{"Content-Disposition", "attachment"},
+                     {"Content-Security-Policy", "sandbox; default-src 'none'"}};
+  }
   if (content_type != kHtml) return reply;
   if (reply.status != 200) {
     reply.body[0] = absl::ascii_toupper(reply.body[0]);
     reply.body =
         ErrorPage(reply.status == 503 ? "That can't be read" : "There is nothing here", reply.body);
   }
-  return {reply.status, WithAlerts(std::move(reply.body), Alerts(sources)), kHtml};
+  return {visitor.is_mistyped ? 404 : reply.status,
+          WithAlerts(std::move(reply.body), Alerts(sources)), kHtml};
 }
 
 }  // namespace
@@ -122,6 +130,11 @@ HttpServer::Routes PageRoutes(const PageSources& sources, const PageAccess& acce
     const char* type = entry.first.starts_with("/api/") ? "application/json" : kHtml;
     const auto answer = [=, view = entry.second](const HttpRequest& request) {
       std::optional<HttpReply> refusal = access.Refusal(request);
+      if (refusal && type == kHtml) {
+        refusal->body = ErrorPage(refusal->status == 401 ? "Sign in" : "These pages are private",
+                                  refusal->body, /*may_browse=*/false);
+        refusal->content_type = kHtml;
+      }
       HttpReply reply = refusal ? *std::move(refusal) : Answer(view, type, sources, request);
       reply.headers.insert(
           {{"Content-Security-Policy", ContentSecurityPolicy() + "; frame-ancestors 'none'"},

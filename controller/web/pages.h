@@ -2,7 +2,6 @@
 #pragma once
 
 #include "controller/archive/maintenance.h"
-#include "controller/explain/artifacts.h"
 #include "controller/jobs/submitter.h"
 #include "controller/queue/queue.h"
 #include "controller/web/page_access.h"
@@ -16,7 +15,6 @@ struct PageSources {
   archive::Maintenance& maintenance;
   Queue& queue;
   Submitter& submitter;
-  const Artifacts& artifacts;
   const Authority* authority;  // Null for an embedded controller.
   // What is wrong with the watchers, if there are any.
   std::function<std::vector<std::string>()> troubles;

@@ -76,7 +76,8 @@ Body HomeView(const Visitor& visitor) {
   if (!is_overview) return HomePage(facts);
   ASSIGN_OR_RETURN(facts.queue, visitor.sources.queue.List(absl::Now()));
   ASSIGN_OR_RETURN(facts.runners, ReadRunners(visitor.sources));
-  ASSIGN_OR_RETURN(facts.changes, ReadChanges(visitor, kChangesReadForHome));
+  ASSIGN_OR_RETURN(facts.changes, ReadChanges(visitor, "", kChangesReadForHome));
+  KeepChangesOnBranch(visitor, nullptr, facts.changes);
   ASSIGN_OR_RETURN(facts.bisections, ReadBisections(visitor, "", kBisectionsAtHome));
   facts.repositories = visitor.RepositoriesOf(ProjectsIn(facts.changes));
   return HomePage(facts);

@@ -26,6 +26,7 @@ struct Visitor {
   const HttpRequest& request;
   Cancelled gave_up;
   mutable bool is_partial = false;
+  mutable bool is_mistyped = false;  // The page says so itself, and keeps its form.
 };
 
 // Bad input means that there is no such thing.
@@ -38,6 +39,7 @@ Body RunsJson(const Visitor& visitor);
 
 Body JobView(const Visitor& visitor);
 Body LogText(const Visitor& visitor);
+Body JobFile(const Visitor& visitor);
 Body JobJson(const Visitor& visitor);
 Body SweepView(const Visitor& visitor);
 Body SamplesJson(const Visitor& visitor);
@@ -54,11 +56,19 @@ Body ChangesJson(const Visitor& visitor);
 Body StorageView(const Visitor& visitor);
 Body StorageJson(const Visitor& visitor);
 
-absl::StatusOr<v1::history::ChangeListing> ReadChanges(const Visitor& visitor, int limit,
+absl::StatusOr<v1::history::ChangeListing> ReadChanges(const Visitor& visitor,
+                                                       const std::string& project, int limit,
                                                        int64_t before = 0);
 
+// Leaves out those whose commit is not on their project's branch, as after a force-push, or is not
+// within the span of `net`, unless that is null. Gives how many that is.
+int KeepChangesOnBranch(const Visitor& visitor, const v1::history::NetChanges* net,
+                        v1::history::ChangeListing& listing);
+// The one that the address names, or else the first, so that an address always gives one page.
+std::string ChosenProject(const Visitor& visitor, const std::set<std::string>& projects);
 std::set<std::string> ProjectsIn(const v1::history::ChangeListing& changes);
-// Among the latest few hundred. `case_name` may be empty.
+inline constexpr int kBisectionsSearched = 200;
+// Among so many of the latest. `case_name` may be empty.
 absl::StatusOr<std::vector<v1::history::Bisection>> ReadBisections(const Visitor& visitor,
                                                                    const std::string& case_name,
                                                                    size_t most);

@@ -8,6 +8,7 @@
 #include "analysis/bisection.h"
 #include "base/http_client.h"
 #include "base/text.h"
+#include "proto/work.h"
 #include "report/archive_report.h"
 #include "report/history_report.h"
 #include "report/html/page.h"
@@ -37,11 +38,15 @@ json GroupValues(std::vector<const v1::history::Change*> group, const Repositori
   const auto commit = [&](const std::string& id) {
     return LinkedCommit(repositories, worst.project(), id);
   };
-  json values = {{"from", worst.has_first_bad() ? json() : commit(worst.from_commit())},
-                 {"to", commit(worst.has_first_bad() ? worst.first_bad() : worst.to_commit())},
-                 {"subject", worst.subject()},
-                 {"found", Minute(worst.found_at())},
-                 {"lists", json::array()}};
+  json values = {
+      {"from", worst.has_first_bad() ? json() : commit(worst.from_commit())},
+      {"to", commit(worst.has_first_bad() ? worst.first_bad() : worst.to_commit())},
+      // The last commit of a span is no more to blame than the others.
+      {"subject",
+       worst.has_first_bad() || worst.kind() == kDependenciesKind ? worst.subject() : ""},
+      {"of_project", worst.project()},
+      {"found", Minute(worst.found_at())},
+      {"lists", json::array()}};
   for (size_t i = 0; i < group.size(); ++i) {
     const v1::history::Change& change = *group[i];
     if (i == 0 || i == kChangesOpenInGroup)
@@ -49,12 +54,13 @@ json GroupValues(std::vector<const v1::history::Change*> group, const Repositori
     values["lists"].back()["changes"].push_back(
         {{"id", change.id()},
          {"case", change.case_name()},
-         {"history", HistoryAddress(change.case_name())},
+         {"history", HistoryAddress(change.case_name(), change.project())},
          {"verdict", Word(change.verdict())},
          {"mark", Mark(Word(change.verdict()))},
          {"shift", DescribeShift(change.measure(), change.ratio())},
          {"expected", change.expected()},
-         {"kind", change.kind()},
+         {"kind", change.kind() == "step" && !change.has_first_bad() ? "change within these commits"
+                                                                     : change.kind()},
          {"job", change.job()},
          {"bisection", change.has_bisection() ? json(change.bisection()) : json()}});
   }
@@ -73,6 +79,11 @@ json TotalValues(const NetChanges& net, const NetChanges::Total* total, const Me
          {"subject",
           cause.commits() <= 1 ? cause.to().subject() : Count(cause.commits(), "commit")},
          {"job", cause.job()}});
+  }
+  if (total->has_rest()) {
+    causes.push_back({{"shift", fmt::format("{} {}", measure.name, Change(total->rest()))},
+                      {"subject", DescribeRest(*total)},
+                      {"job", false}});
   }
   return {{"label", measure.words.title},
           {"verdict", Word(total->verdict())},
@@ -135,18 +146,29 @@ json BisectionValues(const std::vector<v1::history::Bisection>& bisections) {
   return values;
 }
 
-std::string NetChangesPage(const NetChanges& net, const v1::history::NetChangesRequest& request,
-                           const v1::history::ChangeListing& changes,
-                           const Repositories& repositories) {
-  json values = ChangeValues(changes, repositories);
+std::string NetChangesPage(const NetChangesFacts& facts) {
+  json values = ProjectChoiceValues("/changes", facts.projects, facts.project);
+  values.update({{"project", facts.project},
+                 {"since", facts.request.since()},
+                 {"until", facts.request.until()}});
+  if (!facts.net.ok()) {
+    values.update(
+        {{"headline", "That span can't be shown"}, {"mistake", Message(facts.net.status())}});
+    return FillPage("net_changes.html", "Changes", values);
+  }
+  const NetChanges& net = *facts.net;
+  const Repositories& repositories = facts.repositories;
   const Section gaps = GapsSection(net);
+  values.update(ChangeValues(facts.changes, repositories));
   values.update({{"headline", NetChangesHeadline(net)},
                  {"outcome", Word(OutcomeOf(net))},
-                 {"project", net.project()},
                  {"branch", net.branch()},
-                 {"since", request.since()},
-                 {"until", request.until()},
                  {"usual_since", NameOfCommit(net.since())},
+                 {"how_to_close", kHowToClose},
+                 {"closing_command", net.closing_command()},
+                 {"broken_by_job", net.has_broken_by_job() ? json(net.broken_by_job()) : json()},
+                 {"left_out",
+                  facts.changes_left_out > 0 ? Count(facts.changes_left_out, "change point") : ""},
                  {"has_rows", !net.cases().empty()},
                  {"gaps", gaps.notes.empty() ? json() : SectionValues({gaps})}});
   for (const NetChanges::Row& row : net.cases()) {
@@ -157,9 +179,10 @@ std::string NetChangesPage(const NetChanges& net, const v1::history::NetChangesR
                                     MemoryMeasure(), repositories, causes)};
     values["rows"].push_back(
         {{"case", NameOfRow(net, row)},
-         {"history", HistoryAddress(row.case_name()) + "&project=" + EscapeForUrl(net.project())},
+         {"history", HistoryAddress(row.case_name(), net.project())},
          {"is_failing", row.is_failing()},
          {"note", row.is_failing() ? "" : NoteOnRow(net, row)},
+         {"style_of_note", OutcomeOf(net, row) == Outcome::kIncomplete ? "incomplete" : "faint"},
          {"cells", cells},
          {"causes", causes}});
   }
@@ -175,14 +198,18 @@ std::string BisectionPage(const v1::history::Bisection& bisection,
   const bool is_found = bisection.stage() == v1::history::Bisection::FOUND;
   if (is_found && !bisection.subject().empty()) notes.erase(notes.begin());
   notes.pop_back();
+  const std::string project = runs.empty() ? "" : runs[0].project();
   const auto commit = [&](int index) {
-    return LinkedCommit(repositories, runs.empty() ? "" : runs[0].project(), bisection.refs(index));
+    return LinkedCommit(repositories, project, bisection.refs(index));
   };
   json values = {{"is_live", !HasEnded(bisection)},
                  {"headline", document.headline},
                  {"id", bisection.id()},
                  {"case", bisection.case_name()},
-                 {"history", HistoryAddress(bisection.case_name())},
+                 {"project", project},
+                 {"history", ChangesTheWork(bisection.submission().work())
+                                 ? ""
+                                 : HistoryAddress(bisection.case_name(), project)},
                  {"good", commit(0)},
                  {"bad", commit(bisection.refs_size() - 1)},
                  {"count", bisection.refs_size() - 1},
@@ -201,16 +228,22 @@ std::string BisectionPage(const v1::history::Bisection& bisection,
   return FillPage("bisection.html", fmt::format("Bisection {}", bisection.id()), values);
 }
 
-std::string CasesPage(const std::vector<CaseOverview>& cases, int64_t offset,
-                      std::optional<int64_t> next_offset) {
-  json values = {{"has_cases", !cases.empty()}, {"is_later_page", offset > 0}};
-  for (const CaseOverview& listed : cases) {
-    values["cases"].push_back({{"case", listed.name},
-                               {"history", HistoryAddress(listed.name)},
-                               {"is_failing", listed.is_failing},
-                               {"spark", listed.time ? Sparkline(*listed.time) : json()}});
+std::string CasesPage(const CasesFacts& facts) {
+  json values = ProjectChoiceValues("/history", facts.projects, facts.project);
+  values.update({{"project", facts.project},
+                 {"address", "/history?project=" + EscapeForUrl(facts.project)},
+                 {"span", facts.span},
+                 {"has_cases", !facts.cases.empty()},
+                 {"is_later_page", facts.offset > 0}});
+  for (const CaseOverview& listed : facts.cases) {
+    values["cases"].push_back(
+        {{"case", listed.name},
+         {"history", HistoryAddress(listed.name, facts.project)},
+         {"is_failing", listed.is_failing},
+         {"is_removed", listed.is_removed},
+         {"spark", listed.time && !listed.is_removed ? Sparkline(*listed.time) : json()}});
   }
-  if (next_offset) values["next"] = *next_offset;
+  if (facts.next_offset) values["next"] = *facts.next_offset;
   return FillPage("cases.html", "History", values);
 }
 

@@ -16,6 +16,14 @@ namespace {
 using nlohmann::json;
 using Cases = std::vector<const v1::CaseReport*>;
 
+using Choice = std::pair<std::string, std::string>;  // A value, and what a form calls it.
+
+const std::vector<Choice> kKinds = {{"", "All"},
+                                    {"regressed", "Regressed"},
+                                    {"better", "Better"},
+                                    {"inconclusive", "Open"},
+                                    {"cleared", "Cleared"},
+                                    {"same", "Same"}};
 constexpr size_t kMostRows = 1000;
 // Beyond it, a line runs to the edge, so that one wild case does not flatten the others.
 constexpr double kWidestRatio = 4;
@@ -58,31 +66,47 @@ class RatioScale {
   double least_;
 };
 
-Cases Filtered(const v1::Report& report, const CaseFilter& filter) {
-  Cases cases = WorstFirst(report);
-  std::erase_if(cases, [&](const v1::CaseReport* judged) {
-    const auto has_verdict = [&](const Measure& measure) {
-      return Word(measure.Of(*judged).verdict()) == filter.show;
-    };
-    const std::vector<Measure> measures = MeasuresIn(*judged);
-    bool is_shown = true;
-    if (filter.show == "regressed") is_shown = judged->regression();
-    if (filter.show == "same")
-      is_shown = !measures.empty() && std::ranges::all_of(measures, has_verdict);
-    if (filter.show == "inconclusive") is_shown = IsOpen(*judged);
-    if (filter.show == "cleared") is_shown = IsCleared(*judged);
-    if (filter.show == "better") is_shown = std::ranges::any_of(measures, has_verdict);
-    const std::string names = Lowercase(judged->suite() + "/" + judged->name());
-    return !is_shown || names.find(Lowercase(Trim(filter.text))) == std::string::npos;
-  });
-  if (filter.sort == "name") std::ranges::sort(cases, {}, &v1::CaseReport::name);
+// The values of CaseFilter::show that pick it.
+std::vector<std::string> KindsOf(const v1::CaseReport& judged) {
+  const std::vector<Measure> measures = MeasuresIn(judged);
+  const auto having = [&](v1::Verdict verdict) {
+    return std::ranges::count(measures, verdict,
+                              [&](const Measure& measure) { return measure.Of(judged).verdict(); });
+  };
+  std::vector<std::string> kinds;
+  if (judged.regression()) kinds.emplace_back("regressed");
+  if (!measures.empty() && having(v1::SAME) == std::ssize(measures)) kinds.emplace_back("same");
+  if (IsOpen(judged)) kinds.emplace_back("inconclusive");
+  if (IsCleared(judged)) kinds.emplace_back("cleared");
+  if (having(v1::BETTER) > 0) kinds.emplace_back("better");
+  return kinds;
+}
+
+std::string NamesOf(const v1::CaseReport& judged) {
+  return Lowercase(judged.suite() + "/" + judged.name());
+}
+
+// They come with the worst first.
+Cases InOrder(Cases cases, const std::string& order) {
+  if (order == "name") std::ranges::sort(cases, {}, &v1::CaseReport::name);
   for (const Measure& measure : ListedMeasures()) {
-    if (measure.name != filter.sort) continue;
+    if (measure.name != order) continue;
     std::ranges::stable_sort(cases, std::greater(), [&](const v1::CaseReport* judged) {
       return measure.Of(*judged).ratio();
     });
   }
   return cases;
+}
+
+Cases Filtered(const v1::Report& report, const CaseFilter& filter) {
+  Cases cases = WorstFirst(report);
+  const bool picks_kind = std::ranges::count(kKinds, filter.show, &Choice::first) > 0;
+  std::erase_if(cases, [&](const v1::CaseReport* judged) {
+    return (picks_kind && !filter.show.empty() &&
+            std::ranges::count(KindsOf(*judged), filter.show) == 0) ||
+           NamesOf(*judged).find(Lowercase(Trim(filter.text))) == std::string::npos;
+  });
+  return InOrder(std::move(cases), filter.sort);
 }
 
 json MeasureCell(const v1::Report& report, const v1::Estimate& estimate, const Measure& measure,
@@ -110,6 +134,8 @@ json Remarks(const v1::Report& report, const v1::CaseReport& judged) {
     remarks.push_back({{"verdict", judged.regression() ? "worse" : "faint"},
                        {"text", (judged.regression() ? "✕ " : "") + Word(judged.status())}});
   }
+  if (std::ranges::count(report.excluded_cases(), judged.name()) > 0)
+    remarks.push_back({{"verdict", "faint"}, {"text", "excluded from history"}});
   for (const Measure& measure : MeasuresIn(judged)) {
     const v1::Estimate estimate = measure.Of(judged);
     if (measure.metric.empty() || estimate.base() == estimate.candidate()) continue;
@@ -122,8 +148,7 @@ json Remarks(const v1::Report& report, const v1::CaseReport& judged) {
   return remarks;
 }
 
-json Options(const std::vector<std::pair<std::string, std::string>>& options,
-             const std::string& chosen) {
+json Options(const std::vector<Choice>& options, const std::string& chosen) {
   json all = json::array();
   for (const auto& [value, title] : options)
     all.push_back({{"value", value}, {"text", title}, {"is_chosen", value == chosen}});
@@ -137,8 +162,7 @@ json CaseTableValues(const v1::Report& report, const CaseFilter& filter, Links l
   const size_t found = cases.size();
   cases.resize(std::min(found, kMostRows));
   std::vector<std::pair<const Measure*, RatioScale>> columns;
-  std::vector<std::pair<std::string, std::string>> orders = {{"", "Worst first"},
-                                                             {"name", "By name"}};
+  std::vector<Choice> orders = {{"", "Worst first"}, {"name", "By name"}};
   json values = {{"headers", json::array()}, {"rows", json::array()}};
   for (const Measure& measure : ListedMeasures()) {
     if (!measure.metric.empty()) continue;
@@ -149,11 +173,20 @@ json CaseTableValues(const v1::Report& report, const CaseFilter& filter, Links l
   }
   for (const v1::CaseReport* judged : cases) {
     json row = {{"case", judged->name()},
-                {"history", links == Links::kServed ? HistoryAddress(judged->name()) : ""},
+                {"history", HistoryAddress(report, judged->name(), links)},
+                {"names", NamesOf(*judged)},
+                {"kinds", Join(KindsOf(*judged), " ")},
                 {"remarks", Remarks(report, *judged)}};
     for (const auto& [measure, scale] : columns)
       row["cells"].push_back(MeasureCell(report, measure->Of(*judged), *measure, scale));
     values["rows"].push_back(std::move(row));
+  }
+  // A saved page sorts itself by these.
+  for (const auto& [order, title] : links == Links::kNone ? orders : std::vector<Choice>()) {
+    for (int place = 0; const v1::CaseReport* judged : InOrder(cases, order)) {
+      values["rows"][std::ranges::find(cases, judged) - cases.begin()]["places"].push_back(
+          {{"order", order}, {"place", place++}});
+    }
   }
   values["count"] = std::cmp_equal(cases.size(), report.cases_size())
                         ? Count(cases.size(), "case")
@@ -163,16 +196,11 @@ json CaseTableValues(const v1::Report& report, const CaseFilter& filter, Links l
                                                    100 * MarginOf(report.spec().settings()))
                                      : "";
   values["form"] = false;
-  if (links == Links::kServed && report.cases_size() > 1) {
+  if (report.cases_size() > 1) {
     values["form"] = {{"typed", filter.text},
+                      {"is_in_page", links == Links::kNone},
                       {"orders", Options(orders, filter.sort)},
-                      {"kinds", Options({{"", "All"},
-                                         {"regressed", "Regressed"},
-                                         {"better", "Better"},
-                                         {"inconclusive", "Open"},
-                                         {"cleared", "Cleared"},
-                                         {"same", "Same"}},
-                                        filter.show)}};
+                      {"kinds", Options(kKinds, filter.show)}};
   }
   return values;
 }

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <span>
 
+#include "base/text.h"
 #include "report/html/page.h"
 
 namespace bench {
@@ -11,8 +13,10 @@ namespace {
 
 using nlohmann::json;
 
-constexpr double kCurveHeight = 170;  // As in curve.html.
-constexpr double kLabelWidth = 0.35;  // As a share of the plot, on a phone.
+constexpr double kCurveHeight = 170;      // As in curve.html.
+constexpr double kWidthOfLetter = 0.031;  // As a share of the plot, on a phone.
+// More lie on top of each other, and make the page slow.
+constexpr size_t kMostDots = 500;
 
 // Of all values but those that stand alone, far from both of their neighbours. A step stays.
 std::pair<double, double> RangeOf(const Curve& curve) {
@@ -45,19 +49,71 @@ const char* AnchorAt(double x) {
   return x > 0.85 ? "end" : "middle";
 }
 
+// From its left end to its right end.
+std::pair<double, double> ExtentOf(double x, const std::string& text) {
+  const double width = kWidthOfLetter * static_cast<double>(Length(text) + 1);
+  const std::string anchor = AnchorAt(x);
+  const double left = anchor == "start" ? x : x - (anchor == "end" ? width : width / 2);
+  return {left, left + width};
+}
+
+json Placed(double x, const std::string& text, bool has_room) {
+  return {{"label", text}, {"x", Across(x)}, {"anchor", AnchorAt(x)}, {"has_room", has_room}};
+}
+
 // Each has its text only if there is room for it. The newest come first in that.
-template <typename Label>
-json Spaced(const std::vector<Label>& labels, const std::function<json(const Label&)>& describe) {
+json Spaced(const std::vector<Curve::Label>& labels, bool keeps_all) {
   json all = json::array();
-  std::vector<double> taken;
+  double free_until = INFINITY;
   for (auto label = labels.rbegin(); label != labels.rend(); ++label) {
-    const bool has_room =
-        std::ranges::none_of(taken, [&](double x) { return std::abs(x - label->x) < kLabelWidth; });
-    if (has_room) taken.push_back(label->x);
-    all.emplace_back(describe(*label))
-        .update({{"x", Across(label->x)}, {"anchor", AnchorAt(label->x)}, {"has_room", has_room}});
+    const auto [left, right] = ExtentOf(label->x, label->text);
+    const bool has_room = right <= free_until;
+    if (has_room) free_until = left;
+    if (has_room || keeps_all) all.push_back(Placed(label->x, label->text, has_room));
   }
   return all;
+}
+
+// Those that stand too close for a text each share one, and a list under the plot names them all.
+json FlagValues(const std::vector<Curve::Flag>& flags) {
+  json all = json::array();
+  double free_until = INFINITY;
+  int sharing = 0;
+  size_t holder = 0;
+  const std::string widest = "▲ +100% expected";
+  for (auto flag = flags.rbegin(); flag != flags.rend(); ++flag) {
+    const auto [left, right] = ExtentOf(flag->x, widest);
+    const bool has_room = right <= free_until;
+    all.emplace_back(Placed(flag->x, flag->label, has_room))
+        .update({{"text", flag->label},
+                 {"verdict", flag->style},
+                 {"at", flag->commit},
+                 {"job", flag->job}});
+    if (has_room) {
+      free_until = left;
+      holder = all.size() - 1;
+      sharing = 1;
+    } else {
+      all[holder]["text"] = Count(++sharing, "step");
+    }
+  }
+  return all;
+}
+
+// Of each run of dots, those that show most: the lowest, the highest, and any after a gap.
+std::vector<const Curve::Dot*> Thinned(const std::vector<Curve::Dot>& dots) {
+  const size_t run = dots.size() <= kMostDots ? 1 : 1 + 2 * dots.size() / kMostDots;
+  std::vector<const Curve::Dot*> kept;
+  for (size_t start = 0; start < dots.size(); start += run) {
+    const std::span some(&dots[start], std::min(run, dots.size() - start));
+    const auto [lowest, highest] = std::ranges::minmax_element(some, {}, &Curve::Dot::value);
+    for (const Curve::Dot& dot : some) {
+      if (&dot == &*lowest || &dot == &*highest || dot.follows_gap || &dot == &dots.front() ||
+          &dot == &dots.back())
+        kept.push_back(&dot);
+    }
+  }
+  return kept;
 }
 
 }  // namespace
@@ -69,23 +125,20 @@ json CurveValues(const Curve& curve) {
   const auto y = [&](double value) {
     return std::lround(kCurveHeight * std::clamp(1 - (value - bottom) / span, 0.0, 1.0));
   };
-  const auto text_of = [](const Curve::Label& label) { return json{{"label", label.text}}; };
   json values = {{"name", curve.title},
                  {"total", curve.summary},
                  {"segments", json::array()},
-                 {"flags", Spaced<Curve::Flag>(curve.flags,
-                                               [](const Curve::Flag& flag) {
-                                                 return json{{"label", flag.label},
-                                                             {"verdict", flag.style}};
-                                               })},
-                 {"releases", Spaced<Curve::Label>(curve.releases, text_of)},
-                 {"failures", Spaced<Curve::Label>(curve.failures, text_of)},
-                 {"dates", Spaced<Curve::Label>(curve.dates, text_of)}};
+                 {"flags", FlagValues(curve.flags)},
+                 {"has_flags", !curve.flags.empty()},
+                 {"releases", Spaced(curve.releases, /*keeps_all=*/true)},
+                 {"failures", Spaced(curve.failures, /*keeps_all=*/true)},
+                 {"dates", Spaced(curve.dates, /*keeps_all=*/false)}};
   for (const double level : {0.0, 0.5, 1.0}) {
     const double value = bottom + level * span;
     values["ticks"].push_back({{"y", y(value)}, {"label", curve.name_of_value(value)}});
   }
-  for (const Curve::Dot* before = nullptr; const Curve::Dot& dot : curve.dots) {
+  for (const Curve::Dot* before = nullptr; const Curve::Dot* drawn : Thinned(curve.dots)) {
+    const Curve::Dot& dot = *drawn;
     const auto [low, high] = dot.interval.value_or(std::pair(dot.value, dot.value));
     values["dots"].push_back({{"x", Across(dot.x)},
                               {"y", y(dot.value)},

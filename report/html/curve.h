@@ -23,6 +23,8 @@ struct Curve {
     double x;
     std::string label;
     std::string style;  // A verdict, or "faint".
+    std::string commit;
+    int64_t job;
   };
   struct Label {
     double x;

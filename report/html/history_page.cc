@@ -54,8 +54,13 @@ bool HasFailed(const Point& point) {
 // The results of one case whose ratios can be chained.
 class TrackView {
  public:
-  TrackView(const HistoryFacts& facts, std::vector<const Line*> lines)
-      : facts_(facts), lines_(std::move(lines)), project_(lines_[0]->series().project()) {
+  // The lines are those of `plotted`.
+  TrackView(const HistoryFacts& facts, const v1::archive::History& plotted,
+            std::vector<const Line*> lines)
+      : facts_(facts),
+        plotted_(plotted),
+        lines_(std::move(lines)),
+        project_(lines_[0]->series().project()) {
     for (const Line* line : lines_) {
       for (const Point& point : line->points()) {
         jobs_.insert(point.job());
@@ -86,15 +91,24 @@ class TrackView {
     const bool is_raw = values["curves"].empty();
     values["is_raw"] = is_raw;
     for (const Line* line : lines_) {
-      json of_line = {{"series", DescribeLine(facts_.history, *line)},
-                      {"count", Count(line->points_size(), "result")},
-                      {"is_short", line->points_size() <= 10},
+      const auto listed = std::ranges::find(facts_.history.lines(), line->series().id(),
+                                            [](const Line& other) { return other.series().id(); });
+      const auto& rows =
+          (listed == facts_.history.lines().end() ? Line::default_instance() : *listed).points();
+      const bool is_cut = !facts_.plotted && plotted_.has_next_offset();
+      json of_line = {{"series", DescribeLine(plotted_, *line)},
+                      {"alone", is_cut ? fmt::format("{}&series={}",
+                                                     HistoryAddress(plotted_.case_name(), project_),
+                                                     line->series().id())
+                                       : ""},
+                      {"count", rows.empty() ? "" : Count(rows.size(), "result")},
+                      {"is_short", rows.size() <= 10},
                       {"curves", json::array()}};
       for (const Measure& measure : measures_) {
         if (const auto curve = is_raw ? RawCurve(*line, measure) : std::nullopt)
           of_line["curves"].push_back(CurveValues(*curve));
       }
-      for (auto point = line->points().rbegin(); point != line->points().rend(); ++point)
+      for (auto point = rows.rbegin(); point != rows.rend(); ++point)
         of_line["points"].push_back(Row(*point));
       values["lines"].push_back(std::move(of_line));
     }
@@ -147,8 +161,7 @@ class TrackView {
         harnesses.insert(point.harness());
       }
     }
-    std::vector<v1::archive::Skip> skips(facts_.history.skips().begin(),
-                                         facts_.history.skips().end());
+    std::vector<v1::archive::Skip> skips(plotted_.skips().begin(), plotted_.skips().end());
     std::erase_if(skips, [&](const auto& skip) { return skip.project() != project_; });
     std::ranges::copy(LinksOfSkips(skips, harnesses), std::back_inserter(links));
     return links;
@@ -162,7 +175,8 @@ class TrackView {
       curve.flags.push_back({x,
                              Mark(verdict) + " " + Change(change->ratio()) +
                                  (change->has_expected() ? " expected" : ""),
-                             change->has_expected() ? "faint" : verdict});
+                             change->has_expected() ? "faint" : verdict, NameOf(point),
+                             change->job()});
     }
     if (HasFailed(point)) curve.failures.push_back({x, NameOf(point) + ": " + point.status()});
     curve.dates.push_back({x, DayOf(point)});
@@ -190,7 +204,7 @@ class TrackView {
                             std::pair(level.low(), level.high())});
     }
     for (const auto& [place, point] : by_place_) Annotate(*point, measure, x(place), curve);
-    for (const auto& release : facts_.history.releases()) {
+    for (const auto& release : plotted_.releases()) {
       if (release.project() == project_ && release.place() >= first && release.place() <= last)
         curve.releases.push_back({x(release.place()), release.tag()});
     }
@@ -248,7 +262,9 @@ class TrackView {
     const Point* since = nullptr;
     for (auto at = by_place_.rbegin(); at != by_place_.rend() && HasFailed(*at->second); ++at)
       since = at->second;
-    return since == nullptr || facts_.offset > 0 ? "" : "Failing now, since " + NameOf(*since);
+    return since == nullptr || (facts_.offset > 0 && !facts_.plotted)
+               ? ""
+               : "Failing now, since " + NameOf(*since);
   }
 
   json Row(const Point& point) const {
@@ -285,6 +301,7 @@ class TrackView {
   }
 
   const HistoryFacts& facts_;
+  const v1::archive::History& plotted_;
   std::vector<const Line*> lines_;
   std::string project_;
   std::set<int64_t> jobs_;
@@ -300,7 +317,12 @@ std::string HistoryPage(const HistoryFacts& facts) {
   const v1::archive::History& history = facts.history;
   std::vector<std::vector<const Line*>> tracks;
   std::map<std::pair<std::string, std::string>, size_t> places;
-  for (const Line& line : history.lines()) {
+  const v1::archive::History& plotted = facts.plotted ? *facts.plotted : history;
+  std::set<std::string> projects;
+  int points = 0;
+  for (const Line& line : plotted.lines()) {
+    projects.insert(line.series().project());
+    points += line.points_size();
     const auto [place, is_new] =
         places.try_emplace({line.series().project(), DescribeTrack(line.series())}, tracks.size());
     (is_new ? tracks.emplace_back() : tracks[place->second]).push_back(&line);
@@ -308,13 +330,19 @@ std::string HistoryPage(const HistoryFacts& facts) {
   json values = ChangeValues(facts.changes, facts.repositories);
   values.update(BisectionValues(facts.bisections));
   for (std::vector<const Line*>& lines : tracks)
-    values["tracks"].push_back(TrackView(facts, std::move(lines)).Values());
+    values["tracks"].push_back(TrackView(facts, plotted, std::move(lines)).Values());
   const std::string here = facts.address + (facts.shows_raw_values ? "&view=raw" : "");
-  values.update({{"case", history.case_name()},
-                 {"has_tracks", !tracks.empty()},
-                 {"address", facts.address},
-                 {"shows_raw_values", facts.shows_raw_values},
-                 {"newest", facts.offset > 0 ? here : ""}});
+  values.update(
+      {{"case", history.case_name()},
+       {"project", projects.size() == 1 ? *projects.begin() : ""},
+       {"plotted", plotted.has_next_offset() ? Count(points, "result") : ""},
+       {"has_excluded", !history.excluded_jobs().empty()},
+       {"excluded", history.excluded_jobs()},
+       {"of_untrusted", "benchctl history --untrusted -- " + ShellWord(history.case_name())},
+       {"has_tracks", !tracks.empty()},
+       {"address", facts.address},
+       {"shows_raw_values", facts.shows_raw_values},
+       {"newest", facts.offset > 0 ? here : ""}});
   if (history.has_next_offset())
     values["older"] = fmt::format("{}&offset={}", here, history.next_offset());
   return FillPage("history.html", history.case_name(), values);

@@ -7,6 +7,7 @@ namespace bench {
 
 struct HistoryFacts {
   v1::archive::History history;
+  std::optional<v1::archive::History> plotted;  // If `history` is only one page of it.
   v1::history::ChangeListing changes;
   std::vector<v1::history::Bisection> bisections;
   Repositories repositories;

@@ -1,7 +1,7 @@
 #include "report/html/job_page.h"
 
-#include <absl/time/time.h>
-#include <fmt/core.h>
+#include <absl/time/clock.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -11,12 +11,11 @@
 #include "proto/job_kind.h"
 #include "proto/job_state.h"
 #include "report/archive_report.h"
-#include "report/html/flame_graph.h"
+#include "report/html/findings.h"
+#include "report/job_commands.h"
 #include "report/layout.h"
 #include "report/phrases.h"
 #include "report/queue_report.h"
-#include "report/repeat.h"
-#include "report/why.h"
 
 namespace bench {
 namespace {
@@ -27,47 +26,7 @@ using Cases = std::vector<const v1::CaseReport*>;
 constexpr size_t kMostCases = 1000;
 constexpr size_t kMostCasesWithSamples = 200;
 constexpr size_t kMostDotsInStrip = 200;
-constexpr size_t kMostFlameGraphs = 8;
-// More would push the other regressions off the screen, so theirs are folded.
-constexpr size_t kOpenExplanations = 3;
-
-// "time +22%..+39%", for each measure that is worse.
-std::string Intervals(const v1::CaseReport& judged) {
-  std::vector<std::string> parts;
-  for (const Measure& measure : MeasuresIn(judged)) {
-    const v1::Estimate estimate = measure.Of(judged);
-    if (estimate.verdict() != v1::WORSE || !estimate.has_low()) continue;
-    parts.push_back(fmt::format("{} {}", IsCost(measure) ? measure.metric : measure.name,
-                                IntervalOfChange(estimate.low(), estimate.high())));
-  }
-  return Join(parts, ", ");
-}
-
-json Findings(const v1::Report& report, const Cases& cases, Links links) {
-  json findings = json::array();
-  const size_t regressions = std::ranges::count_if(cases, &v1::CaseReport::regression);
-  for (const v1::CaseReport* judged : cases) {
-    if (!judged->regression()) continue;
-    Section why = WhySection(report, {judged});
-    const std::string& message = judged->message();
-    if (!message.empty()) why.notes.push_back(NoteFrom("", message));
-    json notes = json::array();
-    for (const Note& note : why.notes) {
-      const std::string lead = Literal(judged->name()) + ": ";
-      notes.push_back(
-          {{"text", note.text.starts_with(lead) ? note.text.substr(lead.size()) : note.text},
-           {"output", Trim(note.output)}});
-    }
-    findings.push_back({{"case", judged->name()},
-                        {"history", links == Links::kServed ? HistoryAddress(judged->name()) : ""},
-                        {"what", DescribeRegression(*judged)},
-                        {"intervals", Intervals(*judged)},
-                        {"has_notes", !notes.empty()},
-                        {"is_folded", regressions > kOpenExplanations},
-                        {"notes", notes}});
-  }
-  return findings;
-}
+constexpr absl::Duration kLongestWaitForExplanations = absl::Minutes(1);
 
 std::optional<absl::Time> TimeOf(const std::string& text) {
   absl::Time time;
@@ -125,10 +84,10 @@ json NextStep(const v1::Report& report) {
   const v1::JobSpec& spec = report.spec();
   const bool has_pairs = std::ranges::any_of(report.cases(), &v1::CaseReport::pairs);
   const bool has_stopped = report.state() == v1::SUCCEEDED || report.state() == v1::CANCELLED;
-  if (spec.kind() == v1::COMPARE && report.job() != 0 && has_stopped && has_pairs &&
-      std::ranges::any_of(report.cases(), CanGoOn)) {
+  if (spec.kind() == v1::COMPARE && report.job() != 0 && report.sent_by().empty() && has_stopped &&
+      has_pairs && std::ranges::any_of(report.cases(), CanGoOn)) {
     return {{"advice", "To measure the open cases further, run:"},
-            {"command", fmt::format("benchctl continue {}", report.job())}};
+            {"command", CommandToContinue(report)}};
   }
   if ((report.state() != v1::FAILED && report.state() != v1::CANCELLED) ||
       !KindOf(spec).compares_two_refs || !spec.has_candidate() || !spec.has_settings())
@@ -172,19 +131,23 @@ json SampleStrips(const Cases& cases, const std::vector<v1::Pair>& pairs) {
   return strips;
 }
 
-json Explanations(const JobFacts& facts) {
-  json explanations = json::array();
-  for (const v1::Explanation& explanation : facts.report.explanations()) {
-    if (!explanation.problem().empty() || explanations.size() == kMostFlameGraphs) continue;
-    const auto stacks = ReadStacks(explanation, facts.report.job(), facts.read_artifact);
-    explanations.push_back(
-        {{"functions", SectionValues({ExplanationSection(facts.report.spec(), explanation)})},
-         {"graph", stacks.ok()
-                       ? FlameValues(*stacks, explanation, static_cast<int>(explanations.size()))
-                       : json()},
-         {"no_graph", Message(stacks.status())}});
+// A client asks for the explanations only once it has the report.
+bool MayGetExplanations(const JobFacts& facts) {
+  const v1::Report& report = facts.report;
+  const auto ended = TimeOf(facts.status.ended_at());
+  return std::ranges::any_of(report.explanations(), &v1::Explanation::is_under_way) ||
+         (ended && absl::Now() - *ended < kLongestWaitForExplanations &&
+          std::ranges::any_of(report.cases(), &v1::CaseReport::regression));
+}
+
+json AttachmentValues(const v1::Report& report) {
+  json files = json::array();
+  for (const v1::Attachment& file : report.attachments()) {
+    files.push_back({{"name", file.name()},
+                     {"address", FileAddress(report.job(), file.name())},
+                     {"size", file.bytes() > 0 ? Size(file.bytes()) : ""}});
   }
-  return explanations;
+  return files;
 }
 
 std::vector<Section> Environment(const v1::Report& report, Section provenance) {
@@ -240,7 +203,7 @@ std::string JobPage(const JobFacts& facts, Links links) {
     const bool has_own_name = side->ref() != side->commit();
     const bool is_commit = side->version().empty() && !side->commit().empty();
     sides.push_back(
-        {{"lead", sides.empty() ? title + ": " : " → "},
+        {{"lead", sides.empty() ? fmt::format("{} of {}: ", title, spec.project()) : " → "},
          {"ref", has_own_name ? ShortRef(side->ref()) : ""},
          {"commit", is_commit ? CommitValues(facts.repository, side->commit()) : json()}});
   }
@@ -248,6 +211,11 @@ std::string JobPage(const JobFacts& facts, Links links) {
   return FillPage(
       "job.html", title,
       {{"is_live", is_live},
+       {"may_change", is_live || (is_served && MayGetExplanations(facts))},
+       {"project", spec.project()},
+       {"sweep",
+        facts.sweep.empty() ? "" : fmt::format("/sweep?jobs={}", fmt::join(facts.sweep, ","))},
+       {"explained", is_served && spec.has_explaining() ? json(spec.explaining().job()) : json()},
        {"headline", document.headline},
        {"outcome", HasOutcome(report) && !IsOpen(report.state()) ? Word(OutcomeOf(report)) : ""},
        {"continues", spec.has_continuing()
@@ -259,12 +227,14 @@ std::string JobPage(const JobFacts& facts, Links links) {
        {"bisection", bisection == 0 ? json() : json(bisection)},
        {"cancellation", report.state() == v1::CANCELLED ? report.ending().message() : ""},
        {"progress", is_live ? ProgressValues(facts.status) : json()},
-       {"findings", has_table ? Findings(report, cases, links) : json::array()},
+       {"findings", has_table ? FindingValues(facts, links) : json::array()},
        {"alerts", SectionValues(alerts)},
        {"next_step", NextStep(report)},
        {"table", has_table ? CaseTableValues(report, facts.filter, links) : json()},
        {"details", SectionValues(details)},
-       {"explanations", Explanations(facts)},
+       {"explanations", ExplanationValues(facts, links)},
+       {"has_attachments", is_served && !report.attachments().empty()},
+       {"attachments", AttachmentValues(report)},
        {"has_samples", !strips.empty()},
        {"samples", strips},
        {"omitted", strips.size() < kMostCasesWithSamples ? "" : "Only the cases that matter most."},

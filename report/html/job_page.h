@@ -17,9 +17,11 @@ struct JobFacts {
   std::string note;
   std::string repository;
   CaseFilter filter;
+  std::map<std::string, int64_t> bisections;  // By case: the latest that searched its sides.
+  std::vector<int64_t> sweep;                 // The jobs of the sweep that it is one of.
 };
 
-// A served page of a job that has not ended keeps itself current.
+// A served page keeps itself current, until the job and its explanations have ended.
 std::string JobPage(const JobFacts& facts, Links links);
 
 }  // namespace bench

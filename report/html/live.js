@@ -7,7 +7,8 @@ function patch(old, fresh) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
   }
-  if (old.nodeName === "FORM") return;
+  // A graph never changes, and it may be zoomed.
+  if (old.nodeName === "FORM" || (old.matches(".flame") && fresh.matches(".flame"))) return;
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
     if (name === "open" || value === old.getAttribute(name)) continue;
@@ -30,6 +31,7 @@ async function refresh() {
       if (!reply.ok) throw new Error(reply.statusText);
       const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
       patch(document.querySelector("main"), fresh.querySelector("main"));
+      document.title = fresh.title;
       updated = new Date();
       stale.hidden = true;
     }

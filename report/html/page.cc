@@ -53,8 +53,11 @@ json Cells(const std::vector<std::string>& texts, const std::string& alignment) 
   json cells = json::array();
   for (const std::string& text : texts) {
     const bool is_right = alignment[cells.size()] == 'r';
-    cells.push_back(
-        {{"text", text}, {"class", is_right ? "r" : (text.size() > 30 ? "prose" : "")}});
+    std::string style = is_right ? "r" : (text.size() > 30 ? "prose" : "");
+    for (const std::string verdict : {" worse", " better", " inconclusive"}) {
+      if (is_right && text.ends_with(verdict)) style += verdict;
+    }
+    cells.push_back({{"text", text}, {"class", style}});
   }
   return cells;
 }
@@ -65,7 +68,7 @@ const std::string& ContentSecurityPolicy() {
   static const std::string policy = fmt::format(
       "default-src 'none'; style-src {}; script-src {}; connect-src 'self'; img-src data:; "
       "base-uri 'none'; form-action 'self'",
-      Digest("style.css"), Digest("live.js") + " " + Digest("flame.js"));
+      Digest("style.css"), Digest("live.js") + " " + Digest("flame.js") + " " + Digest("cases.js"));
   return policy;
 }
 
@@ -73,16 +76,20 @@ std::string FillPage(const std::string& name, const std::string& title, const js
                      Links links) {
   Data data = DataOf(values);
   for (const char* part : {"sections.html", "changes.html", "bisections.html", "commit.html",
-                           "curve.html", "flame.svg"})
+                           "curve.html", "flame.svg", "projects.html"})
     data.set(part, kainjow::mustache::partial([part] { return Asset(part); }));
-  Data frame = DataOf({{"title", title},
+  const std::string project = values.value("project", "");
+  Data frame = DataOf({{"title", project.empty() ? title : title + " · " + project},
+                       {"of_project", project.empty() ? "" : "?project=" + EscapeForUrl(project)},
                        {"policy", ContentSecurityPolicy()},
                        {"now", Minute(absl::ToUnixMicros(absl::Now()))},
                        {"is_served", links == Links::kServed}});
   frame.set("body", kainjow::mustache::mustache(Asset(name)).render(data));
   frame.set("style", Asset("style.css"));
-  frame.set("script", Asset("live.js"));
-  if (!values.value("explanations", json()).empty()) frame.set("flame_script", Asset("flame.js"));
+  Data scripts(Data::type::list);
+  scripts.push_back(Asset(links == Links::kServed ? "live.js" : "cases.js"));
+  scripts.push_back(Asset("flame.js"));  // A graph may come while the page is open.
+  frame.set("scripts", scripts);
   return kainjow::mustache::mustache(Asset("page.html")).render(frame);
 }
 
@@ -147,8 +154,31 @@ std::string Across(double share) {
   return fmt::format("{:.1f}%", 100 * std::clamp(share, 0.0, 1.0));
 }
 
-std::string HistoryAddress(const std::string& case_name) {
-  return "/history?case=" + EscapeForUrl(case_name);
+std::string HistoryAddress(const std::string& case_name, const std::string& project) {
+  return "/history?case=" + EscapeForUrl(case_name) +
+         (project.empty() ? "" : "&project=" + EscapeForUrl(project));
+}
+
+std::string HistoryAddress(const v1::Report& report, const std::string& case_name, Links links) {
+  const bool is_in_history = report.state() == v1::SUCCEEDED && !report.spec().is_own_work();
+  return links == Links::kServed && is_in_history
+             ? HistoryAddress(case_name, report.spec().project())
+             : "";
+}
+
+std::string FileAddress(int64_t job, const std::string& name) {
+  return fmt::format("/jobs/{}{}{}", job, kFilesOfJob, EscapeForUrl(name));
+}
+
+json ProjectChoiceValues(const std::string& path, const std::set<std::string>& projects,
+                         const std::string& chosen) {
+  json values = {{"has_choice", projects.size() > projects.count(chosen)}};
+  for (const std::string& project : projects) {
+    values["projects"].push_back({{"project_name", project},
+                                  {"is_chosen", project == chosen},
+                                  {"address", path + "?project=" + EscapeForUrl(project)}});
+  }
+  return values;
 }
 
 }  // namespace bench

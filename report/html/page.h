@@ -2,12 +2,14 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
+#include <set>
 
+#include "proto/report.pb.h"
 #include "report/document.h"
 
 namespace bench {
 
-// A page that is one file has no link to another, and a script only for flame graphs.
+// A page that is one file has no link to another.
 enum class Links { kNone, kServed };
 
 // Allows our own style and script, by their digests, and nothing from anywhere else.
@@ -32,7 +34,14 @@ nlohmann::json CommitValues(const std::string& repository, const std::string& co
 std::string Mark(const std::string& verdict);
 // From 0 to 1, as an SVG length.
 std::string Across(double share);
-std::string HistoryAddress(const std::string& case_name);
+inline constexpr std::string_view kFilesOfJob = "/files/";  // As in /jobs/17/files/plan.txt.
+std::string FileAddress(int64_t job, const std::string& name);
+std::string HistoryAddress(const std::string& case_name, const std::string& project);
+// Empty if the page can't link, or the job is in no history.
+std::string HistoryAddress(const v1::Report& report, const std::string& case_name, Links links);
+// For projects.html: links to the page at `path` of each other project.
+nlohmann::json ProjectChoiceValues(const std::string& path, const std::set<std::string>& projects,
+                                   const std::string& chosen);
 // "▲ +31% worse".
 std::string MarkedChange(double ratio, const std::string& verdict);
 

@@ -77,8 +77,9 @@ std::string HomePage(const HomeFacts& facts) {
   return FillPage("home.html", "Queue", values);
 }
 
-std::string ErrorPage(const std::string& title, const std::string& message) {
-  return FillPage("error.html", title, {{"title", title}, {"message", message}});
+std::string ErrorPage(const std::string& title, const std::string& message, bool may_browse) {
+  return FillPage("error.html", title,
+                  {{"title", title}, {"message", message}, {"may_browse", may_browse}});
 }
 
 std::string StoragePage(const v1::archive::Storage& storage) {

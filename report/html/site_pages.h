@@ -22,7 +22,7 @@ struct HomeFacts {
 };
 
 std::string HomePage(const HomeFacts& facts);
-std::string ErrorPage(const std::string& title, const std::string& message);
+std::string ErrorPage(const std::string& title, const std::string& message, bool may_browse = true);
 std::string StoragePage(const v1::archive::Storage& storage);
 
 }  // namespace bench

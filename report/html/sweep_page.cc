@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "proto/job_state.h"
 #include "report/archive_report.h"
 #include "report/phrases.h"
 
@@ -79,8 +80,18 @@ json PlotOfRatios(const Sweep& sweep, const std::string& name, const Measure& me
 }  // namespace
 
 std::string SweepPage(const Sweep& sweep, Links links) {
-  const Document document = sweep.LayOut();
+  Document document = sweep.LayOut();
+  const Section jobs = document.sections.back();
+  document.sections.pop_back();
   json values = SectionValues(document.sections);
+  values["project"] = sweep.reports()[0].spec().project();
+  for (size_t i = 0; i < jobs.notes.size(); ++i) {
+    const v1::Report& report = sweep.reports()[i];
+    values["jobs"].push_back({{"text", jobs.notes[i].text},
+                              {"output", jobs.notes[i].output},
+                              {"job", links == Links::kServed ? json(report.job()) : json()}});
+    if (links == Links::kServed && IsOpen(report.state())) values["is_live"] = true;
+  }
   values["headline"] = WithoutMarks(document.headline);
   values["outcome"] = Word(sweep.outcome());
   for (const std::string& name : sweep.case_names()) {

@@ -32,7 +32,8 @@ class ArchiveTest : public DatabaseTest {
     store_ = Open();
     // Small, so that batches split and files fill up.
     dataset_.emplace(
-        *store_, Settings{.folder = folder_.path(), .results_in_batch = 2, .results_in_file = 6});
+        *store_,
+        Settings{.folder = folder_.path(), .results_in_batch = 2, .most_results_in_file = 6});
   }
 
   int64_t Insert(double time_ms, int month) {

@@ -64,6 +64,7 @@ class FakeGithub:
         self.reactions = []
         self.statuses = []
         self.check_runs = {}
+        self.runs = {}  # Of one workflow.
         self.edits = []  # Each body that the bot has posted or edited, in order.
         self.calls = []  # With the status of each answer.
         self.writes = []
@@ -139,6 +140,12 @@ class FakeGithub:
         with self.lock:
             return [c for c in self.comments.values() if c["issue_url"].endswith(f"/{number}")]
 
+    def start_run(self, title):
+        """Gives the id of a run of the workflow, and the token that it gets."""
+        run = {"id": next(self.ids), "workflow_id": 5, "display_title": title}
+        self.runs[run["id"]] = {**run, "status": "in_progress"}
+        return run["id"], self.make_token(Call("", "", {}, {}, {}))[1]["token"]
+
     # The API.
 
     def answer(self, method, target, headers, body):
@@ -191,6 +198,9 @@ class FakeGithub:
             ("PATCH", rf"{repo}/issues/comments/(\d+)", self.edit_comment),
             ("POST", rf"{repo}/issues/comments/(\d+)/reactions", self.react),
             ("POST", f"{repo}/statuses/([0-9a-f]{{40}})", self.post_status),
+            ("GET", rf"{repo}/actions/runs/(\d+)", self.get_run),
+            ("GET", f"{repo}/actions/workflows/5/runs", self.list_runs),
+            ("POST", rf"{repo}/actions/runs/(\d+)/cancel", self.cancel_run),
             ("POST", f"{repo}/check-runs", self.put_check_run),
             ("PATCH", rf"{repo}/check-runs/(\d+)", self.put_check_run),
         ]:
@@ -291,6 +301,18 @@ class FakeGithub:
         require(len(description) <= 140 and max(description, default="") <= "\uffff")
         self.statuses.append({**call.body, "sha": commit})
         return 201, self.statuses[-1]
+
+    def get_run(self, call, run_id):
+        return 200, self.runs[int(run_id)]
+
+    def list_runs(self, call):
+        runs = [run for run in self.runs.values() if run["status"] == call.query["status"]]
+        return 200, {"total_count": len(runs), "workflow_runs": runs[::-1]}
+
+    def cancel_run(self, call, run_id):
+        require(self.runs[int(run_id)]["status"] != "completed", 409, "It has ended")
+        self.runs[int(run_id)]["is_cancelled"] = True
+        return 202, {}
 
     def put_check_run(self, call, run_id=None):
         require(call.user is APP_USER, 403, "You must authenticate via a GitHub App.")

@@ -5,6 +5,8 @@ import subprocess
 import sys
 import urllib.error
 import urllib.request
+from contextlib import closing
+from http.client import HTTPConnection
 
 import grpc
 from scratch_ports import free_port
@@ -119,6 +121,15 @@ class Installation:
                 return reply.status, reply.read().decode()
         except urllib.error.HTTPError as refusal:
             return refusal.code, refusal.read().decode()
+
+    def post(self, path, body, **headers):
+        """Gives the status, JSON and headers of the answer. A header of None is left out."""
+        given = {k.replace("_", "-"): v for k, v in (self.signed_in() | headers).items() if v}
+        with closing(HTTPConnection(self.http, timeout=30)) as connection:
+            connection.request("POST", path, body, given)
+            answer = connection.getresponse()
+            text = answer.read()
+        return answer.status, json.loads(text) if text.startswith(b"{") else text, answer.headers
 
     def channel(self, config=None, anonymous=False):
         """Another maker's gRPC client, with the credentials beside `config`."""

@@ -264,7 +264,7 @@ def test_the_flame_graph_zooms_and_searches_and_names_stay_text(c_project, site,
 
     (stacks,) = site.folder.rglob("artifacts/v1/2/*")
     stacks.write_bytes(b"damaged")
-    assert "the stacks of job 2 are damaged" in site.get(f"/jobs/{job}")[1]
+    assert "a file of job 2 is damaged" in site.get(f"/jobs/{job}")[1]
     site.run("delete", "2")
     assert not stacks.exists()
     assert "explanations" not in site.json("report", job)
@@ -292,3 +292,38 @@ def test_the_watcher_explains_a_commit_that_is_worse(c_project, site):
         return [name for profile in profiles for name in names(profile)]
 
     assert wait_until(causes, seconds=600)[0] == "grown"
+
+
+@pytest.mark.xdist_group("browser")
+def test_p2_p3_a_flame_graph_arrives_on_an_open_page_one_click_from_its_regression(
+    c_project, site, page
+):
+    site.start_controller()
+    agent = site.add_runner("r1").start()
+    site.json("compare", "main", "worse", timeout=600)
+    page.goto(f"http://{site.http}/jobs/1")
+    page.get_by_text("What to run next").click()
+    command = page.locator("#findings pre", has_text="explain").inner_text()
+    site.run("runner", "drain", "r1")
+    explaining = site.start(*command.split()[1:])
+    expect(page.locator("#findings")).to_contain_text("Job 2, which makes it, is queued")
+    site.run("runner", "drain", "r1", "--undo")
+    page.locator("#findings").get_by_role("link", name="Flame graph of time").click()
+    frame = page.locator(".frame[data-name=grown]")
+    expect(page.locator(":target h2")).to_be_in_viewport()
+    frame.click()
+    expect(frame).to_have_attribute("width", re.compile(r"^(100|99\.9)"))
+    page.get_by_role("link", name="Back to the regression").click()
+    expect(page.locator("#findings")).to_be_in_viewport()
+    assert explaining.wait(60) == 0
+    agent.kill()
+
+    (name,) = (one["name"] for one in site.json("report", "1")["attachments"])
+    for file in site.folder.rglob("artifacts/v1/2"):
+        os.utime(file, (0, 0))  # Once, that would have made it expire.
+    site.run("archive", "run", "--all")
+    assert "grown" in site.get(f"/jobs/1/files/{name}")[1]
+    site.run("backup", "saved")
+    assert len(list((site.user.folder / "saved/attachments/2").iterdir())) == 1
+    site.run("delete", "1")
+    assert list(site.folder.rglob("artifacts/v1/*")) == []

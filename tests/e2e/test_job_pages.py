@@ -38,7 +38,7 @@ def test_p1_p5_a_live_page_shows_progress_and_verdicts_whatever_is_focused_or_se
     expect(page.get_by_role("progressbar")).to_have_attribute("value", "1")
     expect(page.locator("#findings")).to_contain_text("steady is 100% slower")
     expect(page.locator("#cases h2")).to_have_text("1 case settled so far")
-    link = page.locator("#findings a")
+    link = page.locator("#report summary").last
     link.focus()
     page.locator("#facts p").first.select_text()
     (gate / "open").touch()

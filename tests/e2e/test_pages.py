@@ -45,7 +45,7 @@ def test_the_queue_and_a_job_are_live_and_text_stays_text(site, page):
     page.goto(file.as_uri())
     expect(page.get_by_text("▲ +100% worse")).to_be_visible()
     expect(page.locator("#log")).to_contain_text(f"{HOSTILE}</pre>")
-    assert page.locator("a, script, link:not([rel=icon])").count() == 0
+    assert page.locator("a:not([href^='#']), [src], link:not([rel=icon])").count() == 0
     assert_fits_a_phone_in_light_and_dark(page)
 
 

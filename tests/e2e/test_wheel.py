@@ -30,9 +30,11 @@ def run_action(toy, event="pull_request", **given):
     """Gives the last step that ran."""
     inputs = {name: given.get(name, value["default"]) for name, value in ACTION["inputs"].items()}
     folder = toy.user.folder
+    (folder / "event.json").write_text("{}")
     runner = {
         "GITHUB_ACTION_PATH": str(ROOT),
         "GITHUB_EVENT_NAME": event,
+        "GITHUB_EVENT_PATH": str(folder / "event.json"),
         "GITHUB_OUTPUT": str(folder / "output"),
         "GITHUB_STEP_SUMMARY": str(folder / "summary"),
         "GITHUB_WORKSPACE": str(toy.repo),
@@ -60,6 +62,8 @@ def test_the_wheel_is_small_and_has_each_librarys_licence(wheel):
     for part in ("libs/libgrpc++", "licenses/libgrpc++", "licenses/duckdb", "man1/benchctl.1"):
         assert part in names
     assert "libnftables" not in names
+    (about,) = (name for name in names.split() if name.endswith("/METADATA"))
+    assert b"Requires-Python: >=3.11" in zipfile.ZipFile(wheel).read(about)
 
 
 def test_the_action_compares_a_pull_request_and_can_fail_the_check(toy, wheel):
@@ -93,9 +97,10 @@ def test_the_action_compares_a_pull_request_and_can_fail_the_check(toy, wheel):
     }
 
 
-def test_the_example_workflow_fits_the_action(tmp_path):
-    example = (ROOT / "configs/workflows/benchmark.yml").read_text()
-    assert len(example.splitlines()) <= 10
+@pytest.mark.parametrize("name", ["benchmark.yml", "comments.yml"])
+def test_the_example_workflow_fits_the_action(tmp_path, name):
+    example = (ROOT / "configs/workflows" / name).read_text()
+    assert len(example.splitlines()) <= 15
     assert example in (ROOT / "docs/getting-started.md").read_text()
     (tmp_path / ".github/workflows").mkdir(parents=True)
     (tmp_path / ".git").mkdir()
