@@ -183,8 +183,9 @@ Document LayOutBisection(const Bisection& bisection) {
   std::vector<std::string> skipped;
   for (const int index : bisection.skipped()) skipped.push_back(Name(bisection, index));
   if (!skipped.empty()) section.notes.push_back({"Skipped: " + Join(skipped, ", ")});
-  section.notes.push_back({fmt::format("It searched {}, with the jobs {}.", Count(bisection.refs_size() - 1, "version"),
-                                       fmt::join(bisection.jobs(), ", "))});
+  section.notes.push_back(
+      {fmt::format("It searched {}, with the jobs {}.", Count(bisection.refs_size() - 1, "version"),
+                   fmt::join(bisection.jobs(), ", "))});
   return {Conclusions(bisection), {section}};
 }
 

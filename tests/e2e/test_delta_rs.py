@@ -28,7 +28,9 @@ TIMED = [
 IO_RUNTIME = [f"io_{kind}_runtime" for kind in ("shared", "dedicated", "supplied", "configured")]
 RUST_ONLY = [listed["case"] for listed in CATALOG if "Rust only" in listed["description"]]
 # That crate has dropped them.
-NOT_IN_CRATE = ["metadata_open_without_files", "metadata_open_without_statistics"]
+NOT_IN_CRATE = [
+    name for name in TIMED if name.startswith(("metadata_open_without", "metadata_log_b"))
+]
 ONE_FILE = "filesMatchedFraction_0.05_rowsMatchedFraction"
 
 FAULTS = """
@@ -164,6 +166,7 @@ def test_the_two_harnesses_give_the_same_results(delta_rs, request):
     request.node.user_properties.append(("note", f"The Rust build of delta-rs {how}."))
     cases = by_name(report)
     one_sided = {**dict.fromkeys(RUST_ONLY, "removed"), **dict.fromkeys(NOT_IN_CRATE, "new")}
+    one_sided["metadata_log_batch_32"] = "unsupported"
     assert {
         name: case["status"] if name in one_sided else case.get("message", case["status"])
         for name, case in cases.items()
