@@ -94,19 +94,27 @@ std::vector<int64_t> ExcludedJobs(const Snapshot& snapshot, const std::string& c
 constexpr const char* kDateOfPoint =
     "coalesce(if(is_candidate, candidate_committed_at, base_committed_at), submitted_at)";
 
-// From FROM on: the first `count` points of those jobs, the newest first.
-std::string PointsSql(const Snapshot& snapshot, const stored::HistoryRequest& request,
-                      const std::vector<int64_t>& series, JobRange jobs, int64_t count) {
+std::string ResultsSql(const Snapshot& snapshot, const std::vector<int64_t>& series,
+                       JobRange jobs = {}) {
   const auto [first, last] = std::ranges::minmax(series);
+  return fmt::format(
+      "(SELECT series, job, is_candidate, status, samples_us, extra_ns, extra_ms, metrics, steps, "
+      "peak_bytes, time_verdict, time_ratio, memory_verdict, memory_ratio, time_noise, "
+      "memory_noise FROM {} WHERE series BETWEEN {} AND {} AND series IN {} "
+      "AND job BETWEEN {} AND {})",
+      snapshot.Stored("results", jobs), first, last, SqlList(series), jobs.first, jobs.last);
+}
+
+// From FROM on: the first `count` points of those results, the newest first.
+std::string PointsSql(const Snapshot& snapshot, const stored::HistoryRequest& request,
+                      const std::string& results, int64_t count) {
   std::vector<int64_t> excluded = ExcludedJobs(snapshot, request.case_name());
   excluded.push_back(0);
   return fmt::format(
       "FROM {} r JOIN {} u ON r.job = u.job "
-      "WHERE series BETWEEN {} AND {} AND series IN {} AND r.job BETWEEN {} AND {} "
-      "AND r.job NOT IN {} AND ({} OR if(is_candidate, candidate_trusted, base_trusted)) "
+      "WHERE r.job NOT IN {} AND ({} OR if(is_candidate, candidate_trusted, base_trusted)) "
       "ORDER BY {} DESC, r.job DESC, is_candidate DESC LIMIT {}",
-      snapshot.Stored("results", jobs), snapshot.Runs(), first, last, SqlList(series), jobs.first,
-      jobs.last, SqlList(excluded), request.with_untrusted(), kDateOfPoint, count);
+      results, snapshot.Runs(), SqlList(excluded), request.with_untrusted(), kDateOfPoint, count);
 }
 
 // Those that have the newest `count` points. If the latest jobs have that many, and all earlier
@@ -122,7 +130,8 @@ absl::StatusOr<JobRange> JobsOfNewest(Snapshot& snapshot, const stored::HistoryR
                    snapshot.sql->Numbers(fmt::format(
                        "SELECT count(*), coalesce(min(job), 0), coalesce(epoch_us(min(date)), 0) "
                        "FROM (SELECT r.job, {} AS date {})",
-                       kDateOfPoint, PointsSql(snapshot, request, series, latest, count))));
+                       kDateOfPoint,
+                       PointsSql(snapshot, request, ResultsSql(snapshot, series, latest), count))));
   if (found[0] < count) return JobRange();
   ASSIGN_OR_RETURN(
       const int64_t first_job,
@@ -137,19 +146,23 @@ absl::StatusOr<JobRange> JobsOfNewest(Snapshot& snapshot, const stored::HistoryR
 absl::StatusOr<std::string> PageSql(Snapshot& snapshot, const stored::HistoryRequest& request,
                                     const std::vector<int64_t>& series) {
   const int64_t count = request.limit() + 1;
-  JobRange jobs;
-  if (series.size() > 1 && request.offset() <= kShortPage - count) {
-    ASSIGN_OR_RETURN(jobs, JobsOfNewest(snapshot, request, series, count + request.offset()));
+  std::string results = ResultsSql(snapshot, series);
+  if (series.size() == 1) {
+    // Only of a table does the planner know how few rows it has. A further page reuses it.
+    const std::string table = fmt::format("temp.series_{}", static_cast<uint64_t>(series[0]));
+    RETURN_IF_ERROR(
+        snapshot.sql->Run(fmt::format("CREATE TEMP TABLE IF NOT EXISTS {} AS {}", table, results)));
+    results = table;
+  } else if (request.offset() <= kShortPage - count) {
+    ASSIGN_OR_RETURN(const JobRange jobs,
+                     JobsOfNewest(snapshot, request, series, count + request.offset()));
+    results = ResultsSql(snapshot, series, jobs);
   }
   return fmt::format(
-      "SELECT struct_pack(series, job := r.job, is_candidate, status, samples_us, extra_ns, "
-      "extra_ms, metrics, steps, peak_bytes, time_verdict, time_ratio, memory_verdict, "
-      "memory_ratio, time_noise, memory_noise) AS result, struct_pack(kind, submitted_at, runner, "
-      "note, "
-      "base_ref, base_commit, "
+      "SELECT r AS result, struct_pack(kind, submitted_at, runner, note, base_ref, base_commit, "
       "base_committed_at, base_subject, base_trusted, candidate_ref, candidate_commit, "
       "candidate_committed_at, candidate_subject, candidate_trusted) AS run {} OFFSET {}",
-      PointsSql(snapshot, request, series, jobs, count), request.offset());
+      PointsSql(snapshot, request, results, count), request.offset());
 }
 
 // The points that `is_among` picks get their places in that order.

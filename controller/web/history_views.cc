@@ -23,7 +23,8 @@ constexpr int kCommitsInSmallPlot = 60;
 constexpr size_t kBisectionsOfCase = 20;
 
 // With `for_plots`, it has the newest so many points, whichever page the address asks for.
-absl::StatusOr<stored::History> ReadHistory(const Visitor& visitor, bool for_plots = false) {
+absl::StatusOr<stored::History> ReadHistory(const Visitor& visitor, archive::Snapshot& snapshot,
+                                            bool for_plots = false) {
   stored::HistoryRequest request;
   request.set_case_name(visitor.Text("case"));
   request.set_project(visitor.Text("project"));
@@ -34,9 +35,18 @@ absl::StatusOr<stored::History> ReadHistory(const Visitor& visitor, bool for_plo
   request.set_limit(for_plots ? kPointsInPlots : limit);
   ASSIGN_OR_RETURN(const int64_t offset, visitor.Number("offset", 0, INT32_MAX));
   request.set_offset(for_plots ? 0 : offset);
-  ASSIGN_OR_RETURN(archive::Snapshot snapshot, visitor.Read());
   return archive::ReadHistory(visitor.sources.dataset.store(), snapshot,
                               visitor.sources.submitter.branches(), request);
+}
+
+absl::Status ReadPageAndPlots(const Visitor& visitor, HistoryFacts& facts) {
+  ASSIGN_OR_RETURN(archive::Snapshot snapshot, visitor.Read());
+  ASSIGN_OR_RETURN(facts.history, ReadHistory(visitor, snapshot));
+  if ((facts.history.has_next_offset() || facts.offset > 0) &&
+      facts.history.lines_size() <= kMostSeriesPlottedWhole) {
+    ASSIGN_OR_RETURN(facts.plotted, ReadHistory(visitor, snapshot, /*for_plots=*/true));
+  }
+  return absl::OkStatus();
 }
 
 struct CaseNames {
@@ -107,11 +117,7 @@ Body HistoryView(const Visitor& visitor) {
   if (visitor.Text("case").empty()) return CasesView(visitor);
   HistoryFacts facts{.offset = visitor.Number("offset", 0).value_or(0),
                      .shows_raw_values = visitor.Text("view") == "raw"};
-  ASSIGN_OR_RETURN(facts.history, ReadHistory(visitor));
-  if ((facts.history.has_next_offset() || facts.offset > 0) &&
-      facts.history.lines_size() <= kMostSeriesPlottedWhole) {
-    ASSIGN_OR_RETURN(facts.plotted, ReadHistory(visitor, /*for_plots=*/true));
-  }
+  RETURN_IF_ERROR(ReadPageAndPlots(visitor, facts));
   ASSIGN_OR_RETURN(facts.changes, ReadChanges(visitor, visitor.Text("project"), kPointsOnPage));
   KeepChangesOnBranch(visitor, nullptr, facts.changes);
   ASSIGN_OR_RETURN(facts.bisections,
@@ -128,7 +134,8 @@ Body HistoryView(const Visitor& visitor) {
 }
 
 Body HistoryJson(const Visitor& visitor) {
-  ASSIGN_OR_RETURN(const stored::History history, ReadHistory(visitor));
+  ASSIGN_OR_RETURN(archive::Snapshot snapshot, visitor.Read());
+  ASSIGN_OR_RETURN(const stored::History history, ReadHistory(visitor, snapshot));
   visitor.NoteDamage(history.damage());
   return RowToJson(history);
 }

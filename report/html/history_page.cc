@@ -339,7 +339,7 @@ std::string HistoryPage(const HistoryFacts& facts) {
        {"has_excluded", !history.excluded_jobs().empty()},
        {"excluded", history.excluded_jobs()},
        {"of_untrusted", "benchctl history --untrusted -- " + ShellWord(history.case_name())},
-       {"has_tracks", !tracks.empty()},
+       {"has_results", !history.lines().empty()},
        {"address", facts.address},
        {"shows_raw_values", facts.shows_raw_values},
        {"newest", facts.offset > 0 ? here : ""}});

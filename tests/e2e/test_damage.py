@@ -184,6 +184,7 @@ def test_damage_in_each_table_in_turn_stops_nothing(bot):
     site.run("cancel", cancelled)
     job = site.json("watch", site.submit("--key=once"))["job"]
     site.run("annotate", job, "a note")
+    site.run("attach", job, write_result(site.folder, 1))
     site.run("import", write_result(site.folder, 1))
     site.controller.kill()
     # These need a long story to come about, so they are written as the controller writes them.
@@ -194,6 +195,8 @@ def test_damage_in_each_table_in_turn_stops_nothing(bot):
     sql(database, "INSERT INTO bisections VALUES (1, 0, ?, 0)", '{"id": "1"}')
     sql(database, "INSERT INTO notices VALUES (?, 'comment', 'It was not posted.')", job)
     sql(database, "INSERT INTO damage VALUES ('1', 1, 'its report')")
+    sql(database, "INSERT INTO exclusions VALUES (?, 'steady')", job)
+    sql(database, "INSERT INTO sweeps VALUES ('releases', ?)", job)
     shutil.copytree(state, site.folder / "sound")
 
     tables = [

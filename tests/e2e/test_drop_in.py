@@ -121,7 +121,7 @@ def test_a_checkout_variable_that_names_nothing_is_pointed_out(toy):
 def test_list_gives_suites_then_cases_without_building(user):
     listed = user.run("list", "metadata").stdout.splitlines()
     assert listed[:3] == ["suites: metadata", "metadata_table_load", "metadata_time_travel_v0"]
-    assert len(listed) == 19
+    assert len(listed) == 22
     assert len(user.json("list")["cases"]) == 130
     assert not user.cache_entries("builds")
 

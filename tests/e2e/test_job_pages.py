@@ -20,12 +20,13 @@ def test_p1_p5_a_live_page_shows_progress_and_verdicts_whatever_is_focused_or_se
     toy = site.toy
     gate = toy.user.folder / "gate"
     gate.mkdir()
-    catalog = {"suite": "quick", "case": "steady", "paths": ["cases/quick/steady"]}
-    (toy.user.folder / "cases.jsonl").write_text(json.dumps(catalog))
+    affected = {"suite": "quick", "paths": ["cases/quick/steady"]}
+    catalog = [json.dumps({**affected, "case": name}) for name in ("steady", "second")]
+    (toy.user.folder / "cases.jsonl").write_text("\n".join(catalog))
     toy.configure(toolchain=f"echo {gate}", catalog="cases.jsonl")
     waits = f"until [ -e {gate}/open ]; do sleep 0.1; done; answer 0.001"
-    toy.commit("main", {"cases/quick/waits": waits})
-    toy.commit("x", SLOWER)
+    toy.commit("main", {"cases/quick/waits": waits, "cases/quick/second": "answer 0.001"})
+    toy.commit("x", {**SLOWER, "cases/quick/second": "answer 0.0015"})
     site.start_controller()
     first = site.json("compare", "main", "x", "--affected", "--detach")["job"]
     second = site.submit("--case=steady")
@@ -34,16 +35,16 @@ def test_p1_p5_a_live_page_shows_progress_and_verdicts_whatever_is_focused_or_se
 
     page.goto(f"http://{site.http}/jobs/{first}")
     site.add_runner("r1").start()
-    expect(page.locator("#progress")).to_contain_text(re.compile("On r1.*1/2 cases done"))
-    expect(page.get_by_role("progressbar")).to_have_attribute("value", "1")
+    expect(page.locator("#progress")).to_contain_text(re.compile("On r1.*2/3 cases done"))
+    expect(page.get_by_role("progressbar")).to_have_attribute("value", "2")
     expect(page.locator("#findings")).to_contain_text("steady is 100% slower")
-    expect(page.locator("#cases h2")).to_have_text("1 case settled so far")
-    link = page.locator("#report summary").last
-    link.focus()
+    expect(page.locator("#cases h2")).to_have_text("2 cases settled so far")
+    page.get_by_role("searchbox").fill("ste")
     page.locator("#facts p").first.select_text()
     (gate / "open").touch()
     expect(page.locator("h1")).to_contain_text("Regressed. steady")
-    expect(page.locator("#cases h2")).to_have_text("2 cases")
+    expect(page.locator("#cases h2")).to_have_text("3 cases")
+    expect(page.get_by_role("searchbox")).to_have_value("ste")
     expect(page.locator("#progress")).to_be_empty()
     assert "Job 1" in page.evaluate("getSelection().toString()")
 

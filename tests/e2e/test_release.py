@@ -161,7 +161,10 @@ def test_the_pages_of_hot_and_archived_jobs_lead_to_their_bisections(release, up
     archived, waiting = past["bisected"]["jobs"][0], past["waiting"]
     for job, bisections in {archived: ["1"], waiting: ["2"], past["hot"]: []}.items():
         status, page = upgraded.get(f"/jobs/{job}")
-        assert (status, re.findall(r'href="/bisections/(\d+)"', page)) == (200, bisections)
+        assert (status, set(re.findall(r'href="/bisections/(\d+)"', page))) == (
+            200,
+            set(bisections),
+        )
 
 
 def test_the_watcher_goes_on_from_its_last_commit(release, upgraded):
