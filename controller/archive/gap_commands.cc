@@ -68,6 +68,7 @@ std::string GapCommands::For(Chain::Span span, const std::vector<const Track*>& 
         .first->second.cases.push_back(track->series.case_name());
   }
   std::vector<std::string> commands;
+  commands.reserve(ways.size());
   for (const auto& [whole, way] : ways) {
     commands.push_back(
         way.cases.size() > kMostCasesInCommand ? whole : command(*way.spec, way.suite, way.cases));

@@ -56,11 +56,11 @@ HttpReply Answer(View view, std::string_view content_type, const PageSources& so
   Body body = view(visitor);
   HttpReply reply = body.ok() ? HttpReply{200, *std::move(body), std::string(content_type)}
                               : ReplyToError(body.status());
-  if (visitor.is_partial && visitor.Text("skip_damaged") != "true") reply.status = 503;
-  if (view == JobFile && body.ok()) {
+  if (view == JobFile && reply.status == 200) {
     reply.headers = {{"Content-Disposition", "attachment"},
                      {"Content-Security-Policy", "sandbox; default-src 'none'"}};
   }
+  if (visitor.is_partial && visitor.Text("skip_damaged") != "true") reply.status = 503;
   if (content_type != kHtml) return reply;
   if (reply.status != 200) {
     reply.body[0] = absl::ascii_toupper(reply.body[0]);

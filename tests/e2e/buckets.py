@@ -52,7 +52,11 @@ class S3Bucket(Bucket):
 
     def temporary_credentials(self):
         """From MinIO's own token service. The keys are refused without their session token."""
-        keys = AssumeRoleProvider(self.endpoint, *self.credentials.values()).retrieve()
+        keys = AssumeRoleProvider(
+            sts_endpoint=self.endpoint,
+            access_key=self.credentials["AWS_ACCESS_KEY_ID"],
+            secret_key=self.secret,
+        ).retrieve()
         return {
             "AWS_ACCESS_KEY_ID": keys.access_key,
             "AWS_SECRET_ACCESS_KEY": keys.secret_key,

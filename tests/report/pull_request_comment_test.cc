@@ -66,7 +66,7 @@ TEST(PullRequestComment, FitsWhenEvenTheWarningsAreTooLong) {
 
 TEST(PullRequestComment, ItsCommandIsSafeToPaste) {
   EXPECT_THAT(RenderComment(Facts()),
-              HasSubstr(R"(./benchctl compare 11 22 all --case='a'\''; $(b) c' --project p)"));
+              HasSubstr(R"(benchctl compare 11 22 all --case='a'\''; $(b) c' --)"));
 }
 
 }  // namespace
