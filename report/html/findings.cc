@@ -44,9 +44,11 @@ json Causes(const v1::Report& report, const v1::CaseReport& judged) {
   json notes = json::array();
   for (const Note& note : why.notes) {
     const std::string lead = Literal(judged.name()) + ": ";
-    notes.push_back(
-        {{"text", note.text.starts_with(lead) ? note.text.substr(lead.size()) : note.text},
-         {"output", Trim(note.output)}});
+    const json values = {
+        {"text", note.text.starts_with(lead) ? note.text.substr(lead.size()) : note.text},
+        {"output", Trim(note.output)}};
+    // The explanations of time and of memory can give the same advice.
+    if (std::ranges::count(notes, values) == 0) notes.push_back(values);
   }
   return notes;
 }
