@@ -6,11 +6,11 @@
 
 namespace bench {
 
-// Its tag, or else the start of its id.
 inline constexpr const char* kHowToClose = "To settle all that is open, run:";
 
 // Reads on from the size of what its causes leave over.
 std::string DescribeRest(const v1::history::NetChanges::Total& total);
+// Its tag, or else the start of its id.
 std::string NameOfCommit(const v1::history::NetChanges::Commit& commit);
 std::string NetChangesHeadline(const v1::history::NetChanges& net, double margin = kUsualMargin);
 // The case's name, and its track if the rows have several.

@@ -24,11 +24,11 @@ v1::history::NetChangesRequest NetChangesRequestOf(const Visitor& visitor) {
   return request;
 }
 
-absl::StatusOr<v1::history::NetChanges> FindNetChanges(const Visitor& visitor) {
-  return archive::ReadNetChanges(
-      visitor.sources.dataset, visitor.sources.submitter.branches(),
-      ChosenProject(visitor, visitor.sources.submitter.branches().Projects()),
-      NetChangesRequestOf(visitor), visitor.gave_up, visitor.sources.submitter.projects());
+absl::StatusOr<v1::history::NetChanges> FindNetChanges(const Visitor& visitor,
+                                                       const std::string& project) {
+  return archive::ReadNetChanges(visitor.sources.dataset, visitor.sources.submitter.branches(),
+                                 project, NetChangesRequestOf(visitor), visitor.gave_up,
+                                 visitor.sources.submitter.projects());
 }
 
 absl::StatusOr<Bisection> FindBisection(const Visitor& visitor) {
@@ -92,10 +92,10 @@ absl::StatusOr<std::vector<Bisection>> ReadBisections(const Visitor& visitor,
 }
 
 Body NetChangesView(const Visitor& visitor) {
-  NetChangesFacts facts{.request = NetChangesRequestOf(visitor),
-                        .projects = visitor.sources.submitter.branches().Projects(),
-                        .net = FindNetChanges(visitor)};
-  facts.project = ChosenProject(visitor, facts.projects);
+  const std::set<std::string> projects = visitor.sources.submitter.branches().Projects();
+  const std::string project = ChosenProject(visitor, projects);
+  NetChangesFacts facts{NetChangesRequestOf(visitor), projects, project,
+                        FindNetChanges(visitor, project)};
   visitor.is_mistyped = absl::IsInvalidArgument(facts.net.status()) && !facts.projects.empty();
   if (visitor.is_mistyped) return NetChangesPage(facts);
   RETURN_IF_ERROR(facts.net.status());
@@ -106,7 +106,9 @@ Body NetChangesView(const Visitor& visitor) {
 }
 
 Body NetChangesJson(const Visitor& visitor) {
-  ASSIGN_OR_RETURN(const v1::history::NetChanges net, FindNetChanges(visitor));
+  const std::string project =
+      ChosenProject(visitor, visitor.sources.submitter.branches().Projects());
+  ASSIGN_OR_RETURN(const v1::history::NetChanges net, FindNetChanges(visitor, project));
   visitor.NoteDamage(net.damage());
   return NetChangesToJson(net);
 }

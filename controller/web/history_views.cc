@@ -55,10 +55,10 @@ struct CaseNames {
   std::vector<std::string> damage;
 };
 
-absl::StatusOr<CaseNames> ReadCases(const Visitor& visitor, const std::string& project) {
+absl::StatusOr<CaseNames> ReadCases(const Visitor& visitor, archive::Snapshot& snapshot,
+                                    const std::string& project) {
   ASSIGN_OR_RETURN(const int limit, visitor.Limit(1000, kMostInPage));
   ASSIGN_OR_RETURN(const int64_t offset, visitor.Number("offset", 0));
-  ASSIGN_OR_RETURN(archive::Snapshot snapshot, visitor.Read());
   ASSIGN_OR_RETURN(const std::vector<std::string> all, archive::CaseNames(snapshot, project));
   const int64_t end = std::min(offset + limit, std::ssize(all));
   return CaseNames{{all.begin() + std::min(offset, end), all.begin() + end},
@@ -71,7 +71,7 @@ Body CasesView(const Visitor& visitor) {
   ASSIGN_OR_RETURN(const std::vector<std::string> projects, archive::ProjectNames(snapshot));
   CasesFacts facts{.projects = {projects.begin(), projects.end()}};
   facts.project = ChosenProject(visitor, facts.projects);
-  ASSIGN_OR_RETURN(const CaseNames listed, ReadCases(visitor, facts.project));
+  ASSIGN_OR_RETURN(const CaseNames listed, ReadCases(visitor, snapshot, facts.project));
   facts.offset = visitor.Number("offset", 0).value_or(0);
   facts.next_offset = listed.next_offset;
   std::vector<CaseOverview>& cases = facts.cases;
@@ -141,7 +141,8 @@ Body HistoryJson(const Visitor& visitor) {
 }
 
 Body CasesJson(const Visitor& visitor) {
-  ASSIGN_OR_RETURN(const CaseNames cases, ReadCases(visitor, visitor.Text("project")));
+  ASSIGN_OR_RETURN(archive::Snapshot snapshot, visitor.Read());
+  ASSIGN_OR_RETURN(const CaseNames cases, ReadCases(visitor, snapshot, visitor.Text("project")));
   visitor.NoteDamage(cases.damage);
   nlohmann::ordered_json json = {
       {"cases", cases.names}, {"next_offset", nullptr}, {"damage", cases.damage}};
