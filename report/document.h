@@ -20,6 +20,8 @@ std::string WithoutMarks(std::string_view text);
 struct Note {
   std::string text;
   std::string output;  // Lines of a program's output to show under it, if any.
+
+  bool operator==(const Note&) const = default;
 };
 
 // The first line of a stored message is a sentence, and the rest is a program's output.

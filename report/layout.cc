@@ -331,7 +331,7 @@ std::vector<Section> SectionsOfKind(const v1::Report& report, const Cases& cases
       return SectionsOfComparison(report, cases, all_cases);
     case v1::EXPLAIN:
       for (const v1::Explanation& explanation : report.explanations())
-        sections.push_back(ExplanationSection(report.spec(), explanation));
+        sections.push_back(ExplanationSection(report, explanation));
       break;
     case v1::MEMORY:
       for (const CaseReport* judged : cases)

@@ -91,7 +91,18 @@ Note CommitsBetweenTags(const v1::LikelyCommits& commits) {
           Join({commits.lines().begin(), commits.lines().end()}, "\n")};
 }
 
-void AddBrief(const v1::JobSpec& spec, const v1::Explanation& explanation,
+// Those that the report has not yet given, with the case's other measure.
+std::vector<Note> NewLimits(const v1::Report& report, const v1::Explanation& explanation) {
+  std::vector<Note> limits = LimitsOfExplanation(report.spec(), explanation);
+  for (const v1::Explanation& earlier : report.explanations()) {
+    if (earlier.case_name() != explanation.case_name()) continue;
+    if (earlier.measure() == explanation.measure()) break;
+    for (const Note& given : LimitsOfExplanation(report.spec(), earlier)) std::erase(limits, given);
+  }
+  return limits;
+}
+
+void AddBrief(const v1::Report& report, const v1::Explanation& explanation,
               std::vector<Note>& notes) {
   const std::string cause = DescribeCause(explanation);
   if (explanation.functions().empty()) notes.push_back({cause});
@@ -101,7 +112,7 @@ void AddBrief(const v1::JobSpec& spec, const v1::Explanation& explanation,
     notes.push_back({(i == 0 ? cause : "It also " + DescribeGrowth(function, explanation)) +
                      (callers.empty() ? "" : " Its callers are " + callers + ".")});
   }
-  std::ranges::move(LimitsOfExplanation(spec, explanation), std::back_inserter(notes));
+  std::ranges::move(NewLimits(report, explanation), std::back_inserter(notes));
 }
 
 }  // namespace
@@ -115,8 +126,7 @@ Section WhySection(const v1::Report& report, const std::vector<const v1::CaseRep
       said = ComputingOrWaiting(*judged, report.conditions()) + MovedCounters(*judged);
     if (!said.empty()) section.notes.push_back({Literal(judged->name()) + ":" + said});
     for (const v1::Explanation& explanation : report.explanations()) {
-      if (explanation.case_name() == judged->name())
-        AddBrief(report.spec(), explanation, section.notes);
+      if (explanation.case_name() == judged->name()) AddBrief(report, explanation, section.notes);
     }
   }
   return section;
@@ -181,7 +191,7 @@ std::vector<Note> LimitsOfExplanation(const v1::JobSpec& spec, const v1::Explana
   return notes;
 }
 
-Section ExplanationSection(const v1::JobSpec& spec, const v1::Explanation& explanation) {
+Section ExplanationSection(const v1::Report& report, const v1::Explanation& explanation) {
   const bool is_memory = explanation.measure() == MemoryMeasure().name;
   Section section{.title = is_memory ? "Explanation of memory" : "Explanation of time",
                   .table = {{"Function", "Base", "Candidate", "Growth", "File changed"}, "lrrrl"},
@@ -209,7 +219,7 @@ Section ExplanationSection(const v1::JobSpec& spec, const v1::Explanation& expla
   }
   if (explanation.problem().empty() && explanation.functions().empty())
     section.notes.push_back({"No function stands out from the noise of sampling."});
-  std::ranges::move(LimitsOfExplanation(spec, explanation), std::back_inserter(section.notes));
+  std::ranges::move(NewLimits(report, explanation), std::back_inserter(section.notes));
   return section;
 }
 

@@ -19,8 +19,8 @@ Section WhySection(const v1::Report& report, const std::vector<const v1::CaseRep
 // One sentence, which names the case and the function that grew most.
 std::string DescribeCause(const v1::Explanation& explanation);
 
-// All of one explanation but that sentence.
-Section ExplanationSection(const v1::JobSpec& spec, const v1::Explanation& explanation);
+// All of one of the report's explanations but that sentence.
+Section ExplanationSection(const v1::Report& report, const v1::Explanation& explanation);
 
 // What it can't show, and what to do about it.
 std::vector<Note> LimitsOfExplanation(const v1::JobSpec& spec, const v1::Explanation& explanation);

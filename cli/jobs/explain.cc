@@ -39,7 +39,7 @@ absl::StatusOr<std::optional<v1::Report>> RunExplainJob(Session& session,
 
 std::string RenderExplanation(const Output& output, const v1::Report& report,
                               const v1::Explanation& explanation) {
-  Section section = ExplanationSection(report.spec(), explanation);
+  Section section = ExplanationSection(report, explanation);
   section.title.clear();
   return Render(Document{DescribeCause(explanation), {std::move(section)}},
                 output.render_options());

@@ -152,9 +152,8 @@ absl::Status JobReader::AddNotices(v1::Report& report) {
     }
     for (v1::Attachment& file : ArchiveTables(tables).AttachmentsOf(job_))
       *report.add_attachments() = std::move(file);
-    for (const auto& [job, name] : ArchiveTables(tables).AllExclusions()) {
-      if (job == job_) report.add_excluded_cases(name);
-    }
+    for (const auto& [job, name] : ArchiveTables(tables).ExclusionsOf(job_))
+      report.add_excluded_cases(name);
     return absl::OkStatus();
   });
 }

@@ -71,14 +71,18 @@ class OneRun final : public Workflow {
     return absl::OkStatus();
   }
 
-  absl::Status Work(bool withdraws) {
-    RETURN_IF_ERROR(context_.Transact([&](GithubRecords& records) { records.Add(*comment_); }));
+  absl::Status WithdrawJobs() {
     for (const int64_t order : {comment_->id(), comment_->id() + kPythonIdOffset}) {
-      if (!withdraws) break;
       RETURN_IF_ERROR(
           context_.queue.Withdraw(context_.QueueKey(order), absl::Now(), "with its workflow's run")
               .status());
     }
+    return absl::OkStatus();
+  }
+
+  absl::Status Work(bool withdraws) {
+    RETURN_IF_ERROR(context_.Transact([&](GithubRecords& records) { records.Add(*comment_); }));
+    if (withdraws) RETURN_IF_ERROR(WithdrawJobs());
     RETURN_IF_ERROR(ForOpen<record::Comment>(std::bind_front(&Triage::Decide, &triage_)));
     // First, since only its answer tells a workflow's token which comments are its own.
     RETURN_IF_ERROR(ForOpen<record::Reaction>(std::bind_front(PostReaction, std::cref(context_))));

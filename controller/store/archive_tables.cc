@@ -262,7 +262,7 @@ void ArchiveTables::RemoveEdits(const Edits& edits) {
   RemoveAll("edits", "version", versions);
 }
 
-std::set<std::pair<int64_t, std::string>> ArchiveTables::JobsAndTexts(const char* query) {
+std::set<std::pair<int64_t, std::string>> ArchiveTables::JobsAndTexts(const std::string& query) {
   int64_t job = 0;
   std::string text;
   soci::statement select = (tables_.Sql().prepare << query, into(job), into(text));

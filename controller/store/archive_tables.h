@@ -100,6 +100,9 @@ class ArchiveTables {
 
   void Exclude(int64_t job, const std::string& case_name, bool is_excluded);
   Exclusions AllExclusions() { return JobsAndTexts("SELECT job, case_name FROM exclusions"); }
+  Exclusions ExclusionsOf(int64_t job) {
+    return JobsAndTexts("SELECT job, case_name FROM exclusions WHERE job = " + std::to_string(job));
+  }
 
   void AddAttachment(int64_t job, const v1::Attachment& attachment);
   std::vector<v1::Attachment> AttachmentsOf(int64_t job);
@@ -109,7 +112,7 @@ class ArchiveTables {
   }
 
  private:
-  std::set<std::pair<int64_t, std::string>> JobsAndTexts(const char* query);
+  std::set<std::pair<int64_t, std::string>> JobsAndTexts(const std::string& query);
   Edits SelectEdits(const std::string& condition);
   void RemoveAll(const char* table, const char* column, const std::vector<int64_t>& keys);
 

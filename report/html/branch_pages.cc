@@ -195,8 +195,9 @@ std::string BisectionPage(const v1::history::Bisection& bisection,
   Document document = LayOutBisection(bisection);
   std::vector<Note>& notes = document.sections[0].notes;
   // The page has links in place of the culprit's line, and of the list of jobs.
-  const bool is_found = bisection.stage() == v1::history::Bisection::FOUND;
-  if (is_found && !bisection.subject().empty()) notes.erase(notes.begin());
+  const bool has_culprit_line =
+      bisection.stage() == v1::history::Bisection::FOUND && !bisection.subject().empty();
+  if (has_culprit_line) notes.erase(notes.begin());
   notes.pop_back();
   const std::string project = runs.empty() ? "" : runs[0].project();
   const auto commit = [&](int index) {
@@ -213,7 +214,7 @@ std::string BisectionPage(const v1::history::Bisection& bisection,
                  {"good", commit(0)},
                  {"bad", commit(bisection.refs_size() - 1)},
                  {"count", bisection.refs_size() - 1},
-                 {"culprit", is_found ? commit(bisection.bad()) : json()},
+                 {"culprit", has_culprit_line ? commit(bisection.bad()) : json()},
                  {"subject", bisection.subject()},
                  {"remarks", SectionValues(document.sections)}};
   for (const int64_t job : bisection.jobs()) {

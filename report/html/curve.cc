@@ -61,14 +61,26 @@ json Placed(double x, const std::string& text, bool has_room) {
   return {{"label", text}, {"x", Across(x)}, {"anchor", AnchorAt(x)}, {"has_room", has_room}};
 }
 
-// Each has its text only if there is room for it. The newest come first in that.
+// A row of texts, which is filled from the right so that the newest come first.
+class RowOfTexts {
+ public:
+  bool TakeRoom(double x, const std::string& text) {
+    const auto [left, right] = ExtentOf(x, text);
+    if (right > free_until_) return false;
+    free_until_ = left;
+    return true;
+  }
+
+ private:
+  double free_until_ = INFINITY;
+};
+
+// Each has its text only if there is room for it.
 json Spaced(const std::vector<Curve::Label>& labels, bool keeps_all) {
   json all = json::array();
-  double free_until = INFINITY;
+  RowOfTexts row;
   for (auto label = labels.rbegin(); label != labels.rend(); ++label) {
-    const auto [left, right] = ExtentOf(label->x, label->text);
-    const bool has_room = right <= free_until;
-    if (has_room) free_until = left;
+    const bool has_room = row.TakeRoom(label->x, label->text);
     if (has_room || keeps_all) all.push_back(Placed(label->x, label->text, has_room));
   }
   return all;
@@ -77,20 +89,18 @@ json Spaced(const std::vector<Curve::Label>& labels, bool keeps_all) {
 // Those that stand too close for a text each share one, and a list under the plot names them all.
 json FlagValues(const std::vector<Curve::Flag>& flags) {
   json all = json::array();
-  double free_until = INFINITY;
+  RowOfTexts row;
   int sharing = 0;
   size_t holder = 0;
   const std::string widest = "▲ +100% expected";
   for (auto flag = flags.rbegin(); flag != flags.rend(); ++flag) {
-    const auto [left, right] = ExtentOf(flag->x, widest);
-    const bool has_room = right <= free_until;
+    const bool has_room = row.TakeRoom(flag->x, widest);
     all.emplace_back(Placed(flag->x, flag->label, has_room))
         .update({{"text", flag->label},
                  {"verdict", flag->style},
                  {"at", flag->commit},
                  {"job", flag->job}});
     if (has_room) {
-      free_until = left;
       holder = all.size() - 1;
       sharing = 1;
     } else {
@@ -132,7 +142,7 @@ json CurveValues(const Curve& curve) {
                  {"has_flags", !curve.flags.empty()},
                  {"releases", Spaced(curve.releases, /*keeps_all=*/true)},
                  {"failures", Spaced(curve.failures, /*keeps_all=*/true)},
-                 {"dates", Spaced(curve.dates, /*keeps_all=*/false)}};
+                 {"axis", Spaced(curve.axis, /*keeps_all=*/false)}};
   for (const double level : {0.0, 0.5, 1.0}) {
     const double value = bottom + level * span;
     values["ticks"].push_back({{"y", y(value)}, {"label", curve.name_of_value(value)}});

@@ -39,7 +39,7 @@ struct Curve {
   std::vector<Flag> flags;
   std::vector<Label> releases;
   std::vector<Label> failures;
-  std::vector<Label> dates;
+  std::vector<Label> axis;
 };
 
 // For curve.html. A value that is far from all others stands at the edge, and is drawn hollow.

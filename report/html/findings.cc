@@ -44,11 +44,9 @@ json Causes(const v1::Report& report, const v1::CaseReport& judged) {
   json notes = json::array();
   for (const Note& note : why.notes) {
     const std::string lead = Literal(judged.name()) + ": ";
-    const json values = {
-        {"text", note.text.starts_with(lead) ? note.text.substr(lead.size()) : note.text},
-        {"output", Trim(note.output)}};
-    // The explanations of time and of memory can give the same advice.
-    if (std::ranges::count(notes, values) == 0) notes.push_back(values);
+    notes.push_back(
+        {{"text", note.text.starts_with(lead) ? note.text.substr(lead.size()) : note.text},
+         {"output", Trim(note.output)}});
   }
   return notes;
 }
@@ -124,7 +122,7 @@ json ExplanationValues(const JobFacts& facts, Links links) {
     explanations.push_back(
         {{"anchor", AnchorOf(explanation.measure(), name)},
          {"finding", has_finding ? AnchorOf("finding", name) : ""},
-         {"functions", SectionValues({ExplanationSection(report.spec(), explanation)})},
+         {"functions", SectionValues({ExplanationSection(report, explanation)})},
          {"graph", stacks.ok()
                        ? FlameValues(*stacks, explanation, static_cast<int>(explanations.size()))
                        : json()},

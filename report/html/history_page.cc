@@ -22,16 +22,19 @@ using v1::archive::Point;
 using Line = v1::archive::History::Line;
 using Points = std::vector<const Point*>;
 
+bool IsRelease(const Point& point) { return point.commit().find(':') != std::string::npos; }
+
 std::string NameOf(const Point& point) {
-  const bool is_release = point.commit().empty() || point.commit().find(':') != std::string::npos;
-  return is_release ? point.ref() : ShortCommit(point.commit());
+  return point.commit().empty() || IsRelease(point) ? point.ref() : ShortCommit(point.commit());
 }
 
 int64_t DateOf(const Point& point) {
   return point.has_committed_at() ? point.committed_at() : point.measured_at();
 }
 
-std::string DayOf(const Point& point) {
+// A release has no date but that of its job.
+std::string LabelOnAxis(const Point& point) {
+  if (IsRelease(point)) return point.ref().substr(point.ref().find(':') + 1);
   return Minute(DateOf(point)).substr(0, Minute(0).find(' '));
 }
 
@@ -179,7 +182,7 @@ class TrackView {
                              change->job()});
     }
     if (HasFailed(point)) curve.failures.push_back({x, NameOf(point) + ": " + point.status()});
-    curve.dates.push_back({x, DayOf(point)});
+    curve.axis.push_back({x, LabelOnAxis(point)});
   }
 
   std::optional<Curve> ChainedCurve(const Measure& measure) const {

@@ -146,6 +146,8 @@ def test_equal_builds_name_no_function_and_a_stripped_one_says_so(c_project):
     text = c_project.run("explain", job, "work", timeout=600).stdout
     assert text.startswith("In the time of work, no function stands out.")
     assert "app is stripped" in text
+    assert explain(c_project, job, "work", "--measure=memory")["stripped"]
+    assert c_project.run("report", job).stdout.count("app is stripped") == 1
 
 
 def test_rust_functions_match_in_spite_of_hashes_closures_and_generics(toy):

@@ -305,6 +305,23 @@ def test_p9_a_long_series_is_one_plot_whose_steps_all_have_a_label(site, page):
     expect(page.locator("tbody tr")).to_have_count(300)
 
 
+def test_releases_are_plotted_and_bisected_by_their_versions(toy, page, served):
+    time = 'case $BENCH_VERSION in 1.0) echo "answer 0.001" ;; *) echo "answer 0.002" ;; esac'
+    release = {
+        "resolve": "for v in 1.0 1.1 1.2; do echo $v digest-$v; done",
+        "build": f'mkdir -p "$BENCH_OUT/cases/quick"; {time} >"$BENCH_OUT/cases/quick/steady"',
+        "harness": '"$BENCH_FILES/harness"',
+    }
+    toy.configure(releases={"v": release})
+    toy.run("bisect", "v:1.0", "v:1.2", "--case=steady", "--measure=time")
+    page.goto(f"{served}/bisections/1")
+    expect(page.locator("h1")).to_contain_text("v:1.1 is the first bad one")
+    expect(page.locator("#culprit")).to_be_empty()
+    page.get_by_role("link", name="steady").click()
+    axis = page.locator("svg").first.locator("text[y='190']")
+    expect(axis).to_have_text(["1.2", "1.1", "1.0"])
+
+
 def test_p10_small_things_are_as_a_user_expects(site, page):
     toy = site.toy
     toy.commit("main", {"cases/quick/a_calm_one": "answer 0.001", "cases/quick/broken": "exit 1"})
