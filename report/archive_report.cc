@@ -42,13 +42,13 @@ std::string Sparkline(const stored::History::Line& line) {
 }
 
 Section LineSection(const stored::History& history, const stored::History::Line& line) {
-  Section section{.title = DescribeLine(history, line),
-                  .paragraph = Sparkline(line),
-                  .table = {{"Commit", "Date", "Job", "Time", "Memory", "Against base"}, "llrrrl"}};
+  Section section{
+      .title = DescribeLine(history, line),
+      .paragraph = Sparkline(line),
+      .table = {{"Version", "Date", "Job", "Time", "Memory", "Against base"}, "llrrrl"}};
   for (const stored::Point& point : line.points()) {
-    const bool is_release = point.commit().empty() || point.commit().find(':') != std::string::npos;
     section.table.rows.push_back(
-        {Literal(is_release ? point.ref() : ShortCommit(point.commit())),
+        {Literal(NameOfVersion(point)),
          Minute(point.has_committed_at() ? point.committed_at() : point.measured_at()),
          std::to_string(point.job()),
          point.has_time_ms() ? Amount(point.time_ms(), TimeMeasure()) : point.status(),
@@ -124,6 +124,14 @@ std::string Minute(int64_t unix_microseconds) {
 std::string ShortCommit(const std::string& commit) {
   constexpr size_t kDigits = 10;
   return PrintableLine(commit.substr(0, commit.find(':') + 1 + kDigits));
+}
+
+bool IsRelease(const stored::Point& point) {
+  return !point.has_committed_at() && point.ref().find(':') != std::string::npos;
+}
+
+std::string NameOfVersion(const stored::Point& point) {
+  return point.commit().empty() || IsRelease(point) ? point.ref() : ShortCommit(point.commit());
 }
 
 std::string Size(int64_t bytes) {

@@ -40,6 +40,9 @@ std::string ShortCommit(const std::string& commit);
 std::string ShortRef(const std::string& ref);
 // "main → pr:123". The candidate may be empty.
 std::string DescribeRefs(const std::string& base, const std::string& candidate);
+bool IsRelease(const v1::archive::Point& point);
+// A release's ref, or a commit's id cut short.
+std::string NameOfVersion(const v1::archive::Point& point);
 // "512 B", "1.20 MB".
 std::string Size(int64_t bytes);
 

@@ -180,12 +180,7 @@ void OrderSome(stored::History::Line& line, const auto& is_among, const auto& is
 
 // A release has no date.
 void OrderReleases(stored::History::Line& line) {
-  OrderSome(
-      line,
-      [](auto& point) {
-        return !point.has_committed_at() && point.ref().find(':') != std::string::npos;
-      },
-      [](auto& a, auto& b) { return IsOlderVersion(a.ref(), b.ref()); });
+  OrderSome(line, IsRelease, [](auto& a, auto& b) { return IsOlderVersion(a.ref(), b.ref()); });
 }
 
 // Commits' dates can be equal, or out of order, as after a rebase.

@@ -22,12 +22,6 @@ using v1::archive::Point;
 using Line = v1::archive::History::Line;
 using Points = std::vector<const Point*>;
 
-bool IsRelease(const Point& point) { return point.commit().find(':') != std::string::npos; }
-
-std::string NameOf(const Point& point) {
-  return point.commit().empty() || IsRelease(point) ? point.ref() : ShortCommit(point.commit());
-}
-
 int64_t DateOf(const Point& point) {
   return point.has_committed_at() ? point.committed_at() : point.measured_at();
 }
@@ -178,10 +172,11 @@ class TrackView {
       curve.flags.push_back({x,
                              Mark(verdict) + " " + Change(change->ratio()) +
                                  (change->has_expected() ? " expected" : ""),
-                             change->has_expected() ? "faint" : verdict, NameOf(point),
+                             change->has_expected() ? "faint" : verdict, NameOfVersion(point),
                              change->job()});
     }
-    if (HasFailed(point)) curve.failures.push_back({x, NameOf(point) + ": " + point.status()});
+    if (HasFailed(point))
+      curve.failures.push_back({x, NameOfVersion(point) + ": " + point.status()});
     curve.axis.push_back({x, LabelOnAxis(point)});
   }
 
@@ -201,7 +196,7 @@ class TrackView {
       if (found == by_place_.end() || (HasFailed(*found->second) && level.job == 0)) continue;
       const Point& point = *found->second;
       curve.dots.push_back({x(place), level.log_ratio, level.job == 0 ? point.job() : level.job,
-                            fmt::format("{} {}: {}", NameOf(point), point.subject(),
+                            fmt::format("{} {}: {}", NameOfVersion(point), point.subject(),
                                         Change(std::exp(level.log_ratio))),
                             std::exchange(start, level.start) != level.start,
                             std::pair(level.low(), level.high())});
@@ -218,12 +213,13 @@ class TrackView {
     const Chain::Level& total = chain.total();
     int unmeasured = 0;
     for (const auto& [from, to] : chain.Gaps()) unmeasured += to - from;
-    return fmt::format("{} ({}) from {} to {}{}.", Change(std::exp(total.log_ratio)),
-                       IntervalOfChange(std::exp(total.low()), std::exp(total.high())),
-                       NameOf(*by_place_.begin()->second), NameOf(*by_place_.rbegin()->second),
-                       unmeasured == 0 ? ""
-                                       : fmt::format(", without {} that no comparison covers",
-                                                     Count(unmeasured, "commit")));
+    return fmt::format(
+        "{} ({}) from {} to {}{}.", Change(std::exp(total.log_ratio)),
+        IntervalOfChange(std::exp(total.low()), std::exp(total.high())),
+        NameOfVersion(*by_place_.begin()->second), NameOfVersion(*by_place_.rbegin()->second),
+        unmeasured == 0
+            ? ""
+            : fmt::format(", without {} that no comparison covers", Count(unmeasured, "commit")));
   }
 
   std::optional<Curve> RawCurve(const Line& line, const Measure& measure) const {
@@ -249,11 +245,11 @@ class TrackView {
       if (!value || HasFailed(point)) continue;
       const bool is_new_harness = i > 0 && point.has_harness() && points[i - 1]->has_harness() &&
                                   point.harness() != points[i - 1]->harness();
-      curve.dots.push_back(
-          {x, *value, point.job(),
-           fmt::format("{} {}: {}{}", NameOf(point), point.subject(), Amount(*value, measure),
-                       is_new_harness ? std::string(". ") + kHarnessChanged : ""),
-           is_new_harness || (i > 0 && HasFailed(*points[i - 1]))});
+      curve.dots.push_back({x, *value, point.job(),
+                            fmt::format("{} {}: {}{}", NameOfVersion(point), point.subject(),
+                                        Amount(*value, measure),
+                                        is_new_harness ? std::string(". ") + kHarnessChanged : ""),
+                            is_new_harness || (i > 0 && HasFailed(*points[i - 1]))});
     }
     if (curve.dots.empty()) return std::nullopt;
     curve.least_margin =
@@ -267,7 +263,7 @@ class TrackView {
       since = at->second;
     return since == nullptr || (facts_.offset > 0 && !facts_.plotted)
                ? ""
-               : "Failing now, since " + NameOf(*since);
+               : "Failing now, since " + NameOfVersion(*since);
   }
 
   json Row(const Point& point) const {
@@ -285,9 +281,9 @@ class TrackView {
                                        MarkedChange(std::exp(link->log_ratio), verdict)}});
     }
     const auto base = bases_.find(point.job());
-    const bool is_release = NameOf(point) == point.ref();
+    const bool is_release = NameOfVersion(point) == point.ref();
     std::string base_name = point.base_commit();
-    if (base != bases_.end() && NameOf(*base->second) == base->second->ref())
+    if (base != bases_.end() && NameOfVersion(*base->second) == base->second->ref())
       base_name = base->second->ref();
     return {{"commit", commit(is_release ? point.ref() : point.commit())},
             {"subject", point.subject()},
