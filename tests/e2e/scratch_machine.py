@@ -15,15 +15,19 @@ SUDO = [] if os.geteuid() == 0 else ["sudo", "--preserve-env"]
 BOOT = r"""
 set -eu
 mount -t tmpfs tmpfs "$0"
-cp --dereference /etc/resolv.conf /etc/hosts "$1/tests/fakes/systemctl" "$0"
+cd "$0"
+cp --dereference /etc/resolv.conf /etc/hosts "$1/tests/fakes/systemctl" .
+# The test's own folder may be there, and both must see the same files in it.
+mount --bind --mkdir /var/tmp shared
 for name in usr etc var; do
   mkdir "$0/$name" "$0/$name.work"
   mount -t overlay -o "lowerdir=/$name,upperdir=$0/$name,workdir=$0/$name.work" overlay "/$name"
 done
+mount --bind --no-canonicalize shared /var/tmp
 mount -t tmpfs tmpfs /run
 mount -t tmpfs tmpfs "$1"
-cp --remove-destination "$0/resolv.conf" "$0/hosts" /etc
-cp "$0/systemctl" /usr/local/bin
+cp --remove-destination resolv.conf hosts /etc
+cp systemctl /usr/local/bin
 mkdir -p /run/sshd /run/fake-units/delta-bench-agent.service
 echo inactive >/run/fake-units/delta-bench-agent.service/active
 echo
