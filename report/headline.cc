@@ -219,6 +219,10 @@ std::string Headline(const v1::Report& report) {
       return MemoryHeadline(report);
     case v1::RUN:
       return MeasuredAlone(report);
+    case v1::LIST:
+      return fmt::format("Job {} listed the cases.", report.job());
+    case v1::DATA:
+      return fmt::format("Job {} wrote the fixtures.", report.job());
     default:
       return fmt::format("Job {} succeeded.", report.job());
   }

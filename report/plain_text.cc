@@ -26,8 +26,7 @@ class TextWriter {
   void Wrap(std::string_view marked, const std::string& bullet = "") {
     std::string line = bullet;
     bool has_word = false;
-    for (const std::string& whole : Split(WithoutMarks(marked), ' ')) {
-      const std::string word = Fit(whole, columns_ - bullet.size());
+    for (const std::string& word : Words(marked, columns_ - bullet.size())) {
       if (has_word && Length(line) + 1 + Length(word) > columns_) {
         Line(std::exchange(line, std::string(bullet.size(), ' ')));
         has_word = false;
@@ -75,6 +74,22 @@ class TextWriter {
  private:
   std::string Fit(const std::string& word, size_t room) const {
     return shorten_names_ ? Shorten(word, room) : word;
+  }
+
+  // A command is one word, of any length, so that it can be pasted.
+  std::vector<std::string> Words(std::string_view marked, size_t room) const {
+    std::vector<std::string> words;
+    bool is_in_command = false;
+    for (const std::string& part : Split(marked, ' ')) {
+      if (is_in_command) {
+        words.back() += " " + WithoutMarks(part);
+      } else {
+        words.push_back(Fit(WithoutMarks(part), room));
+        is_in_command = part == kLiteralStart + std::string("benchctl");
+      }
+      is_in_command = is_in_command && part.find(kLiteralEnd) == std::string::npos;
+    }
+    return words;
   }
 
   size_t columns_;

@@ -67,6 +67,13 @@ What was measured
 )");
 }
 
+TEST(Render, ACommandStaysOnOneLine) {
+  const Document document{"It is open. " + Literal("benchctl continue 17 --env NAME") +
+                          " ends it."};
+  EXPECT_EQ(ToPlainText(document, 22, /*shorten_names=*/true),
+            "It is open.\nbenchctl continue 17 --env NAME\nends it.\n");
+}
+
 TEST(Render, AReportOfManyCasesFitsAScreenUnlessAllAreAskedFor) {
   std::string cases;
   for (int number = 0; number < 43; ++number) cases += std::string(kUnsure) + kSame;
