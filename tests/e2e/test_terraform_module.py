@@ -89,7 +89,7 @@ def test_cloud_init_and_nft_accept_the_user_data(infra, applied, network, role):
         env={"PYTHONPATH": f"{root}/usr/lib/python3/dist-packages", "PYTHONDONTWRITEBYTECODE": "1"},
         check=True,
     )
-    network.run("nft", "--check", "--file", infra.folder / "policy")
+    network.nft("--check", "--file", infra.folder / "policy")
     assert "10.0.0." not in text
     assert "touch /etc/cloud/cloud-init.disabled" in yaml.safe_load(text)["runcmd"]
     assert (f"define controller = {ADDRESS}" if role == "runner" else "10.9.0.0/24") in files[
