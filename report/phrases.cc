@@ -21,6 +21,7 @@ using v1::CaseReport;
 constexpr double kRatioInTimes = 9.95;
 
 std::string Times(double ratio) {
+  if (ratio < kRatioInTimes) return fmt::format("{:.1f}", ratio);
   return ratio < 1e6 ? fmt::format("{:.0f}", ratio) : fmt::format("{:.1e}", ratio);
 }
 
@@ -115,7 +116,10 @@ v1::Verdict VerdictNamed(const std::string& word) {
   return verdict;
 }
 
-std::string IntervalOfChange(double low, double high) { return Change(low) + ".." + Change(high); }
+std::string IntervalOfChange(double low, double high) {
+  const bool is_in_times = low >= 1 && high >= kRatioInTimes;
+  return (is_in_times ? Times(low) + "x" : Change(low)) + ".." + Change(high);
+}
 
 std::string DescribeBackend(const v1::Settings& settings) {
   std::string backend = settings.storage_backend().empty() ? "local" : settings.storage_backend();

@@ -1,5 +1,7 @@
 #include "report/html/site_pages.h"
 
+#include <absl/strings/str_split.h>
+
 #include <nlohmann/json.hpp>
 
 #include "base/http_client.h"
@@ -78,8 +80,12 @@ std::string HomePage(const HomeFacts& facts) {
 }
 
 std::string ErrorPage(const std::string& title, const std::string& message, bool may_browse) {
+  json parts = json::array();
+  // A message has its commands between backticks.
+  for (const absl::string_view text : absl::StrSplit(message, '`'))
+    parts.push_back({{"text", std::string(text)}, {"is_code", parts.size() % 2 == 1}});
   return FillPage("error.html", title,
-                  {{"title", title}, {"message", message}, {"may_browse", may_browse}});
+                  {{"title", title}, {"parts", parts}, {"may_browse", may_browse}});
 }
 
 std::string StoragePage(const v1::archive::Storage& storage) {

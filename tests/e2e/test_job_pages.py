@@ -229,7 +229,9 @@ def test_p16_an_empty_or_unknown_page_says_where_to_go(site, browser):
 
         assert "benchctl compare main feature/x" in text_of("/")
         assert "benchctl import" in text_of("/history")
-        assert "add `watch:` to controller.yaml" in text_of("/changes")
+        assert "A job with your own work" in text_of("/history")
+        assert "add watch: to controller.yaml" in text_of("/changes")
+        expect(page.locator("main code").first).to_have_text("benchctl compare main~ main")
         assert "There is no job 99" in text_of("/jobs/99")
         assert "benchctl bisect" in text_of("/bisections/1")
         site.run("import", write_result(site.user.folder, 1))

@@ -67,6 +67,11 @@ What was measured
 )");
 }
 
+TEST(Render, BothBoundsOfALargeSlowdownAreInTimes) {
+  EXPECT_EQ(IntervalOfChange(5.9, 21), "5.9x..21x");
+  EXPECT_EQ(IntervalOfChange(2, 3), "+100%..+200%");
+}
+
 TEST(Render, ACommandStaysOnOneLine) {
   const Document document{"It is open. " + Literal("benchctl continue 17 --env NAME") +
                           " ends it."};
