@@ -94,8 +94,9 @@ std::string NoteOnRow(const NetChanges& net, const NetChanges::Row& row) {
   if (row.has_added_at()) notes.push_back("new since " + ShortCommit(row.added_at()));
   const std::string open = OutcomeOf(net, row) == Outcome::kIncomplete ? "open: " : "";
   if (row.unmeasured_commits() > 0) {
-    notes.push_back(open + (row.has_time() ? "without " + Count(row.unmeasured_commits(), "commit")
-                                           : "not compared"));
+    notes.push_back(open + (row.has_time()
+                                ? Count(row.unmeasured_commits(), "commit") + " not compared"
+                                : "not compared"));
   } else if (!open.empty()) {
     notes.push_back(open + "the margin is not ruled out");
   }

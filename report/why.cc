@@ -158,8 +158,8 @@ std::vector<Note> LimitsOfExplanation(const v1::JobSpec& spec, const v1::Explana
   }
   if (explanation.more_unsampled_cpu_ms() > 0) {
     notes.push_back(
-        {fmt::format("Of the extra CPU time, {} is in no sample. It is most likely spent in the "
-                     "kernel, which only root may sample.",
+        {fmt::format("Of the extra CPU time, {} is in no sample. Unless the agent runs as root, "
+                     "all work in the kernel is missed.",
                      Cost(explanation.more_unsampled_cpu_ms(), explanation))});
   }
   if (!explanation.stripped().empty()) {

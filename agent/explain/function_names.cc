@@ -14,10 +14,10 @@ constexpr size_t kLongestSymbol = 4096;
 constexpr size_t kLongestName = 200;
 
 // Nobody mends a regression in these: the fault is in how much their callers ask of them.
-constexpr std::array kStandardPrefixes = {"core::",  "alloc::", "std::",        "hashbrown::",
-                                          "tokio::", "rayon::", "rayon_core::", "futures_",
-                                          "__rust",  "__rdl_",  "__gnu_cxx::",  "operator ",
-                                          "_rjem_",  "mi_",     "_mi_"};
+constexpr std::array kStandardPrefixes = {
+    "core::",       "alloc::",  "std::",  "hashbrown::", "tokio::",     "rayon::",
+    "rayon_core::", "futures_", "__rust", "__rdl_",      "__gnu_cxx::", "operator ",
+    "_rjem_",       "mi_",      "_mi_",   "parking_lot", "lock_api::",  "tracing::instrument::"};
 
 std::string_view Before(std::string_view text, std::string_view mark) {
   return text.substr(0, text.find(mark));

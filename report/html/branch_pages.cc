@@ -177,9 +177,12 @@ std::string NetChangesPage(const NetChangesFacts& facts) {
                                     repositories, causes),
                         TotalValues(net, row.has_memory() ? &row.memory() : nullptr,
                                     MemoryMeasure(), repositories, causes)};
+    // A case that was not compared may have no result at all, and then has no page.
+    const bool has_results =
+        row.has_time() || row.is_failing() || row.is_removed() || row.has_added_at();
     values["rows"].push_back(
         {{"case", NameOfRow(net, row)},
-         {"history", HistoryAddress(row.case_name(), net.project())},
+         {"history", has_results ? HistoryAddress(row.case_name(), net.project()) : ""},
          {"is_failing", row.is_failing()},
          {"note", row.is_failing() ? "" : NoteOnRow(net, row)},
          {"style_of_note", OutcomeOf(net, row) == Outcome::kIncomplete ? "incomplete" : "faint"},

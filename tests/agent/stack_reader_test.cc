@@ -27,7 +27,10 @@ TEST(FunctionNames, AreTheSameInAnyBuild) {
     EXPECT_FALSE(NativeFrame(symbol).is_standard) << symbol;
   }
   EXPECT_TRUE(NativeFrame("<alloc::vec::Vec<app::Row> as core::clone::Clone>::clone").is_standard);
-  EXPECT_TRUE(NativeFrame("<[u8]>::to_vec").is_standard);
+  for (const char* symbol :
+       {"<[u8]>::to_vec", "parking_lot::raw_mutex::RawMutex::unlock_slow",
+        "<tracing::instrument::Instrumented<T> as core::future::Future>::poll"})
+    EXPECT_TRUE(NativeFrame(symbol).is_standard) << symbol;
   EXPECT_EQ(PythonFrame("load.<locals>.<listcomp>", "/x/site-packages/a/b.py"),
             (StackFrame{"load", "a/b.py"}));
   EXPECT_TRUE(PythonFrame("dumps", "/usr/lib/python3.11/json/__init__.py").is_standard);

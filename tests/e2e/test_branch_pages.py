@@ -132,6 +132,7 @@ def test_g5_a_case_that_was_not_compared_has_a_row_and_keeps_the_answer_open(
     page.goto(f"http://{site.http}/changes")
     expect(page.locator("h1")).to_contain_text("The answer is not known")
     expect(page.locator("#moves tr", has_text="other")).to_contain_text("not compared")
+    expect(page.locator("#moves tr", has_text="other").get_by_role("link")).to_have_count(0)
 
     (gap,) = moves["gaps"]
     site.run(*gap["command"].split()[1:])
