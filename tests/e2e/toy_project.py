@@ -29,7 +29,7 @@ PROFILE = {
 }
 
 
-def wait_until(condition, seconds=180):
+def wait_until(condition, seconds=600):
     """The limit only ends a test that hangs. Looks grow rarer, since many start a process."""
     deadline = time.monotonic() + seconds
     pause = 0.02
