@@ -11,6 +11,8 @@ namespace {
 
 using v1::history::NetChanges;
 
+// Wide, since a table of them has a hundred or more.
+constexpr double kErrorsInInterval = 3;
 // Of a case that stopped as soon as it was cleared. The simulations show 0.17.
 constexpr double kBiasInErrors = 0.25;
 
@@ -38,6 +40,8 @@ bool HasOtherRegression(const NetChanges& net, const NetChanges::Row& row) {
       log_ratios, [](const auto& entry) { return entry.second > std::log1p(kUsualThreshold); });
 }
 
+double BiasInErrors(const Link& link) { return link.verdict == v1::CLEARED ? kBiasInErrors : 0; }
+
 bool ShowsChange(const Link& link) {
   return link.verdict == v1::WORSE || link.verdict == v1::BETTER;
 }
@@ -54,6 +58,10 @@ Link Reversed(const Link& link) {
 }
 
 }  // namespace
+
+double ErrorForBound(const Link& link, double high) {
+  return (std::log(high) - link.log_ratio) / (kErrorsInInterval + BiasInErrors(link));
+}
 
 double Chain::Level::low() const {
   return log_ratio - kErrorsInInterval * std::sqrt(variance) - bias;
@@ -87,7 +95,7 @@ Chain::Chain(std::vector<Link> links, int first, int last) {
         const Link& link = next->second;
         Level further{level.log_ratio + link.log_ratio, level.variance + link.error * link.error,
                       link.job, start, level.is_unsure || link.is_unsure};
-        further.bias = level.bias + (link.verdict == v1::CLEARED ? kBiasInErrors * link.error : 0);
+        further.bias = level.bias + BiasInErrors(link) * link.error;
         if (!levels_.contains(link.to)) reached.insert({further.variance, {link.to, further}});
       }
     }

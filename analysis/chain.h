@@ -13,8 +13,6 @@ namespace bench {
 // For a total, whose links may have had thresholds of their own.
 inline constexpr double kUsualThreshold = 0.05;
 inline constexpr double kUsualMargin = 2 * kUsualThreshold;
-// Wide, since a table of them has a hundred or more.
-inline constexpr double kErrorsInInterval = 3;
 
 // One comparison of two commits, by their places on the branch. Or of one commit's old and new
 // dependencies, which no comparison of two commits includes.
@@ -27,6 +25,9 @@ struct Link {
   int64_t job = 0;
   bool is_unsure = false;  // Its job left it open, and gave no bounds that hold.
 };
+
+// The error with which a chain of that link alone has `high` as the upper bound of its ratio.
+double ErrorForBound(const Link& link, double high);
 
 // Where each commit stands against the first. It is reached by the links that give the least error,
 // in either direction. One that no link reaches is taken to stand where the commit before it does,

@@ -36,8 +36,7 @@ Link LinkOfResult(const stored::Result& result, const StoredEstimate& estimate, 
             result.job()};
   // Only from rule 3 on do a job's bounds hold wherever it stopped.
   const bool has_bounds = rule >= 3 && estimate.high > estimate.ratio;
-  const double error_of_bounds =
-      has_bounds ? std::log(estimate.high / estimate.ratio) / kErrorsInInterval : link.error;
+  const double error_of_bounds = has_bounds ? ErrorForBound(link, estimate.high) : link.error;
   if (estimate.verdict == v1::INCONCLUSIVE) {
     link.error = std::max(link.error, error_of_bounds);
     link.is_unsure = !has_bounds || result.steps_size() < Rule3::kFewestPairs;

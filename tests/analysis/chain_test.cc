@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <cmath>
+
 #include "tests/check.h"
 
 namespace bench {
@@ -46,6 +48,14 @@ TEST(Chain, ClearedLinksClearOnlyATotalThatRulesOutTheMargin) {
   EXPECT_THAT(both.Causes(), IsEmpty());
   EXPECT_EQ(Chain({{.from = 1, .error = 0.001, .is_unsure = true}}, 0, 1).Judge(),
             v1::INCONCLUSIVE);
+}
+
+TEST(Chain, ALinkThatWasBarelyClearedClearsItsOwnSpan) {
+  Link link{.to = 1, .log_ratio = 0.016, .verdict = v1::CLEARED};
+  link.error = ErrorForBound(link, 1.097);
+  const Chain alone({link}, 0, 1);
+  EXPECT_NEAR(alone.total().high(), std::log(1.097), 1e-12);
+  EXPECT_EQ(alone.Judge(), v1::CLEARED);
 }
 
 TEST(Chain, ASpanIsClearOnlyIfEveryCaseIsClearedOverAllOfIt) {

@@ -166,7 +166,9 @@ def test_p5_the_causes_of_a_drift_add_up_or_the_rest_is_named(site, page):
 
 def test_p6_new_and_removed_cases_and_a_broken_head_are_named(site, page):
     toy = site.toy
-    first = commit(toy, 1000, **{"cases/quick/flaky": "answer 0.001"})
+    # A shell's memory is too noisy for a chain of three to rule out the margin.
+    timed_only = dict.fromkeys(["listed/steady", "listed/added"], '"memory": false')
+    first = commit(toy, 1000, **timed_only, **{"cases/quick/flaky": "answer 0.001"})
     toy.git("tag", "v1")
     breaks = commit(toy, 1000, **{"cases/quick/flaky": "exit 1"})
     swaps = commit(toy, 1000, **{"cases/quick/flaky": None, "cases/quick/added": "answer 0.001"})
