@@ -10,7 +10,8 @@ namespace {
 
 constexpr size_t kGap = 2;
 constexpr size_t kNarrowestNames = 8;
-constexpr size_t kWidestNames = 40;
+// In a file or a pipe. A longer name juts out, so that it does not pad every row.
+constexpr size_t kWidestNames = 120;
 
 class TextWriter {
  public:
@@ -76,18 +77,22 @@ class TextWriter {
     return shorten_names_ ? Shorten(word, room) : word;
   }
 
-  // A command is one word, of any length, so that it can be pasted.
+  // A command is one word, of any length, so that it can be pasted. It ends where its literal does.
   std::vector<std::string> Words(std::string_view marked, size_t room) const {
     std::vector<std::string> words;
+    bool is_in_literal = false;
     bool is_in_command = false;
     for (const std::string& part : Split(marked, ' ')) {
+      const std::string word = WithoutMarks(part);
       if (is_in_command) {
-        words.back() += " " + WithoutMarks(part);
+        words.back() += " " + word;
       } else {
-        words.push_back(Fit(WithoutMarks(part), room));
-        is_in_command = part == kLiteralStart + std::string("benchctl");
+        words.push_back(Fit(word, room));
       }
-      is_in_command = is_in_command && part.find(kLiteralEnd) == std::string::npos;
+      if (const size_t mark = part.find_last_of(std::string{kLiteralStart, kLiteralEnd});
+          mark != part.npos)
+        is_in_literal = part[mark] == kLiteralStart;
+      is_in_command = is_in_literal && (is_in_command || word == "benchctl");
     }
     return words;
   }

@@ -24,11 +24,14 @@ let updated = new Date();
 async function refresh() {
   if (!document.querySelector("[data-live]")) return;
   const stale = document.getElementById("stale");
+  let reason = "the controller does not answer";
   try {
     if (!document.hidden) {
       const address = location.pathname + location.search;
       const reply = await fetch(address, { signal: AbortSignal.timeout(10000) });
-      if (!reply.ok) throw new Error(reply.statusText);
+      reason = `the controller answers with the status ${reply.status}. Reload the page to see why`;
+      // A job that was deleted, or a token that was revoked, gets a page that says so.
+      if (!reply.ok && ![401, 403, 404].includes(reply.status)) throw new Error(reason);
       const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
       patch(document.querySelector("main"), fresh.querySelector("main"));
       document.title = fresh.title;
@@ -36,7 +39,7 @@ async function refresh() {
       stale.hidden = true;
     }
   } catch {
-    stale.textContent = `Not updated since ${updated.toLocaleTimeString()}: the controller does not answer.`;
+    stale.textContent = `Not updated since ${updated.toLocaleTimeString()}: ${reason}.`;
     stale.hidden = false;
   }
   setTimeout(refresh, 2000);

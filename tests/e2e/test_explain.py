@@ -319,6 +319,7 @@ def test_p2_p3_a_flame_graph_arrives_on_an_open_page_one_click_from_its_regressi
     expect(page.locator("#findings")).to_be_in_viewport()
     assert explaining.wait(60) == 0
     agent.kill()
+    page.close()  # It is still live, and would ask for the job once that is deleted.
 
     (name,) = (one["name"] for one in site.json("report", "1")["attachments"])
     for file in site.folder.rglob("artifacts/v1/2"):

@@ -148,6 +148,22 @@ def test_p6_a_stale_page_a_stuck_watcher_and_a_damaged_file_say_so(site, browser
         expect(page.locator("#stale")).to_be_hidden(timeout=120_000)
 
 
+def test_an_open_page_says_that_its_job_was_deleted(site, browser):
+    site.start_controller()
+    site.run("compare", "main", "main", "--detach")
+    with browser.new_page(extra_http_headers=site.signed_in()) as page:
+        page.goto(f"http://{site.http}/jobs/1")
+        expect(page.locator("h1")).to_contain_text("is queued")
+        # A refresh between the two commands would end the page's life.
+        page.context.set_offline(True)
+        site.run("cancel", "1")
+        site.run("delete", "1")
+        page.context.set_offline(False)
+        expect(page.locator("h1")).to_have_text("There is nothing here", timeout=120_000)
+        expect(page.locator("#stale")).to_be_hidden()
+        expect(page.locator("[data-live]")).to_have_count(0)
+
+
 def test_p7_p9_a_cancelled_and_a_failed_job_say_what_comes_next(bot, toy, page, postgresql):
     toy.user.env["DELTA_BENCH_DATABASE"] = postgresql.url
     head = bot.github.push(7, SLOWER)

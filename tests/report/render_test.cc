@@ -77,6 +77,18 @@ TEST(Render, ACommandStaysOnOneLine) {
                           " ends it."};
   EXPECT_EQ(ToPlainText(document, 22, /*shorten_names=*/true),
             "It is open.\nbenchctl continue 17 --env NAME\nends it.\n");
+  const Document stored{Literal("It is still open. benchctl continue 17 ends it.") +
+                        " See job 17."};
+  EXPECT_EQ(ToPlainText(stored, 28, /*shorten_names=*/true),
+            "It is still open.\nbenchctl continue 17 ends it.\nSee job 17.\n");
+}
+
+TEST(Render, APipedTableLinesUpBehindTheNameOfAParametrisedTest) {
+  const std::string name = "benchmarks/test_listing.py::test_partitions[files=10000-depth=3]";
+  const Table table{{"Case", "Base"}, "lr", {{name, "1 ms"}, {"load", "20 ms"}}};
+  const std::string text = ToPlainText({"", {{.table = table}}}, 80, /*shorten_names=*/false);
+  EXPECT_THAT(text,
+              HasSubstr(name + "   1 ms\nload" + std::string(name.size() - 2, ' ') + "20 ms"));
 }
 
 TEST(Render, AReportOfManyCasesFitsAScreenUnlessAllAreAskedFor) {
