@@ -79,7 +79,8 @@ def write_inputs(folder: Path, is_large: bool) -> None:
 
 def commands(is_large: bool) -> dict[str, list[str]]:
     case = "--case=metadata_list_partitions"
-    releases = ["pypi:1.2.0", "pypi:1.5.0"] if is_large else ["pypi:1.3.0", "pypi:1.3.2"]
+    versions = "1.2.0 1.3.0 1.3.1 1.3.2 1.4.0 1.5.0" if is_large else "1.3.0 1.3.1 1.3.2"
+    releases = [f"pypi:{version}" for version in versions.split()]
     own = ["compare", "main", "main", "--project=any"]
     explained = "metadata_plan_scan" if is_large else "metadata_list_partitions"
     return {
@@ -88,7 +89,7 @@ def commands(is_large: bool) -> dict[str, list[str]]:
         "--pytest": [*own, "--repo=python", "--pytest=tests"],
         "--cargo-bench": [*own, "--repo=rust", "--cargo-bench=sum"],
         "--table": ["compare", *WHEEL, "--table=table"],
-        "bisect": ["bisect", *releases, case],
+        "bisect": ["bisect", releases[0], releases[-1], case],
         "sweep": ["sweep", *releases, case],
         "explain": ["compare", "pypi:1.3.1", "pypi:1.3.2", f"--case={explained}", "--explain"],
     }
