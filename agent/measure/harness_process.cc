@@ -182,6 +182,7 @@ absl::StatusOr<Answer> HarnessProcess::Receive() {
 }
 
 void HarnessProcess::EndWarmUp() {
+  counters_.EndWarmUp();
   if (works()) process_->StartWork();
 }
 

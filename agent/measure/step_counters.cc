@@ -23,11 +23,11 @@ int64_t StepCounters::NanosecondsLostToOthers(const launcher::StepUsage& step,
   const double cpu =
       std::clamp(sample.metrics().at(kCpuMetric) * 1e6 * step.calls, 0.0, wall * step.machine_cpus);
   const double of_others = CpusOfOthers(step, cpu);
-  looks_ += static_cast<double>(step.timed.looks);
-  ready_threads_ += static_cast<double>(step.timed.ready_threads);
+  contention_.looks += static_cast<double>(step.timed.looks);
+  contention_.ready_threads += static_cast<double>(step.timed.ready_threads);
   auto queued = static_cast<double>(step.timed.queued_nanoseconds);
-  if (looks_ > 0 && HasShortLivedThreads(step.timed))
-    queued = std::max(queued, wall * ready_threads_ / looks_ - cpu);
+  if (contention_.looks > 0 && HasShortLivedThreads(step.timed))
+    queued = std::max(queued, wall * contention_.ready_threads / contention_.looks - cpu);
   // Threads that wait side by side lose that time only once.
   const double wanted_cpus = std::max((cpu + queued) / wall, 1.0);
   const double alone = std::max(wall - queued / wanted_cpus, cpu / step.cpus);
@@ -40,10 +40,12 @@ int64_t StepCounters::NanosecondsLostToOthers(const launcher::StepUsage& step,
 // less what the rounding may have added.
 double StepCounters::CpusOfOthers(const launcher::StepUsage& step, double cpu_nanoseconds) {
   const auto wall = static_cast<double>(step.timed.wall_nanoseconds);
-  wall_nanoseconds_ += wall;
-  others_nanoseconds_ +=
+  ++contention_.steps;
+  contention_.wall_nanoseconds += wall;
+  contention_.others_nanoseconds +=
       wall * step.machine_cpus - static_cast<double>(step.timed.idle_nanoseconds) - cpu_nanoseconds;
-  return (others_nanoseconds_ - kTick * std::sqrt(steps_)) / wall_nanoseconds_;
+  return (contention_.others_nanoseconds - kTick * std::sqrt(contention_.steps)) /
+         contention_.wall_nanoseconds;
 }
 
 // A child that uses 4 ms shows as a tick of 10 ms in some steps and as nothing in most, which would

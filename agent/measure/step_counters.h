@@ -10,6 +10,8 @@ class StepCounters {
  public:
   // A harness's own metric of the same name stays, since it knows better.
   void Add(const launcher::StepUsage& step, v1::Sample& sample);
+  // Both sides may warm up at once, and each would take the other for a busy machine ever after.
+  void EndWarmUp() { contention_ = {}; }
 
  private:
   int64_t CpuNanoseconds(const launcher::Usage& timed);
@@ -18,11 +20,14 @@ class StepCounters {
 
   int steps_ = 0;
   int64_t coarse_nanoseconds_ = 0;  // Of all steps but the first, which may include the start.
-  // Of all steps, since a short one may get no look.
-  double looks_ = 0;
-  double ready_threads_ = 0;
-  double wall_nanoseconds_ = 0;
-  double others_nanoseconds_ = 0;
+  // Summed over the steps, since a short one may get no look.
+  struct {
+    int steps = 0;
+    double looks = 0;
+    double ready_threads = 0;
+    double wall_nanoseconds = 0;
+    double others_nanoseconds = 0;
+  } contention_;
 };
 
 }  // namespace bench

@@ -129,6 +129,25 @@ TEST(Measurement, ThreadsThatWaitForEachOtherDoNotMakeAnIdleMachineBusy) {
   EXPECT_GT(MostWait(/*is_idle=*/false), 0.5);
 }
 
+TEST(Measurement, TheOtherSidesWarmUpDoesNotMakeAnIdleMachineBusy) {
+  const auto usage = [](int64_t wall, int64_t idle) {
+    return launcher::Usage{.cpu_nanoseconds = wall,
+                           .seen_nanoseconds = wall,
+                           .queued_nanoseconds = wall / 2,
+                           .wall_nanoseconds = wall,
+                           .idle_nanoseconds = idle};
+  };
+  const auto wait_ms = [&](int64_t idle_in_step) {
+    ScriptedJob job;
+    job.machine.usage_of_warm_up = usage(200'000'000, 0);
+    job.machine.usage_of_step = usage(20'000'000, idle_in_step);
+    const v1::CaseReport judged = job.Compare(Taking(20), Taking(20));
+    return std::ranges::find(judged.metrics(), "cpu_wait_ms", &v1::Metric::name)->candidate();
+  };
+  EXPECT_EQ(wait_ms(/*idle_in_step=*/20'000'000), 0);
+  EXPECT_GT(wait_ms(/*idle_in_step=*/0), 2);
+}
+
 TEST(Measurement, TheWarmUpAndLogTextDoNotCount) {
   const auto slow_start = [](const ScriptedStep& step) {
     return std::vector<std::string>{"loading", AnswerTo(step, step.number == 0 ? 19 : 1)[0]};

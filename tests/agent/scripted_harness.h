@@ -28,6 +28,8 @@ struct ScriptedMachine {
   int running = 0;
   int most_untimed = 0;  // In their first step, or in a check.
   int most_timed = 0;
+  launcher::Usage usage_of_warm_up;
+  launcher::Usage usage_of_step;
 };
 
 class ScriptedCommand final : public RunningCommand {
@@ -47,7 +49,11 @@ class ScriptedCommand final : public RunningCommand {
   void CloseInput() override { is_closed_ = true; }
   std::optional<launcher::StepUsage> Pause() override {
     --machine_.running;
-    return launcher::StepUsage{.peak_bytes = ending_.peak_bytes};
+    return launcher::StepUsage{
+        .timed = steps_ == 1 ? machine_.usage_of_warm_up : machine_.usage_of_step,
+        .cpus = 2,
+        .machine_cpus = 2,
+        .peak_bytes = ending_.peak_bytes};
   }
   void Resume(bool /*holds*/) override {}
   void Release() override {}
