@@ -134,12 +134,6 @@ std::string NameOfVersion(const stored::Point& point) {
   return point.commit().empty() || IsRelease(point) ? point.ref() : ShortCommit(point.commit());
 }
 
-std::string Size(int64_t bytes) {
-  if (bytes < 1000) return fmt::format("{} B", bytes);
-  if (bytes < 999'500) return fmt::format("{:.3g} kB", static_cast<double>(bytes) / 1e3);
-  return Bytes(static_cast<double>(bytes));
-}
-
 Document LayOutHistory(const stored::History& history) {
   size_t points = 0;
   Document document;

@@ -43,8 +43,6 @@ std::string DescribeRefs(const std::string& base, const std::string& candidate);
 bool IsRelease(const v1::archive::Point& point);
 // A release's ref, or a commit's id cut short.
 std::string NameOfVersion(const v1::archive::Point& point);
-// "512 B", "1.20 MB".
-std::string Size(int64_t bytes);
 
 Document LayOutHistory(const v1::archive::History& history);
 std::string HistoryCsv(const v1::archive::History& history);

@@ -71,6 +71,12 @@ std::string Bytes(double value) {
   return value < 999.5e6 ? ThreeDigits(value / 1e6, "MB") : ThreeDigits(value / 1e9, "GB");
 }
 
+std::string Size(int64_t bytes) {
+  if (bytes < 1000) return fmt::format("{} B", bytes);
+  if (bytes < 999'500) return fmt::format("{:.3g} kB", static_cast<double>(bytes) / 1e3);
+  return Bytes(static_cast<double>(bytes));
+}
+
 std::string Amount(double value, const Measure& measure) {
   if (value == 0) return "0";
   if (measure.unit == "ms") return Milliseconds(value);

@@ -13,6 +13,8 @@ namespace bench {
 // "185 ms", "1.20 GB", and a bare "0".
 std::string Amount(double value, const Measure& measure);
 std::string Bytes(double value);
+// "512 B", "84.5 kB", "1.20 MB".
+std::string Size(int64_t bytes);
 // 0.031 is "3.1%", and 0.31 is "31%".
 std::string Percent(double share);
 // A ratio of 1.31 is "+31%", and one of 85 is "85x".

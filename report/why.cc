@@ -28,9 +28,8 @@ std::string Cost(double value, const v1::Explanation& explanation) {
 
 std::string CounterAmount(double value, const std::string& metric) {
   if (metric == kCpuMetric) return Amount(value, TimeMeasure());
-  return metric.starts_with("io_bytes") && value >= 1e5
-             ? Bytes(value)
-             : Number(value >= 100 ? std::round(value) : value);
+  if (metric.starts_with("io_bytes") && value >= 1) return Size(std::llround(value));
+  return Number(value >= 100 ? std::round(value) : value);
 }
 
 std::string MovedCounters(const v1::CaseReport& judged) {

@@ -12,6 +12,7 @@
 #include "client/verification.h"
 #include "report/archive_report.h"
 #include "report/backup_report.h"
+#include "report/phrases.h"
 
 namespace bench {
 namespace {

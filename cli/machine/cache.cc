@@ -6,9 +6,9 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "flags/cache.h"
-#include "report/archive_report.h"
 #include "report/document.h"
 #include "report/json_report.h"
+#include "report/phrases.h"
 
 namespace bench {
 namespace {

@@ -149,6 +149,14 @@ TEST(Render, WaitingForACpuIsNotWaiting) {
   EXPECT_THAT(why(grown), testing::Not(HasSubstr("The extra time")));
 }
 
+TEST(Render, BytesThatMovedHaveAUnit) {
+  v1::Report report = ReportOf(kSlower);
+  report.mutable_cases(0)->MergeFrom(
+      FromText<v1::CaseReport>("metrics { name: 'io_bytes_read' base: 1600000 candidate: 84523 }"));
+  EXPECT_THAT(Render(report, {.format = Format::kMarkdown}),
+              HasSubstr("bytes read from 1.60 MB to 84.5 kB"));
+}
+
 TEST(Render, MarkdownFitsACommentAndKeepsTheWorst) {
   v1::Report report = ReportOf(kSame);
   for (int index = 0; index < 2000; ++index) {
