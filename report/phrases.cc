@@ -96,8 +96,10 @@ std::string Change(double ratio) {
 }
 
 std::string ChangeInWords(double ratio, const Measure& measure) {
+  // "99% faster" would be read as twice as fast.
+  const double times = measure.unit == "ms" && ratio > 0 ? std::max(ratio, 1 / ratio) : ratio;
   return fmt::format("{} {}{}",
-                     ratio >= kRatioInTimes ? Times(ratio) + " times" : Percent(ratio - 1),
+                     times >= kRatioInTimes ? Times(times) + " times" : Percent(ratio - 1),
                      ratio < 1 ? measure.words.less : measure.words.more,
                      IsCost(measure) ? " " + Literal(measure.metric) : "");
 }

@@ -324,6 +324,22 @@ def test_releases_are_plotted_and_bisected_by_their_versions(toy, page, served):
     expect(axis).to_have_text(["1.2", "1.1", "1.0"])
 
 
+def test_p10_a_long_remark_leaves_the_names_their_column(toy, page, served):
+    cost = "bytes_written_by_all_of_the_writers_of_this_table"
+    counts = "answer 0.001 rows '{{\"{}\": {}}}'".format
+    listed = {"listed/steady": f'"costs": ["{cost}"]'}
+    toy.commit("main", {**listed, "cases/quick/steady": counts(cost, 196660500)})
+    toy.commit("more", {"cases/quick/steady": counts(cost, 196660599)})
+    toy.glance("main", "more")
+    page.goto(f"{served}/jobs/1")
+    cells = page.locator("#cases tbody td")
+    expect(cells.last).to_contain_text(cost)
+    for width in (820, 1100):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert cells.first.bounding_box()["width"] > 200
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
 def test_p10_small_things_are_as_a_user_expects(site, page):
     toy = site.toy
     toy.commit("main", {"cases/quick/a_calm_one": "answer 0.001", "cases/quick/broken": "exit 1"})

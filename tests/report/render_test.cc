@@ -108,6 +108,8 @@ TEST(Headline, GivesTheOutcomeAndWhatItRestsOn) {
             "Clear. None of 2 cases is more than 10% slower. 1 is faster.");
   EXPECT_EQ(HeadlineOf(kFaster),
             "Clear. quick is not more than 10% slower or hungrier. It is 50% faster.");
+  EXPECT_THAT(HeadlineOf("cases { status: COMPARED time { verdict: BETTER ratio: 0.0125 } }"),
+              HasSubstr("It is 80 times faster."));
   EXPECT_EQ(HeadlineOf(std::string(kSame) + kUnsure),
             "Incomplete. 1 of 2 cases is still open. benchctl continue 17 needs about 2 minutes.");
   EXPECT_EQ(
