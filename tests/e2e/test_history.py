@@ -246,12 +246,7 @@ def test_bisect_names_a_range_or_no_difference(toy):
 
 def test_bisect_goes_over_releases_in_the_order_of_their_versions(toy):
     slow = 'case $BENCH_VERSION in 1.1?) echo "answer 0.002" ;; *) echo "answer 0.001" ;; esac'
-    release = {
-        "resolve": "for v in 1.11 1.2 1.9 1.10rc1 1.10 1.1 2.0; do echo $v digest-$v; done",
-        "build": f'mkdir -p "$BENCH_OUT/cases/quick"; {slow} >"$BENCH_OUT/cases/quick/steady"',
-        "harness": '"$BENCH_FILES/harness"',
-    }
-    toy.configure(releases={"v": release})
+    toy.publish("1.11 1.2 1.9 1.10rc1 1.10 1.1 2.0", slow)
     found = bisect(toy, "v:1.1", "v:1.11", "--measure=time")
     assert (found["last_good"], found["first_bad"]) == ("v:1.9", "v:1.10")
     (line,) = toy.json("history", "steady")["lines"]
@@ -265,12 +260,7 @@ def test_a_failure_at_the_bad_end_hides_no_earlier_slowdown_of_a_release(toy):
         "case $BENCH_VERSION in 1.5.0) echo answer 0.001 ;; 1.6.*) echo 'echo No merge >&2; exit 1'"
         " ;; *) echo answer 0.008 ;; esac"
     )
-    release = {
-        "resolve": "for v in 1.5.0 1.5.1 1.5.2 1.6.0; do echo $v digest-$v; done",
-        "build": f'mkdir -p "$BENCH_OUT/cases/quick"; {case} >"$BENCH_OUT/cases/quick/steady"',
-        "harness": '"$BENCH_FILES/harness"',
-    }
-    toy.configure(releases={"v": release})
+    toy.publish("1.5.0 1.5.1 1.5.2 1.6.0", case)
     text = " ".join(toy.run("bisect", "v:1.5.0", "v:1.6.0", "--case=steady").stdout.split())
     assert "v:1.5.1 is the first bad one: against v:1.5.0, steady is 700% slower." in text
     assert "Later, v:1.6.0 is bad: against v:1.5.2, steady fails." in text

@@ -309,12 +309,7 @@ def test_p9_a_long_series_is_one_plot_whose_steps_all_have_a_label(site, page):
 
 def test_releases_are_plotted_and_bisected_by_their_versions(toy, page, served):
     time = 'case $BENCH_VERSION in 1.0) echo "answer 0.001" ;; *) echo "answer 0.002" ;; esac'
-    release = {
-        "resolve": "for v in 1.0 1.1 1.2; do echo $v digest-$v; done",
-        "build": f'mkdir -p "$BENCH_OUT/cases/quick"; {time} >"$BENCH_OUT/cases/quick/steady"',
-        "harness": '"$BENCH_FILES/harness"',
-    }
-    toy.configure(releases={"v": release})
+    toy.publish("1.0 1.1 1.2", time)
     toy.run("bisect", "v:1.0", "v:1.2", "--case=steady", "--measure=time")
     page.goto(f"{served}/bisections/1")
     expect(page.locator("h1")).to_contain_text("v:1.1 is the first bad one")

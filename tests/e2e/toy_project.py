@@ -131,6 +131,16 @@ class ToyProject:
         lines = (f"{key}: {json.dumps(value)}\n" for key, value in {**PROFILE, **keys}.items())
         self.profile.write_text("".join(lines))
 
+    def publish(self, versions, print_case):
+        """Makes the releases `v:VERSION`. A build runs `print_case` for the text of `steady`."""
+        cases = "$BENCH_OUT/cases/quick"
+        release = {
+            "resolve": f"for v in {versions}; do echo $v digest-$v; done",
+            "build": f'mkdir -p "{cases}"; {print_case} >"{cases}/steady"',
+            "harness": '"$BENCH_FILES/harness"',
+        }
+        self.configure(releases={"v": release})
+
     def git(self, *arguments):
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
         command = ["git", "-C", self.repo, *identity, *arguments]
