@@ -29,9 +29,11 @@ async function refresh() {
     if (!document.hidden) {
       const address = location.pathname + location.search;
       const reply = await fetch(address, { signal: AbortSignal.timeout(10000) });
-      reason = `the controller answers with the status ${reply.status}. Reload the page to see why`;
       // A job that was deleted, or a token that was revoked, gets a page that says so.
-      if (!reply.ok && ![401, 403, 404].includes(reply.status)) throw new Error(reason);
+      if (!reply.ok && ![401, 403, 404].includes(reply.status)) {
+        reason = `the controller answers with the status ${reply.status}. Reload the page to see why`;
+        throw new Error(reason);
+      }
       const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
       patch(document.querySelector("main"), fresh.querySelector("main"));
       document.title = fresh.title;
